@@ -1,0 +1,44 @@
+//! Editing a list of attributes, where ours may sit inside a `cfg_attr` beside others.
+
+use crewmaster_syntax::{Attr, Kind};
+use proc_macro2::TokenStream;
+use syn::Attribute;
+
+/// Removes the attributes of the chosen kinds, and returns them.
+pub fn take(attributes: &mut Vec<Attribute>, chosen: impl Fn(Kind) -> bool) -> Vec<Attr> {
+    let mut taken = Vec::new();
+    rewrite(attributes, chosen, |attr| {
+        taken.push(attr);
+        None
+    });
+    taken
+}
+
+/// Adds `entry` to the arguments of the attributes of the chosen kinds.
+pub fn append(attributes: &mut Vec<Attribute>, chosen: impl Fn(Kind) -> bool, entry: &TokenStream) {
+    rewrite(attributes, chosen, |mut attr| {
+        attr.append(entry);
+        Some(attr)
+    });
+}
+
+fn rewrite(
+    attributes: &mut Vec<Attribute>,
+    chosen: impl Fn(Kind) -> bool,
+    mut edit: impl FnMut(Attr) -> Option<Attr>,
+) {
+    for attribute in std::mem::take(attributes) {
+        let parts = Attr::flatten(std::slice::from_ref(&attribute));
+        if !parts.iter().any(|part| chosen(part.kind())) {
+            attributes.push(attribute);
+            continue;
+        }
+        let kept = parts
+            .into_iter()
+            .filter_map(|part| if chosen(part.kind()) { edit(part) } else { Some(part) });
+        // The original punctuation keeps the compiler's messages pointing at the user's line.
+        attributes.extend(
+            kept.map(|part| Attribute { meta: part.to_attribute().meta, ..attribute.clone() }),
+        );
+    }
+}

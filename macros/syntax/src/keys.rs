@@ -1,0 +1,159 @@
+//! The comma-separated entries inside an attribute, before any meaning is given to them.
+
+use proc_macro2::{Group, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, ExprLit, Ident, Lit, Token};
+
+use crate::nearest::suggest;
+use crate::value::ungroup;
+use crate::{Errors, Text};
+
+/// What an enclosing macro tells an attribute inside it, as an entry `@name(..)`.
+#[derive(Clone, Copy)]
+pub enum Marker {
+    /// The keys of a `capabilities` or `dispatch` attribute. The outermost comes first.
+    Block,
+    /// The type parameters of the enclosing item.
+    Generics,
+    /// The names in the pattern of the annotated arm.
+    Arm,
+}
+
+impl Marker {
+    fn name(self) -> &'static str {
+        match self {
+            Marker::Block => "block",
+            Marker::Generics => "generics",
+            Marker::Arm => "arm",
+        }
+    }
+
+    pub fn entry(self, content: impl ToTokens) -> TokenStream {
+        let name = format_ident!("{}", self.name());
+        quote!(@#name(#content))
+    }
+}
+
+/// Entries are taken one key at a time. What is left at the end is unknown.
+#[derive(Default)]
+pub(crate) struct Keys {
+    keyed: Vec<(Ident, Option<Expr>)>,
+    positional: Vec<Expr>,
+    markers: Vec<(Ident, TokenStream)>,
+    asked_for: Vec<&'static str>,
+    errors: Vec<syn::Error>,
+}
+
+impl Keys {
+    pub fn of(tokens: TokenStream, errors: &mut Errors) -> Keys {
+        errors.keep(Keys::parse.parse2(tokens)).unwrap_or_default()
+    }
+
+    pub fn parse(input: ParseStream) -> syn::Result<Keys> {
+        let mut keys = Keys::default();
+        loop {
+            while input.parse::<Option<Token![,]>>()?.is_some() {}
+            if input.is_empty() {
+                return Ok(keys);
+            } else if input.parse::<Option<Token![@]>>()?.is_some() {
+                keys.markers.push((input.parse()?, input.parse::<Group>()?.stream()));
+            } else if starts_with_key(input) {
+                let key = Ident::parse_any(input)?;
+                let has_value = input.parse::<Option<Token![=]>>()?.is_some();
+                keys.keyed.push((key, has_value.then(|| input.parse()).transpose()?));
+            } else {
+                keys.positional.push(input.parse()?);
+            }
+            if !input.is_empty() && !input.peek(Token![,]) {
+                return Err(input.error("expected `,`; entries are written `key = value, ..`"));
+            }
+        }
+    }
+
+    pub fn markers(&self, marker: Marker) -> impl Iterator<Item = TokenStream> {
+        let named = self.markers.iter().filter(move |(name, _)| name == marker.name());
+        named.map(|(_, content)| content.clone())
+    }
+
+    fn take(&mut self, key: &'static str) -> Option<(Ident, Option<Expr>)> {
+        self.asked_for.push(key);
+        let mut entries = self.keyed.extract_if(.., |(name, _)| name == key);
+        let first = entries.next();
+        for (name, _) in entries {
+            let message = format!("`{key}` is given twice; remove one");
+            self.errors.push(syn::Error::new(name.span(), message));
+        }
+        first
+    }
+
+    fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
+        result.map_err(|error| self.errors.push(error)).ok()
+    }
+
+    pub fn value<T>(
+        &mut self,
+        key: &'static str,
+        parse: impl FnOnce(Expr) -> syn::Result<T>,
+    ) -> Option<T> {
+        let (name, value) = self.take(key)?;
+        let missing = || syn::Error::new(name.span(), format!("write a value: `{key} = ..`"));
+        self.keep(value.ok_or_else(missing).and_then(parse))
+    }
+
+    pub fn text(&mut self, key: &'static str) -> Option<Text> {
+        self.value(key, Text::parse)
+    }
+
+    /// `key`, `key = true` or `key = false`.
+    pub fn flag(&mut self, key: &'static str) -> Option<bool> {
+        let Some(value) = self.take(key)?.1 else { return Some(true) };
+        self.keep(match ungroup(&value) {
+            Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => Ok(flag.value),
+            _ => Err(syn::Error::new_spanned(value, format!("write `{key}` or `{key} = false`"))),
+        })
+    }
+
+    pub fn list<T>(
+        &mut self,
+        key: &'static str,
+        parse: impl Fn(Expr) -> syn::Result<T>,
+    ) -> Option<Vec<T>> {
+        let items = self.value(key, |value| match ungroup(&value) {
+            Expr::Array(array) => Ok(array.elems.clone()),
+            _ => Err(syn::Error::new_spanned(value, format!("write a list: `{key} = [..]`"))),
+        })?;
+        Some(items.into_iter().filter_map(|item| self.keep(parse(item))).collect())
+    }
+
+    /// Text that may be given with its key or without.
+    pub fn text_or_positional(&mut self, key: &'static str) -> Option<Text> {
+        if !self.positional.is_empty() {
+            let value = self.positional.remove(0);
+            let span = Text(value.clone()).span();
+            self.keyed.insert(0, (Ident::new(key, span), Some(value)));
+        }
+        self.text(key)
+    }
+
+    pub fn finish(self, errors: &mut Errors) {
+        self.errors.into_iter().for_each(|error| errors.push(error));
+        for (key, _) in self.keyed {
+            let advice = suggest(&key.to_string(), &self.asked_for);
+            errors.at(key.span(), format!("unknown key `{key}`; {advice}"));
+        }
+        for value in self.positional {
+            let (example, value_text) = (self.asked_for[0], value.to_token_stream());
+            errors.on(value, format!("this value needs a key, as in `{example} = {value_text}`"));
+        }
+    }
+}
+
+/// `key = ..`, or a lone lower-case word. A lone upper-case one is a constant.
+pub(crate) fn starts_with_key(input: ParseStream) -> bool {
+    let ahead = input.fork();
+    let Ok(word) = Ident::parse_any(&ahead) else { return false };
+    let alone = ahead.is_empty() || ahead.peek(Token![,]);
+    ahead.peek(Token![=]) || alone && word.to_string().starts_with(char::is_lowercase)
+}

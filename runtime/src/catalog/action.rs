@@ -1,0 +1,160 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Binding, is_default};
+use crate::{ToolSchema, schema};
+
+/// All that is known about one tool, short of its handler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    #[serde(flatten)]
+    pub(crate) schema: ToolSchema,
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "schema::deserialize_sorted"
+    )]
+    pub(crate) output_schema: Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) title: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) why: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) category: Option<Category>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) destructive: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) idempotent: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) open_world: Option<bool>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) tags: Vec<String>,
+    #[serde(default = "Action::default_scopes", skip_serializing_if = "is_global")]
+    pub(crate) scopes: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) timeout_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) retries: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) approval: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) closed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) allow: Vec<String>,
+    pub(crate) binding: Binding,
+}
+
+impl Action {
+    pub(crate) fn default_scopes() -> Vec<String> {
+        vec!["*".to_owned()]
+    }
+
+    /// The tool's name: `[prefix_][namespace_]action`.
+    pub fn name(&self) -> &str {
+        self.schema.name()
+    }
+
+    /// The summary, then `why` as a second paragraph.
+    pub fn description(&self) -> &str {
+        self.schema.description()
+    }
+
+    /// The JSON Schema of the arguments, routing parameters included.
+    pub fn input_schema(&self) -> &Value {
+        self.schema.input_schema()
+    }
+
+    /// The name, description and input schema together.
+    pub fn schema(&self) -> &ToolSchema {
+        &self.schema
+    }
+
+    /// The JSON Schema of the reply, if it is described.
+    pub fn output_schema(&self) -> Option<&Value> {
+        Some(&self.output_schema).filter(|schema| !schema.is_null())
+    }
+
+    /// A name to show to people.
+    pub fn title(&self) -> Option<&str> {
+        self.title.as_deref()
+    }
+
+    /// What kind of effect the tool has.
+    pub fn category(&self) -> Option<Category> {
+        self.category
+    }
+
+    /// Whether the tool may destroy data, if that is stated.
+    pub fn destructive(&self) -> Option<bool> {
+        self.destructive
+    }
+
+    /// Whether a repeated call has no further effect, if that is stated.
+    pub fn idempotent(&self) -> Option<bool> {
+        self.idempotent
+    }
+
+    /// Whether the tool reaches outside its own system, if that is stated.
+    pub fn open_world(&self) -> Option<bool> {
+        self.open_world
+    }
+
+    /// Free-form labels.
+    pub fn tags(&self) -> &[String] {
+        &self.tags
+    }
+
+    /// The scopes in which the tool is offered. `*` is the global one.
+    pub fn scopes(&self) -> &[String] {
+        &self.scopes
+    }
+
+    /// How long one attempt may take, if that is stated.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout_ms.map(Duration::from_millis)
+    }
+
+    /// How often a failed call may be tried again.
+    pub fn retries(&self) -> u32 {
+        self.retries
+    }
+
+    /// Whether each call needs approval.
+    pub fn approval(&self) -> bool {
+        self.approval
+    }
+
+    /// How a call reaches the handler.
+    pub fn binding(&self) -> &Binding {
+        &self.binding
+    }
+
+    /// The other tool names that reach this action: each alias, with the same prefix and namespace.
+    pub(crate) fn alias_names(&self) -> impl Iterator<Item = String> {
+        let stem = self.name().strip_suffix(self.binding.action()).unwrap_or_default();
+        self.binding.aliases().iter().map(move |alias| format!("{stem}{alias}"))
+    }
+}
+
+fn is_global(scopes: &[String]) -> bool {
+    scopes == ["*"]
+}
+
+/// The kind of effect that a tool has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Category {
+    /// Reads something, and changes nothing.
+    Read,
+    /// Looks something up, and changes nothing.
+    Search,
+    /// Changes data.
+    Write,
+    /// Runs a program or a job.
+    Execute,
+    /// Sends something to a person or another system.
+    Communicate,
+}

@@ -1,0 +1,102 @@
+//! The catalog, and its file format.
+
+mod action;
+mod binding;
+mod manifest;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use self::action::{Action, Category};
+pub(crate) use self::binding::ReturnField;
+pub use self::binding::{Binding, Target};
+pub use self::manifest::{Manifest, Service};
+use crate::Error;
+
+/// Every action of a program, grouped by crate and namespace, and sorted.
+///
+/// It serializes as the catalog file. Get one from [`catalog()`](crate::catalog()), from
+/// [`Catalog::builder`], or by deserializing that file.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Catalog {
+    format: FormatVersion,
+    pub(crate) manifests: Vec<Manifest>,
+}
+
+impl Catalog {
+    pub(crate) fn new(mut manifests: Vec<Manifest>) -> Result<Catalog, Error> {
+        manifests.sort_by(|a, b| {
+            (&a.namespace, &a.bundle, &a.version).cmp(&(&b.namespace, &b.bundle, &b.version))
+        });
+        for manifest in &mut manifests {
+            manifest.actions.sort_by(|a, b| a.name().cmp(b.name()));
+        }
+        let catalog = Catalog { format: FormatVersion, manifests };
+        let mut seen = HashSet::new();
+        let repeated = catalog.actions().map(Action::name).filter(|name| !seen.insert(*name));
+        Error::refuse(repeated.map(|name| format!("two tools are named `{name}`")).collect())?;
+        Ok(catalog)
+    }
+
+    /// One manifest for each crate and namespace.
+    pub fn manifests(&self) -> &[Manifest] {
+        &self.manifests
+    }
+
+    /// The actions of every manifest.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.manifests.iter().flat_map(|manifest| &manifest.actions)
+    }
+
+    /// The action with this tool name.
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.manifests.iter().find_map(|manifest| {
+            let index = manifest.actions.binary_search_by(|action| action.name().cmp(name)).ok()?;
+            Some(&manifest.actions[index])
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Catalog {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Catalog, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "a crewmaster catalog")]
+        struct File {
+            #[serde(rename = "format")]
+            _format: FormatVersion,
+            manifests: Vec<Manifest>,
+        }
+        Catalog::new(File::deserialize(deserializer)?.manifests).map_err(de::Error::custom)
+    }
+}
+
+/// The `format` field. It comes first, so a newer file is refused before any of it is misread.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "u64", try_from = "u64")]
+struct FormatVersion;
+
+impl From<FormatVersion> for u64 {
+    fn from(_: FormatVersion) -> u64 {
+        1
+    }
+}
+
+impl TryFrom<u64> for FormatVersion {
+    type Error = String;
+
+    fn try_from(found: u64) -> Result<FormatVersion, String> {
+        let known = u64::from(FormatVersion);
+        let advice = if found > known { "; upgrade crewmaster to read it" } else { "" };
+        match found == known {
+            true => Ok(FormatVersion),
+            false => Err(format!(
+                "the catalog has format {found}, and this version reads format {known}{advice}"
+            )),
+        }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

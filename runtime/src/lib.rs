@@ -1,0 +1,159 @@
+//! Turn the handlers that a program already has into tools that a language model can call.
+//!
+//! Annotate each handler, and ask for the catalog:
+//!
+//! ```standalone_crate
+//! use crewmaster::Format;
+//! use serde_json::{Value, json};
+//!
+//! /// Weigh a bag of beans.
+//! #[crewmaster::action(category = "read")]
+//! #[param(bag: String, "The bag's label.")]
+//! fn weigh(args: &Value) -> Value {
+//!     json!({"bag": args["bag"], "grams": 250})
+//! }
+//!
+//! let tools = crewmaster::catalog()?.export(Format::Anthropic)?;
+//! assert_eq!(tools.value()[0]["input_schema"]["required"], json!(["bag"]));
+//! # Ok::<(), crewmaster::Error>(())
+//! ```
+//!
+//! The `drift-check` crate proves that the annotations agree with the code that dispatches.
+//!
+//! # Features
+//!
+//! | Feature | Gives |
+//! |---|---|
+//! | `inventory` (default) | collection of annotations by code that runs before `main` |
+//! | `linkme` | collection by linker sections instead; not on WebAssembly |
+
+#![warn(missing_docs)]
+
+mod catalog;
+mod error;
+mod export;
+mod link;
+mod schema;
+mod snapshot;
+mod tool_schema;
+
+pub use schemars;
+
+pub use crate::catalog::{Action, Binding, Catalog, Category, Manifest, Service, Target};
+pub use crate::error::{Error, ErrorKind};
+pub use crate::export::{Export, Format, Loss};
+pub use crate::link::{CatalogBuilder, catalog};
+pub use crate::tool_schema::ToolSchema;
+
+/// Describes a handler, or an arm in a [`dispatch`] function, without changing it.
+///
+/// ```
+/// # struct Message;
+/// /// List agents in the fabric.
+/// #[crewmaster::action(name = "listagents", why = "Use it to see who is online.")]
+/// #[param(region: Option<String>, "Region filter; omit for all.")]
+/// #[returns(agents: Vec<String>, "The matching agents.")]
+/// fn list_agents(message: &Message) { /* unchanged */ }
+/// ```
+///
+/// The attribute may repeat. Each [`param`] and [`returns`] belongs to the `action` above it.
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `name`, `aliases = [..]` | default: the function's name, or the arm's literals |
+/// | `summary`, `why`, `title` | `summary` defaults to the doc comment, up to its first heading |
+/// | `input_schema` | a JSON Schema as text, in place of `param`s |
+/// | `namespace`, `tags = [..]`, `scopes = [..]`, `crate = path` | naming |
+/// | `category`, `destructive`, `idempotent`, `open_world` | effect |
+/// | `timeout_ms`, `retries`, `approval`, `closed` | policy |
+/// | `msg_type`, `target`, `routing = [..]` | routing |
+/// | `allow = [..]` | rules of drift-check to silence |
+///
+/// The last five rows can take defaults from [`capabilities`] and [`dispatch`].
+pub use crewmaster_macros::action;
+
+/// Gives the actions in an impl block or inline module their defaults, and their namespace a
+/// `summary`.
+///
+/// ```
+/// struct Files;
+///
+/// #[crewmaster::capabilities(namespace = "files", summary = "The project's files.")]
+/// impl Files {
+///     /// Count the files.
+///     #[crewmaster::action]
+///     fn count(&self) -> usize { 0 }
+/// }
+///
+/// assert!(crewmaster::catalog()?.action("files_count").is_some());
+/// # Ok::<(), crewmaster::Error>(())
+/// ```
+pub use crewmaster_macros::capabilities;
+
+/// Marks a function that dispatches, and lets its arms carry an [`action`].
+///
+/// ```
+/// #[crewmaster::dispatch(ignore = ["debug"], envelope = ["id"])]
+/// fn execute(name: &str) -> &'static str {
+///     match name {
+///         /// Check that the server is alive.
+///         #[crewmaster::action(category = "read")]
+///         "ping" => "pong",
+///         "debug" => "hidden on purpose",
+///         _ => "unknown action",
+///     }
+/// }
+/// ```
+///
+/// `ignore` lists the arms that are hidden on purpose, and `envelope` the keys that are not
+/// parameters. Other keys are defaults for the annotated arms.
+pub use crewmaster_macros::dispatch;
+
+/// Declares a parameter of the [`action`] above it. It needs no import.
+///
+/// ```
+/// # #[derive(schemars::JsonSchema)] struct Paging { page: u32 }
+/// /// Search the index.
+/// #[crewmaster::action]
+/// #[param(mode: String, "How to match.", values = ["fast", "exact"], default = "fast")]
+/// #[param(name = "filter", type = "object", required = false)]
+/// #[param(..Paging)]
+/// fn search(#[param("What to look for.")] query: &str, #[param(skip)] request_id: u64) {}
+/// ```
+///
+/// Its keys are `name`, `type`, `schema`, `description`, `required`, `default`, `min`, `max`,
+/// `values`, `aliases`, `format`, `pattern`, `hidden`, `compressed` and `allow`.
+pub use crewmaster_macros::param;
+
+/// Describes the reply of the [`action`] above it, whole or one field at a time. It needs no import.
+///
+/// ```
+/// /// List the regions.
+/// #[crewmaster::action]
+/// #[returns(Vec<String>, "Their names.")]
+/// fn regions() {}
+///
+/// /// Fetch the log.
+/// #[crewmaster::action]
+/// #[returns(lines: u32, "How many there are.")]
+/// #[returns(text: String, "The log.", compressed)]
+/// fn log() {}
+/// ```
+pub use crewmaster_macros::returns;
+
+/// What the macros expand to. Not public API.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "inventory")]
+    pub use inventory;
+    #[cfg(feature = "linkme")]
+    pub use linkme;
+    pub use serde_json::to_value;
+
+    pub use crate::__submit as submit;
+    pub use crate::catalog::{Category, Target};
+    #[cfg(feature = "linkme")]
+    pub use crate::link::collect::DESCRIPTORS;
+    pub use crate::link::descriptor::{Descriptor, Field, Json, Shape, schema_of};
+    pub use crate::snapshot::assert_catalog;
+}

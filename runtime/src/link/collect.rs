@@ -1,0 +1,65 @@
+//! The link-time collector: linkme when its feature is on, else inventory.
+
+use super::descriptor::Descriptor;
+use crate::Error;
+
+/// Every descriptor in the binary, in an order that depends on neither collector nor profile.
+pub(crate) fn descriptors() -> Result<Vec<&'static Descriptor>, Error> {
+    let advice = "turn on crewmaster's `inventory` or `linkme` feature";
+    let mut all = linked()
+        .ok_or_else(|| Error::validation(format!("nothing collects annotations; {advice}")))?;
+    all.sort_by_key(|found| (found.bundle, found.version, found.file, found.line, found.name));
+    Ok(all)
+}
+
+#[cfg(feature = "linkme")]
+#[doc(hidden)]
+#[linkme::distributed_slice]
+pub static DESCRIPTORS: [Descriptor];
+
+#[cfg(feature = "linkme")]
+fn linked() -> Option<Vec<&'static Descriptor>> {
+    Some(DESCRIPTORS.iter().collect())
+}
+
+#[cfg(feature = "linkme")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __submit {
+    ($descriptor:expr) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::DESCRIPTORS)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static __CREWMASTER_DESCRIPTOR: $crate::__private::Descriptor = $descriptor;
+    };
+}
+
+#[cfg(all(feature = "inventory", not(feature = "linkme")))]
+inventory::collect!(Descriptor);
+
+#[cfg(all(feature = "inventory", not(feature = "linkme")))]
+fn linked() -> Option<Vec<&'static Descriptor>> {
+    Some(inventory::iter::<Descriptor>().collect())
+}
+
+#[cfg(all(feature = "inventory", not(feature = "linkme")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __submit {
+    ($descriptor:expr) => {
+        $crate::__private::inventory::submit!($descriptor);
+    };
+}
+
+#[cfg(not(any(feature = "inventory", feature = "linkme")))]
+fn linked() -> Option<Vec<&'static Descriptor>> {
+    None
+}
+
+#[cfg(not(any(feature = "inventory", feature = "linkme")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __submit {
+    ($descriptor:expr) => {
+        const _: $crate::__private::Descriptor = $descriptor;
+    };
+}

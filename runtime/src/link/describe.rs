@@ -1,0 +1,145 @@
+//! From one descriptor to its entry in the catalog.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::descriptor::{Descriptor, Field};
+use super::docs;
+use super::fields::ObjectSchema;
+use crate::catalog::ReturnField;
+use crate::{Action, Binding, ToolSchema};
+
+pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<Action, String> {
+    let mut names =
+        [&descriptor.name].into_iter().chain(descriptor.aliases).chain(&descriptor.namespace);
+    if names.any(|name| name.trim().is_empty()) {
+        return Err("a name, alias or namespace is empty".to_owned());
+    }
+    let summary = descriptor.summary.map_or_else(|| docs::summary(descriptor.docs), str::to_owned);
+    let mut binding = Binding {
+        action: descriptor.name.to_owned(),
+        aliases: owned(descriptor.aliases),
+        msg_type: descriptor
+            .msg_type
+            .filter(|name| *name != Binding::DEFAULT_MSG_TYPE)
+            .map(str::to_owned),
+        target: descriptor.target,
+        routing_params: owned(descriptor.routing),
+        ..Binding::default()
+    };
+    Ok(Action {
+        schema: ToolSchema {
+            name: join([prefix, descriptor.namespace, Some(descriptor.name)], "_"),
+            description: join([Some(&summary), descriptor.why], "\n\n"),
+            input_schema: input_schema(descriptor, &mut binding)?,
+        },
+        output_schema: output_schema(descriptor.returns, &mut binding)?,
+        title: descriptor.title.map(str::to_owned),
+        why: descriptor.why.map(str::to_owned),
+        category: descriptor.category,
+        destructive: descriptor.destructive,
+        idempotent: descriptor.idempotent,
+        open_world: descriptor.open_world,
+        tags: owned(descriptor.tags),
+        scopes: descriptor.scopes.map_or_else(Action::default_scopes, owned),
+        timeout_ms: descriptor.timeout_ms,
+        retries: descriptor.retries.unwrap_or(0),
+        approval: descriptor.approval,
+        closed: descriptor.closed,
+        allow: owned(descriptor.allow),
+        binding,
+    })
+}
+
+fn input_schema(descriptor: &Descriptor, binding: &mut Binding) -> Result<Value, String> {
+    let mut advertised =
+        descriptor.input_schema.map_or_else(|| Ok(ObjectSchema::input()), ObjectSchema::written)?;
+    let mut hidden = None;
+    let mut names = advertised.names();
+    for param in descriptor.params {
+        let schema = if param.hidden {
+            hidden.get_or_insert_with(ObjectSchema::input)
+        } else {
+            &mut advertised
+        };
+        for name in schema.add(param)? {
+            if param.compressed {
+                binding.compressed_params.push(name.clone());
+            }
+            for (table, list) in [
+                (&mut binding.param_aliases, param.aliases),
+                (&mut binding.param_allow, param.allow),
+            ] {
+                table.extend((!list.is_empty()).then(|| (name.clone(), owned(list))));
+            }
+            names.push(name);
+        }
+        names.extend(owned(param.aliases));
+    }
+    if let Some(name) = names.iter().find(|name| binding.routing_params.contains(name)) {
+        return Err(format!("`{name}` is a routing parameter, which the catalog adds by itself"));
+    }
+    distinct(names.iter().chain(&binding.routing_params))?;
+    for name in descriptor.routing {
+        advertised.insert(
+            name,
+            json!({"type": "string", "description": routing_description(name)}),
+            true,
+        )?;
+    }
+    if descriptor.closed {
+        advertised.close();
+    }
+    binding.hidden_schema = hidden.map(ObjectSchema::finish).unwrap_or_default();
+    Ok(advertised.finish())
+}
+
+fn output_schema(returns: &[Field], binding: &mut Binding) -> Result<Value, String> {
+    if returns.is_empty() {
+        return Ok(Value::Null);
+    }
+    let mut schema = ObjectSchema::output();
+    for field in returns {
+        match field.name {
+            Some(name) => {
+                schema.add(field)?;
+                binding
+                    .returns
+                    .push(ReturnField { name: name.to_owned(), compressed: field.compressed });
+            }
+            None => schema.describe_whole(field, returns.len() > 1)?,
+        }
+    }
+    distinct(binding.returns.iter().map(|field| &field.name))?;
+    Ok(schema.finish())
+}
+
+fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Result<(), String> {
+    let mut seen = HashSet::new();
+    for name in names {
+        if name.trim().is_empty() {
+            return Err("the name of a parameter or result field is empty".to_owned());
+        } else if !seen.insert(name) {
+            return Err(format!("`{name}` is declared twice"));
+        }
+    }
+    Ok(())
+}
+
+fn routing_description(name: &str) -> String {
+    match name {
+        "region" => "The region to send the call to.".to_owned(),
+        "agent" => "The agent to send the call to.".to_owned(),
+        "pluginid" => "The id of the plugin to send the call to.".to_owned(),
+        _ => format!("The {name} to send the call to."),
+    }
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
+}
+
+fn join<const N: usize>(parts: [Option<&str>; N], separator: &str) -> String {
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}

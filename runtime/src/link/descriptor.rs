@@ -1,0 +1,176 @@
+//! The constants that the macros emit. They hold the annotation as written, and no logic.
+
+#![allow(missing_docs)]
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value;
+
+use crate::{Category, Target};
+
+type Text = &'static str;
+
+pub struct Descriptor {
+    pub bundle: Text,
+    pub version: Text,
+    pub module: Text,
+    pub file: Text,
+    pub line: u32,
+    /// The compiler's path for an item in the handler's body.
+    pub item_path: fn() -> Text,
+    pub name: Text,
+    pub aliases: &'static [Text],
+    pub docs: &'static [Text],
+    pub summary: Option<Text>,
+    pub why: Option<Text>,
+    pub title: Option<Text>,
+    pub input_schema: Option<Text>,
+    pub namespace: Option<Text>,
+    pub namespace_summary: Option<Text>,
+    pub tags: &'static [Text],
+    pub scopes: Option<&'static [Text]>,
+    pub category: Option<Category>,
+    pub destructive: Option<bool>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
+    pub timeout_ms: Option<u64>,
+    pub retries: Option<u32>,
+    pub approval: bool,
+    pub closed: bool,
+    pub msg_type: Option<Text>,
+    pub target: Option<Target>,
+    pub routing: &'static [Text],
+    pub allow: &'static [Text],
+    pub params: &'static [Field],
+    pub returns: &'static [Field],
+}
+
+impl Descriptor {
+    pub const UNSET: Descriptor = Descriptor {
+        bundle: "",
+        version: "",
+        module: "",
+        file: "",
+        line: 0,
+        item_path: || "",
+        name: "",
+        aliases: &[],
+        docs: &[],
+        summary: None,
+        why: None,
+        title: None,
+        input_schema: None,
+        namespace: None,
+        namespace_summary: None,
+        tags: &[],
+        scopes: None,
+        category: None,
+        destructive: None,
+        idempotent: None,
+        open_world: None,
+        timeout_ms: None,
+        retries: None,
+        approval: false,
+        closed: false,
+        msg_type: None,
+        target: None,
+        routing: &[],
+        allow: &[],
+        params: &[],
+        returns: &[],
+    };
+
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{} in {}", self.file, self.line, self.bundle)
+    }
+}
+
+pub struct Field {
+    /// `None` for a flattened struct, or for the whole reply.
+    pub name: Option<Text>,
+    pub shape: Shape,
+    pub description: Option<Text>,
+    pub docs: &'static [Text],
+    pub required: Option<bool>,
+    pub default: Option<Json>,
+    pub min: Option<Json>,
+    pub max: Option<Json>,
+    pub values: Option<Json>,
+    pub aliases: &'static [Text],
+    pub format: Option<Text>,
+    pub pattern: Option<Text>,
+    pub hidden: bool,
+    pub compressed: bool,
+    pub allow: &'static [Text],
+}
+
+impl Field {
+    pub const UNSET: Field = Field {
+        name: None,
+        shape: Shape::Unstated,
+        description: None,
+        docs: &[],
+        required: None,
+        default: None,
+        min: None,
+        max: None,
+        values: None,
+        aliases: &[],
+        format: None,
+        pattern: None,
+        hidden: false,
+        compressed: false,
+        allow: &[],
+    };
+}
+
+pub enum Shape {
+    Rust(fn(&mut SchemaGenerator) -> Schema),
+    JsonType(Text),
+    Schema(Text),
+    Unstated,
+}
+
+pub enum Json {
+    Text(Text),
+    Computed(fn() -> serde_json::Result<Value>),
+}
+
+impl Json {
+    pub(crate) fn value(&self) -> serde_json::Result<Value> {
+        match self {
+            Json::Text(text) => serde_json::from_str(text),
+            Json::Computed(compute) => compute(),
+        }
+    }
+}
+
+/// `JsonSchema`, with an error message of our own.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no JSON Schema, so a model cannot be told about it",
+    label = "this type does not implement `JsonSchema`",
+    note = "add `#[derive(schemars::JsonSchema)]` to the type, from schemars 1",
+    note = "or describe the value by hand, with `type = \"object\"` or `schema = \"…\"`"
+)]
+pub trait Described {
+    fn schema(generator: &mut SchemaGenerator) -> Schema;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: JsonSchema + ?Sized> Described for T {
+    fn schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<Holder<T>>()
+    }
+}
+
+/// The schema of a struct whose one field, `value`, is a `T`. Whether that field is required tells
+/// whether `T` is an `Option`, under any alias.
+pub fn schema_of<T: Described + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
+    T::schema(generator)
+}
+
+#[derive(JsonSchema)]
+#[schemars(inline)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct Holder<T: ?Sized> {
+    value: Box<T>,
+}

@@ -1,0 +1,12 @@
+//! From the descriptors that the macros leave in a binary to its catalog.
+
+mod builder;
+pub(crate) mod collect;
+mod describe;
+pub(crate) mod descriptor;
+mod docs;
+mod fields;
+mod property;
+mod services;
+
+pub use self::builder::{CatalogBuilder, catalog};
