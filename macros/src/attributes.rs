@@ -36,9 +36,6 @@ fn rewrite(
         let kept = parts
             .into_iter()
             .filter_map(|part| if chosen(part.kind()) { edit(part) } else { Some(part) });
-        // The original punctuation keeps the compiler's messages pointing at the user's line.
-        attributes.extend(
-            kept.map(|part| Attribute { meta: part.to_attribute().meta, ..attribute.clone() }),
-        );
+        attributes.extend(kept.map(|part| part.to_attribute()));
     }
 }

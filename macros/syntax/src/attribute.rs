@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Meta, Token, parse_quote};
+use syn::{Attribute, Expr, Meta, Token, parse_quote, parse_quote_spanned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -112,8 +112,8 @@ impl Attr {
     pub fn to_attribute(&self) -> Attribute {
         let Attr { conditions, meta } = self;
         match conditions.as_slice() {
-            [] => parse_quote!(#[#meta]),
-            _ => parse_quote!(#[cfg_attr(all(#(#conditions),*), #meta)]),
+            [] => parse_quote_spanned!(self.span()=> #[#meta]),
+            _ => parse_quote_spanned!(self.span()=> #[cfg_attr(all(#(#conditions),*), #meta)]),
         }
     }
 }

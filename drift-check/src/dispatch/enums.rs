@@ -1,0 +1,164 @@
+//! Dispatch on an enum: the names come from a derive, or from another match that parses them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::conditions::Reader;
+use super::survey::{Form, Site};
+use super::{Branch, Finder, Label, Name};
+use crate::ir::{Expr, Kind, Pat};
+use crate::program::TypeId;
+
+/// For each enum, the sites that build it from a name, and those that match on it.
+#[derive(Default)]
+pub struct Index<'a> {
+    parsers: HashMap<TypeId, Vec<Rc<Site<'a>>>>,
+    executors: HashMap<TypeId, Vec<Rc<Site<'a>>>>,
+}
+
+/// A name of a variant, and where it comes from.
+pub struct Naming<'a> {
+    pub label: Label,
+    pub parser: Option<Branch<'a>>,
+    pub derived: Option<(TypeId, usize)>,
+}
+
+/// Notes the variants that each branch matches, and returns their enum if it is one of ours.
+pub fn read_variants<'a>(reader: Reader<'_, 'a>, branches: &mut [Branch<'a>]) -> Option<TypeId> {
+    fn variants<'a>(reader: Reader<'_, 'a>, pattern: &'a Pat) -> Vec<(TypeId, usize)> {
+        let path = match pattern {
+            Pat::Or(cases) => {
+                return cases.iter().flat_map(|case| variants(reader, case)).collect();
+            }
+            Pat::Bind(_, Some(inner)) => return variants(reader, inner),
+            Pat::Fields { path: Some(path), fields }
+                if matches!(path.last(), "Some" | "Ok") && fields.len() == 1 =>
+            {
+                return variants(reader, &fields[0].1);
+            }
+            Pat::Fields { path, .. } => path.as_ref(),
+            Pat::Value(value) => value.path(),
+            _ => None,
+        };
+        path.and_then(|path| {
+            reader.program.variant_at(path, reader.program.place(reader.function, path.at))
+        })
+        .into_iter()
+        .collect()
+    }
+    for branch in branches.iter_mut() {
+        branch.variants = branch.arm.map(|arm| variants(reader, &arm.pattern)).unwrap_or_default();
+    }
+    branches.iter().find_map(|branch| branch.variants.first()).map(|&(ty, _)| ty)
+}
+
+impl<'a> Finder<'_, 'a> {
+    /// The names that reach a branch of a match on an enum.
+    pub(super) fn namings(&self, ty: TypeId, branch: &Branch<'a>) -> Vec<Naming<'a>> {
+        let Some(parser) = self.parser(ty) else {
+            let derive = |&(ty, index): &(TypeId, usize)| {
+                let label = move |name| Label {
+                    name: Name::Text(name),
+                    at: branch.at,
+                    qualifiers: Vec::new(),
+                };
+                self.program.variant_names(ty, index).into_iter().map(move |name| Naming {
+                    label: label(name),
+                    parser: None,
+                    derived: Some((ty, index)),
+                })
+            };
+            return branch.variants.iter().flat_map(derive).collect();
+        };
+        let leads_here = |arm: &&Branch<'a>| {
+            self.built_variant(arm).is_some_and(|variant| branch.variants.contains(&variant))
+        };
+        let naming = |arm: &Branch<'a>, label: &Label| Naming {
+            label: label.clone(),
+            parser: Some(arm.clone()),
+            derived: None,
+        };
+        parser
+            .branches
+            .iter()
+            .filter(leads_here)
+            .flat_map(|arm| arm.labels.iter().map(|label| naming(arm, label)))
+            .collect()
+    }
+
+    /// The site that gives the most names to the enum's variants.
+    pub(super) fn parser(&self, ty: TypeId) -> Option<&Rc<Site<'a>>> {
+        let named = |site: &&Rc<Site<'a>>| {
+            site.branches.iter().map(|branch| branch.labels.len()).sum::<usize>()
+        };
+        self.index().parsers.get(&ty)?.iter().rev().max_by_key(named)
+    }
+
+    /// The match that acts on what `parser` builds.
+    pub(super) fn executor(&self, parser: &Site<'a>) -> Option<Rc<Site<'a>>> {
+        let executors = self.index().executors.get(&self.parsed_enum(parser)?)?;
+        executors
+            .iter()
+            .rev()
+            .map(|site| (self.score(site), site))
+            .filter(|&(score, _)| score > 0)
+            .max_by_key(|&(score, _)| score)
+            .map(|(_, site)| Rc::clone(site))
+    }
+
+    /// The enum that most of the site's names turn into, if they turn into different variants of one.
+    fn parsed_enum(&self, site: &Site<'a>) -> Option<TypeId> {
+        let named: Vec<_> =
+            site.branches.iter().filter(|branch| !branch.labels.is_empty()).collect();
+        let mut built: Vec<_> =
+            named.iter().filter_map(|branch| self.built_variant(branch)).collect();
+        let &(ty, _) = built.first()?;
+        built.retain(|&(other, _)| other == ty);
+        let is_most = built.len() * 2 > named.len();
+        built.sort_unstable();
+        built.dedup();
+        // Inline arms that give `Reply::Text(..)` and `Reply::Json(..)` parse nothing.
+        (is_most && built.len() > 1 && built.len() * 3 > named.len()).then_some(ty)
+    }
+
+    pub(super) fn built_variant(&self, branch: &Branch<'a>) -> Option<(TypeId, usize)> {
+        let mut value: &'a Expr = branch.body.tail();
+        loop {
+            let path = match (&value.kind, value.call()) {
+                (Kind::Return(Some(inner)) | Kind::Try(inner), _) => Err(&**inner),
+                (_, Some(("Ok" | "Some" | "into", [inner]))) => Err(inner),
+                // `Moor::parse(rest).map(Order::Moor)`
+                (_, Some(("map", [_, wrap]))) => Err(wrap),
+                (Kind::Call { callee, .. }, _) => Ok(callee.path()?),
+                (Kind::Path(path) | Kind::Struct { path, .. }, _) => Ok(&**path),
+                _ => return None,
+            };
+            match path {
+                Ok(path) => {
+                    return self
+                        .program
+                        .variant_at(path, self.program.place(branch.function, path.at));
+                }
+                Err(inner) => value = inner.tail(),
+            }
+        }
+    }
+
+    fn index(&self) -> &Index<'a> {
+        self.enum_sites.get_or_init(|| {
+            let mut index = Index::default();
+            for (function, _) in self.program.functions() {
+                for site in &self.survey(function).sites {
+                    let (table, ty) = match site.form {
+                        Form::Enum(ty) => (&mut index.executors, Some(ty)),
+                        Form::Match | Form::If => (&mut index.parsers, self.parsed_enum(site)),
+                        Form::Table => continue,
+                    };
+                    ty.into_iter()
+                        .for_each(|ty| table.entry(ty).or_default().push(Rc::clone(site)));
+                }
+            }
+            index
+        })
+    }
+}

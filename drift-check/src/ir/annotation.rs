@@ -1,0 +1,55 @@
+//! Annotations, with their text still as expressions: any of it may be a constant.
+
+use crewmaster_syntax::Rule;
+
+use super::{Expr, Type};
+use crate::cfg::Cfg;
+use crate::source::Span;
+
+/// An `action` attribute, with the defaults of its blocks filled in.
+pub struct Annotation {
+    pub at: Span,
+    pub cfg: Cfg,
+    pub name: Expr,
+    pub aliases: Vec<Expr>,
+    pub namespace: Option<Expr>,
+    pub msg_type: Option<Expr>,
+    pub routing: Vec<Expr>,
+    pub is_described: bool,
+    pub input_schema: Option<Expr>,
+    pub params: Vec<Param>,
+    pub allow: Vec<Rule>,
+}
+
+pub struct Param {
+    pub at: Span,
+    /// `None` for a flattened struct.
+    pub name: Option<Expr>,
+    pub aliases: Vec<Expr>,
+    pub shape: ParamShape,
+    pub required: Option<bool>,
+    pub has_default: bool,
+    pub values: Option<Expr>,
+    pub is_described: bool,
+    pub is_hidden: bool,
+    pub is_compressed: bool,
+    /// Whether it is declared on an argument of the handler.
+    pub is_argument: bool,
+    pub allow: Vec<Rule>,
+}
+
+pub enum ParamShape {
+    Rust(Type),
+    JsonType(&'static str),
+    Schema(Expr),
+    Unstated,
+}
+
+/// A `dispatch` attribute.
+pub struct Mark {
+    pub ignore: Vec<Expr>,
+    pub envelope: Vec<Expr>,
+    pub namespace: Option<Expr>,
+    pub msg_type: Option<Expr>,
+    pub allow: Vec<Rule>,
+}

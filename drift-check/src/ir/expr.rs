@@ -1,0 +1,243 @@
+use serde_json::Value;
+
+use super::{Annotation, Path, Type};
+use crate::cfg::Cfg;
+use crate::source::Span;
+
+/// A variable of one function. Each binding has its own, so shadowing needs no thought later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LocalId(pub usize);
+
+pub struct Expr {
+    pub kind: Kind,
+    /// The token that best stands for the expression.
+    pub at: Span,
+}
+
+pub enum Kind {
+    Literal(Box<Value>),
+    Local(LocalId),
+    Path(Box<Path>),
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Expr>,
+    },
+    /// The receiver is the first argument.
+    Method {
+        name: String,
+        turbofish: Vec<Type>,
+        arguments: Vec<Expr>,
+    },
+    Field(Box<Expr>, String),
+    Index(Box<Expr>, Box<Expr>),
+    Try(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Assign(Box<Expr>, Box<Expr>),
+    /// Its value is that of the last expression.
+    Block(Vec<Expr>),
+    /// A `let` statement, or a `let` in a condition.
+    Let {
+        pattern: Box<Pat>,
+        value: Option<Box<Expr>>,
+        otherwise: Option<Box<Expr>>,
+    },
+    If {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Option<Box<Expr>>,
+    },
+    Match(Box<Match>),
+    For {
+        pattern: Box<Pat>,
+        items: Box<Expr>,
+        body: Box<Expr>,
+    },
+    Loop(Box<Expr>),
+    Closure {
+        inputs: Vec<Pat>,
+        body: Box<Expr>,
+    },
+    Return(Option<Box<Expr>>),
+    /// `break` or `continue`.
+    Jump(Option<Box<Expr>>),
+    Tuple(Vec<Expr>),
+    /// An array, a `vec!`, or an array in `json!`.
+    List(Vec<Expr>),
+    /// An object in `json!`, or a macro of `key => value` pairs.
+    Map(Vec<(Expr, Expr)>),
+    Struct {
+        path: Box<Path>,
+        fields: Vec<(String, Expr)>,
+        rest: Option<Box<Expr>>,
+    },
+    /// If its tokens are not expressions, the arguments are the variables and strings among them.
+    Macro {
+        name: String,
+        arguments: Vec<Expr>,
+    },
+    /// A statement under `#[cfg]`.
+    Conditional(Cfg, Box<Expr>),
+    Other(Vec<Expr>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BinaryOp {
+    Equal,
+    NotEqual,
+    And,
+    Or,
+    Add,
+    Other,
+}
+
+pub struct Match {
+    pub scrutinee: Expr,
+    /// The steps from the scrutinee to the name in it.
+    pub position: Vec<String>,
+    pub arms: Vec<Arm>,
+}
+
+pub struct Arm {
+    /// The pattern, with its guard.
+    pub at: Span,
+    pub cfg: Cfg,
+    pub pattern: Pat,
+    pub choices: Vec<Choice>,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+    pub annotations: Vec<Annotation>,
+}
+
+/// One alternative of a pattern, as the `dispatch` macro reads it.
+pub struct Choice {
+    pub name: Option<Expr>,
+    pub qualifiers: Vec<String>,
+}
+
+pub enum Pat {
+    Wild,
+    Bind(LocalId, Option<Box<Pat>>),
+    /// A literal or a constant.
+    Value(Expr),
+    Or(Vec<Pat>),
+    /// A tuple or slice, whose fields are indices, or a struct or variant.
+    Fields {
+        path: Option<Path>,
+        fields: Vec<(String, Pat)>,
+    },
+    Typed(Box<Pat>, Type),
+    /// A range or a macro.
+    Unreadable,
+}
+
+impl Pat {
+    /// Whether it matches any value.
+    pub fn is_irrefutable(&self) -> bool {
+        match self {
+            Pat::Wild | Pat::Bind(_, None) => true,
+            Pat::Bind(_, Some(inner)) | Pat::Typed(inner, _) => inner.is_irrefutable(),
+            Pat::Or(cases) => cases.iter().any(Pat::is_irrefutable),
+            Pat::Fields { path: None, fields } => {
+                fields.iter().all(|(_, field)| field.is_irrefutable())
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Expr {
+    pub fn text(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Literal(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match &self.kind {
+            Kind::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The name of the function, method or macro that it calls, and the arguments.
+    pub fn call(&self) -> Option<(&str, &[Expr])> {
+        match &self.kind {
+            Kind::Call { callee, arguments } => Some((callee.path()?.last(), arguments)),
+            Kind::Method { name, arguments, .. } | Kind::Macro { name, arguments } => {
+                Some((name, arguments))
+            }
+            _ => None,
+        }
+    }
+
+    /// The last thing that a block does.
+    pub fn tail(&self) -> &Expr {
+        match &self.kind {
+            Kind::Block(steps) => steps.last().map_or(self, Expr::tail),
+            _ => self,
+        }
+    }
+
+    /// Visits the direct subexpressions, in the order in which they run.
+    pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        match &self.kind {
+            Kind::Literal(_) | Kind::Local(_) | Kind::Path(_) => {}
+            Kind::Call { callee, arguments } => {
+                [&**callee].into_iter().chain(arguments).for_each(visit)
+            }
+            Kind::Method { arguments: parts, .. }
+            | Kind::Macro { arguments: parts, .. }
+            | Kind::Block(parts)
+            | Kind::Tuple(parts)
+            | Kind::List(parts)
+            | Kind::Other(parts) => parts.iter().for_each(visit),
+            Kind::Field(inner, _)
+            | Kind::Try(inner)
+            | Kind::Not(inner)
+            | Kind::Loop(inner)
+            | Kind::Conditional(_, inner)
+            | Kind::Closure { body: inner, .. } => visit(inner),
+            Kind::Index(first, second)
+            | Kind::Binary(_, first, second)
+            | Kind::Assign(first, second)
+            | Kind::For { items: first, body: second, .. } => {
+                [&**first, second].into_iter().for_each(visit)
+            }
+            Kind::Let { value, otherwise, .. } => {
+                value.iter().chain(otherwise).for_each(|part| visit(part))
+            }
+            Kind::If { condition, then, otherwise } => {
+                [condition, then].into_iter().chain(otherwise).for_each(|part| visit(part))
+            }
+            Kind::Match(matched) => {
+                visit(&matched.scrutinee);
+                matched
+                    .arms
+                    .iter()
+                    .flat_map(|arm| arm.guard.iter().chain([&arm.body]))
+                    .for_each(visit);
+            }
+            Kind::Return(value) | Kind::Jump(value) => value.iter().for_each(|value| visit(value)),
+            Kind::Map(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit)
+            }
+            Kind::Struct { fields, rest, .. } => {
+                fields.iter().map(|(_, value)| value).chain(rest.as_deref()).for_each(visit)
+            }
+        }
+    }
+
+    /// Visits this expression and all inside it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        visit(self);
+        self.for_each_child(&mut |child| child.walk(visit));
+    }
+
+    pub fn any<'a>(&'a self, mut test: impl FnMut(&'a Expr) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |expr| found = found || test(expr));
+        found
+    }
+}

@@ -1,0 +1,80 @@
+//! Proves that the actions described with crewmaster's attributes are the ones that the code
+//! dispatches. It reads source, and never builds it.
+//!
+//! In a test of the package that holds the dispatcher:
+//!
+//! ```no_run
+//! drift_check::assert_no_drift!();
+//! ```
+//!
+//! The `drift-check` command makes the same check.
+
+#![warn(missing_docs)]
+
+mod actions;
+mod cfg;
+mod cli;
+mod dispatch;
+mod error;
+mod ir;
+mod lower;
+mod program;
+mod report;
+mod rules;
+mod session;
+mod source;
+mod wiring;
+mod workspace;
+
+use std::path::Path;
+
+pub use crate::cli::run;
+pub use crate::error::Error;
+pub use crate::report::{Finding, Report};
+
+/// Checks the annotations under `path` against the dispatch. `path` is a workspace, a package or
+/// one source file.
+///
+/// ```no_run
+/// let report = drift_check::check("server")?;
+/// for finding in report.findings() {
+///     println!("{}:{}: {}", finding.file(), finding.line(), finding.message());
+/// }
+/// # Ok::<(), drift_check::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the source cannot be read or parsed, or has no annotation or no dispatcher.
+pub fn check(path: impl AsRef<Path>) -> Result<Report, Error> {
+    session::with_program(path.as_ref(), session::check)
+}
+
+/// Fails a test if the calling package has drift, or cannot be checked. Warnings are only printed.
+///
+/// With a path, relative to that package, it checks what is there instead.
+///
+/// ```no_run
+/// drift_check::assert_no_drift!();
+/// drift_check::assert_no_drift!(".."); // the whole workspace
+/// ```
+#[macro_export]
+macro_rules! assert_no_drift {
+    () => {
+        $crate::assert_no_drift!(".")
+    };
+    ($path:expr $(,)?) => {
+        match $crate::check(::std::path::Path::new(::core::env!("CARGO_MANIFEST_DIR")).join($path))
+        {
+            ::core::result::Result::Ok(report) if !report.has_drift() => {
+                ::std::println!("{report}")
+            }
+            ::core::result::Result::Ok(report) => {
+                ::core::panic!("the catalog and the code have drifted apart\n\n{report}")
+            }
+            ::core::result::Result::Err(error) => {
+                ::core::panic!("drift-check could not check: {error}")
+            }
+        }
+    };
+}

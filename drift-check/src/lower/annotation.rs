@@ -1,0 +1,217 @@
+//! Our attributes, read by the grammar that the macros use.
+
+use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Kind, Shape, Text};
+use syn::{Attribute, Signature};
+
+use super::Lower;
+use crate::cfg::Cfg;
+use crate::ir::{Annotation, Expr, Mark, Param, ParamShape};
+
+impl Lower<'_> {
+    pub(super) fn note_import(&mut self, path: &[String], name: String) {
+        let Some(first) = path.first() else { return };
+        let is_attribute = matches!(name.as_str(), "action" | "capabilities" | "dispatch");
+        if self.is_crewmaster(first) && path.len() == 1 {
+            self.crate_aliases.push(name);
+        } else if is_attribute
+            && !self.is_crewmaster(first)
+            && self.is_dependency(first)
+            && !self.uses_crewmaster()
+        {
+            self.foreign_imports.push(name);
+        }
+    }
+
+    fn is_dependency(&self, name: &str) -> bool {
+        self.loader.package.is_lone_file && !matches!(name, "crate" | "self" | "super")
+            || self
+                .loader
+                .package
+                .dependencies
+                .iter()
+                .any(|needs| needs.key.replace('-', "_") == name)
+    }
+
+    fn is_crewmaster(&self, name: &str) -> bool {
+        let mut renames =
+            self.loader.package.dependencies.iter().filter(|needs| needs.package() == "crewmaster");
+        name == "crewmaster"
+            || self.crate_aliases.iter().any(|alias| alias == name)
+            || renames.any(|needs| needs.key.replace('-', "_") == name)
+    }
+
+    fn uses_crewmaster(&self) -> bool {
+        self.file.text.contains("use crewmaster")
+    }
+
+    /// Other crates have attributes named `action` and `dispatch`, too.
+    fn is_ours(&self, attr: &Attr) -> bool {
+        let segments = &attr.meta.path().segments;
+        let first = segments[0].ident.to_string();
+        let names_its_crate = || {
+            self.defaults.shared.krate.is_some()
+                || attr.arguments().is_ok_and(|keys| keys.to_string().contains("crate ="))
+        };
+        match attr.kind() {
+            Kind::Action | Kind::Capabilities | Kind::Dispatch if segments.len() == 1 => {
+                !self.foreign_imports.contains(&first)
+            }
+            Kind::Action | Kind::Capabilities | Kind::Dispatch => {
+                self.is_crewmaster(&first) || !self.is_dependency(&first) || names_its_crate()
+            }
+            _ => false,
+        }
+    }
+
+    /// All the attributes, if any of them is ours.
+    pub(super) fn our_attrs(&self, attrs: &[Attribute]) -> Vec<Attr> {
+        let has_ours = super::item::significant(attrs).iter().any(|attr| self.is_ours(attr));
+        if has_ours { Attr::flatten(attrs) } else { Vec::new() }
+    }
+
+    fn parsed<T>(&mut self, parse: impl FnOnce(&Self, &mut Errors) -> T) -> T {
+        let mut errors = Errors::default();
+        let parsed = parse(self, &mut errors);
+        if let Some(error) = errors.first() {
+            self.fail(error.span(), format_args!("this annotation does not compile: {error}"));
+        }
+        parsed
+    }
+
+    /// Lowers the inside of an item with the defaults of its `capabilities`.
+    pub(super) fn within_block<T>(
+        &mut self,
+        attrs: &[Attr],
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let Some(attr) =
+            attrs.iter().find(|attr| attr.kind() == Kind::Capabilities && self.is_ours(attr))
+        else {
+            return lower(self);
+        };
+        let inner = self.parsed(|this, errors| {
+            this.defaults.capabilities(errors.keep(attr.arguments()).unwrap_or_default(), errors)
+        });
+        let outer = std::mem::replace(&mut self.defaults, inner);
+        let lowered = lower(self);
+        self.defaults = outer;
+        lowered
+    }
+
+    /// Also makes the attribute's keys the current defaults.
+    pub(super) fn mark(&mut self, attrs: &[Attr]) -> Option<Mark> {
+        let attr = attrs.iter().find(|attr| attr.kind() == Kind::Dispatch)?;
+        let dispatch = self.parsed(|this, errors| {
+            Dispatch::parse(
+                errors.keep(attr.arguments()).unwrap_or_default(),
+                &this.defaults,
+                errors,
+            )
+        });
+        let mark = Mark {
+            ignore: self.texts(&dispatch.ignore),
+            envelope: self.texts(&dispatch.envelope),
+            namespace: self.text(&dispatch.defaults.shared.namespace),
+            msg_type: self.text(&dispatch.msg_type),
+            allow: dispatch.defaults.shared.allow.clone(),
+        };
+        self.defaults = dispatch.defaults;
+        Some(mark)
+    }
+
+    pub(super) fn function_annotations(
+        &mut self,
+        attrs: &[Attr],
+        signature: &Signature,
+    ) -> Vec<Annotation> {
+        let actions = self
+            .parsed(|this, errors| Action::on_function(attrs, signature, &this.defaults, errors));
+        let last_attribute = self.span(signature.fn_token.span);
+        let mut annotations: Vec<_> =
+            actions.iter().map(|action| self.annotation(action)).collect();
+        for param in annotations.iter_mut().flat_map(|annotation| &mut annotation.params) {
+            param.is_argument = param.at > last_attribute;
+        }
+        annotations
+    }
+
+    pub(super) fn arm_annotations(
+        &mut self,
+        attrs: &[Attribute],
+        names: impl FnOnce() -> Vec<Text>,
+    ) -> Vec<Annotation> {
+        let attrs = self.our_attrs(attrs);
+        if attrs.is_empty() {
+            return Vec::new();
+        }
+        let actions =
+            self.parsed(|this, errors| Action::on_arm(&attrs, &names(), &this.defaults, errors));
+        actions.iter().map(|action| self.annotation(action)).collect()
+    }
+
+    fn annotation(&mut self, action: &Action) -> Annotation {
+        Annotation {
+            at: self.span(action.span),
+            cfg: Cfg::parse(action.conditions.clone()),
+            name: self.expr(&action.name.0),
+            aliases: self.texts(&action.aliases),
+            namespace: self.text(&action.shared.namespace),
+            msg_type: self.text(&action.shared.msg_type),
+            routing: self.texts(&action.shared.routing_params()),
+            is_described: is_described(&action.summary, &action.docs)
+                || is_described(&action.why, &[]),
+            input_schema: self.text(&action.input_schema),
+            params: action.params.iter().map(|param| self.param(param)).collect(),
+            allow: action.shared.allow.clone(),
+        }
+    }
+
+    fn param(&mut self, param: &Field) -> Param {
+        Param {
+            at: self.span(param.name.as_ref().map_or(param.span, Text::span)),
+            name: self.text(&param.name),
+            aliases: self.texts(&param.aliases),
+            shape: match &param.shape {
+                Shape::Rust(ty) => ParamShape::Rust(self.ty(ty)),
+                Shape::JsonType(name) => ParamShape::JsonType(name),
+                Shape::Schema(text) => ParamShape::Schema(self.expr(&text.0)),
+                Shape::Unstated => ParamShape::Unstated,
+            },
+            required: param.required,
+            has_default: param.default.is_some(),
+            values: param.values.as_ref().map(|values| self.expr(&values.expr)),
+            is_described: is_described(&param.description, &param.docs),
+            is_hidden: param.hidden,
+            is_compressed: param.compressed,
+            is_argument: false,
+            allow: param.allow.clone(),
+        }
+    }
+
+    fn text(&mut self, text: &Option<Text>) -> Option<Expr> {
+        text.as_ref().map(|text| self.expr(&text.0))
+    }
+
+    fn texts(&mut self, texts: &[Text]) -> Vec<Expr> {
+        texts.iter().map(|text| self.expr(&text.0)).collect()
+    }
+}
+
+/// Whether there is any text, or any in the doc comment before its first heading.
+fn is_described(text: &Option<Text>, docs: &[syn::Expr]) -> bool {
+    let is_blank = |text: &Text| text.literal().is_some_and(|text| text.trim().is_empty());
+    let is_heading = |line: &Text| {
+        line.literal().is_some_and(|line| {
+            line.trim().starts_with('#') && line.trim().trim_start_matches('#').starts_with(' ')
+        })
+    };
+    match text {
+        Some(text) => !is_blank(text),
+        None => docs
+            .iter()
+            .cloned()
+            .map(Text)
+            .find(|line| !is_blank(line))
+            .is_some_and(|line| !is_heading(&line)),
+    }
+}

@@ -1,0 +1,220 @@
+//! Macro calls. Nothing is expanded, but the well-known ones are read for what they mean.
+
+use std::path::PathBuf;
+
+use proc_macro2::{TokenStream, TokenTree};
+use serde_json::Value;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Ident, Lit, Macro, Token, braced, bracketed, token};
+
+use super::Lower;
+use super::item::{cfg, name, significant};
+use crate::cfg::Cfg;
+use crate::ir::{Expr, Item, ItemKind, Kind};
+
+fn macro_name(call: &Macro) -> String {
+    call.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default()
+}
+
+impl Lower<'_> {
+    pub(super) fn item_macro(&mut self, item: &syn::ItemMacro) -> Vec<Item> {
+        let call = &item.mac;
+        let read = match macro_name(call).as_str() {
+            "include" => self.included(call).and_then(|file| self.inside(&file, Lower::file)),
+            "cfg_if" => (|input: ParseStream| self.cfg_if(input)).parse2(call.tokens.clone()).ok(),
+            "lazy_static" => {
+                (|input: ParseStream| self.lazy_statics(input)).parse2(call.tokens.clone()).ok()
+            }
+            _ => None,
+        };
+        read.unwrap_or_else(|| {
+            vec![Item { cfg: Cfg::default(), kind: self.opaque_macro(call, item.ident.as_ref()) }]
+        })
+    }
+
+    pub(super) fn opaque_macro(&self, call: &Macro, defines: Option<&Ident>) -> ItemKind {
+        let word = |token| match token {
+            TokenTree::Ident(word) => Some(name(&word)),
+            TokenTree::Literal(literal) => {
+                self.literal(&Lit::new(literal)).text().map(str::to_owned)
+            }
+            _ => None,
+        };
+        ItemKind::Macro {
+            name: defines.map_or_else(|| macro_name(call), name),
+            is_definition: defines.is_some(),
+            words: leaves(call.tokens.clone()).into_iter().filter_map(word).collect(),
+            at: self.path(&call.path).at,
+        }
+    }
+
+    fn cfg_if(&mut self, input: ParseStream) -> syn::Result<Vec<Item>> {
+        let (mut items, mut untaken) = (Vec::new(), Cfg::default());
+        while !input.is_empty() {
+            input.parse::<Option<Token![else]>>()?;
+            input.parse::<Option<Token![if]>>()?;
+            let condition = cfg(&significant(&Attribute::parse_outer(input)?));
+            let content;
+            braced!(content in input);
+            let branch: syn::File = content.parse()?;
+            let Some(condition) = condition else { continue };
+            let taken = untaken.and(&condition);
+            items.extend(
+                self.file(&branch)
+                    .into_iter()
+                    .map(|item| Item { cfg: taken.and(&item.cfg), ..item }),
+            );
+            untaken = untaken.and(&condition.negated());
+        }
+        Ok(items)
+    }
+
+    fn lazy_statics(&mut self, input: ParseStream) -> syn::Result<Vec<Item>> {
+        let tokens = input
+            .parse::<TokenStream>()?
+            .into_iter()
+            .filter(|token| !matches!(token, TokenTree::Ident(word) if word == "ref"));
+        Ok(self.file(&syn::parse2(tokens.collect())?))
+    }
+
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Expr {
+        let (name, at) = (macro_name(call), self.path(&call.path).at);
+        let tokens = || call.tokens.clone();
+        let read = match name.as_str() {
+            "json" => (|input: ParseStream| self.json(input)).parse2(tokens()).ok(),
+            "matches" => (|input: ParseStream| self.matches(input))
+                .parse2(tokens())
+                .ok()
+                .map(|kind| Expr { kind, at }),
+            "include" => self.included(call).and_then(|file| self.inside(&file, Lower::expr)),
+            "include_str" => self.included_path(call).map(|path| {
+                let path =
+                    Expr { kind: Kind::Literal(Box::new(path.to_string_lossy().into())), at };
+                Expr { kind: Kind::Macro { name: name.clone(), arguments: vec![path] }, at }
+            }),
+            _ => None,
+        };
+        read.unwrap_or_else(|| {
+            let kind = if let Ok(list) =
+                Punctuated::<syn::Expr, Token![,]>::parse_terminated.parse2(tokens())
+            {
+                let arguments = self.exprs(&list);
+                if name == "vec" { Kind::List(arguments) } else { Kind::Macro { name, arguments } }
+            } else if let Ok(pairs) =
+                Punctuated::<Pair, Token![,]>::parse_terminated.parse2(tokens())
+            {
+                Kind::Map(
+                    pairs
+                        .iter()
+                        .map(|Pair(key, value)| (self.expr(key), self.expr(value)))
+                        .collect(),
+                )
+            } else {
+                Kind::Macro { name, arguments: self.mentioned(tokens()) }
+            };
+            Expr { kind, at }
+        })
+    }
+
+    fn mentioned(&self, tokens: TokenStream) -> Vec<Expr> {
+        let mention = |token| match token {
+            TokenTree::Ident(word) => self
+                .local(&name(&word))
+                .map(|id| Expr { kind: Kind::Local(id), at: self.span(word.span()) }),
+            TokenTree::Literal(literal) => Some(self.literal(&Lit::new(literal))),
+            _ => None,
+        };
+        leaves(tokens).into_iter().filter_map(mention).collect()
+    }
+
+    fn included(&mut self, call: &Macro) -> Option<std::sync::Arc<crate::source::File>> {
+        let path = self.included_path(call)?;
+        self.keep(self.loader.sources.read(&path))
+    }
+
+    /// `None` if only a build knows the path, as with `OUT_DIR`.
+    fn included_path(&mut self, call: &Macro) -> Option<PathBuf> {
+        fn text(expr: &Expr, package: &str) -> Option<String> {
+            match expr.call() {
+                Some(("concat", parts)) => parts.iter().map(|part| text(part, package)).collect(),
+                Some(("env", [name])) if name.text() == Some("CARGO_MANIFEST_DIR") => {
+                    Some(package.to_owned())
+                }
+                _ => expr.text().map(str::to_owned),
+            }
+        }
+        let arguments =
+            call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated).ok()?;
+        let argument = self.expr(arguments.first()?);
+        Some(self.beside_file(&text(&argument, &self.loader.package.folder.to_string_lossy())?))
+    }
+
+    fn matches(&mut self, input: ParseStream) -> syn::Result<Kind> {
+        let scrutinee: syn::Expr = input.parse()?;
+        input.parse::<Token![,]>()?;
+        let mut pattern: Vec<_> = input.parse::<TokenStream>()?.into_iter().collect();
+        pattern.pop_if(|last| matches!(last, TokenTree::Punct(punct) if punct.as_char() == ','));
+        let arms =
+            [syn::parse2(quote::quote!(#(#pattern)* => true))?, syn::parse_quote!(_ => false)];
+        Ok(self.matched(&scrutinee, &arms))
+    }
+
+    fn json(&mut self, input: ParseStream) -> syn::Result<Expr> {
+        let at = self.span(input.span());
+        // `{..}.into()` and `[a, b].join(",")` are expressions.
+        let stands_alone = input.cursor().token_tree().is_some_and(|(_, rest)| {
+            rest.eof() || rest.punct().is_some_and(|(mark, _)| mark.as_char() == ',')
+        });
+        let content;
+        let kind = if stands_alone && input.peek(token::Brace) {
+            braced!(content in input);
+            Kind::Map(separated(&content, |input| {
+                let key = self.expr(&input.parse()?);
+                input.parse::<Token![:]>()?;
+                Ok((key, self.json(input)?))
+            })?)
+        } else if stands_alone && input.peek(token::Bracket) {
+            bracketed!(content in input);
+            Kind::List(separated(&content, |input| self.json(input))?)
+        } else {
+            let value = self.expr(&input.parse()?);
+            if value.path().is_none_or(|path| path.segments != ["null"]) {
+                return Ok(value);
+            }
+            Kind::Literal(Box::new(Value::Null))
+        };
+        Ok(Expr { kind, at })
+    }
+}
+
+fn separated<T>(
+    input: ParseStream,
+    mut parse: impl FnMut(ParseStream) -> syn::Result<T>,
+) -> syn::Result<Vec<T>> {
+    let mut parts = Vec::new();
+    while !input.is_empty() {
+        parts.push(parse(input)?);
+        input.parse::<Option<Token![,]>>()?;
+    }
+    Ok(parts)
+}
+
+/// `key => value`
+struct Pair(syn::Expr, syn::Expr);
+
+impl Parse for Pair {
+    fn parse(input: ParseStream) -> syn::Result<Pair> {
+        let key = input.parse()?;
+        input.parse::<Token![=>]>()?;
+        Ok(Pair(key, input.parse()?))
+    }
+}
+
+fn leaves(tokens: TokenStream) -> Vec<TokenTree> {
+    let flatten = |token| match token {
+        TokenTree::Group(group) => leaves(group.stream()),
+        leaf => vec![leaf],
+    };
+    tokens.into_iter().flat_map(flatten).collect()
+}

@@ -1,0 +1,136 @@
+//! Refuses source that would overflow the stack of syn, which recurses and cannot be stopped.
+
+use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
+
+/// Brackets, type arguments and prefix operators, counted together.
+const DEEPEST: usize = 256;
+/// Tokens in one expression, with those of the expressions around it. Each may cost a stack frame.
+const LONGEST: usize = 16_384;
+
+/// Enough for `LONGEST` frames of an unoptimized syn. Only the pages that get used are committed.
+pub const STACK_SIZE: usize = if usize::BITS < 64 { 128 << 20 } else { 1 << 30 };
+
+pub fn check(tokens: TokenStream) -> Result<(), (Span, String)> {
+    check_group(tokens, 0, 0)
+}
+
+fn check_group(
+    tokens: TokenStream,
+    outer_depth: usize,
+    outer_length: usize,
+) -> Result<(), (Span, String)> {
+    let mut run = Run::default();
+    for token in tokens {
+        run.add(&token);
+        let (depth, length) = (outer_depth + run.angles + run.prefixes, outer_length + run.length);
+        let is_group = matches!(token, TokenTree::Group(_));
+        if depth + usize::from(is_group) > DEEPEST {
+            return Err((
+                token.span(),
+                format!("the source nests more than {DEEPEST} levels deep"),
+            ));
+        } else if length > LONGEST {
+            return Err((
+                token.span(),
+                format!("the source nests too deeply: one expression chains over {LONGEST} tokens"),
+            ));
+        }
+        if let TokenTree::Group(group) = token {
+            let inner = group.stream();
+            // With the group gone the stream has one owner, and iterating it copies nothing.
+            drop(group);
+            check_group(inner, depth + 1, length)?;
+        }
+    }
+    Ok(())
+}
+
+/// The tokens since the parser was last back at the level of its group.
+#[derive(Default)]
+struct Run {
+    length: usize,
+    angles: usize,
+    prefixes: usize,
+    in_closure_inputs: bool,
+    previous: Previous,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Previous {
+    #[default]
+    Operator,
+    Joined(char),
+    Pound,
+    Word,
+    Braces,
+    Operand,
+}
+
+impl Run {
+    fn add(&mut self, token: &TokenTree) {
+        let previous = self.previous;
+        let starts_anew = match token {
+            TokenTree::Punct(punct) => match punct.as_char() {
+                ';' => true,
+                ',' => self.angles == 0 && !self.in_closure_inputs,
+                '>' => previous == Previous::Joined('='),
+                '#' => previous == Previous::Braces,
+                _ => false,
+            },
+            TokenTree::Ident(word) => {
+                previous == Previous::Braces && word != "else" && word != "as"
+            }
+            _ => false,
+        };
+        if starts_anew {
+            *self = Run::default();
+        }
+        // An attribute adds no depth to what follows it, and a doc comment makes one for each line.
+        let is_pound = matches!(token, TokenTree::Punct(punct) if punct.as_char() == '#');
+        if is_pound || previous == Previous::Pound {
+            self.previous = if matches!(token, TokenTree::Punct(punct) if "#!".contains(punct.as_char()))
+            {
+                Previous::Pound
+            } else {
+                Previous::Operator
+            };
+            return;
+        }
+        self.length += 1;
+        self.previous = match token {
+            TokenTree::Punct(punct) => {
+                self.add_punctuation(punct.as_char(), previous);
+                if punct.spacing() == Spacing::Joint {
+                    Previous::Joined(punct.as_char())
+                } else {
+                    Previous::Operator
+                }
+            }
+            TokenTree::Ident(word) if word == "move" || word == "mut" || word == "return" => {
+                Previous::Operator
+            }
+            TokenTree::Ident(_) => Previous::Word,
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Previous::Braces,
+            _ => Previous::Operand,
+        };
+        if matches!(self.previous, Previous::Word | Previous::Operand | Previous::Braces) {
+            self.prefixes = 0;
+        }
+    }
+
+    fn add_punctuation(&mut self, mark: char, previous: Previous) {
+        let follows_operator = matches!(previous, Previous::Operator | Previous::Joined(_));
+        match mark {
+            '<' if previous == Previous::Joined('<') && self.angles == 1 => self.angles = 0,
+            '<' if previous != Previous::Operand && previous != Previous::Joined('<') => {
+                self.angles += 1
+            }
+            '>' if previous != Previous::Joined('-') => self.angles = self.angles.saturating_sub(1),
+            '=' if previous == Previous::Joined('<') => self.angles = self.angles.saturating_sub(1),
+            '|' if self.in_closure_inputs => self.in_closure_inputs = false,
+            '|' => self.in_closure_inputs = follows_operator && previous != Previous::Joined('|'),
+            '!' | '-' | '*' | '&' | '<' if follows_operator => self.prefixes += 1,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Rules about described actions.
+
+use std::collections::HashMap;
+
+use crewmaster_syntax::{Rule, nearest};
+
+use super::Finding;
+use crate::actions::{Action, Holder};
+use crate::cfg::Cfg;
+use crate::dispatch::{Name, Route};
+use crate::source::Span;
+use crate::wiring::{Link, Wiring};
+
+/// Each action of the checked packages, with the routes that take one of its names.
+fn routed<'w, 'a>(wiring: &Wiring<'w, 'a>) -> Vec<(&'w Action<'a>, Vec<(&'w Route<'a>, bool)>)> {
+    let mut routed: Vec<_> = wiring.actions.all.iter().map(|action| (action, Vec::new())).collect();
+    for (_, route, link) in wiring.routes() {
+        let takes_any_name =
+            matches!(link, Link::Unverified(_)) || route.label.name == Name::Unreadable;
+        link.takes().iter().for_each(|&action| routed[action].1.push((route, takes_any_name)));
+    }
+    routed.retain(|(action, _)| wiring.program.package_of(action.function).is_checked);
+    routed
+}
+
+pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
+    let undescribed = wiring.routes().filter(|(_, _, link)| matches!(link, Link::Undescribed(_)));
+    let undescribed: Vec<_> =
+        undescribed.filter_map(|(_, route, _)| route.label.name.text()).collect();
+    let mut findings = Vec::new();
+    for (action, routes) in routed(wiring) {
+        for name in action.names().filter(|name| {
+            !routes.iter().any(|(route, takes_any)| *takes_any || route.label.name.covers(name))
+        }) {
+            // If a copy has the arm, the copy is the fault, and has a rule of its own.
+            let is_copy = wiring.actions.named(name).iter().any(|&other| {
+                !std::ptr::eq(&wiring.actions.all[other], action)
+                    && clash(wiring, action, &wiring.actions.all[other])
+            });
+            let finding = match fallback_that_may_serve(wiring, action) {
+                _ if is_copy && wiring.routes().any(|(_, route, _)| route.label.name == *name) => {
+                    continue;
+                }
+                Some(at) => Finding::new(
+                    Rule::Unchecked,
+                    action.at,
+                    format!("cannot tell whether `{name}` is dispatched"),
+                )
+                .see(at, "names that no arm takes are handed on here")
+                .help("give it an arm, or write `allow = [unchecked]` on the action"),
+                None => {
+                    let removal = if *name == action.name {
+                        "remove the description"
+                    } else {
+                        "remove the alias"
+                    };
+                    let help = match nearest(&name.to_string(), undescribed.iter().copied()) {
+                        Some(arm) => format!("there is an arm for `{arm}`; give the two one name"),
+                        None => format!("add an arm for it, or {removal}"),
+                    };
+                    Finding::new(
+                        Rule::OrphanAction,
+                        action.at,
+                        format!("`{name}` is described, but never dispatched"),
+                    )
+                    .label("no arm takes this name")
+                    .help(help)
+                }
+            };
+            findings.extend(finding.action(name).unless(&action.allow));
+        }
+    }
+    findings
+}
+
+/// A run-time fallback can reach a handler only if some code mentions that handler.
+fn fallback_that_may_serve(wiring: &Wiring, action: &Action) -> Option<Span> {
+    let fallback = wiring.dispatchers.iter().find_map(|dispatcher| dispatcher.fallback)?;
+    let Holder::Handler(handler) = action.holder else { return Some(fallback) };
+    let name = wiring.function_name(handler);
+    let is_elsewhere =
+        |id| id != handler && wiring.dispatchers.iter().all(|dispatcher| dispatcher.function != id);
+    let mentions = |expr: &crate::ir::Expr| {
+        expr.path().is_some_and(|path| path.last() == name)
+            || expr.call().is_some_and(|(called, _)| called == name)
+    };
+    let is_mentioned = wiring
+        .program
+        .functions()
+        .any(|(id, function)| is_elsewhere(id) && function.ir.body.any(mentions));
+    (is_mentioned || wiring.program.function(handler).implements.is_some()).then_some(fallback)
+}
+
+/// Whether the two can be in one program, in one namespace.
+fn clash(wiring: &Wiring, a: &Action, b: &Action) -> bool {
+    a.namespace == b.namespace && coexist(wiring, a, b)
+}
+
+fn coexist(wiring: &Wiring, a: &Action, b: &Action) -> bool {
+    let program = wiring.program;
+    let (first, second) = (program.function(a.function).krate, program.function(b.function).krate);
+    // A module that a library and a binary both declare is one description, read twice.
+    let is_same = a.at == b.at && first != second;
+    let share_a_program = (0..program.crates.len())
+        .any(|krate| program.links(krate, first) && program.links(krate, second));
+    !is_same && share_a_program && a.cfg.overlaps(&b.cfg, &program.package(first).features)
+}
+
+pub fn duplicates(wiring: &Wiring) -> Vec<Finding> {
+    let mut seen: HashMap<String, Vec<&Action>> = HashMap::new();
+    let mut findings = Vec::new();
+    for action in wiring.actions.all.iter().filter(|action| action.annotation.is_some()) {
+        for name in action.names().filter(|name| name.is_exact()) {
+            let tool = action
+                .namespace
+                .as_ref()
+                .map_or_else(|| name.to_string(), |namespace| format!("{namespace}_{name}"));
+            let earlier = seen.entry(tool.clone()).or_default();
+            if let Some(first) = earlier.iter().find(|first| coexist(wiring, first, action)) {
+                let finding = Finding::new(
+                    Rule::DuplicateAction,
+                    action.at,
+                    format!("`{tool}` is described twice"),
+                )
+                .action(name)
+                .see(first.at, "it is first described here")
+                .help("remove one, or give it another `name` or `namespace`");
+                findings.extend(
+                    finding.unless(&action.allow).and_then(|finding| finding.unless(&first.allow)),
+                );
+            }
+            earlier.push(action);
+        }
+    }
+    findings
+}
+
+pub fn cfg_mismatches(wiring: &Wiring) -> Vec<Finding> {
+    let routed = routed(wiring);
+    let finding = |(action, routes): &(&Action, Vec<(&Route, bool)>)| {
+        let annotation = action.annotation?;
+        let (first, _) = routes.first()?;
+        let package = wiring.program.package_of(action.function);
+        // Two packages mean different things by one feature name.
+        if !std::ptr::eq(package, wiring.program.package_of(first.branch.function)) {
+            return None;
+        }
+        let twins = wiring
+            .actions
+            .named(&action.name)
+            .iter()
+            .map(|&twin| &wiring.actions.all[twin])
+            .filter(|twin| twin.namespace == action.namespace);
+        let (described, dispatched) = (
+            Cfg::any_of(twins.map(|twin| &twin.cfg)),
+            Cfg::any_of(routes.iter().map(|(route, _)| &route.cfg)),
+        );
+        // `cfg_attr(feature = "x", crewmaster::action)` only says when crewmaster is there at all.
+        let agree = action.cfg.implies(&dispatched, &package.features)
+            && dispatched.and(&annotation.cfg).implies(&described, &package.features);
+        let when = |cfg: &Cfg| {
+            if cfg.is_always() { "always".to_owned() } else { format!("under `cfg({cfg})`") }
+        };
+        let finding = Finding::new(
+            Rule::CfgMismatch,
+            first.label.at,
+            format!(
+                "`{}` is dispatched {}, but described {}",
+                action.name,
+                when(&first.cfg),
+                when(&action.cfg)
+            ),
+        )
+        .action(&action.name)
+        .see(action.at, "described here")
+        .help("give both the same `#[cfg]`, or move the annotation to the arm");
+        finding.unless(&action.allow).filter(|_| !agree)
+    };
+    routed.iter().filter_map(finding).collect()
+}
+
+pub fn undescribed(wiring: &Wiring) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (action, _) in routed(wiring) {
+        let name = &action.name;
+        if !action.is_described {
+            let finding = Finding::new(
+                Rule::Undescribed,
+                action.at,
+                format!("`{name}` has no summary, so a model cannot know when to use it"),
+            );
+            findings.extend(
+                finding
+                    .action(name)
+                    .help("add a doc comment, or `summary = \"…\"`")
+                    .unless(&action.allow),
+            );
+        }
+        for param in action
+            .annotation
+            .iter()
+            .flat_map(|annotation| &annotation.params)
+            .filter(|param| !param.is_described && !param.is_hidden)
+        {
+            let is_in_schema = matches!(&param.shape, crate::ir::ParamShape::Schema(schema) if wiring.program.text(schema, action.function).is_none_or(|text| text.contains("\"description\"")));
+            let Some(param_name) = param
+                .name
+                .as_ref()
+                .and_then(|text| wiring.program.text(text, action.function))
+                .filter(|_| !is_in_schema)
+            else {
+                continue;
+            };
+            let finding = Finding::new(
+                Rule::Undescribed,
+                param.at,
+                format!("the parameter `{param_name}` of `{name}` has no description"),
+            );
+            let finding = Finding {
+                param: Some(param_name),
+                ..finding.action(name).help("add one after its type: `#[param(limit: u32, \"…\")]`")
+            };
+            findings.extend(
+                finding.unless(&action.allow).and_then(|finding| finding.unless(&param.allow)),
+            );
+        }
+    }
+    findings
+}

@@ -1,0 +1,144 @@
+//! The text of the files that were read, and places in them.
+
+use std::collections::HashMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::Error;
+
+const LARGEST_FILE: u64 = 64 << 20;
+pub const BOM: char = '\u{feff}';
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(u32);
+
+/// A line from 1, and a column from 0, in characters.
+pub type Position = (u32, u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Span {
+    pub fn new(file: FileId, span: proc_macro2::Span) -> Span {
+        let position = |at: proc_macro2::LineColumn| (at.line as u32, at.column as u32);
+        Span { file, start: position(span.start()), end: position(span.end()) }
+    }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}
+
+pub struct File {
+    pub id: FileId,
+    pub path: PathBuf,
+    /// The path as reports show it.
+    pub name: String,
+    /// Without a byte order mark.
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl File {
+    pub fn offset(&self, (line, column): Position) -> usize {
+        let after_breaks = || self.text.match_indices('\n').map(|(index, _)| index + 1);
+        let starts =
+            self.line_starts.get_or_init(|| [0].into_iter().chain(after_breaks()).collect());
+        let start = starts.get(line.saturating_sub(1) as usize).copied().unwrap_or(self.text.len());
+        self.text[start..]
+            .char_indices()
+            .nth(column as usize)
+            .map_or(self.text.len(), |(index, _)| start + index)
+    }
+
+    pub fn range(&self, span: Span) -> Range<usize> {
+        self.offset(span.start)..self.offset(span.end)
+    }
+
+    /// What stands before `position` on its line.
+    pub fn before(&self, position: Position) -> &str {
+        &self.text[self.offset((position.0, 0))..self.offset(position)]
+    }
+
+    pub fn error(&self, (line, column): Position, message: impl std::fmt::Display) -> Error {
+        Error::new(format!("{}:{line}:{}: {message}", self.name, column + 1))
+    }
+}
+
+/// Every file is read once, whichever thread and crate asks for it.
+pub struct Sources {
+    root: PathBuf,
+    table: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
+    files: Vec<Arc<File>>,
+    ids: HashMap<PathBuf, FileId>,
+}
+
+impl Sources {
+    pub fn new(root: &Path) -> Sources {
+        Sources { root: root.to_owned(), table: Mutex::default() }
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<File>, Error> {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let text = read_text(&path)?;
+        let mut table = self.table();
+        let next = FileId(table.files.len() as u32);
+        let id = *table.ids.entry(path.clone()).or_insert(next);
+        if id == next {
+            let name = relative(&path, &self.root);
+            table.files.push(Arc::new(File { id, path, name, text, line_starts: OnceLock::new() }));
+        }
+        Ok(Arc::clone(&table.files[id.0 as usize]))
+    }
+
+    pub fn file(&self, id: FileId) -> Arc<File> {
+        Arc::clone(&self.table().files[id.0 as usize])
+    }
+
+    pub fn count(&self) -> usize {
+        self.table().files.len()
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The text of a UTF-8 file, without its byte order mark.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let fail =
+        |why: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {why}", path.display()));
+    let about = fs::metadata(path).map_err(|error| fail(&error))?;
+    if !about.is_file() {
+        return Err(fail(&"it is not a regular file"));
+    } else if about.len() > LARGEST_FILE {
+        return Err(fail(&format_args!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    }
+    let bytes = fs::read(path).map_err(|error| fail(&error))?;
+    let text = String::from_utf8(bytes).map_err(|_| fail(&"it is not UTF-8"))?;
+    Ok(text.strip_prefix(BOM).map(str::to_owned).unwrap_or(text))
+}
+
+fn relative(path: &Path, root: &Path) -> String {
+    let shared = path.components().zip(root.components()).take_while(|(a, b)| a == b).count();
+    let up = root.components().skip(shared).map(|_| Component::ParentDir);
+    let parts: Vec<_> = up
+        .chain(path.components().skip(shared))
+        .map(|part| part.as_os_str().to_string_lossy())
+        .collect();
+    parts.join("/")
+}

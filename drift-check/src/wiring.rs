@@ -1,0 +1,227 @@
+//! Which action each route serves: the one on its arm, else one on the handler that it calls, else
+//! the one of its name.
+
+use crate::actions::{Actions, Holder};
+use crate::dispatch::{Dispatcher, Name, Route};
+use crate::program::{FunctionId, Program};
+
+/// How many wrappers may stand between an arm and its handler.
+const DEEPEST: usize = 3;
+
+pub enum Link {
+    /// More than one if they exist under different `cfg`s.
+    Serves(Vec<usize>),
+    /// It leads to this action's handler, under a name that cannot be compared with the action's.
+    Unverified(usize),
+    /// Its name is that of the `named` actions, but it leads to the `reached` one.
+    Miswired { named: Vec<usize>, reached: usize },
+    /// No action has its name. It may lead to the handler of one.
+    Undescribed(Option<usize>),
+    /// The dispatcher's `ignore` lists it, or it hands over to another dispatcher.
+    Ignored,
+}
+
+impl Link {
+    /// The actions whose names the route takes.
+    pub fn takes(&self) -> &[usize] {
+        match self {
+            Link::Serves(actions) | Link::Miswired { named: actions, .. } => actions,
+            Link::Unverified(action) => std::slice::from_ref(action),
+            Link::Undescribed(_) | Link::Ignored => &[],
+        }
+    }
+}
+
+pub struct Wiring<'w, 'a> {
+    pub program: &'w Program<'a>,
+    pub actions: &'w Actions<'a>,
+    pub dispatchers: &'w [Dispatcher<'a>],
+    /// For each dispatcher, the link of each route.
+    pub links: Vec<Vec<Link>>,
+}
+
+impl<'w, 'a> Wiring<'w, 'a> {
+    pub fn new(
+        program: &'w Program<'a>,
+        actions: &'w Actions<'a>,
+        dispatchers: &'w [Dispatcher<'a>],
+    ) -> Wiring<'w, 'a> {
+        let mut wiring = Wiring { program, actions, dispatchers, links: Vec::new() };
+        // An action that some arm reaches directly is not there for another dispatcher to take by name.
+        let mut claimed = vec![None; actions.all.len()];
+        for (index, dispatcher) in dispatchers.iter().enumerate() {
+            for route in &dispatcher.routes {
+                wiring
+                    .reached(route)
+                    .into_iter()
+                    .filter(|&action| actions.all[action].has_name(&route.label.name))
+                    .for_each(|action| claimed[action] = Some(index));
+            }
+        }
+        let links = |(index, dispatcher): (usize, &Dispatcher<'a>)| {
+            let is_free = |action: usize| claimed[action].is_none_or(|owner| owner == index);
+            dispatcher.routes.iter().map(|route| wiring.link(dispatcher, route, &is_free)).collect()
+        };
+        wiring.links = dispatchers.iter().enumerate().map(links).collect();
+        wiring
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = (&'w Dispatcher<'a>, &'w Route<'a>, &Link)> {
+        let per_dispatcher = self.dispatchers.iter().zip(&self.links);
+        per_dispatcher.flat_map(|(dispatcher, links)| {
+            dispatcher.routes.iter().zip(links).map(move |(route, link)| (dispatcher, route, link))
+        })
+    }
+
+    fn on_arms(&self, route: &Route) -> Vec<usize> {
+        let branches = [&route.branch].into_iter().chain(&route.parser);
+        branches
+            .flat_map(|branch| self.actions.held_by(Holder::Arm(branch.function, branch.at)))
+            .copied()
+            .collect()
+    }
+
+    fn on_handlers(&self, handlers: &[FunctionId]) -> Vec<usize> {
+        handlers
+            .iter()
+            .flat_map(|&handler| self.actions.held_by(Holder::Handler(handler)))
+            .copied()
+            .collect()
+    }
+
+    fn reached(&self, route: &Route) -> Vec<usize> {
+        [self.on_arms(route), self.on_handlers(&route.calls)].concat()
+    }
+
+    fn link(
+        &self,
+        dispatcher: &Dispatcher<'a>,
+        route: &Route<'a>,
+        is_free: &dyn Fn(usize) -> bool,
+    ) -> Link {
+        let name = &route.label.name;
+        let covered = |actions: Vec<usize>| {
+            let covered: Vec<_> = actions
+                .into_iter()
+                .filter(|&action| self.actions.all[action].names().any(|own| name.covers(own)))
+                .collect();
+            Some(covered).filter(|covered| !covered.is_empty())
+        };
+        let on_arms = self.on_arms(route);
+        let reached = self.reached(route);
+        if let Some(actions) = covered(on_arms.clone()).or_else(|| covered(reached.clone())) {
+            return Link::Serves(actions);
+        }
+        let hands_over = route.calls.iter().any(|&id| {
+            self.dispatchers.iter().any(|other| other.function == id && id != dispatcher.function)
+        });
+        if self.is_ignored(dispatcher, route) || hands_over && !name.is_exact() {
+            return Link::Ignored;
+        }
+        // Wrappers that lead to the route's own handler count for more than a helper beside them.
+        if let Some(actions) = covered(self.on_handlers(&self.called_through_wrappers(route)))
+            .filter(|_| on_arms.is_empty())
+        {
+            return Link::Serves(actions);
+        }
+        let named = self.by_name(dispatcher, name, is_free);
+        let is_comparable = |action: usize| {
+            matches!(
+                (name, &self.actions.all[action].name),
+                (Name::Text(_) | Name::Prefix(_), Name::Text(_))
+                    | (Name::Foreign(_), Name::Foreign(_))
+            )
+        };
+        match reached.first().copied() {
+            Some(action) if named.is_empty() && !is_comparable(action) => {
+                match on_arms.is_empty() || name.is_exact() {
+                    true => Link::Unverified(action),
+                    // An annotation on an arm that has no name of its own is how the user supplies one.
+                    false => Link::Serves(on_arms),
+                }
+            }
+            Some(action) if named.is_empty() => Link::Undescribed(Some(action)),
+            Some(reached) => Link::Miswired { named, reached },
+            None if named.is_empty() && hands_over => Link::Ignored,
+            None if named.is_empty() => Link::Undescribed(None),
+            None => Link::Serves(named),
+        }
+    }
+
+    fn called_through_wrappers(&self, route: &Route<'a>) -> Vec<FunctionId> {
+        let mut called = route.calls.clone();
+        let mut done = 0;
+        for _ in 0..DEEPEST {
+            let level = done..called.len();
+            done = called.len();
+            for index in level {
+                let wrapper = called[index];
+                let ir = self.program.function(wrapper).ir;
+                if ir.annotations.is_empty()
+                    && self.dispatchers.iter().all(|dispatcher| dispatcher.function != wrapper)
+                {
+                    ir.body.walk(&mut |expr| {
+                        let new: Vec<_> = self
+                            .program
+                            .callees(expr, wrapper)
+                            .into_iter()
+                            .filter(|id| !called.contains(id))
+                            .collect();
+                        called.extend(new);
+                    });
+                }
+            }
+        }
+        called
+    }
+
+    /// The actions of that name which fit the dispatcher best.
+    fn by_name(
+        &self,
+        dispatcher: &Dispatcher<'a>,
+        name: &Name,
+        is_free: &dyn Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let here = self.program.function(dispatcher.function);
+        let namespace =
+            here.ir.mark.as_ref().and_then(|mark| {
+                Name::of(self.program, mark.namespace.as_ref()?, dispatcher.function)
+            });
+        let closeness = |index: usize| {
+            let action = &self.actions.all[index];
+            let there = self.program.function(action.function);
+            let is_beside = here.owner.is_some() && there.owner == here.owner;
+            let is_of_another_type = here.owner.is_some() && there.owner.is_some() && !is_beside;
+            let is_foreign_namespace = namespace.is_some() && action.namespace != namespace;
+            let is_visible = self.program.links(here.krate, there.krate)
+                || self.program.links(there.krate, here.krate);
+            (is_visible
+                && (is_free(index) || is_beside || !is_foreign_namespace && !is_of_another_type))
+                .then_some((
+                    !is_foreign_namespace,
+                    is_free(index),
+                    is_beside,
+                    here.krate == there.krate,
+                    here.ir.at.file == action.at.file,
+                ))
+        };
+        let candidates = self.actions.named(name).iter().copied().filter(|_| name.is_exact());
+        let best = candidates.clone().filter_map(closeness).max();
+        candidates.filter(|&index| best.is_some() && closeness(index) == best).collect()
+    }
+
+    fn is_ignored(&self, dispatcher: &Dispatcher<'a>, route: &Route<'a>) -> bool {
+        let entries =
+            self.program.function(dispatcher.function).ir.mark.iter().flat_map(|mark| &mark.ignore);
+        entries.filter_map(|entry| Name::of(self.program, entry, dispatcher.function)).any(
+            |entry| match (&route.label.name, entry.text()) {
+                (Name::Prefix(prefix), Some(entry)) => entry.trim_end_matches('*') == prefix,
+                (Name::Unreadable, Some(entry)) => {
+                    let file = self.program.sources.file(route.label.at.file);
+                    file.text[file.range(route.label.at)].contains(entry)
+                }
+                (name, _) => *name == entry,
+            },
+        )
+    }
+}

@@ -1,0 +1,17 @@
+//! Compiles and runs every Rust example in the README and the docs.
+
+#![cfg(doctest)]
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme = "README.md",
+    annotations = "docs/annotations.md",
+    catalog = "docs/catalog.md",
+    drift_check = "docs/drift-check.md",
+}

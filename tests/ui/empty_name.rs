@@ -1,0 +1,5 @@
+#[crewmaster::action(name = "", namespace = " ")]
+#[param("": u8)]
+fn brew() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+struct Recipe;
+
+#[crewmaster::action]
+#[param(recipe: Recipe)]
+fn brew() {}
+
+fn main() {}

@@ -1,0 +1,5 @@
+#[crewmaster::action(target = "regional")]
+#[param(region: String)]
+fn brew() {}
+
+fn main() {}

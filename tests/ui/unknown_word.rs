@@ -1,0 +1,5 @@
+#[crewmaster::action(category = "raed", target = "everywhere")]
+#[param(name = "cups", type = "int")]
+fn brew() {}
+
+fn main() {}
