@@ -65,10 +65,7 @@ pub fn render(finding: &Finding, sources: &Sources) -> [String; 2] {
         Some((excerpt, at, line)) => {
             let before = excerpt.file.before(at.start);
             let patch = match before.trim().is_empty() {
-                true => Patch::new(
-                    excerpt.marked.start..excerpt.marked.start,
-                    format!("{line}\n{before}"),
-                ),
+                true => Patch::new(0..0, format!("{before}{line}\n")),
                 false => Patch::new(excerpt.marked.start..excerpt.marked.start, format!("{line} ")),
             };
             vec![main, Level::HELP.secondary_title(&help).element(excerpt.snippet().patch(patch))]

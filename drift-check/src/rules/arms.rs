@@ -78,7 +78,10 @@ fn advise(
                 wiring.program.function(handler).ir.head,
                 format!("#[crewmaster::action(name = {quoted})]"),
             );
-            Finding { fix: Some(fix), ..finding.help(format!("annotate its handler, {hide}")) }
+            Finding {
+                fix: Some(fix),
+                ..finding.help(format!("annotate `{}`, {hide}", wiring.function_name(handler)))
+            }
         }
         _ if route.branch.arm.is_none() => finding.help(format!(
             "annotate its handler with `#[crewmaster::action(name = {quoted})]`, {hide}"

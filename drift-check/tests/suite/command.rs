@@ -33,10 +33,9 @@ fn a_finding_has_a_snippet_and_a_fix() {
  4 |         "größe" => measure(),
    |         ^^^^^^^ no action has this name
    |
-help: annotate its handler, or hide it with `#[crewmaster::dispatch(ignore = ["größe"])]`
+help: annotate `measure`, or hide it with `#[crewmaster::dispatch(ignore = ["größe"])]`
    |
 13 + #[crewmaster::action(name = "größe")]
-14 | fn measure() {}
    |
 
 checked 1 action against 2 arms of 1 dispatcher, in 1 file: 1 error, 0 warnings
