@@ -1,12 +1,14 @@
 //! The described actions, with their constants resolved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crewmaster_syntax::{DEFAULT_MSG_TYPE, Rule};
 
 use crate::cfg::Cfg;
-use crate::dispatch::{Hints, Name};
+use crate::dispatch::{Dispatcher, Hints, Name};
 use crate::ir::{Annotation, Expr, Kind};
+use crate::listing::Tool;
+use crate::params::Declared;
 use crate::program::{FunctionId, Program};
 use crate::source::Span;
 
@@ -22,6 +24,9 @@ pub struct Action<'a> {
     pub holder: Holder,
     pub cfg: Cfg,
     pub is_described: bool,
+    /// False in a dependency that is read only to resolve names.
+    pub is_checked: bool,
+    pub declared: Declared,
     pub allow: Vec<Rule>,
     pub annotation: Option<&'a Annotation>,
 }
@@ -31,6 +36,8 @@ pub enum Holder {
     Handler(FunctionId),
     /// The arm with this pattern.
     Arm(FunctionId, Span),
+    /// A hand-written list.
+    List,
 }
 
 impl<'a> Action<'a> {
@@ -63,6 +70,8 @@ impl<'a> Action<'a> {
             holder,
             cfg: cfg.and(&annotation.cfg),
             is_described: annotation.is_described,
+            is_checked: program.package_of(function).is_checked,
+            declared: Declared::from_annotation(program, annotation, function),
             allow: annotation.allow.clone(),
             annotation: Some(annotation),
         }
@@ -97,6 +106,53 @@ impl<'a> Actions<'a> {
             }
         }
         Actions::new(all)
+    }
+
+    /// A hand-written list, in the place of annotations.
+    pub fn listed(
+        program: &Program<'a>,
+        tools: &[Tool],
+        dispatchers: &[Dispatcher],
+    ) -> Actions<'a> {
+        let names: HashSet<_> = tools.iter().map(|tool| Name::Text(tool.name.clone())).collect();
+        let mut siblings: HashMap<Span, Vec<&Name>> = HashMap::new();
+        let routes = dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes);
+        routes
+            .for_each(|route| siblings.entry(route.branch.at).or_default().push(&route.label.name));
+        // A list has no place for aliases, so the unlisted names of an or-pattern are taken as such.
+        let mut aliases: HashMap<&Name, Vec<Name>> = HashMap::new();
+        for group in siblings.values() {
+            let unlisted = group
+                .iter()
+                .filter(|name| name.is_exact() && !names.contains(name))
+                .map(|&name| name.clone());
+            group
+                .iter()
+                .find(|name| names.contains(name))
+                .into_iter()
+                .for_each(|main| aliases.entry(main).or_default().extend(unlisted.clone()));
+        }
+        let action = |tool: &Tool| {
+            let name = Name::Text(tool.name.clone());
+            let function =
+                tool.definition.map_or(dispatchers[0].function, |(function, _)| function);
+            Action {
+                aliases: aliases.get(&name).cloned().unwrap_or_default(),
+                name,
+                namespace: None,
+                msg_type: None,
+                at: tool.at,
+                function,
+                holder: Holder::List,
+                cfg: program.function(function).cfg.clone(),
+                is_described: tool.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
+                is_checked: true,
+                declared: Declared::from_schema(&tool.schema, |property| tool.place_of(property)),
+                allow: Vec::new(),
+                annotation: None,
+            }
+        };
+        Actions::new(tools.iter().map(action).collect())
     }
 
     pub fn held_by(&self, holder: Holder) -> &[usize] {

@@ -12,12 +12,17 @@
 #![warn(missing_docs)]
 
 mod actions;
+mod adopt;
+mod audit;
 mod cfg;
 mod cli;
 mod dispatch;
 mod error;
+mod flow;
 mod ir;
+mod listing;
 mod lower;
+mod params;
 mod program;
 mod report;
 mod rules;

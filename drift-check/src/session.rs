@@ -1,15 +1,15 @@
 //! One run: read the program, find its dispatchers, apply the rules.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::actions::Actions;
-use crate::dispatch::{Dispatcher, Finder};
-use crate::program::{FunctionId, Program};
-use crate::report::DispatcherEntry;
+use crate::dispatch::Finder;
+use crate::program::Program;
 use crate::source::Sources;
 use crate::wiring::Wiring;
 use crate::workspace::Workspace;
-use crate::{Error, Report, lower, rules};
+use crate::{Error, Report, adopt, audit, lower, rules};
 
 /// Runs `analyse` on the program at `path`, on threads whose stacks fit any source that we accept.
 pub fn with_program<T: Send>(
@@ -29,57 +29,74 @@ pub fn with_program<T: Send>(
 
 pub fn check(program: &Program) -> Result<Report, Error> {
     let files = program.sources.count();
-    let actions = Actions::annotated(program);
+    let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
-    let marked = program
-        .functions()
-        .filter(|&(id, function)| function.ir.mark.is_some() && program.package_of(id).is_checked);
-    let marked: Vec<_> = marked.map(|(id, _)| id).collect();
-    let mut dispatchers = dispatchers_in(program, &finder, &marked)?;
+    let package_of = |function| program.crates[program.function(function).krate].package;
+    let dispatchers_in = |packages: &HashSet<usize>| {
+        let marked: Vec<_> = program
+            .functions()
+            .filter(|&(id, function)| {
+                function.ir.mark.is_some() && packages.contains(&package_of(id))
+            })
+            .map(|(id, _)| id)
+            .collect();
+        let mut unmarked = packages.clone();
+        marked.iter().for_each(|&id| _ = unmarked.remove(&package_of(id)));
+        Ok::<_, Error>(
+            finder.named(&marked)?.into_iter().chain(finder.implied(&unmarked)).collect::<Vec<_>>(),
+        )
+    };
+    let mut packages: HashSet<_> = (0..program.workspace.packages.len())
+        .filter(|&package| program.workspace.packages[package].is_checked)
+        .collect();
+    let mut dispatchers = dispatchers_in(&packages)?;
+    // A dependency whose handlers are dispatched here has to have all of them dispatched somewhere.
+    let handlers =
+        dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes).flat_map(|route| &route.calls);
+    let served: HashSet<_> = handlers
+        .filter(|&&id| !program.function(id).ir.annotations.is_empty())
+        .map(|&id| package_of(id))
+        .filter(|package| !packages.contains(package))
+        .collect();
+    dispatchers.extend(dispatchers_in(&served)?);
+    packages.extend(served);
+    actions
+        .all
+        .iter_mut()
+        .for_each(|action| action.is_checked = packages.contains(&package_of(action.function)));
+
     let root = program.workspace.root.display();
-    if actions.all.is_empty() && dispatchers.is_empty() {
+    if actions.all.is_empty() {
         return Err(Error::new(format!(
-            "no `#[crewmaster::action]` found under {root} ({files} read); annotate a handler first"
+            "no `#[crewmaster::action]` found under {root}; try `drift-check audit`, or `drift-check adopt` to write them"
         )));
-    }
-    dispatchers.extend(finder.implied());
-    if dispatchers.is_empty() {
+    } else if dispatchers.is_empty() {
         let advice =
             "mark the function that matches on action names with `#[crewmaster::dispatch]`";
         return Err(Error::new(format!("no dispatcher found under {root}; {advice}")));
     }
     let wiring = Wiring::new(program, &actions, &dispatchers);
-    Ok(Report::new(&wiring, files, DispatcherEntry::list(&wiring), rules::names(&wiring)))
+    Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
 
-/// A function that is said to dispatch and shows no names must not pass as checked.
-fn dispatchers_in<'a>(
-    program: &Program<'a>,
-    finder: &Finder<'_, 'a>,
-    functions: &[FunctionId],
-) -> Result<Vec<Dispatcher<'a>>, Error> {
-    let mut dispatchers = Vec::new();
-    for &id in functions {
-        let ir = program.function(id).ir;
-        let only_hands_over = || {
-            ir.body.any(|expr| {
-                program
-                    .callees(expr, id)
-                    .iter()
-                    .any(|callee| *callee != id && functions.contains(callee))
-            })
-        };
-        match finder.named(id) {
-            Some(dispatcher) => dispatchers.push(dispatcher),
-            None if only_hands_over() => {}
-            None => {
-                let why = format!(
-                    "no match on names found in the dispatcher `{}`; one that a macro writes cannot be read",
-                    ir.name
-                );
-                return Err(program.sources.file(ir.at.file).error(ir.at.start, why));
-            }
-        }
-    }
-    Ok(dispatchers)
+pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Error> {
+    let files = program.sources.count();
+    let found = audit::find(program, options)?;
+    let actions = Actions::listed(program, &found.tools, &found.dispatchers);
+    let wiring = Wiring::new(program, &actions, &found.dispatchers);
+    Ok(Report::new(
+        &wiring,
+        files,
+        if found.tools.is_empty() { Vec::new() } else { rules::all(&wiring) },
+    ))
+}
+
+pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan, Error> {
+    let found = audit::find(program, options)?;
+    let actions = Actions::annotated(program);
+    let mut wiring = Wiring::new(program, &actions, &found.dispatchers);
+    // The list's parameters help to tell which object of the request holds the arguments.
+    let listed = Actions::listed(program, &found.tools, &found.dispatchers);
+    wiring.reads = Wiring::new(program, &listed, &found.dispatchers).reads;
+    Ok(adopt::plan(&wiring, &found.tools))
 }

@@ -33,10 +33,6 @@ impl Span {
     pub fn contains(self, inner: Span) -> bool {
         self.file == inner.file && self.start <= inner.start && inner.end <= self.end
     }
-
-    pub fn to(self, last: Span) -> Span {
-        Span { end: last.end, ..self }
-    }
 }
 
 pub struct File {
@@ -118,7 +114,7 @@ impl Sources {
     }
 }
 
-/// The text of a UTF-8 file, without its byte order mark.
+/// The text of a file, without its byte order mark.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let fail =
         |why: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {why}", path.display()));
@@ -129,11 +125,22 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
         return Err(fail(&format_args!("it is larger than {} MiB", LARGEST_FILE >> 20)));
     }
     let bytes = fs::read(path).map_err(|error| fail(&error))?;
-    let text = String::from_utf8(bytes).map_err(|_| fail(&"it is not UTF-8"))?;
+    let text = decode(bytes).ok_or_else(|| fail(&"it is not UTF-8"))?;
     Ok(text.strip_prefix(BOM).map(str::to_owned).unwrap_or(text))
 }
 
-fn relative(path: &Path, root: &Path) -> String {
+/// UTF-8, or the UTF-16 that PowerShell saves a redirected catalog in.
+fn decode(bytes: Vec<u8>) -> Option<String> {
+    let unit = match bytes.get(..2) {
+        Some([0xff, 0xfe]) => u16::from_le_bytes,
+        Some([0xfe, 0xff]) => u16::from_be_bytes,
+        _ => return String::from_utf8(bytes).ok(),
+    };
+    let (pairs, []) = bytes.as_chunks::<2>() else { return None };
+    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+}
+
+pub fn relative(path: &Path, root: &Path) -> String {
     let shared = path.components().zip(root.components()).take_while(|(a, b)| a == b).count();
     let up = root.components().skip(shared).map(|_| Component::ParentDir);
     let parts: Vec<_> = up

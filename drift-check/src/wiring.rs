@@ -1,8 +1,11 @@
 //! Which action each route serves: the one on its arm, else one on the handler that it calls, else
 //! the one of its name.
 
+use std::collections::HashSet;
+
 use crate::actions::{Actions, Holder};
 use crate::dispatch::{Dispatcher, Name, Route};
+use crate::params::Reads;
 use crate::program::{FunctionId, Program};
 
 /// How many wrappers may stand between an arm and its handler.
@@ -38,6 +41,8 @@ pub struct Wiring<'w, 'a> {
     pub dispatchers: &'w [Dispatcher<'a>],
     /// For each dispatcher, the link of each route.
     pub links: Vec<Vec<Link>>,
+    /// For each dispatcher, what each route reads.
+    pub reads: Vec<Vec<Reads>>,
 }
 
 impl<'w, 'a> Wiring<'w, 'a> {
@@ -46,7 +51,8 @@ impl<'w, 'a> Wiring<'w, 'a> {
         actions: &'w Actions<'a>,
         dispatchers: &'w [Dispatcher<'a>],
     ) -> Wiring<'w, 'a> {
-        let mut wiring = Wiring { program, actions, dispatchers, links: Vec::new() };
+        let mut wiring =
+            Wiring { program, actions, dispatchers, links: Vec::new(), reads: Vec::new() };
         // An action that some arm reaches directly is not there for another dispatcher to take by name.
         let mut claimed = vec![None; actions.all.len()];
         for (index, dispatcher) in dispatchers.iter().enumerate() {
@@ -63,7 +69,32 @@ impl<'w, 'a> Wiring<'w, 'a> {
             dispatcher.routes.iter().map(|route| wiring.link(dispatcher, route, &is_free)).collect()
         };
         wiring.links = dispatchers.iter().enumerate().map(links).collect();
+        let reads = |(dispatcher, links): (&Dispatcher<'a>, &Vec<Link>)| {
+            let params = |link: &Link| {
+                link.takes()
+                    .iter()
+                    .flat_map(|&action| &actions.all[action].declared.params)
+                    .map(|param| param.name.as_str())
+                    .collect()
+            };
+            Reads::of(program, dispatcher, &links.iter().map(params).collect::<Vec<_>>())
+        };
+        wiring.reads = dispatchers.iter().zip(&wiring.links).map(reads).collect();
         wiring
+    }
+
+    /// The keys that the dispatcher's marks say are not parameters.
+    pub fn envelope(&self, dispatcher: &Dispatcher) -> HashSet<String> {
+        let keys = |function| {
+            self.program
+                .function(function)
+                .ir
+                .mark
+                .iter()
+                .flat_map(|mark| &mark.envelope)
+                .filter_map(move |key| self.program.text(key, function))
+        };
+        dispatcher.functions().flat_map(keys).collect()
     }
 
     pub fn routes(&self) -> impl Iterator<Item = (&'w Dispatcher<'a>, &'w Route<'a>, &Link)> {
@@ -118,13 +149,29 @@ impl<'w, 'a> Wiring<'w, 'a> {
         if self.is_ignored(dispatcher, route) || hands_over && !name.is_exact() {
             return Link::Ignored;
         }
-        // Wrappers that lead to the route's own handler count for more than a helper beside them.
-        if let Some(actions) = covered(self.on_handlers(&self.called_through_wrappers(route)))
-            .filter(|_| on_arms.is_empty())
-        {
-            return Link::Serves(actions);
+        let named = self.by_name(route, is_free);
+        let own_handler = named.iter().find_map(|&action| {
+            if let Holder::Handler(handler) = self.actions.all[action].holder {
+                Some(handler)
+            } else {
+                None
+            }
+        });
+        if let Some(own_handler) = own_handler.filter(|_| on_arms.is_empty()) {
+            // Wrappers that lead to the route's own handler count for more than a helper beside them.
+            let wrapped = self.on_handlers(&self.called_through_wrappers(route));
+            let is_swapped = || {
+                dispatcher
+                    .routes
+                    .iter()
+                    .any(|other| self.called_through_wrappers(other).contains(&own_handler))
+            };
+            match (covered(wrapped.clone()), wrapped.first()) {
+                (Some(actions), _) => return Link::Serves(actions),
+                (None, Some(&reached)) if is_swapped() => return Link::Miswired { named, reached },
+                _ => {}
+            }
         }
-        let named = self.by_name(dispatcher, name, is_free);
         let is_comparable = |action: usize| {
             matches!(
                 (name, &self.actions.all[action].name),
@@ -176,17 +223,11 @@ impl<'w, 'a> Wiring<'w, 'a> {
     }
 
     /// The actions of that name which fit the dispatcher best.
-    fn by_name(
-        &self,
-        dispatcher: &Dispatcher<'a>,
-        name: &Name,
-        is_free: &dyn Fn(usize) -> bool,
-    ) -> Vec<usize> {
-        let here = self.program.function(dispatcher.function);
-        let namespace =
-            here.ir.mark.as_ref().and_then(|mark| {
-                Name::of(self.program, mark.namespace.as_ref()?, dispatcher.function)
-            });
+    fn by_name(&self, route: &Route<'a>, is_free: &dyn Fn(usize) -> bool) -> Vec<usize> {
+        let (name, here) = (&route.label.name, self.program.function(route.branch.function));
+        let namespace = here.ir.mark.as_ref().and_then(|mark| {
+            Name::of(self.program, mark.namespace.as_ref()?, route.branch.function)
+        });
         let closeness = |index: usize| {
             let action = &self.actions.all[index];
             let there = self.program.function(action.function);
@@ -211,17 +252,24 @@ impl<'w, 'a> Wiring<'w, 'a> {
     }
 
     fn is_ignored(&self, dispatcher: &Dispatcher<'a>, route: &Route<'a>) -> bool {
-        let entries =
-            self.program.function(dispatcher.function).ir.mark.iter().flat_map(|mark| &mark.ignore);
-        entries.filter_map(|entry| Name::of(self.program, entry, dispatcher.function)).any(
-            |entry| match (&route.label.name, entry.text()) {
+        let entries = |function| {
+            self.program
+                .function(function)
+                .ir
+                .mark
+                .iter()
+                .flat_map(|mark| &mark.ignore)
+                .filter_map(move |entry| Name::of(self.program, entry, function))
+        };
+        dispatcher.functions().flat_map(entries).any(|entry| {
+            match (&route.label.name, entry.text()) {
                 (Name::Prefix(prefix), Some(entry)) => entry.trim_end_matches('*') == prefix,
                 (Name::Unreadable, Some(entry)) => {
                     let file = self.program.sources.file(route.label.at.file);
                     file.text[file.range(route.label.at)].contains(entry)
                 }
                 (name, _) => *name == entry,
-            },
-        )
+            }
+        })
     }
 }

@@ -118,7 +118,8 @@ impl<'a> Finder<'_, 'a> {
         built.sort_unstable();
         built.dedup();
         // Inline arms that give `Reply::Text(..)` and `Reply::Json(..)` parse nothing.
-        (is_most && built.len() > 1 && built.len() * 3 > named.len()).then_some(ty)
+        let is_its_own = self.program.function(site.branches[0].function).owner == Some(ty);
+        (is_most && (is_its_own || built.len() > 1 && built.len() * 3 > named.len())).then_some(ty)
     }
 
     pub(super) fn built_variant(&self, branch: &Branch<'a>) -> Option<(TypeId, usize)> {

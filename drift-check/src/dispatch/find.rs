@@ -4,32 +4,54 @@ use std::collections::HashSet;
 
 use super::survey::{Form, Site};
 use super::{Dispatcher, Finder};
+use crate::Error;
 use crate::program::FunctionId;
 
 impl<'a> Finder<'_, 'a> {
-    /// The dispatch in a function that is known to have one.
-    pub fn named(&self, function: FunctionId) -> Option<Dispatcher<'a>> {
-        self.gather(function, None)
+    /// The dispatch in functions that are said to have one. One that shows no names must not pass as checked.
+    pub fn named(&self, functions: &[FunctionId]) -> Result<Vec<Dispatcher<'a>>, Error> {
+        let mut dispatchers = Vec::new();
+        for &id in functions {
+            let survey = self.survey(id);
+            let hands_over = survey.calls.iter().any(|call| {
+                self.program
+                    .callees(call.expr, id)
+                    .iter()
+                    .any(|callee| *callee != id && functions.contains(callee))
+            });
+            match self.gather(id, None) {
+                // Its callees are dispatchers in their own right, which may share names.
+                Some(dispatcher)
+                    if hands_over
+                        && dispatcher.routes.iter().all(|route| {
+                            route.branch.function != id
+                                && functions.contains(&route.branch.function)
+                        })
+                        && has_repeats(&dispatcher) => {}
+                Some(dispatcher) => dispatchers.push(dispatcher),
+                None if hands_over => {}
+                None => {
+                    let ir = self.program.function(id).ir;
+                    let why = format!(
+                        "no match on names found in the dispatcher `{}`; one that a macro writes cannot be read",
+                        ir.name
+                    );
+                    return Err(self.program.sources.file(ir.at.file).error(ir.at.start, why));
+                }
+            }
+        }
+        Ok(without_parts(dispatchers))
     }
 
-    /// In packages with no `dispatch` mark: every function that matches on names and calls an
-    /// annotated handler from an arm.
-    pub fn implied(&self) -> Vec<Dispatcher<'a>> {
-        let package =
-            |function: &crate::program::Function| self.program.crates[function.krate].package;
-        let marked: HashSet<_> = self
-            .program
-            .functions()
-            .filter(|(_, function)| function.ir.mark.is_some())
-            .map(|(_, function)| package(function))
-            .collect();
+    /// Every function in the packages that matches on names and calls an annotated handler from an arm.
+    pub fn implied(&self, packages: &HashSet<usize>) -> Vec<Dispatcher<'a>> {
         // A match in a handler is on one of its parameters.
         let candidates = self.program.functions().filter(|(_, function)| {
-            !marked.contains(&package(function)) && function.ir.annotations.is_empty()
+            packages.contains(&self.program.crates[function.krate].package)
+                && function.ir.annotations.is_empty()
         });
-        let dispatchers = candidates
-            .filter(|&(id, _)| self.program.package_of(id).is_checked)
-            .filter_map(|(id, _)| {
+        let dispatchers =
+            candidates.filter(|_| !self.hints.handlers.is_empty()).filter_map(|(id, _)| {
                 let survey = self.survey(id);
                 let site = survey
                     .sites
@@ -48,8 +70,22 @@ impl<'a> Finder<'_, 'a> {
                 && self.names(site, branch).iter().any(|naming| naming.label.name.is_exact())
         });
         // One `if`, or a match on an enum, is too common to count unless the names fit too.
-        calls_one && (site.form == Form::Match || self.agrees(site))
+        let has_known_name = || {
+            site.branches
+                .iter()
+                .flat_map(|branch| self.names(site, branch))
+                .any(|naming| self.hints.names.contains(&naming.label.name))
+        };
+        calls_one
+            && (site.form == Form::Match
+                || self.agrees(site)
+                || site.branches.len() > 1 && site.form != Form::If && has_known_name())
     }
+}
+
+fn has_repeats(dispatcher: &Dispatcher) -> bool {
+    let mut seen = HashSet::new();
+    !dispatcher.routes.iter().all(|route| seen.insert(&route.label.name))
 }
 
 /// Drops each dispatcher that is a part of another.

@@ -11,8 +11,8 @@ use super::conditions::Reader;
 use super::enums::Naming;
 use super::survey::{Call, Context, Form, Site};
 use super::{
-    Branch, Case, Dispatcher, Finder, Key, Name, Root, Route, Unreachable, diverges, rejects,
-    tables,
+    Branch, Case, Dispatcher, Finder, Key, Label, Name, Root, Route, Unreachable, diverges,
+    rejects, tables,
 };
 use crate::cfg::Cfg;
 use crate::ir::Kind;
@@ -39,6 +39,8 @@ struct View {
     cfg: Cfg,
     is_conditional: bool,
     qualifiers: Vec<String>,
+    /// What `strip_prefix` took off the name on the way.
+    prefix: String,
 }
 
 /// The keys that a callee's inputs have in the dispatcher. `None` in the dispatcher itself.
@@ -146,6 +148,7 @@ impl<'a> Finder<'_, 'a> {
             cfg: outer.cfg.and(&context.cfg),
             is_conditional: outer.is_conditional || context.is_conditional,
             qualifiers: [&outer.qualifiers[..], &context.qualifiers].concat(),
+            prefix: String::new(),
         };
         let translate = |(key, case): (Key, Option<Case>)| match (inputs, key.root) {
             (None, _) => Some((key, case)),
@@ -158,10 +161,17 @@ impl<'a> Finder<'_, 'a> {
         for site in &survey.sites {
             let key = translate((site.key.clone(), site.case))
                 .or((site.form == Form::Table).then_some((Key::OTHER, None)));
-            reached.push(Reached {
-                site: Rc::clone(site),
-                view: view(site.order, &site.context, key),
-            });
+            let mut view = view(site.order, &site.context, key);
+            for &(outer, branch) in &view.inside {
+                let (outer_key, labels) =
+                    (&reached[outer].view.key, &reached[outer].site.branches[branch].labels);
+                if let [Label { name: Name::Prefix(prefix), .. }] = &labels[..]
+                    && view.key == outer_key.clone().map(|key| key.then([prefix]))
+                {
+                    (view.key, view.prefix) = (outer_key.clone(), prefix.clone());
+                }
+            }
+            reached.push(Reached { site: Rc::clone(site), view });
         }
         for Call { order, expr, context } in
             survey.calls.iter().filter(|_| stack.len() <= DEEPEST).collect::<Vec<_>>()
@@ -192,7 +202,7 @@ impl<'a> Finder<'_, 'a> {
                 if is_worth_following { self.program.callees(expr, function) } else { Vec::new() }
             {
                 let about = self.program.function(callee);
-                let stands_alone = about.ir.mark.is_some() || !about.ir.annotations.is_empty();
+                let stands_alone = !about.ir.annotations.is_empty() && about.ir.mark.is_none();
                 let keys = keys();
                 if !stands_alone
                     && !stack.contains(&callee)
@@ -223,7 +233,7 @@ impl<'a> Finder<'_, 'a> {
             .any(|branch| branch.arm.is_some_and(|arm| !arm.annotations.is_empty()));
         let is_same_key = view.key.as_ref() == Some(key)
             && (*key != Key::OTHER || site.form == reached[accepted[0]].site.form);
-        if has_annotations
+        if has_annotations && (is_same_key || view.order.len() == 1)
             || self.agrees(site) && (is_same_key || !is_in_named_arm && view.order.len() == 1)
         {
             return true;
@@ -360,6 +370,16 @@ impl<'a> Finder<'_, 'a> {
                     taken_by.map(Unreachable::TakenBy).or(folded.map(Unreachable::Folded));
                 routes.push((index, route));
             }
+            // A name that is handed over to a match which refuses it is not dispatched.
+            if site.branches.iter().any(|branch| {
+                is_catch_all(branch) && (rejects(branch.body) || is_stub(branch.body))
+            }) && view.order.len() > 1
+            {
+                routes.retain(|(_, outer)| {
+                    !delegating.iter().any(|branch| branch.at == outer.branch.at)
+                        || outer.arms().any(|arm| !arm.annotations.is_empty())
+                });
+            }
         }
         routes.into_iter().map(|(_, route)| route).collect()
     }
@@ -370,6 +390,9 @@ impl<'a> Finder<'_, 'a> {
             let calls = self.calls(site, branch);
             for Naming { mut label, parser, derived } in self.names(site, branch) {
                 label.qualifiers.extend(view.qualifiers.iter().cloned());
+                if let Name::Text(name) = &mut label.name {
+                    name.insert_str(0, &view.prefix);
+                }
                 let cfg = parser
                     .iter()
                     .fold(view.cfg.and(&branch.cfg), |cfg, parser| cfg.and(&parser.cfg));

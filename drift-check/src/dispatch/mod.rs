@@ -2,6 +2,7 @@
 
 mod body;
 mod conditions;
+mod discover;
 mod enums;
 mod find;
 mod gather;
@@ -126,6 +127,12 @@ pub struct Dispatcher<'a> {
     pub fallback: Option<Span>,
     /// The other functions that hold some of the routes.
     pub parts: Vec<FunctionId>,
+}
+
+impl Dispatcher<'_> {
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        [self.function].into_iter().chain(self.parts.iter().copied())
+    }
 }
 
 impl<'a> Route<'a> {

@@ -23,6 +23,8 @@ pub struct Annotation {
 
 pub struct Param {
     pub at: Span,
+    /// A place in the block whose items its type may name.
+    pub scope: Span,
     /// `None` for a flattened struct.
     pub name: Option<Expr>,
     pub aliases: Vec<Expr>,
@@ -33,8 +35,6 @@ pub struct Param {
     pub is_described: bool,
     pub is_hidden: bool,
     pub is_compressed: bool,
-    /// Whether it is declared on an argument of the handler.
-    pub is_argument: bool,
     pub allow: Vec<Rule>,
 }
 

@@ -80,6 +80,9 @@ pub struct Function {
     /// `self` comes first, as the type `Self`.
     pub inputs: Vec<Input>,
     pub has_receiver: bool,
+    pub is_documented: bool,
+    /// Whether `action` would ask about one of its inputs, if it declared no parameter.
+    pub takes_plain_data: bool,
     pub output: Option<Type>,
     pub body: Expr,
     /// The name of each local, by its id.
@@ -93,6 +96,8 @@ pub struct Function {
 pub struct Input {
     pub pattern: Pat,
     pub ty: Type,
+    /// Whether it is a `&mut`.
+    pub is_mutable: bool,
 }
 
 pub struct TypeDef {
@@ -111,7 +116,6 @@ pub enum TypeShape {
 
 pub struct Variant {
     pub name: String,
-    pub at: Span,
     pub options: Options,
     pub fields: Vec<Field>,
 }

@@ -6,6 +6,7 @@ use syn::{Attribute, Signature};
 use super::Lower;
 use crate::cfg::Cfg;
 use crate::ir::{Annotation, Expr, Mark, Param, ParamShape};
+use crate::source::Span;
 
 impl Lower<'_> {
     pub(super) fn note_import(&mut self, path: &[String], name: String) {
@@ -123,21 +124,17 @@ impl Lower<'_> {
         &mut self,
         attrs: &[Attr],
         signature: &Signature,
+        body: Span,
     ) -> Vec<Annotation> {
         let actions = self
             .parsed(|this, errors| Action::on_function(attrs, signature, &this.defaults, errors));
-        let last_attribute = self.span(signature.fn_token.span);
-        let mut annotations: Vec<_> =
-            actions.iter().map(|action| self.annotation(action)).collect();
-        for param in annotations.iter_mut().flat_map(|annotation| &mut annotation.params) {
-            param.is_argument = param.at > last_attribute;
-        }
-        annotations
+        actions.iter().map(|action| self.annotation(action, body)).collect()
     }
 
     pub(super) fn arm_annotations(
         &mut self,
         attrs: &[Attribute],
+        body: Span,
         names: impl FnOnce() -> Vec<Text>,
     ) -> Vec<Annotation> {
         let attrs = self.our_attrs(attrs);
@@ -146,10 +143,10 @@ impl Lower<'_> {
         }
         let actions =
             self.parsed(|this, errors| Action::on_arm(&attrs, &names(), &this.defaults, errors));
-        actions.iter().map(|action| self.annotation(action)).collect()
+        actions.iter().map(|action| self.annotation(action, body)).collect()
     }
 
-    fn annotation(&mut self, action: &Action) -> Annotation {
+    fn annotation(&mut self, action: &Action, body: Span) -> Annotation {
         Annotation {
             at: self.span(action.span),
             cfg: Cfg::parse(action.conditions.clone()),
@@ -161,13 +158,14 @@ impl Lower<'_> {
             is_described: is_described(&action.summary, &action.docs)
                 || is_described(&action.why, &[]),
             input_schema: self.text(&action.input_schema),
-            params: action.params.iter().map(|param| self.param(param)).collect(),
+            params: action.params.iter().map(|param| self.param(param, body)).collect(),
             allow: action.shared.allow.clone(),
         }
     }
 
-    fn param(&mut self, param: &Field) -> Param {
+    fn param(&mut self, param: &Field, scope: Span) -> Param {
         Param {
+            scope,
             at: self.span(param.name.as_ref().map_or(param.span, Text::span)),
             name: self.text(&param.name),
             aliases: self.texts(&param.aliases),
@@ -183,7 +181,6 @@ impl Lower<'_> {
             is_described: is_described(&param.description, &param.docs),
             is_hidden: param.hidden,
             is_compressed: param.compressed,
-            is_argument: false,
             allow: param.allow.clone(),
         }
     }

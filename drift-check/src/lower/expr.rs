@@ -285,7 +285,12 @@ impl Lower<'_> {
 
     fn arm(&mut self, arm: &syn::Arm, names: &MatchNames, index: usize) -> Option<Arm> {
         let cfg = cfg(&significant(&arm.attrs))?;
-        let annotations = self.arm_annotations(&arm.attrs, || names.names(index));
+        let scope = if let syn::Expr::Block(body) = &*arm.body {
+            body.block.brace_token.span.join()
+        } else {
+            arm.fat_arrow_token.spans[0]
+        };
+        let annotations = self.arm_annotations(&arm.attrs, self.span(scope), || names.names(index));
         let choices = names.arms[index].iter().map(|choice| Choice {
             name: choice.name.as_ref().map(|name| self.expr(&name.0)),
             qualifiers: choice.qualifiers.clone(),

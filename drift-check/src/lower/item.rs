@@ -251,12 +251,15 @@ impl Lower<'_> {
         block: &syn::Block,
     ) -> ItemKind {
         let outer_body = mem::take(&mut self.body);
+        let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
         let attrs = self.our_attrs(attrs);
-        let annotations = self.function_annotations(&attrs, signature);
+        let annotations =
+            self.function_annotations(&attrs, signature, self.span(block.brace_token.span.join()));
         let outer_defaults = self.defaults.clone();
         let mark = self.mark(&attrs);
         let inputs = signature.inputs.iter().map(|input| match input {
             FnArg::Receiver(receiver) => Input {
+is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))),
                 pattern: Pat::Bind(self.declare("self".to_owned()), None),
                 ty: Type {
                     segments: vec!["Self".to_owned()],
@@ -265,7 +268,7 @@ impl Lower<'_> {
                 },
             },
             FnArg::Typed(typed) => {
-                Input { pattern: self.pattern(&typed.pat), ty: self.ty(&typed.ty) }
+                Input { pattern: self.pattern(&typed.pat), ty: self.ty(&typed.ty), is_mutable: matches!(&*typed.ty, syn::Type::Reference(reference) if reference.mutability.is_some()) }
             }
         });
         let inputs = inputs.collect();
@@ -284,6 +287,8 @@ impl Lower<'_> {
             head: self.span(head),
             generics: signature.generics.type_params().map(|param| name(&param.ident)).collect(),
             inputs,
+            is_documented,
+            takes_plain_data: crewmaster_syntax::plain_arguments(signature).next().is_some(),
             has_receiver: matches!(signature.inputs.first(), Some(FnArg::Receiver(_))),
             output: match &signature.output {
                 ReturnType::Type(_, ty) => Some(self.ty(ty)),
@@ -319,6 +324,8 @@ impl Lower<'_> {
             generics: Vec::new(),
             inputs: Vec::new(),
             has_receiver: false,
+            is_documented: false,
+            takes_plain_data: false,
             output: None,
             body,
             locals,
@@ -329,9 +336,8 @@ impl Lower<'_> {
     }
 
     fn variant(&self, variant: &syn::Variant) -> Variant {
-        let (at, options) =
-            (self.span(variant.ident.span()), options(&significant(&variant.attrs)));
-        Variant { name: name(&variant.ident), at, options, fields: self.fields(&variant.fields) }
+        let options = options(&significant(&variant.attrs));
+        Variant { name: name(&variant.ident), options, fields: self.fields(&variant.fields) }
     }
 
     fn fields(&self, fields: &syn::Fields) -> Vec<Field> {

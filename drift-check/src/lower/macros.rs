@@ -11,7 +11,7 @@ use syn::{Attribute, Ident, Lit, Macro, Token, braced, bracketed, token};
 use super::Lower;
 use super::item::{cfg, name, significant};
 use crate::cfg::Cfg;
-use crate::ir::{Expr, Item, ItemKind, Kind};
+use crate::ir::{Expr, Item, ItemKind, Kind, Path};
 
 fn macro_name(call: &Macro) -> String {
     call.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default()
@@ -99,7 +99,8 @@ impl Lower<'_> {
             let kind = if let Ok(list) =
                 Punctuated::<syn::Expr, Token![,]>::parse_terminated.parse2(tokens())
             {
-                let arguments = self.exprs(&list);
+                let mut arguments = self.exprs(&list);
+                arguments.extend(self.captures(&name, &arguments));
                 if name == "vec" { Kind::List(arguments) } else { Kind::Macro { name, arguments } }
             } else if let Ok(pairs) =
                 Punctuated::<Pair, Token![,]>::parse_terminated.parse2(tokens())
@@ -115,6 +116,36 @@ impl Lower<'_> {
             };
             Expr { kind, at }
         })
+    }
+
+    /// The variables and constants that a format string names, as if written `name = name`.
+    fn captures(&self, name: &str, arguments: &[Expr]) -> Vec<Expr> {
+        let Some((template, at)) = arguments
+            .first()
+            .filter(|_| name == "format")
+            .and_then(|first| Some((first.text()?, first.at)))
+        else {
+            return Vec::new();
+        };
+        let words = template.split('{').skip(1).filter_map(|rest| rest.split(['}', ':']).next());
+        let capture = |word: &str| {
+            let path = || {
+                Kind::Path(Box::new(Path {
+                    segments: vec![word.to_owned()],
+                    arguments: Vec::new(),
+                    at,
+                }))
+            };
+            let value = self.local(word).map_or_else(path, Kind::Local);
+            Expr {
+                kind: Kind::Assign(
+                    Box::new(Expr { kind: path(), at }),
+                    Box::new(Expr { kind: value, at }),
+                ),
+                at,
+            }
+        };
+        words.filter(|word| word.starts_with(char::is_alphabetic)).map(capture).collect()
     }
 
     fn mentioned(&self, tokens: TokenStream) -> Vec<Expr> {

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 pub use self::locals::Origin;
 pub use self::resolve::Def;
-pub use self::wire::{Decoded, WireField, WireType};
+pub use self::wire::WireType;
 use crate::cfg::Cfg;
 use crate::ir::{self, Item, ItemKind, TypeShape};
 use crate::lower::Crate;
@@ -319,12 +319,12 @@ impl<'a> Program<'a> {
     }
 }
 
-impl TypeInfo<'_> {
+impl<'a> TypeInfo<'a> {
     pub fn derives(&self, name: &str) -> bool {
         self.ir.derives.iter().any(|derived| derived == name)
     }
 
-    pub fn variants(&self) -> &[ir::Variant] {
+    pub fn variants(&self) -> &'a [ir::Variant] {
         match &self.ir.shape {
             TypeShape::Enum(variants) => variants,
             _ => &[],

@@ -20,7 +20,6 @@ pub struct WireType {
 #[derive(Clone)]
 pub struct WireField<'a> {
     pub field: &'a Field,
-    pub place: Place,
     pub name: String,
     pub aliases: Vec<String>,
     pub ty: WireType,
@@ -40,6 +39,34 @@ impl<'a> Program<'a> {
         self.wire_type_within(ty, place, DEEPEST)
     }
 
+    pub fn wire_type_of(&self, id: TypeId) -> WireType {
+        self.own_wire_type(id, DEEPEST)
+    }
+
+    fn own_wire_type(&self, id: TypeId, fuel: usize) -> WireType {
+        let info = self.ty(id);
+        let is_derived = (info.derives("Deserialize") || info.derives("JsonSchema"))
+            && !is_converted(&info.ir.options);
+        match &info.ir.shape {
+            TypeShape::Struct(fields) if is_derived => match &fields[..] {
+                [only] if only.is_positional() || info.ir.options.has("serde.transparent") => {
+                    self.wire_type_within(&only.ty, info.place, fuel)
+                }
+                _ if fields.iter().any(Field::is_positional) => plain("array"),
+                _ => plain("object"),
+            },
+            TypeShape::Enum(variants)
+                if is_derived && is_plain_enum(&info.ir.options, variants) =>
+            {
+                let takes_any = variants.iter().any(|variant| variant.options.has("serde.other"));
+                let names =
+                    variants.iter().flat_map(|variant| serde_names(&info.ir.options, variant));
+                WireType { values: (!takes_any).then(|| names.collect()), ..plain("string") }
+            }
+            _ => WireType::default(),
+        }
+    }
+
     fn wire_type_within(&self, ty: &'a Type, place: Place, fuel: usize) -> WireType {
         let Some(fuel) = fuel.checked_sub(1) else { return WireType::default() };
         let (ty, place) = self.unalias(ty, place);
@@ -49,29 +76,8 @@ impl<'a> Program<'a> {
                 .map(|inner| self.wire_type_within(inner, place, fuel))
                 .unwrap_or_default()
         };
-        let plain = |json| WireType { json: Some(json), ..WireType::default() };
-        if let Some(info) = self.named_type(ty, place).map(|id| self.ty(id)) {
-            let is_derived = (info.derives("Deserialize") || info.derives("JsonSchema"))
-                && !is_converted(&info.ir.options);
-            return match &info.ir.shape {
-                TypeShape::Struct(fields) if is_derived => match &fields[..] {
-                    [only] if only.is_positional() || info.ir.options.has("serde.transparent") => {
-                        self.wire_type_within(&only.ty, info.place, fuel)
-                    }
-                    _ if fields.iter().any(Field::is_positional) => plain("array"),
-                    _ => plain("object"),
-                },
-                TypeShape::Enum(variants)
-                    if is_derived && is_plain_enum(&info.ir.options, variants) =>
-                {
-                    let takes_any =
-                        variants.iter().any(|variant| variant.options.has("serde.other"));
-                    let names =
-                        variants.iter().flat_map(|variant| serde_names(&info.ir.options, variant));
-                    WireType { values: (!takes_any).then(|| names.collect()), ..plain("string") }
-                }
-                _ => WireType::default(),
-            };
+        if let Some(id) = self.named_type(ty, place) {
+            return self.own_wire_type(id, fuel);
         }
         match ty.last() {
             "Option" => WireType { is_optional: true, ..inner() },
@@ -152,6 +158,10 @@ impl<'a> Program<'a> {
                         Some(inner) => {
                             self.decode_into(decoded, inner, None, ty.is_optional, fuel - 1)
                         }
+                        // A variant that holds raw JSON is read further in its arm.
+                        None if chosen.is_some()
+                            && field.is_positional()
+                            && inner.last() == "Value" => {}
                         None => {
                             decoded.open = Some(format!(
                                 "`{}` holds a `{}`, whose keys are not in this source",
@@ -170,14 +180,7 @@ impl<'a> Program<'a> {
                     .get("serde.rename")
                     .map_or_else(|| restyle(&field.name, style), str::to_owned);
                 let aliases = field.options.all("serde.alias").map(str::to_owned).collect();
-                decoded.fields.push(WireField {
-                    field,
-                    place: info.place,
-                    name,
-                    aliases,
-                    ty,
-                    at: field.at,
-                });
+                decoded.fields.push(WireField { field, name, aliases, ty, at: field.at });
             }
         }
     }
@@ -197,6 +200,10 @@ impl<'a> Program<'a> {
             Vec::new()
         }
     }
+}
+
+fn plain(json: &'static str) -> WireType {
+    WireType { json: Some(json), ..WireType::default() }
 }
 
 fn is_converted(options: &Options) -> bool {

@@ -1,13 +1,17 @@
 //! The outcome of a check, cut loose from the program that it was made on.
 
+mod github;
 mod human;
 mod inventory;
+mod sarif;
 
+use std::collections::HashSet;
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
 
-pub(crate) use self::inventory::DispatcherEntry;
+use self::inventory::DispatcherEntry;
 use crate::rules;
 use crate::source::Span;
 use crate::wiring::Wiring;
@@ -17,9 +21,11 @@ use crate::wiring::Wiring;
 /// It displays as the command's text, and serializes as its `--format json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
-    pub(crate) dispatchers: Vec<DispatcherEntry>,
-    pub(crate) findings: Vec<Finding>,
+    dispatchers: Vec<DispatcherEntry>,
+    findings: Vec<Finding>,
     checked: Totals,
+    #[serde(skip)]
+    root: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +34,7 @@ struct Totals {
     dispatchers: usize,
     arms: usize,
     actions: usize,
+    params: usize,
 }
 
 /// One disagreement, or one thing that could not be checked.
@@ -72,12 +79,8 @@ impl Location {
 }
 
 impl Report {
-    pub(crate) fn new(
-        wiring: &Wiring,
-        files: usize,
-        dispatchers: Vec<DispatcherEntry>,
-        findings: Vec<rules::Finding>,
-    ) -> Report {
+    pub(crate) fn new(wiring: &Wiring, files: usize, findings: Vec<rules::Finding>) -> Report {
+        let dispatchers = DispatcherEntry::list(wiring);
         let finding = |finding: rules::Finding| Finding {
             rendered: human::render(&finding, wiring.program.sources),
             rule: finding.rule.id(),
@@ -92,21 +95,21 @@ impl Report {
         findings.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
         // A module that two crates declare is checked twice.
         findings.dedup_by(|a, b| a.location == b.location && a.message == b.message);
-        let checked_actions = wiring
+        let mut seen = HashSet::new();
+        let actions: Vec<_> = wiring
             .actions
             .all
             .iter()
-            .filter(|action| wiring.program.package_of(action.function).is_checked);
-        let actions = checked_actions
-            .map(|action| (action.at, &action.name))
-            .collect::<std::collections::HashSet<_>>()
-            .len();
-        let arms = dispatchers.iter().map(|dispatcher| dispatcher.actions.len()).sum();
-        Report {
-            checked: Totals { files, dispatchers: dispatchers.len(), arms, actions },
-            dispatchers,
-            findings,
-        }
+            .filter(|action| action.is_checked && seen.insert((action.at, &action.name)))
+            .collect();
+        let checked = Totals {
+            files,
+            dispatchers: dispatchers.len(),
+            arms: dispatchers.iter().map(|dispatcher| dispatcher.actions.len()).sum(),
+            actions: actions.len(),
+            params: actions.iter().map(|action| action.declared.params.len()).sum(),
+        };
+        Report { dispatchers, findings, checked, root: wiring.program.workspace.root.clone() }
     }
 
     /// Errors and warnings, in the order of their places.
@@ -120,33 +123,62 @@ impl Report {
     }
 
     pub(crate) fn text(&self, in_colour: bool) -> String {
-        let count = |number: usize, noun: &str| {
-            format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-        };
-        let Totals { files, dispatchers, arms, actions } = self.checked;
+        let findings = self
+            .findings
+            .iter()
+            .map(|finding| format!("{}\n\n", finding.rendered[usize::from(in_colour)]));
+        // With nothing to compare them with, the dispatchers are the report.
+        let listed = self
+            .dispatchers
+            .iter()
+            .filter(|_| self.checked.actions == 0)
+            .map(|dispatcher| format!("{dispatcher}\n"));
+        findings.chain(listed).chain([self.summary()]).collect()
+    }
+
+    fn summary(&self) -> String {
+        let Totals { files, dispatchers, arms, actions, params } = self.checked;
+        let code = format!(
+            "{} of {}, in {}",
+            count(arms, "arm"),
+            count(dispatchers, "dispatcher"),
+            count(files, "file")
+        );
         let errors = self.findings.iter().filter(|finding| finding.is_error).count();
         let verdict = match (errors, self.findings.len() - errors) {
+            _ if actions == 0 => {
+                return format!(
+                    "found {code}, and no catalog to compare them with; `--catalog` names one"
+                );
+            }
             (0, 0) => "no drift".to_owned(),
             (0, warnings) => format!("no drift, {}", count(warnings, "warning")),
             (errors, warnings) => {
                 format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
             }
         };
-        let findings: String = self
-            .findings
-            .iter()
-            .map(|finding| format!("{}\n\n", finding.rendered[usize::from(in_colour)]))
-            .collect();
-        let (actions, arms, dispatchers, files) = (
-            count(actions, "action"),
-            count(arms, "arm"),
-            count(dispatchers, "dispatcher"),
-            count(files, "file"),
-        );
         format!(
-            "{findings}checked {actions} against {arms} of {dispatchers}, in {files}: {verdict}"
+            "checked {} and {} against {code}: {verdict}",
+            count(actions, "action"),
+            count(params, "parameter")
         )
     }
+
+    /// CI services want paths from the root of the repository, which is where they run us.
+    fn path_from_here(&self, finding: &Finding) -> String {
+        let here = std::env::current_dir()
+            .and_then(|here| here.canonicalize())
+            .ok()
+            .filter(|here| self.root.starts_with(here));
+        here.map_or_else(
+            || finding.location.file.clone(),
+            |here| crate::source::relative(&self.root.join(&finding.location.file), &here),
+        )
+    }
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Report {

@@ -8,6 +8,7 @@ use super::Finding;
 use crate::actions::{Action, Holder};
 use crate::cfg::Cfg;
 use crate::dispatch::{Name, Route};
+use crate::ir::{Expr, Kind};
 use crate::source::Span;
 use crate::wiring::{Link, Wiring};
 
@@ -19,7 +20,7 @@ fn routed<'w, 'a>(wiring: &Wiring<'w, 'a>) -> Vec<(&'w Action<'a>, Vec<(&'w Rout
             matches!(link, Link::Unverified(_)) || route.label.name == Name::Unreadable;
         link.takes().iter().for_each(|&action| routed[action].1.push((route, takes_any_name)));
     }
-    routed.retain(|(action, _)| wiring.program.package_of(action.function).is_checked);
+    routed.retain(|(action, _)| action.is_checked);
     routed
 }
 
@@ -106,17 +107,34 @@ fn coexist(wiring: &Wiring, a: &Action, b: &Action) -> bool {
     !is_same && share_a_program && a.cfg.overlaps(&b.cfg, &program.package(first).features)
 }
 
+/// A program may list one tool once for each provider, or in either branch of an `if`.
+fn is_in_one_list(wiring: &Wiring, a: &Action, b: &Action) -> bool {
+    let body = &wiring.program.function(a.function).ir.body;
+    let holds = |list: &Expr, at: Span| list.any(|expr| expr.at == at);
+    let is_in_a_saved_file = !wiring.program.sources.file(a.at.file).name.ends_with(".rs");
+    a.name == b.name
+        && (is_in_a_saved_file
+            || a.function == b.function
+                && a.at != b.at
+                && body.any(|list| {
+                    matches!(list.kind, Kind::List(_)) && holds(list, a.at) && holds(list, b.at)
+                }))
+}
+
 pub fn duplicates(wiring: &Wiring) -> Vec<Finding> {
     let mut seen: HashMap<String, Vec<&Action>> = HashMap::new();
     let mut findings = Vec::new();
-    for action in wiring.actions.all.iter().filter(|action| action.annotation.is_some()) {
+    for action in wiring.actions.all.iter() {
         for name in action.names().filter(|name| name.is_exact()) {
             let tool = action
                 .namespace
                 .as_ref()
                 .map_or_else(|| name.to_string(), |namespace| format!("{namespace}_{name}"));
             let earlier = seen.entry(tool.clone()).or_default();
-            if let Some(first) = earlier.iter().find(|first| coexist(wiring, first, action)) {
+            if let Some(first) = earlier.iter().find(|first| {
+                coexist(wiring, first, action)
+                    && (action.annotation.is_some() || is_in_one_list(wiring, first, action))
+            }) {
                 let finding = Finding::new(
                     Rule::DuplicateAction,
                     action.at,
@@ -151,13 +169,16 @@ pub fn cfg_mismatches(wiring: &Wiring) -> Vec<Finding> {
             .iter()
             .map(|&twin| &wiring.actions.all[twin])
             .filter(|twin| twin.namespace == action.namespace);
+        // Versions for several platforms are taken to cover all that the crate builds for.
+        let has_versions = twins.clone().count() > 1;
         let (described, dispatched) = (
             Cfg::any_of(twins.map(|twin| &twin.cfg)),
             Cfg::any_of(routes.iter().map(|(route, _)| &route.cfg)),
         );
         // `cfg_attr(feature = "x", crewmaster::action)` only says when crewmaster is there at all.
         let agree = action.cfg.implies(&dispatched, &package.features)
-            && dispatched.and(&annotation.cfg).implies(&described, &package.features);
+            && (has_versions
+                || dispatched.and(&annotation.cfg).implies(&described, &package.features));
         let when = |cfg: &Cfg| {
             if cfg.is_always() { "always".to_owned() } else { format!("under `cfg({cfg})`") }
         };
@@ -216,10 +237,10 @@ pub fn undescribed(wiring: &Wiring) -> Vec<Finding> {
                 param.at,
                 format!("the parameter `{param_name}` of `{name}` has no description"),
             );
-            let finding = Finding {
-                param: Some(param_name),
-                ..finding.action(name).help("add one after its type: `#[param(limit: u32, \"…\")]`")
-            };
+            let finding = finding
+                .action(name)
+                .param(&param_name)
+                .help("add one after its type: `#[param(limit: u32, \"…\")]`");
             findings.extend(
                 finding.unless(&action.allow).and_then(|finding| finding.unless(&param.allow)),
             );

@@ -5,7 +5,7 @@ use crewmaster_syntax::Rule;
 use super::Finding;
 use crate::actions::{Action, Holder};
 use crate::dispatch::{Case, Dispatcher, Name, Route, Unreachable};
-use crate::ir::Kind;
+use crate::ir::{Expr, Kind};
 use crate::source::Span;
 use crate::wiring::{Link, Wiring};
 
@@ -21,6 +21,14 @@ pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
             )
             .see(at, "this macro makes actions, and is not expanded")
             .help("write `allow = [unchecked]` on the dispatcher if the macro describes it")
+        } else if let Some(at) = unread_definition(wiring, route) {
+            Finding::new(
+                Rule::Unchecked,
+                route.label.at,
+                format!("cannot tell whether `{name}` is in the catalog"),
+            )
+            .see(at, "this may define it, in a way that cannot be read")
+            .help("save the server's own list of tools, and pass it with `--catalog`")
         } else {
             let subject =
                 if *name == Name::Unreadable { "this arm".to_owned() } else { format!("`{name}`") };
@@ -50,6 +58,9 @@ fn advise(
     finding: Finding,
 ) -> Finding {
     let name = &route.label.name;
+    if wiring.actions.all.iter().all(|action| action.annotation.is_none()) {
+        return finding.help("add it to the list of tools, unless it is hidden on purpose");
+    }
     let hide = match name {
         Name::Text(text) | Name::Prefix(text) => format!("or hide it with `#[crewmaster::dispatch(ignore = [{text:?}])]`"),
         Name::Foreign(path) => format!("or hide it with `#[crewmaster::dispatch(ignore = [{path}])]`"),
@@ -60,7 +71,14 @@ fn advise(
     } else {
         format!("{:?}", name.text().unwrap_or("…"))
     };
-    if let Some(action) = reached {
+    if let Some(action) = reached.filter(|action| {
+        action
+            .namespace
+            .as_ref()
+            .is_some_and(|namespace| name.text() == Some(&format!("{namespace}_{}", action.name)))
+    }) {
+        return finding.help(format!("an arm takes the action's own name, `{}`; to match on the whole name, put it in `name` and drop `namespace`", action.name));
+    } else if let Some(action) = reached {
         let help = format!(
             "give the arm and the action one name, add `aliases = [{quoted}]` to the action, {hide}"
         );
@@ -106,6 +124,52 @@ fn advise(
             }
         }
     }
+}
+
+/// In a file of a hand-written list: the name, followed by something that may be its description.
+fn unread_definition(wiring: &Wiring, route: &Route) -> Option<Span> {
+    let name = route.label.name.text()?;
+    let mut files: Vec<_> = wiring
+        .actions
+        .all
+        .iter()
+        .filter(|action| action.holder == Holder::List)
+        .map(|action| action.at.file)
+        .collect();
+    files.dedup();
+    let is_prose =
+        |expr: &Expr| expr.any(|part| part.text().is_some_and(|text| text.contains(' ')));
+    let mut found = wiring
+        .program
+        .macros
+        .iter()
+        .find(|call| files.contains(&call.at.file) && call.words.iter().any(|word| word == name))
+        .map(|call| call.at);
+    for (_, function) in wiring.program.functions().filter(|(id, function)| {
+        files.contains(&function.ir.at.file) && *id != route.branch.function
+    }) {
+        function.ir.body.walk(&mut |expr| {
+            let mut parts = Vec::new();
+            expr.for_each_child(&mut |part| parts.push(part));
+            let is_a_record = matches!(
+                expr.kind,
+                Kind::Call { .. }
+                    | Kind::Macro { .. }
+                    | Kind::Struct { .. }
+                    | Kind::Tuple(_)
+                    | Kind::Map(_)
+            );
+            let spelled = parts.iter().find(|part| {
+                is_a_record
+                    && part.text().or(part.call().and_then(|(_, inner)| inner.first()?.text()))
+                        == Some(name)
+            });
+            found = found.or(spelled
+                .filter(|_| parts.iter().any(|part| is_prose(part)))
+                .map(|part| part.at));
+        });
+    }
+    found
 }
 
 /// A call of a macro that makes actions, if it names the arm or what the arm calls.

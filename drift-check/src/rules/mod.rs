@@ -3,6 +3,7 @@
 mod actions;
 mod arms;
 mod crates;
+mod params;
 
 use crewmaster_syntax::Rule;
 
@@ -10,7 +11,7 @@ use crate::dispatch::{Dispatcher, Name};
 use crate::source::Span;
 use crate::wiring::Wiring;
 
-pub fn names(wiring: &Wiring) -> Vec<Finding> {
+pub fn all(wiring: &Wiring) -> Vec<Finding> {
     let rules = [
         arms::unannotated,
         arms::miswired,
@@ -21,8 +22,30 @@ pub fn names(wiring: &Wiring) -> Vec<Finding> {
         actions::cfg_mismatches,
         actions::undescribed,
         crates::unlinked,
+        params::all,
     ];
     rules.into_iter().flat_map(|rule| rule(wiring)).collect()
+}
+
+pub fn meaning(rule: Rule) -> &'static str {
+    match rule {
+        Rule::UnannotatedArm => "A name is dispatched, but not described.",
+        Rule::OrphanAction => "An action is described, but not dispatched.",
+        Rule::MiswiredArm => "An arm leads to another action, or takes another type of message.",
+        Rule::DuplicateAction => "One name is described twice.",
+        Rule::UnreachableArm => "An arm can never be reached.",
+        Rule::UndeclaredParam => "A parameter is read, but not described.",
+        Rule::UnreadParam => "A parameter is described, but never read.",
+        Rule::ParamType => "A parameter is read as another type than the described one.",
+        Rule::ParamValues => "The code refuses an advertised value.",
+        Rule::ParamRequired => {
+            "A parameter is described as optional, but the call fails without it."
+        }
+        Rule::CfgMismatch => "An arm and its annotation exist under different conditions.",
+        Rule::UnlinkedCrate => "Nothing mentions an annotated dependency, so the linker drops it.",
+        Rule::Undescribed => "An action or a parameter has no description.",
+        Rule::Unchecked => "The source does not tell.",
+    }
 }
 
 pub struct Finding {
@@ -66,6 +89,10 @@ impl Finding {
 
     pub fn action(self, name: &Name) -> Finding {
         Finding { action: (*name != Name::Unreadable).then(|| name.to_string()), ..self }
+    }
+
+    pub fn param(self, name: &str) -> Finding {
+        Finding { param: Some(name.to_owned()), ..self }
     }
 
     pub fn label(self, label: impl Into<String>) -> Finding {

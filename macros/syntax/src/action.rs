@@ -48,7 +48,7 @@ impl Action {
             match &from_arguments {
                 Some(params) => action.params.extend(params.iter().cloned()),
                 None if says_nothing && errors.is_empty() => {
-                    check::plain_arguments(signature, errors)
+                    check::undeclared_arguments(signature, errors)
                 }
                 None => {}
             }

@@ -49,20 +49,24 @@ pub fn repeated_names(actions: &[(Action, Vec<TokenStream>)], errors: &mut Error
 }
 
 /// A handler that takes plain data but declares no parameter was probably meant to declare some.
-pub(crate) fn plain_arguments(signature: &Signature, errors: &mut Errors) {
-    for argument in &signature.inputs {
-        if let FnArg::Typed(argument) = argument
-            && is_plain_data(&argument.ty)
-        {
-            let name = argument.pat.to_token_stream();
-            let message = format!(
-                "this action declares no parameter, but its handler takes `{name}`\n\
-                 if the caller supplies it, write `#[param(\"What it means.\")]` before `{name}`\n\
-                 if not, write `#[param(skip)]` before `{name}`"
-            );
-            errors.on(&argument.pat, message);
-        }
+pub(crate) fn undeclared_arguments(signature: &Signature, errors: &mut Errors) {
+    for argument in plain_arguments(signature) {
+        let name = argument.pat.to_token_stream();
+        let message = format!(
+            "this action declares no parameter, but its handler takes `{name}`\n\
+             if the caller supplies it, write `#[param(\"What it means.\")]` before `{name}`\n\
+             if not, write `#[param(skip)]` before `{name}`"
+        );
+        errors.on(&argument.pat, message);
     }
+}
+
+/// The arguments that are numbers, flags or strings, or an `Option` or `Vec` of one.
+pub fn plain_arguments(signature: &Signature) -> impl Iterator<Item = &syn::PatType> {
+    signature.inputs.iter().filter_map(|argument| match argument {
+        FnArg::Typed(argument) if is_plain_data(&argument.ty) => Some(argument),
+        _ => None,
+    })
 }
 
 fn is_plain_data(ty: &Type) -> bool {

@@ -230,7 +230,11 @@ fn head(input: ParseStream, allow_bare_type: bool) -> syn::Result<Head> {
 fn starts_with_type(input: ParseStream) -> bool {
     let ahead = input.fork();
     match ahead.parse::<Type>() {
-        Ok(Type::Path(ty)) if is_constant(&ty.path) => {
+        // One capital is a type parameter.
+        Ok(Type::Path(ty))
+            if is_constant(&ty.path)
+                && ty.path.get_ident().is_none_or(|name| name.to_string().len() > 1) =>
+        {
             ahead.parse::<Token![,]>().is_ok() && !ahead.is_empty() && !starts_with_key(&ahead)
         }
         Ok(Type::Path(ty)) => {

@@ -19,7 +19,7 @@ mod value;
 pub use action::Action;
 pub use attribute::{Attr, Kind};
 pub use block::{Defaults, Dispatch};
-pub use check::repeated_names;
+pub use check::{plain_arguments, repeated_names};
 pub use errors::Errors;
 pub use field::{Field, Shape, option_payload};
 pub use keys::Marker;

@@ -147,6 +147,5 @@ fn last_word(path: &Path) -> String {
 
 /// Goes by Rust's naming convention, since a macro cannot resolve the path.
 pub(crate) fn is_constant(path: &Path) -> bool {
-    let word = last_word(path);
-    word.len() > 1 && !word.contains(char::is_lowercase)
+    !last_word(path).contains(char::is_lowercase)
 }

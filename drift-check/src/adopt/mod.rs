@@ -1,0 +1,333 @@
+//! `adopt`: writes the annotations that are missing.
+
+mod attributes;
+mod edits;
+mod literal;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+pub use self::attributes::param_from_read;
+pub use self::edits::Edits;
+use crate::dispatch::{Dispatcher, Name, Route};
+use crate::ir::{Expr, Kind};
+use crate::listing::{self, Tool};
+use crate::params::Reads;
+use crate::program::{FunctionId, Program};
+use crate::source::Span;
+use crate::wiring::{Link, Wiring};
+
+#[derive(Default)]
+pub struct Plan {
+    pub edits: Edits,
+    pub annotated: usize,
+    /// What is left for a person to do or decide.
+    pub notes: Vec<String>,
+    /// The manifests of the edited packages that lack the dependency.
+    pub manifests: BTreeSet<String>,
+}
+
+/// `wiring` is that of the annotations already there, and `tools` the hand-written list.
+pub fn plan(wiring: &Wiring, tools: &[Tool]) -> Plan {
+    let mut planner = Planner {
+        wiring,
+        program: wiring.program,
+        tools,
+        plan: Plan::default(),
+        described: HashSet::new(),
+        callers: HashMap::new(),
+    };
+    for route in wiring.dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {
+        route.calls.iter().for_each(|&callee| {
+            _ = planner.callers.entry(callee).or_default().insert(route.branch.at)
+        });
+    }
+    for ((dispatcher, links), reads) in
+        wiring.dispatchers.iter().zip(&wiring.links).zip(&wiring.reads)
+    {
+        planner.dispatcher(dispatcher, links, reads);
+    }
+    let dispatched: HashSet<_> =
+        wiring.routes().filter_map(|(_, route, _)| route.label.name.text()).collect();
+    let orphans = tools.iter().filter(|tool| !dispatched.contains(tool.name.as_str()));
+    planner.plan.notes.extend(
+        orphans
+            .map(|tool| format!("`{}` is in the catalog, but has no arm to annotate", tool.name)),
+    );
+    planner.plan
+}
+
+struct Planner<'p, 'a> {
+    wiring: &'p Wiring<'p, 'a>,
+    program: &'p Program<'a>,
+    tools: &'p [Tool<'p>],
+    plan: Plan,
+    /// The names that have been given an annotation, in each crate, under which `cfg`.
+    described: HashSet<(usize, String, String)>,
+    /// The branches that call each function.
+    callers: HashMap<FunctionId, HashSet<Span>>,
+}
+
+/// The keys for a `dispatch` attribute.
+#[derive(Default)]
+struct Mark {
+    ignore: Vec<String>,
+    envelope: Vec<String>,
+}
+
+impl<'p, 'a> Planner<'p, 'a> {
+    fn dispatcher(&mut self, dispatcher: &'p Dispatcher<'a>, links: &[Link], reads: &'p [Reads]) {
+        let all = dispatcher.routes.iter().zip(links).zip(reads);
+        let missing: Vec<_> = all
+            .filter(|((route, link), _)| {
+                matches!(link, Link::Undescribed(None)) && route.unreachable.is_none()
+            })
+            .map(|((route, _), reads)| (route, reads))
+            .collect();
+        let mut mark = Mark { envelope: self.envelope(dispatcher, reads), ..Mark::default() };
+        let mut marked = BTreeSet::new();
+        for group in missing.chunk_by(|(a, _), (b, _)| a.branch.at == b.branch.at) {
+            let (route, _) = group[0];
+            let lines = self.attributes(group, &mark.envelope);
+            let has_params = lines
+                .iter()
+                .any(|line| line.starts_with("#[param") || line.contains("input_schema"));
+            let on_arm = route.branch.arm.map(|_| route.branch.at).filter(|&at| {
+                self.starts_its_line(at) && self.can_be_marked(route.branch.function)
+            });
+            let place = self
+                .handler(group, has_params, on_arm.is_none())
+                .map(|handler| self.program.function(handler).ir.head)
+                .or(on_arm);
+            match place.filter(|_| !lines.is_empty()) {
+                Some(at) => {
+                    marked.extend((place == on_arm).then_some(route.branch.function));
+                    self.plan.annotated += lines
+                        .iter()
+                        .filter(|line| line.starts_with("#[crewmaster::action"))
+                        .count();
+                    self.insert(route.branch.function, at, lines);
+                }
+                None if lines.is_empty()
+                    && group.iter().all(|(route, _)| self.is_described(route)) => {}
+                None => group
+                    .iter()
+                    .for_each(|(route, _)| self.hide(route, !lines.is_empty(), &mut mark)),
+            }
+        }
+        if !missing.is_empty() {
+            marked.remove(&dispatcher.function);
+            marked.into_iter().for_each(|part| self.mark(part, &Mark::default()));
+            self.mark(dispatcher.function, &mark);
+        }
+    }
+
+    fn key(&self, route: &Route) -> (usize, String, String) {
+        (
+            self.program.function(route.branch.function).krate,
+            route.label.name.to_string(),
+            route.cfg.to_string(),
+        )
+    }
+
+    fn is_described(&self, route: &Route) -> bool {
+        self.described.contains(&self.key(route))
+    }
+
+    /// The attributes for the names of one arm.
+    fn attributes(&mut self, group: &[(&Route<'a>, &Reads)], envelope: &[String]) -> Vec<String> {
+        let mut names: Vec<_> = group
+            .iter()
+            .filter(|(route, _)| !self.is_described(route))
+            .filter_map(|&(route, reads)| Some((route.label.name.text()?, route, reads)))
+            .collect();
+        names.dedup_by_key(|(name, ..)| *name);
+        let listed = |name: &str| self.tools.iter().find(|tool| tool.name == name);
+        let (mut own, mut aliases): (Vec<_>, Vec<_>) =
+            names.iter().partition(|(name, ..)| listed(name).is_some());
+        if self.tools.is_empty() && !aliases.is_empty() {
+            own.push(aliases.remove(0));
+        }
+        let mut lines = Vec::new();
+        for &&(name, route, reads) in &own {
+            let aliases: Vec<_> =
+                std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
+            let tool = listed(name);
+            if tool
+                .is_some_and(|tool| tool.description.is_none() || !listing::is_exact(&tool.schema))
+            {
+                self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
+            }
+            let is_documented =
+                route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
+            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, is_documented));
+        }
+        if !own.is_empty() {
+            let keys: Vec<_> = names.iter().map(|(_, route, _)| self.key(route)).collect();
+            self.described.extend(keys);
+        }
+        lines
+    }
+
+    /// The function to annotate: the one that the arm, and no other, hands the arguments to.
+    fn handler(
+        &self,
+        group: &[(&Route<'a>, &Reads)],
+        has_params: bool,
+        may_be_shared: bool,
+    ) -> Option<FunctionId> {
+        let (route, reads) = group[0];
+        let here = self.program.function(route.branch.function);
+        let mut called_plainly = Vec::new();
+        route.branch.body.walk(&mut |expr| {
+            let has_key = expr.call().is_some_and(|(_, arguments)| {
+                arguments.iter().any(|argument| argument.text().is_some())
+            });
+            called_plainly.extend(
+                self.program
+                    .callees(expr, route.branch.function)
+                    .into_iter()
+                    .filter(|_| !has_key && (expr.call().is_some() || route.is_entry)),
+            );
+        });
+        let mut candidates = match sole_call(route.branch.body) {
+            _ if route.is_entry || may_be_shared && reads.handlers.is_empty() => {
+                route.calls.clone()
+            }
+            Some(call)
+                if reads.handlers.is_empty() && reads.params.iter().all(|read| !read.is_own) =>
+            {
+                self.program.callees(call, route.branch.function)
+            }
+            _ => reads
+                .handlers
+                .iter()
+                .copied()
+                .filter(|handler| called_plainly.contains(handler) || may_be_shared)
+                .collect(),
+        };
+        candidates.dedup();
+        let [handler] = candidates[..] else { return None };
+        let there = self.program.function(handler);
+        let features = &self.program.package_of(handler).features;
+        let reads_inline =
+            reads.params.iter().any(|read| read.is_own && here.ir.body.at.contains(read.at));
+        let is_own = may_be_shared
+            || self.callers.get(&handler).is_some_and(|callers| callers.len() == 1)
+                && !reads_inline;
+        let fits = there.krate == here.krate
+            && there.cfg.implies(&route.cfg, features)
+            && route.cfg.implies(&there.cfg, features);
+        let is_dispatcher = self.wiring.dispatchers.iter().any(|dispatcher| {
+            dispatcher.function == handler || dispatcher.parts.contains(&handler)
+        });
+        // With no parameter, plain arguments would each need a `#[param(skip)]` inside a line.
+        (is_own
+            && fits
+            && !is_dispatcher
+            && self.starts_its_line(there.ir.head)
+            && (has_params || !there.ir.takes_plain_data))
+            .then_some(handler)
+    }
+
+    /// The keys that are read for every name, and that are no action's parameter.
+    fn envelope(&self, dispatcher: &Dispatcher<'a>, reads: &[Reads]) -> Vec<String> {
+        let known = self.wiring.envelope(dispatcher);
+        let common: BTreeSet<_> = reads
+            .iter()
+            .flat_map(|reads| &reads.params)
+            .filter(|read| read.is_common && read.is_certain)
+            .map(|read| &read.name)
+            .collect();
+        let is_a_parameter = |key: &str| match self.tools {
+            // With no catalog to ask, a key that few arms use is taken to be theirs.
+            [] => (1..=reads.len() / 2).contains(
+                &reads
+                    .iter()
+                    .filter(|reads| reads.get(key).is_some_and(|read| read.is_own))
+                    .count(),
+            ),
+            tools => tools.iter().any(|tool| tool.schema["properties"].get(key).is_some()),
+        };
+        common
+            .into_iter()
+            .filter(|key| !known.contains(*key) && !is_a_parameter(key))
+            .cloned()
+            .collect()
+    }
+
+    fn hide(&mut self, route: &Route, has_no_place: bool, mark: &mut Mark) {
+        let name = &route.label.name;
+        let file = self.program.sources.file(route.label.at.file);
+        let entry = match name {
+            Name::Text(text) | Name::Prefix(text) => literal::string(text, 0),
+            Name::Foreign(path) => path.clone(),
+            Name::Unreadable => literal::string(
+                file.text[file.range(route.label.at)].lines().next().unwrap_or_default(),
+                0,
+            ),
+        };
+        let why = match name {
+            _ if has_no_place => "has no line of its own to annotate",
+            Name::Text(_) => "is dispatched, but not in the catalog",
+            _ => "has no name in this source",
+        };
+        if !mark.ignore.contains(&entry) {
+            self.plan.notes.push(format!(
+                "{}:{}: `{name}` {why}; it is listed in `ignore`",
+                file.name, route.label.at.start.0
+            ));
+            mark.ignore.push(entry);
+        }
+    }
+
+    fn mark(&mut self, function: FunctionId, mark: &Mark) {
+        let ir = self.program.function(function).ir;
+        let envelope: Vec<_> = mark.envelope.iter().map(|key| literal::string(key, 0)).collect();
+        let keys: Vec<_> = [("ignore", &mark.ignore), ("envelope", &envelope)]
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .map(|(key, list)| literal::list(key, list))
+            .collect();
+        if ir.mark.is_none() && self.can_be_marked(function) {
+            self.insert(function, ir.head, vec![literal::attribute("crewmaster::dispatch", &keys)]);
+        } else if !keys.is_empty() {
+            self.plan.notes.push(format!(
+                "add `{}` to a `dispatch` attribute on `{}`",
+                keys.join(", "),
+                ir.name
+            ));
+        }
+    }
+
+    fn can_be_marked(&self, function: FunctionId) -> bool {
+        let function = self.program.function(function);
+        function.ir.mark.is_some()
+            || !function.is_constant && self.starts_its_line(function.ir.head)
+    }
+
+    fn starts_its_line(&self, at: Span) -> bool {
+        self.program.sources.file(at.file).before(at.start).trim().is_empty()
+    }
+
+    fn insert(&mut self, within: FunctionId, at: Span, lines: Vec<String>) {
+        let package = self.program.package_of(within);
+        if !package.dependencies.iter().any(|needs| needs.key == "crewmaster" && !needs.is_dev) {
+            self.plan.manifests.insert(package.folder.join("Cargo.toml").display().to_string());
+        }
+        self.plan.edits.insert(self.program.sources.file(at.file), at.start, &lines);
+    }
+}
+
+/// The call in a body that does nothing else, such as `Ok(status(state)?)`.
+fn sole_call(body: &Expr) -> Option<&Expr> {
+    match (&body.kind, body.call()) {
+        (Kind::Block(steps), _) if steps.len() == 1 => sole_call(&steps[0]),
+        (Kind::Try(inner) | Kind::Return(Some(inner)), _) => sole_call(inner),
+        (_, Some(("Ok" | "Some", [inner]))) => sole_call(inner),
+        (_, Some((_, arguments))) => arguments
+            .iter()
+            .all(|argument| matches!(argument.kind, Kind::Local(_) | Kind::Field(..)))
+            .then_some(body),
+        _ => None,
+    }
+}

@@ -1,0 +1,303 @@
+//! Branches: which can be taken, and what a request needs to get past them.
+
+use super::eval::is_none;
+use super::value::{Shape, Value};
+use super::{Fact, Need, Node, Phase, Run, identity};
+use crate::dispatch::{Name, diverges, rejects};
+use crate::ir::{Expr, Kind, Match, Pat};
+use crate::source::Span;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Taken {
+    Always,
+    Maybe,
+    Never,
+}
+
+/// Whether a branch gives up on the request.
+pub(super) fn fails(body: &Expr) -> bool {
+    rejects(body)
+        || is_none(body)
+        || matches!(&body.tail().kind, Kind::Return(Some(value)) if is_none(value))
+}
+
+impl<'a> Run<'_, 'a> {
+    pub(super) fn block(&mut self, steps: &'a [Expr]) -> Value<'a> {
+        let mut value = Value::unknown();
+        for step in steps {
+            let had_arrived = self.phase != Phase::Before;
+            value = self.eval(step);
+            // What follows an arm that returns is for other names.
+            if !had_arrived
+                && self.phase == Phase::After
+                && self.route.parser.is_none()
+                && diverges(self.route.branch.body)
+            {
+                break;
+            }
+        }
+        value
+    }
+
+    /// Makes the current call fail unless the needs are met, as far as that holds on every path.
+    pub(super) fn demand(&mut self, needs: &[Need]) {
+        let frame = self.frame();
+        let holds = |need: &&Need| match need {
+            Need::Present(_) => frame.conditions.is_empty() && !frame.may_have_ended,
+            Need::Listed(node, _) => frame.conditions.iter().all(|tested| *tested == Some(*node)),
+        };
+        let held: Vec<_> = needs.iter().filter(holds).copied().collect();
+        frame.needs.extend(held);
+    }
+
+    pub(super) fn conditionally(
+        &mut self,
+        tested: Option<Node>,
+        run: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
+        self.frame().conditions.push(tested);
+        let mut value = run(self);
+        self.frame().conditions.pop();
+        value.needs.retain(|need| matches!(need, Need::Listed(node, _) if tested == Some(*node)));
+        value
+    }
+
+    /// Whether the name in hand takes a branch, if the branch depends on the name.
+    fn by_name(&self, body: &'a Expr) -> Option<Taken> {
+        let &(branch, is_route) = self.branches.get(&identity(body))?;
+        let (route, name) = (self.route, &self.route.label.name);
+        if self.is_own(body) {
+            return Some(Taken::Always);
+        }
+        let is_on_variant = !branch.variants.is_empty();
+        let takes_it = match is_on_variant {
+            true => branch.variants.iter().any(|variant| route.branch.variants.contains(variant)),
+            false => {
+                branch.labels.is_empty()
+                    || branch.labels.iter().any(|label| {
+                        label.name.covers(name) || label.name == Name::Unreadable && !is_route
+                    })
+            }
+        };
+        // Another route for the same name is another action, unless it is the way to this one.
+        let is_rival = is_route
+            && branch.labels.iter().all(|label| label.name.is_exact())
+            && branch.labels.len() == 1;
+        let is_certain = !branch.is_guarded
+            && branch.arm.is_none_or(|arm| {
+                arm.choices.iter().all(|choice| is_on_variant || choice.qualifiers.is_empty())
+            });
+        Some(match takes_it && !is_rival {
+            true if is_certain
+                && (branch.arm.is_none_or(|arm| arm.pattern.is_irrefutable())
+                    || !branch.labels.is_empty()
+                    || is_on_variant) =>
+            {
+                Taken::Always
+            }
+            true => Taken::Maybe,
+            false => Taken::Never,
+        })
+    }
+
+    fn is_own(&self, body: &'a Expr) -> bool {
+        [&self.route.branch]
+            .into_iter()
+            .chain(&self.route.parser)
+            .any(|branch| identity(branch.body) == identity(body))
+    }
+
+    /// Runs a branch that is known to be taken, or not known not to be.
+    fn body(&mut self, body: &'a Expr, is_certain: bool, tested: Option<Node>) -> Value<'a> {
+        if !self.is_own(body) || self.phase == Phase::Arm {
+            return if is_certain {
+                self.eval(body)
+            } else {
+                self.conditionally(tested, |this| this.eval(body))
+            };
+        }
+        // Whatever guards stood on the way, the call has got here.
+        let frame = self.frame();
+        let outer =
+            (std::mem::take(&mut frame.conditions), std::mem::take(&mut frame.may_have_ended));
+        let earlier_needs: Vec<_> =
+            self.frames.iter().flat_map(|frame| frame.needs.clone()).collect();
+        self.phase = Phase::Arm;
+        let value = self.eval(body);
+        let needs = [earlier_needs, self.frame().needs.clone(), value.needs.clone()].concat();
+        self.trace.needs.extend(needs);
+        if identity(body) == identity(self.route.branch.body) {
+            self.trace.has_arrived = true;
+            self.escape(&value, body.at, || "it is returned whole".to_owned());
+            self.phase = Phase::After;
+        } else {
+            self.payload = Some(value.opened());
+            self.phase = Phase::Before;
+        }
+        (self.frame().conditions, self.frame().may_have_ended) = outer;
+        value
+    }
+
+    pub(super) fn let_binding(
+        &mut self,
+        pattern: &'a Pat,
+        value: Option<&'a Expr>,
+        otherwise: Option<&'a Expr>,
+        at: Span,
+    ) -> Value<'a> {
+        let value = value.map_or_else(Value::unknown, |value| self.eval(value));
+        if let Some(otherwise) = otherwise {
+            self.conditionally(None, |this| this.eval(otherwise));
+            if fails(otherwise) {
+                self.demand(&value.needs);
+            }
+        }
+        self.bind(pattern, value.clone(), at);
+        // As a condition, it tests this value.
+        if otherwise.is_none() && !pattern.is_irrefutable() { value } else { Value::unknown() }
+    }
+
+    pub(super) fn branch(
+        &mut self,
+        condition: &'a Expr,
+        then: &'a Expr,
+        otherwise: Option<&'a Expr>,
+    ) -> Value<'a> {
+        let first_event = self.trace.events.len();
+        let test = self.eval(condition);
+        let taken = self.by_name(then).inspect(|_| self.mark_compared_as_name(first_event));
+        let taken = match (taken, &test.shape) {
+            (Some(taken @ (Taken::Always | Taken::Never)), _) => taken,
+            (_, Shape::Flag(true)) => Taken::Always,
+            (_, Shape::Flag(false)) => Taken::Never,
+            _ => Taken::Maybe,
+        };
+        let is_pattern = matches!(condition.kind, Kind::Let { .. });
+        let compared = self.trace.events[first_event..]
+            .iter()
+            .find(|event| matches!(event.fact, Fact::Compared { .. }))
+            .map(|event| event.node);
+        let tested = test.sole_part().map(|(node, _)| node).filter(|_| is_pattern).or(compared);
+        if taken == Taken::Maybe && fails(then) {
+            let missing = test.options().iter().filter_map(|option| {
+                if let Shape::IsMissing(node) = option { Some(Need::Present(*node)) } else { None }
+            });
+            self.demand(&missing.collect::<Vec<_>>());
+            // `if !MODES.contains(&mode) { return Err(..) }`
+            if let (Some(node), Kind::Not(_)) = (compared, &condition.kind) {
+                self.demand(&[Need::Listed(node, condition.at)]);
+            }
+        } else if is_pattern
+            && otherwise.is_some_and(fails)
+            && (diverges(otherwise.unwrap_or(then)) || !diverges(then))
+        {
+            self.demand(&test.needs);
+        }
+        let mut values = Vec::new();
+        for (body, other, skipped) in
+            [(Some(then), otherwise, Taken::Never), (otherwise, Some(then), Taken::Always)]
+        {
+            let Some(body) = body.filter(|_| taken != skipped) else { continue };
+            let value = self.body(
+                body,
+                taken != Taken::Maybe || other.is_some_and(fails) && !fails(body),
+                tested,
+            );
+            values.extend((!diverges(body) && !fails(body)).then_some(value));
+        }
+        let value = Value::any_of(values);
+        if otherwise.is_some() { value } else { Value::unknown() }
+    }
+
+    fn mark_compared_as_name(&mut self, first_event: usize) {
+        let compared = self.trace.events[first_event..]
+            .iter()
+            .find(|event| matches!(event.fact, Fact::Compared { .. }));
+        if let Some((node, at)) = compared.map(|event| (event.node, event.at)) {
+            self.log(node, at, Fact::IsName);
+        }
+    }
+
+    pub(super) fn select(&mut self, matched: &'a Match, at: Span) -> Value<'a> {
+        let scrutinee = self.eval(&matched.scrutinee);
+        let is_by_name = matched
+            .arms
+            .first()
+            .is_some_and(|arm| self.branches.contains_key(&identity(&arm.body)))
+            || matched.arms.iter().any(|arm| self.is_own(&arm.body));
+        if is_by_name {
+            let name = matched
+                .position
+                .iter()
+                .fold(scrutinee.clone(), |value, step| self.field(&value, step));
+            name.parts().into_iter().for_each(|(node, _)| self.log(node, at, Fact::IsName));
+        }
+        let own = matched.arms.iter().position(|arm| is_by_name && self.is_own(&arm.body));
+        let mut arms = Vec::new();
+        for arm in own.map_or(&matched.arms[..], |index| &matched.arms[index..=index]) {
+            let taken =
+                self.by_name(&arm.body).unwrap_or_else(|| self.fits(&arm.pattern, &scrutinee));
+            if taken != Taken::Never {
+                arms.push(arm);
+            }
+            if taken == Taken::Always && arm.guard.is_none() && arm.cfg.is_always() {
+                break;
+            }
+        }
+
+        let tested = scrutinee.sole_part().map(|(node, _)| node);
+        let mut needs = Vec::new();
+        let last_resort = arms.iter().find(|arm| {
+            arm.guard.is_none() && (arm.pattern.is_irrefutable() || is_absence(&arm.pattern))
+        });
+        if let Some(arm) = last_resort.filter(|arm| fails(&arm.body) && arms.len() > 1) {
+            needs.extend(scrutinee.needs.iter().copied());
+            if diverges(&arm.body) {
+                self.demand(&needs);
+            }
+        }
+        let takes_any_text = |arm: &&&crate::ir::Arm| {
+            arm.choices.iter().all(|choice| choice.name.is_none()) && !is_absence(&arm.pattern)
+        };
+        let has_texts = arms.iter().any(|arm| {
+            arm.choices
+                .iter()
+                .any(|choice| choice.name.as_ref().is_some_and(|name| name.text().is_some()))
+        });
+        let others: Vec<_> = arms.iter().filter(takes_any_text).collect();
+        if let Some(node) = tested.filter(|_| {
+            has_texts && !others.is_empty() && others.iter().all(|arm| fails(&arm.body))
+        }) {
+            needs.push(Need::Listed(node, at));
+            if others.iter().all(|arm| diverges(&arm.body)) {
+                self.demand(&[Need::Listed(node, at)]);
+            }
+        }
+
+        let succeeding = arms.iter().filter(|arm| !fails(&arm.body)).count();
+        let mut values = Vec::new();
+        for arm in arms {
+            let matched_value = if identity(&arm.body) == identity(self.route.branch.body) {
+                self.own_payload(arm.at)
+            } else {
+                None
+            };
+            self.bind(&arm.pattern, matched_value.unwrap_or_else(|| scrutinee.opened()), arm.at);
+            arm.guard
+                .iter()
+                .for_each(|guard| _ = self.conditionally(tested, |this| this.eval(guard)));
+            let value = self.body(&arm.body, succeeding == 1 && !fails(&arm.body), tested);
+            values.extend((!diverges(&arm.body) && !fails(&arm.body)).then_some(value));
+        }
+        Value::any_of(values).needing(needs)
+    }
+}
+
+/// `None`, `Err(_)`, `Value::Null`.
+fn is_absence(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Fields { path: Some(path), .. } => matches!(path.last(), "None" | "Err" | "Null"),
+        Pat::Or(cases) => cases.iter().any(is_absence),
+        _ => false,
+    }
+}

@@ -1,0 +1,75 @@
+//! Which inputs of a function may hold the request. To follow its state too would be to run the
+//! whole program.
+
+use crate::dispatch::{Key, Root};
+use crate::ir::{LocalId, Pat, Type, TypeShape};
+use crate::program::{FunctionId, Place, Program};
+
+pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
+    let (ty, place) = program.unwrapped(ty, place);
+    match (ty.last(), &ty.arguments[..]) {
+        ("Map" | "HashMap" | "BTreeMap" | "IndexMap", [_, value]) => {
+            !value.last().ends_with("Map") && is_json(program, value, place)
+        }
+        (name, _) => {
+            matches!(name, "Value" | "JsonValue" | "JsonObject" | "JsonMap" | "Json" | "RawValue")
+                && program.named_type(ty, place).is_none()
+        }
+    }
+}
+
+/// JSON, or a struct with JSON in a field, such as a tool call.
+pub fn holds_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
+    let (inner, place) = program.unwrapped(ty, place);
+    is_json(program, inner, place)
+        || match program.named_type(inner, place).map(|id| program.ty(id)) {
+            Some(info) => {
+                matches!(&info.ir.shape, TypeShape::Struct(fields) if fields.iter().any(|field| is_arguments_name(&field.name)))
+            }
+            None => inner.last().starts_with("CallTool") || inner.last().ends_with("ToolCall"),
+        }
+}
+
+fn is_arguments_name(name: &str) -> bool {
+    name.split('_').any(|word| {
+        matches!(word, "args" | "arguments" | "params" | "parameters" | "input" | "payload")
+    })
+}
+
+/// For each input: `None` if it is not followed, else whether it is known to be JSON.
+pub fn followed(program: &Program, function: FunctionId, key: Option<&Key>) -> Vec<Option<bool>> {
+    let ir = program.function(function).ir;
+    let likelihood = |(index, input): (usize, &crate::ir::Input)| {
+        let ty = &ir.inputs[index].ty;
+        let place = program.place(function, ty.at);
+        let name =
+            if let Pat::Bind(local, _) = input.pattern { ir.locals[local.0].as_str() } else { "" };
+        let inner = program.unwrapped(ty, place).0.last();
+        match key.filter(|key| key.root == Root::Input(index)) {
+            _ if is_json(program, ty, place) => 3,
+            Some(key) => 2 * usize::from(!key.steps.is_empty()),
+            None if name == "self" || matches!(inner, "[]" | "Vec") => 0,
+            None if holds_json(program, ty, place) || is_arguments_name(name) => 2,
+            None => usize::from(
+                inner.ends_with("Map")
+                    || ["Message", "Msg", "Request", "Event", "Call", "Envelope"]
+                        .iter()
+                        .any(|word| inner.contains(word)),
+            ),
+        }
+    };
+    let likelihoods: Vec<_> = ir.inputs.iter().enumerate().map(likelihood).collect();
+    let least = likelihoods.iter().copied().max().unwrap_or(0).clamp(1, 2);
+    likelihoods
+        .into_iter()
+        .map(|likelihood| (likelihood >= least).then_some(likelihood == 3))
+        .collect()
+}
+
+pub fn is_arguments_variable(program: &Program, function: FunctionId, local: LocalId) -> bool {
+    let origin = program.origin(function, local);
+    let is_typed_json =
+        origin.ty.is_some_and(|ty| is_json(program, ty, program.place(function, ty.at)));
+    origin.input.is_none()
+        && (is_typed_json || is_arguments_name(&program.function(function).ir.locals[local.0]))
+}

@@ -1,0 +1,50 @@
+//! SARIF 2.1.0, for code scanning services.
+
+use crewmaster_syntax::Rule;
+use serde_json::{Value, json};
+
+use super::{Finding, Report, level};
+
+impl Report {
+    pub(crate) fn sarif(&self) -> Value {
+        let rules: Vec<_> = Rule::ALL.iter().map(|rule| json!({"id": rule.id(), "shortDescription": {"text": crate::rules::meaning(*rule)}})).collect();
+        let driver =
+            json!({"name": "drift-check", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+        let run = json!({
+            "tool": {"driver": driver},
+            "columnKind": "unicodeCodePoints",
+            "results": self.findings.iter().map(|finding| self.result(finding)).collect::<Vec<_>>(),
+            "properties": {"checked": self.checked},
+        });
+        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+    }
+
+    fn result(&self, finding: &Finding) -> Value {
+        let place = &finding.location;
+        let region = json!({"startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column});
+        // In a SARIF message, square brackets make a link and braces a placeholder.
+        let text = format!("{}; {}", finding.message, finding.help)
+            .replace('\\', "\\\\")
+            .replace('[', "\\[")
+            .replace(']', "\\]")
+            .replace('{', "{{")
+            .replace('}', "}}");
+        json!({
+            "ruleId": finding.rule,
+            "level": level(finding.is_error),
+            "message": {"text": text},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&self.path_from_here(finding))}, "region": region}}],
+        })
+    }
+}
+
+fn uri(path: &str) -> String {
+    let escape = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
+    path.bytes().map(escape).collect()
+}

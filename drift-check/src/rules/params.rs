@@ -1,0 +1,294 @@
+//! Rules about parameters. Here a false error costs more than a miss.
+
+use std::collections::HashSet;
+
+use crewmaster_syntax::{Rule, nearest};
+
+use super::Finding;
+use crate::actions::Action;
+use crate::dispatch::Dispatcher;
+use crate::params::{DeclaredParam, Read, Reads};
+use crate::wiring::{Link, Wiring};
+
+/// An action, and what each of its routes in one dispatcher reads.
+struct Subject<'s, 'a> {
+    action: &'s Action<'a>,
+    routes: Vec<&'s Reads>,
+    /// The keys that no action has to declare.
+    exempt: &'s HashSet<String>,
+}
+
+pub fn all(wiring: &Wiring) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for ((dispatcher, links), reads) in
+        wiring.dispatchers.iter().zip(&wiring.links).zip(&wiring.reads)
+    {
+        let mut routes = vec![Vec::new(); wiring.actions.all.len()];
+        for ((route, link), reads) in dispatcher.routes.iter().zip(links).zip(reads) {
+            // A miswired or unreachable arm has been reported, and what it reads says nothing more.
+            let (Link::Serves(_) | Link::Unverified(_), None) = (link, &route.unreachable) else {
+                continue;
+            };
+            link.takes().iter().for_each(|&action| routes[action].push(reads));
+        }
+        let served: Vec<_> = wiring
+            .actions
+            .all
+            .iter()
+            .zip(routes)
+            .filter(|(_, routes)| !routes.is_empty())
+            .collect();
+        let mut exempt = wiring.envelope(dispatcher);
+        let unclaimed = common_keys(&served, &exempt);
+        exempt.extend(unclaimed.iter().map(|read| read.name.clone()));
+        // A hand-written list has no way to call a key part of the envelope.
+        let is_annotated = served.iter().any(|(action, _)| action.annotation.is_some());
+        let mut own: Vec<_> = unclaimed
+            .into_iter()
+            .filter(|_| is_annotated)
+            .map(|read| undeclared_common(wiring, dispatcher, read))
+            .collect();
+        for (action, routes) in served {
+            let subject = Subject { action, routes, exempt: &exempt };
+            let found = [subject.undeclared(), subject.unread_or_unchecked(), subject.mismatches()]
+                .into_iter()
+                .flatten();
+            own.extend(
+                found.filter_map(|finding| finding.action(&action.name).unless(&action.allow)),
+            );
+        }
+        findings.extend(
+            own.into_iter().filter_map(|finding| finding.unless(wiring.allowed(dispatcher))),
+        );
+    }
+    findings
+}
+
+/// The keys that are read for every name, and that no action declares.
+fn common_keys<'r>(
+    served: &[(&Action, Vec<&'r Reads>)],
+    envelope: &HashSet<String>,
+) -> Vec<&'r Read> {
+    let mut seen: HashSet<&str> = envelope.iter().map(String::as_str).collect();
+    for (action, _) in served {
+        seen.extend(
+            action
+                .declared
+                .params
+                .iter()
+                .flat_map(DeclaredParam::names)
+                .chain(&action.declared.routing)
+                .map(String::as_str),
+        );
+    }
+    let reads = served.iter().flat_map(|(_, routes)| routes).flat_map(|reads| &reads.params);
+    reads
+        .filter(|read| {
+            read.is_common
+                && read.is_certain
+                && read.stands_in_for.is_none()
+                && seen.insert(&read.name)
+        })
+        .collect()
+}
+
+fn undeclared_common(wiring: &Wiring, dispatcher: &Dispatcher, read: &Read) -> Finding {
+    let (key, function) = (&read.name, wiring.function_name(dispatcher.function));
+    Finding::new(Rule::UndeclaredParam, read.at, format!("`{function}` reads `{key}`, which no action describes"))
+        .param(key)
+        .help(format!("describe it on the actions that take it, or write `#[crewmaster::dispatch(envelope = [{key:?}])]`"))
+}
+
+impl Subject<'_, '_> {
+    fn reads_of<'s>(&'s self, param: &'s DeclaredParam) -> impl Iterator<Item = &'s Read> {
+        self.routes.iter().flat_map(|reads| param.names().filter_map(|name| reads.get(name)))
+    }
+
+    fn unread(&self) -> impl Iterator<Item = &DeclaredParam> {
+        self.action.declared.params.iter().filter(|param| self.reads_of(param).next().is_none())
+    }
+
+    fn undeclared(&self) -> Vec<Finding> {
+        let (name, declared) = (&self.action.name, &self.action.declared);
+        let is_known = |key: &String| {
+            declared.get(key).is_some()
+                || declared.routing.contains(key)
+                || self.exempt.contains(key)
+        };
+        let mut seen = HashSet::new();
+        let mut findings = Vec::new();
+        for reads in &self.routes {
+            for read in reads
+                .params
+                .iter()
+                .filter(|read| read.is_own && read.is_certain && read.stands_in_for.is_none())
+            {
+                let key = &read.name;
+                if reads.spellings(read).any(|spelling| is_known(&spelling.name))
+                    || !seen.insert(key)
+                {
+                    continue;
+                }
+                findings.push(if let Some(why) = &declared.open {
+                    let message = format!("cannot tell which parameters `{name}` describes: {why}");
+                    return vec![
+                        Finding::new(Rule::Unchecked, self.action.at, message)
+                            .help("write the schema out, or allow `unchecked` for this action"),
+                    ];
+                } else {
+                    let help = match nearest(key, self.unread().map(|param| param.name.as_str())) {
+                        Some(other) => {
+                            format!("`{other}` is described and never read; give the two one name")
+                        }
+                        None if self.action.annotation.is_some() => {
+                            format!("add `{}`", crate::adopt::param_from_read(read, reads))
+                        }
+                        None => "add it to the tool's schema".to_owned(),
+                    };
+                    Finding::new(
+                        Rule::UndeclaredParam,
+                        read.at,
+                        format!("`{name}` reads `{key}`, which it does not describe"),
+                    )
+                    .param(key)
+                    .label("read here")
+                    .see(self.action.at, "described here")
+                    .help(help)
+                });
+            }
+        }
+        findings
+    }
+
+    fn unread_or_unchecked(&self) -> Vec<Finding> {
+        let name = &self.action.name;
+        let unread: Vec<_> = self.unread().collect();
+        // What goes out of sight before the match, to a log or a queue, matters only if the arm
+        // seems not to read the arguments at all.
+        let reads_nothing = self
+            .routes
+            .iter()
+            .all(|reads| !reads.params.iter().any(|read| read.is_own) && reads.handlers.is_empty());
+        let open_before = self
+            .routes
+            .iter()
+            .find_map(|reads| reads.open_before.as_ref())
+            .filter(|_| reads_nothing && !unread.is_empty());
+        if let Some((at, why)) =
+            self.routes.iter().find_map(|reads| reads.open.as_ref()).or(open_before)
+        {
+            let finding = Finding::new(
+                Rule::Unchecked,
+                *at,
+                format!("cannot tell which parameters `{name}` reads: {why}"),
+            );
+            return vec![
+                finding
+                    .see(self.action.at, "described here")
+                    .help("check them by hand, then allow `unchecked` for this action"),
+            ];
+        } else if !self.routes.iter().any(|reads| reads.is_by_name) {
+            // Arguments that come by position have no names to check.
+            return Vec::new();
+        }
+        let finding = |param: &DeclaredParam| {
+            Finding::new(
+                Rule::UnreadParam,
+                param.at,
+                format!("`{name}` describes `{}`, which it never reads", param.name),
+            )
+            .param(&param.name)
+            .help("read it, or remove it from the description")
+            .unless(&param.allow)
+        };
+        unread.into_iter().filter_map(finding).collect()
+    }
+
+    fn mismatches(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for param in &self.action.declared.params {
+            let reads: Vec<_> = self.reads_of(param).collect();
+            let found = [
+                self.wrong_type(param, &reads),
+                self.refused_values(param, &reads),
+                self.required(param, &reads),
+            ];
+            findings.extend(
+                found
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|finding| finding.param(&param.name).unless(&param.allow)),
+            );
+        }
+        findings
+    }
+
+    fn wrong_type(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+        let taken: Vec<_> = reads.iter().flat_map(|read| &read.types).collect();
+        let &&(first, at) = taken.first().filter(|_| {
+            !param.types.is_empty() && reads.iter().all(|read| !read.types.is_empty())
+        })?;
+        let is_taken = |name: &str| taken.iter().any(|(json, _)| *json == name);
+        if param.types.iter().any(|json| is_taken(json) || json == "integer" && is_taken("number"))
+        {
+            return None;
+        }
+        let (name, key, described) = (&self.action.name, &param.name, param.types.join("` or `"));
+        let is_only_narrower =
+            param.types.iter().any(|json| json == "number") && is_taken("integer");
+        let finding = Finding::new(
+            Rule::ParamType,
+            at,
+            format!("`{name}` describes `{key}` as `{described}`, but reads it as `{first}`"),
+        )
+        .see(param.at, "described here")
+        .help(format!("describe it as `{first}`, or read it as `{described}`"));
+        Some(Finding { is_error: !is_only_narrower, ..finding })
+    }
+
+    fn refused_values(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+        let at = reads.iter().map(|read| read.refuses_others).reduce(|a, b| a.and(b))??;
+        let compared: Vec<_> = reads.iter().flat_map(|read| &read.compared).collect();
+        let is_taken = |value: &&String| {
+            compared.iter().any(|(text, ignores_case)| {
+                text == *value || *ignores_case && text.to_lowercase() == value.to_lowercase()
+            })
+        };
+        let refused: Vec<_> = param
+            .values
+            .iter()
+            .filter(|value| !is_taken(value))
+            .map(|value| format!("`{value}`"))
+            .collect();
+        let mut taken: Vec<_> = compared.iter().map(|(text, _)| format!("`{text}`")).collect();
+        taken.sort();
+        taken.dedup();
+        let message = format!(
+            "`{}` advertises {} for `{}`, which the code refuses",
+            self.action.name,
+            refused.join(", "),
+            param.name
+        );
+        let finding = Finding::new(Rule::ParamValues, at, message)
+            .see(param.at, "advertised here")
+            .help(format!("the code takes {}", taken.join(", ")));
+        (!refused.is_empty()).then_some(finding)
+    }
+
+    fn required(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+        let read = reads.first().filter(|_| {
+            param.is_optional
+                && reads.len() == self.routes.len()
+                && reads.iter().all(|read| read.is_required)
+        })?;
+        let message = format!(
+            "`{}` describes `{}` as optional, but fails without it",
+            self.action.name, param.name
+        );
+        Some(
+            Finding::new(Rule::ParamRequired, read.at, message)
+                .see(param.at, "described here")
+                .help("make it required, or fall back to a default in the code"),
+        )
+    }
+}
