@@ -28,7 +28,7 @@ pub fn with_program<T: Send>(
 }
 
 pub fn check(program: &Program) -> Result<Report, Error> {
-    let files = program.sources.count();
+    let files = program.sources.names();
     let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
     let package_of = |function| program.crates[program.function(function).krate].package;
@@ -80,7 +80,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
 }
 
 pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Error> {
-    let files = program.sources.count();
+    let files = program.sources.names();
     let found = audit::find(program, options)?;
     let actions = Actions::listed(program, &found.tools, &found.dispatchers);
     let wiring = Wiring::new(program, &actions, &found.dispatchers);

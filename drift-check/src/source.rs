@@ -105,8 +105,11 @@ impl Sources {
         Arc::clone(&self.table().files[id.0 as usize])
     }
 
-    pub fn count(&self) -> usize {
-        self.table().files.len()
+    /// The names of the files read so far, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.table().files.iter().map(|file| file.name.clone()).collect();
+        names.sort();
+        names
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {

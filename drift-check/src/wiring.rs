@@ -7,6 +7,7 @@ use crate::actions::{Actions, Holder};
 use crate::dispatch::{Dispatcher, Name, Route};
 use crate::params::Reads;
 use crate::program::{FunctionId, Program};
+use crate::source::Span;
 
 /// How many wrappers may stand between an arm and its handler.
 const DEEPEST: usize = 3;
@@ -16,8 +17,9 @@ pub enum Link {
     Serves(Vec<usize>),
     /// It leads to this action's handler, under a name that cannot be compared with the action's.
     Unverified(usize),
-    /// Its name is that of the `named` actions, but it leads to the `reached` one.
-    Miswired { named: Vec<usize>, reached: usize },
+    /// Its name is that of the `named` actions, but it leads to the `reached` one, or has left its own
+    /// handler to another arm.
+    Miswired { named: Vec<usize>, reached: Option<usize> },
     /// No action has its name. It may lead to the handler of one.
     Undescribed(Option<usize>),
     /// The dispatcher's `ignore` lists it, or it hands over to another dispatcher.
@@ -160,16 +162,19 @@ impl<'w, 'a> Wiring<'w, 'a> {
         if let Some(own_handler) = own_handler.filter(|_| on_arms.is_empty()) {
             // Wrappers that lead to the route's own handler count for more than a helper beside them.
             let wrapped = self.on_handlers(&self.called_through_wrappers(route));
-            let is_swapped = || {
-                dispatcher
-                    .routes
-                    .iter()
-                    .any(|other| self.called_through_wrappers(other).contains(&own_handler))
+            let is_run_by_another = || {
+                dispatcher.routes.iter().any(|other| {
+                    other.calls.contains(&own_handler)
+                        || !wrapped.is_empty()
+                            && self.called_through_wrappers(other).contains(&own_handler)
+                })
             };
-            match (covered(wrapped.clone()), wrapped.first()) {
-                (Some(actions), _) => return Link::Serves(actions),
-                (None, Some(&reached)) if is_swapped() => return Link::Miswired { named, reached },
-                _ => {}
+            match covered(wrapped.clone()) {
+                Some(actions) => return Link::Serves(actions),
+                None if reached.is_empty() && is_run_by_another() => {
+                    return Link::Miswired { named, reached: wrapped.first().copied() };
+                }
+                None => {}
             }
         }
         let is_comparable = |action: usize| {
@@ -188,7 +193,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
                 }
             }
             Some(action) if named.is_empty() => Link::Undescribed(Some(action)),
-            Some(reached) => Link::Miswired { named, reached },
+            reached @ Some(_) => Link::Miswired { named, reached },
             None if named.is_empty() && hands_over => Link::Ignored,
             None if named.is_empty() => Link::Undescribed(None),
             None => Link::Serves(named),
@@ -243,12 +248,18 @@ impl<'w, 'a> Wiring<'w, 'a> {
                     is_free(index),
                     is_beside,
                     here.krate == there.krate,
-                    here.ir.at.file == action.at.file,
+                    self.shared_path(here.ir.at, action.at),
                 ))
         };
         let candidates = self.actions.named(name).iter().copied().filter(|_| name.is_exact());
         let best = candidates.clone().filter_map(closeness).max();
         candidates.filter(|&index| best.is_some() && closeness(index) == best).collect()
+    }
+
+    /// How many folders, and then the file, two places share.
+    fn shared_path(&self, a: Span, b: Span) -> usize {
+        let (a, b) = (self.program.sources.file(a.file), self.program.sources.file(b.file));
+        a.path.components().zip(b.path.components()).take_while(|(a, b)| a == b).count()
     }
 
     fn is_ignored(&self, dispatcher: &Dispatcher<'a>, route: &Route<'a>) -> bool {

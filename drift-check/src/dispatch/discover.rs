@@ -121,8 +121,14 @@ impl<'a> Finder<'_, 'a> {
         let has_handlers = |candidate: &&Candidate| {
             candidate.with_own_handler >= 3
                 && candidate.with_own_handler * 2 > candidate.working
-                && candidate.site.key.root != Root::Other
-                && self.program.function(candidate.function).ir.name != "main"
+                && matches!(candidate.site.key.root, Root::Input(_))
+                && !self
+                    .program
+                    .function(candidate.function)
+                    .ir
+                    .name
+                    .split('_')
+                    .any(|word| matches!(word, "main" | "cli"))
         };
         let mut chosen: Vec<_> =
             candidates.iter().filter(is_plausible).filter(takes_json).collect();
@@ -178,6 +184,7 @@ impl<'a> Finder<'_, 'a> {
                 })
             };
             outer.function != candidate.function
+                && inner.routes.iter().all(|route| !route.calls.contains(&outer.function))
                 && !is_protocol(&outer.names)
                 && self.survey(outer.function).calls.iter().any(calls_it)
         };
@@ -189,7 +196,9 @@ impl<'a> Finder<'_, 'a> {
             outer
                 .filter(|outer| {
                     outer.parts.contains(&candidate.function)
-                        && outer.routes.len() >= inner.routes.len()
+                        && outer.routes.iter().any(|route| {
+                            inner.routes.iter().all(|own| own.label.name != route.label.name)
+                        })
                 })
                 .max_by_key(|outer| outer.routes.len())
                 .unwrap_or(inner),
@@ -282,13 +291,25 @@ impl<'a> Finder<'_, 'a> {
                             program.named_type(ty, program.place(function, ty.at)).is_none()
                         }))
         };
+        let closure = |expr: &Expr| {
+            if let Kind::Local(local) = expr.kind {
+                program
+                    .origin(function, local)
+                    .value
+                    .filter(|value| matches!(value.kind, Kind::Closure { .. }))
+            } else {
+                None
+            }
+        };
         let has_payload = |&(ty, index): &(crate::program::TypeId, usize)| {
             !program.ty(ty).variants()[index].fields.is_empty()
                 && (program.ty(ty).ir.options.has("serde.tag") || self.parser_takes_json(ty))
         };
         site.form == Form::Table
             || branch.variants.iter().any(has_payload)
-            || branch.body.any(is_arguments)
+            || branch.body.any(|expr| {
+                is_arguments(expr) || closure(expr).is_some_and(|closure| closure.any(is_arguments))
+            })
     }
 
     fn parser_takes_json(&self, ty: crate::program::TypeId) -> bool {

@@ -7,7 +7,7 @@ use super::conditions::Reader;
 use super::survey::{Form, Site};
 use super::{Branch, Finder, Label, Name};
 use crate::ir::{Expr, Kind, Pat};
-use crate::program::TypeId;
+use crate::program::{FunctionId, TypeId};
 
 /// For each enum, the sites that build it from a name, and those that match on it.
 #[derive(Default)]
@@ -123,26 +123,32 @@ impl<'a> Finder<'_, 'a> {
     }
 
     pub(super) fn built_variant(&self, branch: &Branch<'a>) -> Option<(TypeId, usize)> {
-        let mut value: &'a Expr = branch.body.tail();
-        loop {
-            let path = match (&value.kind, value.call()) {
-                (Kind::Return(Some(inner)) | Kind::Try(inner), _) => Err(&**inner),
-                (_, Some(("Ok" | "Some" | "into", [inner]))) => Err(inner),
-                // `Moor::parse(rest).map(Order::Moor)`
-                (_, Some(("map", [_, wrap]))) => Err(wrap),
-                (Kind::Call { callee, .. }, _) => Ok(callee.path()?),
-                (Kind::Path(path) | Kind::Struct { path, .. }, _) => Ok(&**path),
-                _ => return None,
-            };
-            match path {
-                Ok(path) => {
-                    return self
-                        .program
-                        .variant_at(path, self.program.place(branch.function, path.at));
-                }
-                Err(inner) => value = inner.tail(),
+        self.variant_in(branch.body, branch.function)
+    }
+
+    /// The variant that `value` is, or else the only one among the arguments of the call that wraps it.
+    fn variant_in(&self, value: &'a Expr, function: FunctionId) -> Option<(TypeId, usize)> {
+        let value = value.tail();
+        let path = match &value.kind {
+            Kind::Return(Some(inner)) | Kind::Try(inner) => {
+                return self.variant_in(inner, function);
             }
-        }
+            Kind::Call { callee, .. } => callee.path(),
+            Kind::Path(path) | Kind::Struct { path, .. } => Some(&**path),
+            _ => None,
+        };
+        path.and_then(|path| self.program.variant_at(path, self.program.place(function, path.at)))
+            .or_else(|| {
+                let (name, arguments) = value.call()?;
+                // A call that is given more than constants is a handler, and its variant a mode.
+                let wraps = matches!(name, "Ok" | "Some" | "into" | "map")
+                    || !value.any(|part| matches!(part.kind, Kind::Local(_)));
+                let mut variants = arguments
+                    .iter()
+                    .filter(|_| wraps)
+                    .filter_map(|argument| self.variant_in(argument, function));
+                variants.next().filter(|_| variants.next().is_none())
+            })
     }
 
     fn index(&self) -> &Index<'a> {

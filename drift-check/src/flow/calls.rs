@@ -153,6 +153,9 @@ impl<'a> Run<'_, 'a> {
                         .map(|&(node, _)| (function, node)),
                 );
             }
+            if function == self.dispatcher.function {
+                self.trace.dispatched.extend(parts.iter().map(|&(node, _)| node));
+            }
             let is_running = self.frames.iter().any(|frame| frame.function == function);
             let name = || {
                 format!(
@@ -203,7 +206,8 @@ impl<'a> Run<'_, 'a> {
         }
         // Closures hold the variables that hold them.
         variables.borrow_mut().clear();
-        value
+        // A constant that is returned may be one of an `Option` that is not always `Some`.
+        value.without_constants()
     }
 
     fn leave(&mut self, value: Value<'a>, body: &Expr) -> Value<'a> {

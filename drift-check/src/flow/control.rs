@@ -154,7 +154,11 @@ impl<'a> Run<'_, 'a> {
         }
         self.bind(pattern, value.clone(), at);
         // As a condition, it tests this value.
-        if otherwise.is_none() && !pattern.is_irrefutable() { value } else { Value::unknown() }
+        match self.fits(pattern, &value) {
+            _ if otherwise.is_some() || pattern.is_irrefutable() => Value::unknown(),
+            Taken::Maybe => value.without_constants(),
+            taken => Shape::Flag(taken == Taken::Always).into(),
+        }
     }
 
     pub(super) fn branch(
@@ -193,6 +197,7 @@ impl<'a> Run<'_, 'a> {
         {
             self.demand(&test.needs);
         }
+        let first_of_rest = self.trace.events.len();
         let mut values = Vec::new();
         for (body, other, skipped) in
             [(Some(then), otherwise, Taken::Never), (otherwise, Some(then), Taken::Always)]
@@ -203,10 +208,38 @@ impl<'a> Run<'_, 'a> {
                 taken != Taken::Maybe || other.is_some_and(fails) && !fails(body),
                 tested,
             );
-            values.extend((!diverges(body) && !fails(body)).then_some(value));
+            values.extend(outcome(body, value));
+        }
+        if let (Some(first), Some(Kind::If { .. })) =
+            (tested.filter(|_| is_pattern), otherwise.map(|otherwise| &otherwise.kind))
+        {
+            self.mark_respellings(first, first_of_rest);
         }
         let value = Value::any_of(values);
         if otherwise.is_some() { value } else { Value::unknown() }
+    }
+
+    /// In `if let .. = get("age_days") {..} else if let .. = get("age") {..}`, the second key is the
+    /// first one respelled. An unlike one would be a parameter of its own.
+    fn mark_respellings(&mut self, first: Node, first_event: usize) {
+        let plain = |node| {
+            self.tree
+                .key(node)
+                .map(|(object, key)| (object, key.replace(['_', '-'], "").to_lowercase()))
+        };
+        let Some((object, key)) = plain(first) else { return };
+        let is_alike = |node| {
+            node != first
+                && plain(node).is_some_and(|(parent, other)| {
+                    parent == object && (key.starts_with(&other) || other.starts_with(&key))
+                })
+        };
+        let alike: Vec<_> = self.trace.events[first_event..]
+            .iter()
+            .filter(|event| event.fact == Fact::Read && is_alike(event.node))
+            .map(|event| (event.node, event.at))
+            .collect();
+        alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
     }
 
     fn mark_compared_as_name(&mut self, first_event: usize) {
@@ -287,10 +320,15 @@ impl<'a> Run<'_, 'a> {
                 .iter()
                 .for_each(|guard| _ = self.conditionally(tested, |this| this.eval(guard)));
             let value = self.body(&arm.body, succeeding == 1 && !fails(&arm.body), tested);
-            values.extend((!diverges(&arm.body) && !fails(&arm.body)).then_some(value));
+            values.extend(outcome(&arm.body, value));
         }
         Value::any_of(values).needing(needs)
     }
+}
+
+/// What a branch adds to the value of its `if` or `match`.
+fn outcome<'a>(body: &Expr, value: Value<'a>) -> Option<Value<'a>> {
+    (!diverges(body)).then(|| if fails(body) { Value::unknown() } else { value })
 }
 
 /// `None`, `Err(_)`, `Value::Null`.

@@ -269,10 +269,14 @@ impl<'a> Run<'_, 'a> {
         // `["hue", "tint"].iter().find_map(|key| args.get(key))`
         let result =
             if results.len() > 1 { self.alternatives(results, at) } else { Value::any_of(results) };
-        result.needing(receiver.needs.clone())
+        result.without_constants().needing(receiver.needs.clone())
     }
 
     fn fall_back(&mut self, first: &Value<'a>, fallback: &Value<'a>, at: Span) -> Value<'a> {
+        if let (Shape::Text(_), Shape::Closure(unused)) = (&first.shape, &fallback.shape) {
+            unused.was_called.set(true);
+            return first.clone();
+        }
         let second = match fallback.shape {
             Shape::Closure(_) => {
                 self.conditionally(None, |this| this.apply(fallback, Vec::new(), at))

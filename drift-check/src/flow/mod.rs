@@ -14,6 +14,7 @@ mod macros;
 mod methods;
 mod patterns;
 mod trace;
+mod upstream;
 mod value;
 
 use std::cell::RefCell;
@@ -39,40 +40,29 @@ pub struct Flow {
 
 impl Flow {
     pub fn of<'a>(program: &Program<'a>, dispatcher: &Dispatcher<'a>) -> Flow {
-        let mut branches: HashMap<_, _> = dispatcher
-            .branches
-            .iter()
-            .map(|branch| (identity(branch.body), (branch, false)))
-            .collect();
-        for route in &dispatcher.routes {
-            branches.extend(
-                [&route.branch]
-                    .into_iter()
-                    .chain(&route.parser)
-                    .map(|branch| (identity(branch.body), (branch, true))),
-            );
-        }
-        let mut tree = Tree::default();
+        let (branches, mut tree) = (branches(dispatcher), Tree::default());
         let trace = |route| {
-            let mut run = Run {
-                program,
-                dispatcher,
-                route,
-                branches: &branches,
-                tree: &mut tree,
-                trace: Trace::default(),
-                frames: Vec::new(),
-                phase: Phase::Before,
-                payload: None,
-                undecoded: Vec::new(),
-                steps: 0,
-            };
+            let mut run = Run::new(program, dispatcher, route, &branches, &mut tree);
             run.start();
             run.trace
         };
         let traces = dispatcher.routes.iter().map(trace).collect();
         Flow { tree, traces }
     }
+}
+
+/// The branches that depend on the name, by their bodies, and whether each serves a route.
+type Branches<'r, 'a> = HashMap<*const Expr, (&'r Branch<'a>, bool)>;
+
+fn branches<'r, 'a>(dispatcher: &'r Dispatcher<'a>) -> Branches<'r, 'a> {
+    let routed =
+        dispatcher.routes.iter().flat_map(|route| [&route.branch].into_iter().chain(&route.parser));
+    let all = dispatcher
+        .branches
+        .iter()
+        .map(|branch| (branch, false))
+        .chain(routed.map(|branch| (branch, true)));
+    all.map(|entry| (identity(entry.0.body), entry)).collect()
 }
 
 fn identity(expr: &Expr) -> *const Expr {
@@ -84,8 +74,7 @@ struct Run<'r, 'a> {
     program: &'r Program<'a>,
     dispatcher: &'r Dispatcher<'a>,
     route: &'r Route<'a>,
-    /// The branches that depend on the name, by their bodies, and whether each serves a route.
-    branches: &'r HashMap<*const Expr, (&'r Branch<'a>, bool)>,
+    branches: &'r Branches<'r, 'a>,
     tree: &'r mut Tree,
     trace: Trace,
     frames: Vec<Frame<'a>>,
@@ -115,7 +104,29 @@ struct Frame<'a> {
     detours: usize,
 }
 
-impl<'a> Run<'_, 'a> {
+impl<'r, 'a> Run<'r, 'a> {
+    fn new(
+        program: &'r Program<'a>,
+        dispatcher: &'r Dispatcher<'a>,
+        route: &'r Route<'a>,
+        branches: &'r Branches<'r, 'a>,
+        tree: &'r mut Tree,
+    ) -> Run<'r, 'a> {
+        Run {
+            program,
+            dispatcher,
+            route,
+            branches,
+            tree,
+            trace: Trace::default(),
+            frames: Vec::new(),
+            phase: Phase::Before,
+            payload: None,
+            undecoded: Vec::new(),
+            steps: 0,
+        }
+    }
+
     fn start(&mut self) {
         let route = self.route;
         if route.is_entry {
@@ -207,14 +218,12 @@ impl<'a> Run<'_, 'a> {
     /// A request that arrives in a variable, from a socket or a channel, is followed from there.
     fn adopt_local(&mut self, local: LocalId) -> Option<Value<'a>> {
         let function = self.frame().function;
-        let is_request = self.frames.len() == 1
-            && self.phase == Phase::Before
-            && function == self.dispatcher.function
-            && {
-                let is_key_root = self.dispatcher.key.root == Root::Local(local)
-                    && !self.dispatcher.key.steps.is_empty();
-                is_key_root || inputs::is_arguments_variable(self.program, function, local)
-            };
+        let is_request = self.frames.len() == 1 && self.phase == Phase::Before && {
+            let is_key_root = function == self.dispatcher.function
+                && self.dispatcher.key.root == Root::Local(local)
+                && !self.dispatcher.key.steps.is_empty();
+            is_key_root || inputs::is_arguments_variable(self.program, function, local)
+        };
         is_request.then(|| self.root(function, format!("local {}", local.0), false))
     }
 

@@ -20,6 +20,16 @@ impl<'a> Run<'_, 'a> {
                     _ => Taken::Maybe,
                 }
             }
+            (Pat::Fields { path: Some(path), fields }, shape)
+                if matches!(path.last(), "Some" | "None") =>
+            {
+                match (shape, &fields[..]) {
+                    (Shape::Named(none, _), _) if none.last() == "None" => sure(fields.is_empty()),
+                    (Shape::Text(_) | Shape::Flag(_), [(_, inner)]) => self.fits(inner, value),
+                    (Shape::Text(_) | Shape::Flag(_), _) => Taken::Never,
+                    _ => Taken::Maybe,
+                }
+            }
             (Pat::Or(cases), _) => {
                 let fits: Vec<_> = cases.iter().map(|case| self.fits(case, value)).collect();
                 [Taken::Always, Taken::Maybe]
@@ -38,7 +48,16 @@ impl<'a> Run<'_, 'a> {
                 let is_unknown = value.parts().is_empty()
                     && !matches!(value.shape, Shape::Closure(_) | Shape::Text(_));
                 let value =
-                    if is_unknown { self.adopt_local(*local).unwrap_or(value) } else { value };
+                    match self.program.function(self.frame().function).ir.mutable.contains(local) {
+                        _ if is_unknown && let Some(request) = self.adopt_local(*local) => request,
+                        true if value.parts().is_empty()
+                            && !matches!(value.shape, Shape::Closure(_)) =>
+                        {
+                            Value::unknown()
+                        }
+                        true => value.without_constants(),
+                        false => value,
+                    };
                 if let Some(variable) = self.frame().variables.borrow_mut().get_mut(local.0) {
                     *variable = value;
                 }

@@ -68,6 +68,8 @@ pub struct Trace {
     pub needs: Vec<Need>,
     /// The functions that the arm itself hands a whole object of the request to.
     pub handed: Vec<(FunctionId, Node)>,
+    /// The parts that a caller passes to the dispatcher.
+    pub dispatched: Vec<Node>,
     /// The object that holds the arguments, where an enum's variant says so.
     pub arguments: Option<Node>,
     /// Whether some input is known to be JSON, rather than a map of strings.

@@ -87,6 +87,7 @@ pub struct Function {
     pub body: Expr,
     /// The name of each local, by its id.
     pub locals: Vec<String>,
+    pub mutable: Vec<LocalId>,
     /// The items declared in each block of the body, inner blocks first.
     pub blocks: Vec<(Span, Vec<Item>)>,
     pub annotations: Vec<Annotation>,

@@ -90,11 +90,10 @@ impl<'a> Evaluator<'_, 'a> {
                 other => self.apply(function, vec![other]),
             };
         }
+        let is_map = owner.ends_with("Map") || owner == "JsonObject";
         let mut values: Vec<_> = arguments.iter().map(|argument| self.eval(argument)).collect();
         match (name, &mut values[..]) {
-            ("new" | "with_capacity" | "default", [] | [Value::Number(_)])
-                if owner.ends_with("Map") || owner == "JsonObject" =>
-            {
+            ("new" | "with_capacity" | "default", [] | [Value::Number(_)]) if is_map => {
                 Map::new().into()
             }
             ("new" | "with_capacity", [] | [_]) if owner == "Vec" => json!([]),
@@ -102,7 +101,7 @@ impl<'a> Evaluator<'_, 'a> {
             ("new" | "default", []) if owner.contains("Annotations") || owner == "Default" => {
                 Map::new().into()
             }
-            ("from" | "from_iter", [pairs]) if owner.ends_with("Map") => as_map(pairs.take()),
+            ("from" | "from_iter", [pairs]) if is_map => as_map(pairs.take()),
             // Pairs whose second halves are schemas can only be meant as properties.
             ("collect", [list])
                 if list.as_array().is_some_and(|pairs| {

@@ -37,7 +37,7 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     writers.sort_unstable();
 
     let mut tools: Vec<Tool> = Vec::new();
-    let mut by_literal = HashMap::new();
+    let (mut by_literal, mut computed) = (HashMap::new(), Vec::new());
     for writer in writers {
         for (value, definition) in Evaluator::new(program).definitions(writer) {
             let Some(tool) = Tool::from_json(&value) else { continue };
@@ -50,13 +50,15 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
             });
             let is_built_here = matches!(definition.kind, Kind::Map(_) | Kind::Struct { .. })
                 || definition.call().is_some_and(|(_, arguments)| arguments.len() > 1);
-            let Some(at) = literal
-                .or((is_built_here && !tools.iter().any(|known| known.name == tool.name))
-                    .then_some(definition.at))
-            else {
+            let tool = Tool {
+                at: literal.unwrap_or(definition.at),
+                definition: Some((writer, definition)),
+                ..tool
+            };
+            let Some(at) = literal else {
+                computed.extend(is_built_here.then_some(tool));
                 continue;
             };
-            let tool = Tool { at, definition: Some((writer, definition)), ..tool };
             // An expression around the first is a builder's next step, and knows more.
             match *by_literal.entry((at, tool.name.clone())).or_insert(tools.len()) {
                 index if index < tools.len() => tools[index] = tool,
@@ -64,6 +66,8 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
             }
         }
     }
+    let mut names: HashSet<_> = tools.iter().map(|tool| tool.name.clone()).collect();
+    tools.extend(computed.into_iter().filter(|tool| names.insert(tool.name.clone())));
     tools.extend(program.functions().filter_map(|(id, _)| from_methods(program, id)));
     tools
 }
@@ -73,7 +77,8 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
         Kind::Map(entries) => entries.iter().filter_map(|(key, _)| key.text()).collect(),
         Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
         Kind::Call { callee, arguments } => {
-            return arguments.len() >= 3 && callee.path().is_some_and(|path| path.owner() == "Tool");
+            return arguments.len() >= 3
+                && callee.path().is_some_and(|path| path.owner() == "Tool");
         }
         Kind::Tuple(parts) => {
             return matches!(&parts[..], [name, description, Expr { kind: Kind::Map(_), .. }] if name.text().and(description.text()).is_some());

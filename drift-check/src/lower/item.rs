@@ -315,7 +315,7 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
     }
 
     fn finish_body(&mut self, ident: &Ident, body: Expr, outer: super::Body) -> Function {
-        let super::Body { locals, blocks, .. } = mem::replace(&mut self.body, outer);
+        let super::Body { locals, mutable, blocks, .. } = mem::replace(&mut self.body, outer);
         let at = self.span(ident.span());
         Function {
             name: name(ident),
@@ -329,6 +329,7 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
             output: None,
             body,
             locals,
+            mutable,
             blocks,
             annotations: Vec::new(),
             mark: None,

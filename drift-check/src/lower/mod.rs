@@ -196,6 +196,7 @@ struct Lower<'a> {
 #[derive(Default)]
 struct Body {
     locals: Vec<String>,
+    mutable: Vec<LocalId>,
     in_scope: Vec<LocalId>,
     blocks: Vec<(Span, Vec<Item>)>,
 }

@@ -43,6 +43,7 @@ impl Lower<'_> {
                     .local(&word)
                     .filter(|id| id.0 >= first)
                     .unwrap_or_else(|| self.declare(word));
+                self.body.mutable.extend(binding.mutability.map(|_| id));
                 Pat::Bind(
                     id,
                     binding

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::dispatch::Dispatcher;
 use crate::flow::{Fact, Flow, Need, Node, Phase, Step, Trace, Tree};
+use crate::ir::Kind;
 use crate::program::{FunctionId, Program};
 use crate::source::Span;
 
@@ -15,8 +16,10 @@ pub struct Reads {
     pub open: Option<(Span, String)>,
     /// The same, for code that runs before the arm, for every name.
     pub open_before: Option<(Span, String)>,
-    /// Whether the arguments were found at all. They are not if they come by position.
+    /// Whether an object that holds the arguments was found.
     pub is_by_name: bool,
+    /// Whether, without one, the arm passes other variables on.
+    pub is_by_position: bool,
     /// The functions that the arm hands the arguments to.
     pub handlers: Vec<FunctionId>,
 }
@@ -51,6 +54,19 @@ impl Reads {
     ) -> Vec<Reads> {
         let Flow { tree, traces } = Flow::of(program, dispatcher);
         let objects = argument_objects(&tree, &traces, described);
+        // Callers are worth following only for a described key that would otherwise count as unread.
+        let is_read = |trace: &Trace, key: &str| {
+            trace
+                .events
+                .iter()
+                .any(|event| tree.key(event.node).is_some_and(|(_, read)| read == key))
+        };
+        let has_unread = traces
+            .iter()
+            .zip(described)
+            .any(|(trace, keys)| keys.iter().any(|key| !is_read(trace, key)));
+        let upstream =
+            if has_unread { Flow::upstream_keys(program, dispatcher) } else { HashSet::new() };
         // On a map of strings, `as_str` says nothing about the parameter's type.
         let is_json = traces.iter().any(|trace| {
             trace.has_json
@@ -64,6 +80,13 @@ impl Reads {
         let reads = |(trace, route): (&Trace, &crate::dispatch::Route)| {
             let objects = trace.arguments.map_or(objects.clone(), |object| vec![object]);
             let mut reads = summarize(&tree, trace, &objects, is_json);
+            let common: Vec<_> = upstream
+                .iter()
+                .filter(|key| reads.get(key).is_none())
+                .map(|key| Read { name: key.clone(), is_common: true, ..Read::default() })
+                .collect();
+            reads.params.extend(common);
+            reads.is_by_position = !reads.is_by_name && route.branch.body.any(|expr| matches!(expr.kind, Kind::Local(local) if program.function(route.branch.function).ir.locals[local.0] != "self"));
             if trace.gave_up || !trace.has_arrived {
                 reads.open = Some((
                     route.branch.at,

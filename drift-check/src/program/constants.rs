@@ -54,6 +54,16 @@ impl<'a> Program<'a> {
         {
             return self.definition(inner, within, fuel);
         }
+        if let Kind::Field(base, name) = &expr.kind
+            && let Some((Expr { kind: Kind::Struct { fields, .. }, .. }, within)) =
+                self.definition(base, within, fuel)
+        {
+            return self.definition(
+                &fields.iter().find(|(field, _)| field == name)?.1,
+                within,
+                fuel,
+            );
+        }
         let constant = expr.path().and_then(|_| {
             self.callees(expr, within).into_iter().find(|&id| self.function(id).is_constant)
         });

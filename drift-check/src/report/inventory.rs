@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Location;
 use crate::dispatch::Dispatcher;
 use crate::params::Reads;
 use crate::wiring::{Link, Wiring};
@@ -38,6 +39,8 @@ struct ParamEntry {
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     json_type: Option<&'static str>,
     required: bool,
+    #[serde(flatten)]
+    location: Location,
 }
 
 impl DispatcherEntry {
@@ -121,6 +124,7 @@ impl DispatcherEntry {
                         aliases,
                         json_type: read.types.first().map(|(json, _)| *json),
                         required: read.is_required,
+                        location: Location::new(wiring, read.at),
                     });
                 }
             }

@@ -24,6 +24,7 @@ pub struct Report {
     dispatchers: Vec<DispatcherEntry>,
     findings: Vec<Finding>,
     checked: Totals,
+    files: Vec<String>,
     #[serde(skip)]
     root: PathBuf,
 }
@@ -79,7 +80,11 @@ impl Location {
 }
 
 impl Report {
-    pub(crate) fn new(wiring: &Wiring, files: usize, findings: Vec<rules::Finding>) -> Report {
+    pub(crate) fn new(
+        wiring: &Wiring,
+        files: Vec<String>,
+        findings: Vec<rules::Finding>,
+    ) -> Report {
         let dispatchers = DispatcherEntry::list(wiring);
         let finding = |finding: rules::Finding| Finding {
             rendered: human::render(&finding, wiring.program.sources),
@@ -103,13 +108,19 @@ impl Report {
             .filter(|action| action.is_checked && seen.insert((action.at, &action.name)))
             .collect();
         let checked = Totals {
-            files,
+            files: files.len(),
             dispatchers: dispatchers.len(),
             arms: dispatchers.iter().map(|dispatcher| dispatcher.actions.len()).sum(),
             actions: actions.len(),
             params: actions.iter().map(|action| action.declared.params.len()).sum(),
         };
-        Report { dispatchers, findings, checked, root: wiring.program.workspace.root.clone() }
+        Report {
+            dispatchers,
+            findings,
+            checked,
+            files,
+            root: wiring.program.workspace.root.clone(),
+        }
     }
 
     /// Errors and warnings, in the order of their places.

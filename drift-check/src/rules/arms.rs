@@ -222,9 +222,12 @@ pub fn miswired(wiring: &Wiring) -> Vec<Finding> {
                 continue;
             };
             let finding = match link {
-                Link::Miswired { reached, .. } => {
-                    Some(wrong_handler(wiring, route, action, &wiring.actions.all[*reached]))
-                }
+                Link::Miswired { reached, .. } => Some(wrong_handler(
+                    wiring,
+                    route,
+                    action,
+                    reached.map(|other| &wiring.actions.all[other]),
+                )),
                 _ => wrong_msg_type(wiring, dispatcher, route, action, selects_by_type),
             };
             findings.extend(finding.and_then(|finding| {
@@ -238,20 +241,25 @@ pub fn miswired(wiring: &Wiring) -> Vec<Finding> {
     findings
 }
 
-fn wrong_handler(wiring: &Wiring, route: &Route, own: &Action, reached: &Action) -> Finding {
-    let (name, other) = (&route.label.name, &reached.name);
+fn wrong_handler(
+    wiring: &Wiring,
+    route: &Route,
+    own: &Action,
+    reached: Option<&Action>,
+) -> Finding {
+    let name = &route.label.name;
+    let fault = reached.map_or("leaves its handler to another arm".to_owned(), |other| {
+        format!("leads to the handler of `{}`", other.name)
+    });
     let help = match own.holder {
-        Holder::Handler(handler) => format!("call `{}` here", wiring.function_name(handler)),
+        Holder::Handler(handler) => {
+            format!("call the `{}` that is described there", wiring.function_name(handler))
+        }
         _ => "give each arm the annotation and the handler of its own name".to_owned(),
     };
-    Finding::new(
-        Rule::MiswiredArm,
-        route.branch.at,
-        format!("the arm for `{name}` leads to the handler of `{other}`"),
-    )
-    .label(format!("this runs `{other}`"))
-    .see(own.at, format!("`{name}` is described here"))
-    .help(help)
+    Finding::new(Rule::MiswiredArm, route.branch.at, format!("the arm for `{name}` {fault}"))
+        .see(own.at, format!("`{name}` is described here"))
+        .help(help)
 }
 
 fn wrong_msg_type(

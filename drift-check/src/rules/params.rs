@@ -189,7 +189,14 @@ impl Subject<'_, '_> {
             ];
         } else if !self.routes.iter().any(|reads| reads.is_by_name) {
             // Arguments that come by position have no names to check.
-            return Vec::new();
+            let is_lost =
+                !unread.is_empty() && !self.routes.iter().any(|reads| reads.is_by_position);
+            let finding = Finding::new(
+                Rule::Unchecked,
+                self.action.at,
+                format!("cannot tell how `{name}` gets its arguments"),
+            );
+            return Vec::from_iter(is_lost.then(|| finding.help("mark the function that has both the name and the arguments, or allow `unchecked` for this action")));
         }
         let finding = |param: &DeclaredParam| {
             Finding::new(
