@@ -31,6 +31,7 @@ fn a_prefix_and_filters() {
     assert_eq!(catalog.action("prod_global_ping").unwrap().binding().action(), "ping");
 }
 
+#[expect(dead_code, reason = "only described")]
 struct Pump;
 
 impl Default for Pump {

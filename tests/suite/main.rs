@@ -1,6 +1,7 @@
 //! One binary for all tests, since each costs a link. Every annotation in it lands in one catalog,
 //! so each test keeps to a namespace of its own.
 
+mod adopted;
 mod catalog;
 mod consumer;
 mod export;

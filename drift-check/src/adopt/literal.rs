@@ -81,7 +81,13 @@ pub fn attribute(name: &str, entries: &[String]) -> String {
 /// On one line if it fits. Else an entry to a line, or as many as fit if `fill` is set.
 fn wrap(open: &str, entries: &[String], close: &str, fill: bool) -> String {
     let line = format!("{open}{}{close}", entries.join(", "));
-    if line.chars().count() <= WIDTH - usize::from(fill) * 16 && !line.contains('\n') {
+    // rustfmt breaks the arguments of an attribute at 70 columns, if it can parse them.
+    let width = if fill || entries.first().is_some_and(|first| first.starts_with("name = ")) {
+        open.len() + 70 + close.len()
+    } else {
+        WIDTH
+    };
+    if line.chars().count() <= width && !line.contains('\n') {
         return line;
     }
     let mut lines: Vec<String> = Vec::new();

@@ -116,7 +116,9 @@ impl<'a> Finder<'_, 'a> {
         };
         let takes_json = |candidate: &&Candidate| {
             candidate.with_arguments * 2 >= candidate.working
-                && (candidate.with_own_handler >= 2 || self.is_about_tools(candidate.function))
+                && (candidate.with_own_handler >= 2
+                    || candidate.with_arguments >= 2 && is_given(&candidate.site.key)
+                    || self.is_about_tools(candidate.function))
         };
         let has_handlers = |candidate: &&Candidate| {
             candidate.with_own_handler >= 3
@@ -327,6 +329,11 @@ fn is_protocol(names: &[Name]) -> bool {
     names.iter().filter_map(Name::text).any(|name| {
         matches!(name, "tools/call" | "tools/list" | "notifications/initialized" | "resources/list")
     })
+}
+
+/// Whether the name is an input of its own, as no parameter's value is.
+fn is_given(key: &Key) -> bool {
+    matches!(key.root, Root::Input(_)) && key.steps.is_empty()
 }
 
 fn is_command_line(names: &[Name]) -> bool {

@@ -64,7 +64,7 @@ impl<'a> Finder<'_, 'a> {
         without_parts(dispatchers.collect())
     }
 
-    fn calls_a_handler(&self, site: &Site<'a>) -> bool {
+    pub(super) fn calls_a_handler(&self, site: &Site<'a>) -> bool {
         let calls_one = site.branches.iter().any(|branch| {
             self.calls(site, branch).iter().any(|id| self.hints.handlers.contains_key(id))
                 && self.names(site, branch).iter().any(|naming| naming.label.name.is_exact())

@@ -83,7 +83,8 @@ impl<'a> Finder<'_, 'a> {
             .collect();
         if let Some(site) = self.executor(&reached[main].site).filter(|site| {
             self.score(site) > scores[main]
-                || !self.agrees(&reached[main].site) && !self.handles_inline(&reached[main].site)
+                || !self.calls_a_handler(&reached[main].site)
+                    && !self.handles_inline(&reached[main].site)
         }) {
             reached[main].site = site;
         }
@@ -408,6 +409,23 @@ impl<'a> Finder<'_, 'a> {
                     unreachable: None,
                 });
             }
+        }
+        // A name that the parser serves itself, or whose variant is left to a working catch-all.
+        if let Form::Enum(ty) = site.form
+            && let Some(parser) = self.parser(ty)
+        {
+            let takes_the_rest = site.branches.iter().any(|branch| {
+                is_catch_all(branch) && !rejects(branch.body) && !is_stub(branch.body)
+            });
+            let is_served = |route: &Route<'a>| {
+                self.built_variant(&route.branch)
+                    .map_or(!rejects(route.branch.body), |_| takes_the_rest)
+            };
+            let mut rest = self.routes(&Reached { site: Rc::clone(parser), view: view.clone() });
+            rest.retain(|route| {
+                is_served(route) && routes.iter().all(|known| known.label.at != route.label.at)
+            });
+            routes.extend(rest);
         }
         routes
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::value::{Form, Shape, Value};
-use super::{Fact, Phase, Run, Step, is_json};
+use super::{Fact, Need, Phase, Run, Step, is_json};
 use crate::ir::{Expr, Pat, Path, Type};
 use crate::program::{Def, FunctionId};
 use crate::source::Span;
@@ -108,9 +108,10 @@ impl<'a> Run<'_, 'a> {
             ("from_value" | "from_str" | "from_slice" | "from_reader" | "deserialize", 1) => {
                 self.deserialize(path, within, arguments.remove(0), at)
             }
+            ("Some" | "Ok", 1) => arguments[0].opened(),
             (
-                "Some" | "Ok" | "Object" | "Json" | "Parameters" | "take" | "to_value" | "to_vec"
-                | "to_string" | "to_string_pretty" | "ready" | "from" | "Borrowed" | "Owned",
+                "Object" | "Json" | "Parameters" | "take" | "to_value" | "to_vec" | "to_string"
+                | "to_string_pretty" | "ready" | "from" | "Borrowed" | "Owned",
                 1,
             ) => arguments.remove(0),
             ("new" | "pin", 1) if matches!(path.owner(), "Box" | "Arc" | "Rc" | "Mutex") => {
@@ -292,11 +293,11 @@ impl<'a> Run<'_, 'a> {
         for option in source.options() {
             results.push(match *option {
                 Shape::Part(node, Form::Plain { ignores_case, .. }) if is_parse => {
-                    Value::part(node, Form::Parsed { ignores_case })
+                    Value::part(node, Form::Parsed { ignores_case }).needing([Need::Converts(node)])
                 }
                 Shape::Part(node, _) => {
                     self.undecoded.push((node, at));
-                    Value::part(node, Form::Deserialized)
+                    Value::part(node, Form::Deserialized).needing([Need::Converts(node)])
                 }
                 // An object that the code has built may hold the arguments under a key of its own.
                 ref other => {
@@ -310,7 +311,7 @@ impl<'a> Run<'_, 'a> {
         let value = Value::any_of(results).needing(source.needs);
         match (own_type, path.arguments.first()) {
             (Some(ty), _) => {
-                self.convert(value, |this, node, form| this.take_as_ours(node, form, ty, at))
+                self.complete(value, |this, node, form| this.take_as_ours(node, form, ty, at))
             }
             (None, Some(ty)) => self.coerce(value, ty, place, within),
             (None, None) => value,

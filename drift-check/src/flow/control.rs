@@ -26,7 +26,9 @@ impl<'a> Run<'_, 'a> {
         let mut value = Value::unknown();
         for step in steps {
             let had_arrived = self.phase != Phase::Before;
-            value = self.eval(step);
+            value = Some(self.eval(step))
+                .filter(|_| !matches!(step.kind, Kind::Let { .. }))
+                .unwrap_or_else(Value::unknown);
             // What follows an arm that returns is for other names.
             if !had_arrived
                 && self.phase == Phase::After
@@ -44,7 +46,9 @@ impl<'a> Run<'_, 'a> {
         let frame = self.frame();
         let holds = |need: &&Need| match need {
             Need::Present(_) => frame.conditions.is_empty() && !frame.may_have_ended,
-            Need::Listed(node, _) => frame.conditions.iter().all(|tested| *tested == Some(*node)),
+            Need::Listed(node, _) | Need::Converts(node) => {
+                frame.conditions.iter().all(|tested| *tested == Some(*node))
+            }
         };
         let held: Vec<_> = needs.iter().filter(holds).copied().collect();
         frame.needs.extend(held);
@@ -58,7 +62,7 @@ impl<'a> Run<'_, 'a> {
         self.frame().conditions.push(tested);
         let mut value = run(self);
         self.frame().conditions.pop();
-        value.needs.retain(|need| matches!(need, Need::Listed(node, _) if tested == Some(*node)));
+        value.needs.retain(|need| matches!(need, Need::Listed(node, _) | Need::Converts(node) if tested == Some(*node)));
         value
     }
 

@@ -20,6 +20,19 @@ impl<'a> Run<'_, 'a> {
         Value::any_of(options.collect::<Vec<_>>()).needing(value.needs)
     }
 
+    /// Finishes a conversion. Whether its failure fails the call was settled before the type was known.
+    pub(super) fn complete(
+        &mut self,
+        value: Value<'a>,
+        mut finish: impl FnMut(&mut Self, Node, Form) -> Value<'a>,
+    ) -> Value<'a> {
+        self.convert(value, |this, node, form| {
+            let finished = finish(this, node, form);
+            this.conversions.extend(finished.needs.iter().map(|&need| (node, need)));
+            finished.opened()
+        })
+    }
+
     /// Tells a value that was deserialized or parsed which type it was to become.
     pub(super) fn coerce(
         &mut self,
@@ -49,7 +62,7 @@ impl<'a> Run<'_, 'a> {
         if ours.is_none() && (is_generic || matches!(inner.last(), "()" | "Result")) {
             return value;
         }
-        self.convert(value, |this, node, form| match (form, ours) {
+        self.complete(value, |this, node, form| match (form, ours) {
             (Form::Deserialized | Form::Parsed { .. }, Some(id)) => {
                 this.take_as_ours(node, form, id, ty.at)
             }

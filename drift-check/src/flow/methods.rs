@@ -113,7 +113,7 @@ impl<'a> Run<'_, 'a> {
                 receiver.opened()
             }
             ("transpose", []) => receiver.opened().needing(
-                receiver.needs.iter().copied().filter(|need| matches!(need, Need::Listed(..))),
+                receiver.needs.iter().copied().filter(|need| !matches!(need, Need::Present(_))),
             ),
             ("to_string", []) => {
                 self.accept_any_type(receiver, at);
@@ -240,6 +240,7 @@ impl<'a> Run<'_, 'a> {
                 let parsed = self.convert(receiver.clone(), |this, node, form| match form {
                     Form::Plain { ignores_case, .. } => {
                         Value::part(node, Form::Parsed { ignores_case })
+                            .needing([Need::Converts(node)])
                     }
                     _ => this.call_unseen(&format!("`{name}`"), &[Value::part(node, form)], at),
                 });

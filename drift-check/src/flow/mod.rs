@@ -83,6 +83,8 @@ struct Run<'r, 'a> {
     payload: Option<Value<'a>>,
     /// Parts that were deserialized to a type that is not known yet.
     undecoded: Vec<(Node, Span)>,
+    /// What each `Need::Converts` has turned out to mean.
+    conversions: Vec<(Node, Need)>,
     steps: usize,
 }
 
@@ -123,6 +125,7 @@ impl<'r, 'a> Run<'r, 'a> {
             phase: Phase::Before,
             payload: None,
             undecoded: Vec::new(),
+            conversions: Vec::new(),
             steps: 0,
         }
     }
@@ -150,6 +153,11 @@ impl<'r, 'a> Run<'r, 'a> {
                 at,
                 Fact::Escapes("it is deserialized to a type that is not written here".to_owned()),
             );
+        }
+        for (node, need) in std::mem::take(&mut self.conversions) {
+            self.trace
+                .needs
+                .extend(self.trace.needs.contains(&Need::Converts(node)).then_some(need));
         }
         if self.steps > MOST_STEPS {
             self.trace.gave_up = true;

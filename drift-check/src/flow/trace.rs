@@ -124,4 +124,6 @@ pub enum Need {
     Present(Node),
     /// It must be one of the texts that it is compared with.
     Listed(Node, Span),
+    /// It must deserialize or parse. What that takes is known only once its type is.
+    Converts(Node),
 }

@@ -54,7 +54,7 @@ pub enum ItemKind {
         implements: Option<Path>,
         items: Vec<Item>,
     },
-    /// A macro that is defined or called among items, with the words and strings in it.
+    /// A macro that is defined or called among items, with the words, strings and `#`s in it.
     Macro {
         name: String,
         is_definition: bool,

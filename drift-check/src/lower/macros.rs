@@ -36,6 +36,7 @@ impl Lower<'_> {
     pub(super) fn opaque_macro(&self, call: &Macro, defines: Option<&Ident>) -> ItemKind {
         let word = |token| match token {
             TokenTree::Ident(word) => Some(name(&word)),
+            TokenTree::Punct(mark) if mark.as_char() == '#' => Some(mark.to_string()),
             TokenTree::Literal(literal) => {
                 self.literal(&Lit::new(literal)).text().map(str::to_owned)
             }

@@ -179,14 +179,18 @@ fn macro_that_may_describe(
     route: &Route,
 ) -> Option<Span> {
     let program = wiring.program;
-    let makes_actions = |words: &[String]| words.iter().any(|word| word == "action");
+    let makes_actions = |words: &[String]| {
+        words
+            .split(|word| word == "#")
+            .skip(1)
+            .any(|attribute| attribute.iter().take(2).any(|word| word == "action"))
+    };
     let is_about_route = |word: &String| {
         route.label.name.text() == Some(word)
-            || route
-                .branch
-                .body
-                .tail()
-                .any(|expr| expr.call().is_some_and(|(called, _)| called == word))
+            || route.branch.body.tail().any(|expr| {
+                word.starts_with(char::is_lowercase)
+                    && expr.call().is_some_and(|(called, _)| called == word)
+            })
     };
     let mut calls = program.macros.iter().filter(|call| {
         !call.is_definition

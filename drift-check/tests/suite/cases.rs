@@ -2,7 +2,8 @@
 //!
 //! `=== title` starts a project, and `--- path` a file in it; the first is `src/lib.rs`.
 //! `//~ rule` expects a finding on its line, and no other finding may appear.
-//! `//@ function: a, b|alias` expects a dispatcher with exactly these actions.
+//! `//@ function: a, b|alias` expects a dispatcher with exactly these actions. Written
+//! `a(key, ..)`, they also give the parameters that are read, and `..` if there may be more.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -21,13 +22,25 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-fn dispatcher_line(dispatcher: &Value) -> String {
+fn spellings(entry: &Value) -> String {
+    [text(&entry["name"])]
+        .into_iter()
+        .chain(list(&entry["aliases"]).map(text))
+        .collect::<Vec<_>>()
+        .join("|")
+}
+
+fn dispatcher_line(dispatcher: &Value, with_params: bool) -> String {
     let action = |action: &Value| {
-        [text(&action["name"])]
-            .into_iter()
-            .chain(list(&action["aliases"]).map(text))
-            .collect::<Vec<_>>()
-            .join("|")
+        let params: Vec<_> = list(&action["params"])
+            .map(spellings)
+            .chain((action["open"] == true).then(|| "..".to_owned()))
+            .collect();
+        if with_params {
+            format!("{}({})", spellings(action), params.join(", "))
+        } else {
+            spellings(action)
+        }
     };
     format!(
         "{}: {}",
@@ -37,7 +50,7 @@ fn dispatcher_line(dispatcher: &Value) -> String {
 }
 
 /// What differs between the comments and the report.
-fn mismatches(source: &str) -> Vec<String> {
+fn mismatches(command: &str, source: &str) -> Vec<String> {
     let source = format!("src/lib.rs\n{source}");
     let mut files: Vec<_> =
         source.split("\n--- ").filter_map(|file| file.split_once('\n')).collect();
@@ -55,14 +68,17 @@ fn mismatches(source: &str) -> Vec<String> {
         }
     }
 
-    let (status, stdout, stderr) = run(&project(&files), &["--format", "json"]);
+    let (status, stdout, stderr) = run(&project(&files), &[command, "--format", "json"]);
     let Ok(report) = serde_json::from_str::<Value>(&stdout) else { return vec![stderr] };
     let finding_line = |finding: &Value| {
         format!("{}:{}: {}", text(&finding["file"]), finding["line"], text(&finding["rule"]))
     };
     let mut found: BTreeSet<_> = list(&report["findings"]).map(finding_line).collect();
+    let with_params = source.lines().any(|line| line.starts_with("//@ ") && line.contains('('));
     found.extend(
-        list(&report["dispatchers"]).map(dispatcher_line).filter(|_| source.contains("//@ ")),
+        list(&report["dispatchers"])
+            .map(|dispatcher| dispatcher_line(dispatcher, with_params))
+            .filter(|_| source.contains("//@ ")),
     );
     assert_eq!(
         status,
@@ -91,7 +107,9 @@ fn check(file: &str) {
     let failures: Vec<_> = cases
         .iter()
         .flat_map(|(title, source)| {
-            mismatches(source).into_iter().map(move |what| format!("{title}: {what}"))
+            mismatches(if file == "audit" { "audit" } else { "." }, source)
+                .into_iter()
+                .map(move |what| format!("{title}: {what}"))
         })
         .collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
@@ -110,4 +128,14 @@ fn shapes() {
 #[test]
 fn resolution() {
     check("resolution");
+}
+
+#[test]
+fn params() {
+    check("params");
+}
+
+#[test]
+fn audit() {
+    check("audit");
 }

@@ -38,7 +38,7 @@ help: annotate `measure`, or hide it with `#[crewmaster::dispatch(ignore = ["gr�
 13 + #[crewmaster::action(name = "größe")]
    |
 
-checked 1 action against 2 arms of 1 dispatcher, in 1 file: 1 error, 0 warnings
+checked 1 action and 0 parameters against 2 arms of 1 dispatcher, in 1 file: 1 error, 0 warnings
 "#;
     for source in [SERVER.to_owned(), format!("\u{feff}{}", SERVER.replace('\n', "\r\n"))] {
         assert_eq!(
@@ -154,4 +154,29 @@ fn long_and_deep_source_within_the_limits_is_read() {
     let source =
         format!("{}{SERVER}\nfn deep() {{ {nested} {long} }}", "//! Line.\n".repeat(10_000));
     assert_eq!(run(&project(&[("a.rs", &source)]), &["a.rs"]).0, 1);
+}
+
+#[test]
+fn names_stay_text_in_sarif_and_github_output() {
+    let folder = project(&[("a b,c/server.rs", &SERVER.replace("größe", "[x](y)%\\n::error::"))]);
+    let github = run(&folder, &["a b,c/server.rs", "--format", "github"]).1;
+    assert!(github.starts_with("::error file=a b%2Cc/server.rs,line=4,col=9,title=unannotated-arm::`[x](y)%25%0A::error::` is"), "{github}");
+    assert_eq!(github.lines().count(), 2);
+
+    let sarif: Value =
+        serde_json::from_str(&run(&folder, &["a b,c/server.rs", "--format", "sarif"]).1).unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    let location = &result["locations"][0]["physicalLocation"];
+    let fields = [
+        &sarif["version"],
+        &result["ruleId"],
+        &result["level"],
+        &location["artifactLocation"]["uri"],
+        &location["region"]["startLine"],
+    ];
+    assert_eq!(
+        json!(fields),
+        json!(["2.1.0", "unannotated-arm", "error", "a%20b%2Cc/server.rs", 4])
+    );
+    assert!(result["message"]["text"].as_str().unwrap().starts_with(r"`\[x\](y)"));
 }

@@ -1,3 +1,4 @@
+mod adopt;
 mod cases;
 mod command;
 

@@ -1,10 +1,10 @@
 //! The comma-separated entries inside an attribute, before any meaning is given to them.
 
-use proc_macro2::{Group, TokenStream};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::parse::{ParseStream, Parser};
-use syn::{Expr, ExprLit, Ident, Lit, Token};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Expr, ExprLit, Ident, Lit, Token, bracketed, parse_quote, token};
 
 use crate::nearest::suggest;
 use crate::value::ungroup;
@@ -62,7 +62,12 @@ impl Keys {
             } else if starts_with_key(input) {
                 let key = Ident::parse_any(input)?;
                 let has_value = input.parse::<Option<Token![=]>>()?.is_some();
-                keys.keyed.push((key, has_value.then(|| input.parse()).transpose()?));
+                let parse = if key == "allow" && input.peek(token::Bracket) {
+                    rule_names
+                } else {
+                    Expr::parse
+                };
+                keys.keyed.push((key, has_value.then(|| parse(input)).transpose()?));
             } else {
                 keys.positional.push(input.parse()?);
             }
@@ -148,6 +153,20 @@ impl Keys {
             errors.on(value, format!("this value needs a key, as in `{example} = {value_text}`"));
         }
     }
+}
+
+/// `[unread-param, param-type]` as a list of strings. It is no expression, since `type` is a keyword.
+fn rule_names(input: ParseStream) -> syn::Result<Expr> {
+    let content;
+    bracketed!(content in input);
+    let tokens: Vec<_> = content.parse::<TokenStream>()?.into_iter().collect();
+    let names = tokens
+        .split(|token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == ','))
+        .filter_map(|words| {
+            let name: String = words.iter().map(ToString::to_string).collect();
+            Some(Text::new(name.trim_matches('"'), words.first()?.span()))
+        });
+    Ok(parse_quote!([#(#names),*]))
 }
 
 /// `key = ..`, or a lone lower-case word. A lone upper-case one is a constant.

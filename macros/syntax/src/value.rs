@@ -117,7 +117,7 @@ pub(crate) fn choice(
 
 /// A rule of drift-check, quoted or not, with `-` or `_`.
 pub(crate) fn rule(expr: Expr) -> syn::Result<Rule> {
-    let id = Text(expr.clone()).spelling().replace(' ', "").replace('_', "-");
+    let id = Text(expr.clone()).spelling().replace('_', "-");
     Rule::ALL.iter().copied().find(|rule| rule.id() == id).ok_or_else(|| {
         let ids: Vec<_> = Rule::ALL.iter().map(|rule| rule.id()).collect();
         Error::new_spanned(expr, format!("unknown rule `{id}`; {}", suggest(&id, &ids)))

@@ -1,0 +1,143 @@
+//! `adopt`, and the options that it shares with `audit`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{project, run};
+
+const BEFORE: &str = include_str!("../adopt/before.rs");
+const AFTER: &str = include_str!("../adopt/after.rs");
+
+const NO_LIST: &str = r#"fn call(name: &str, args: &Value) {
+    let id = args["id"].as_u64();
+    match name {
+        "paint" | "colour" => paint(args),
+        "dry" => wait(id, args["minutes"].as_u64()),
+        _ => {}
+    }
+}
+fn paint(args: &Value) -> Result<()> {
+    let hue = args.get("hue").or(args.get("tint"));
+    match args["finish"].as_str().ok_or(Missing)? { "matt" => Ok(()), _ => Err(Bad) }
+}
+"#;
+
+#[test]
+fn it_only_inserts_lines_and_then_rests() {
+    let as_windows_saves_it = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (before, after) in [
+        (BEFORE.to_owned(), AFTER.to_owned()),
+        (as_windows_saves_it(BEFORE), as_windows_saves_it(AFTER)),
+    ] {
+        let folder = project(&[("a.rs", &before)]);
+        let read = || fs::read_to_string(folder.path().join("a.rs")).unwrap();
+        assert!(
+            run(&folder, &["adopt", "a.rs", "--dry-run"]).1.starts_with("--- a/a.rs\n+++ b/a.rs\n")
+        );
+        assert_eq!(read(), before);
+
+        let (status, said, _) = run(&folder, &["adopt", "a.rs"]);
+        assert!(
+            status == 0
+                && said.contains("`debug` is dispatched, but not in the catalog")
+                && said.contains("crewmaster = \""),
+            "{said}"
+        );
+        assert_eq!(read(), after);
+        assert_eq!(run(&folder, &["adopt", "a.rs"]).1, "nothing to annotate\n");
+        assert_eq!(read(), after);
+        assert_eq!(run(&folder, &["a.rs"]).0, 0);
+    }
+}
+
+#[test]
+fn with_no_list_it_writes_what_the_code_reads() {
+    let folder = project(&[("a.rs", NO_LIST)]);
+    run(&folder, &["adopt", "a.rs"]);
+    let adopted = fs::read_to_string(folder.path().join("a.rs")).unwrap();
+    let added: Vec<_> =
+        adopted.lines().map(str::trim).filter(|line| line.starts_with('#')).collect();
+    let expected = [
+        "#[crewmaster::dispatch]",
+        r#"#[crewmaster::action(name = "dry")]"#,
+        "#[param(id: Option<i64>)]",
+        "#[param(minutes: Option<i64>)]",
+        r#"#[crewmaster::action(name = "paint", aliases = ["colour"])]"#,
+        r##"#[param(name = "hue", schema = r#"{}"#, required = false, aliases = ["tint"])]"##,
+        r#"#[param(finish: String, values = ["matt"])]"#,
+    ];
+    assert_eq!(added, expected, "{adopted}");
+    assert_eq!(run(&folder, &["a.rs"]).0, 0);
+}
+
+#[test]
+fn a_saved_list_reads_the_same_however_it_is_wrapped() {
+    let schema = json!({"type": "object", "properties": {"hours": {"type": "integer"}}});
+    let tool = json!({"name": "dry", "description": "Dries.", "inputSchema": schema});
+    let function = json!({"type": "function", "function": {"name": "dry", "description": "Dries.", "parameters": schema}});
+    let folder = project(&[("a.rs", NO_LIST)]);
+    let utf16 = |text: String| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    let files = [
+        json!([tool]).to_string().into_bytes(),
+        format!("{:#}", json!({"result": {"tools": [tool]}})).into_bytes(),
+        utf16(json!({"tools": [function]}).to_string()),
+    ];
+    for file in files {
+        fs::write(folder.path().join("tools.json"), file).unwrap();
+        let report: Value = serde_json::from_str(
+            &run(
+                &folder,
+                &[
+                    "audit",
+                    "a.rs",
+                    "--catalog",
+                    "tools.json",
+                    "--dispatch",
+                    "a.rs:call",
+                    "--format",
+                    "json",
+                ],
+            )
+            .1,
+        )
+        .unwrap();
+        let findings: Vec<_> = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| format!("{} {}", finding["rule"], finding["file"]).replace('"', ""))
+            .collect();
+        assert_eq!(
+            findings,
+            [
+                "unannotated-arm a.rs",
+                "unannotated-arm a.rs",
+                "undeclared-param a.rs",
+                "unread-param tools.json"
+            ]
+        );
+    }
+}
+
+#[test]
+fn bad_options_are_named() {
+    let folder = project(&[
+        ("a.rs", NO_LIST),
+        ("broken.json", "[{\n  \"name\": }]"),
+        ("empty.json", "[]"),
+        ("plain.rs", "fn f() {}"),
+    ]);
+    let cases = [
+        (["audit", "a.rs", "--dispatch", "gone"], "names no function"),
+        (["audit", "a.rs", "--catalog", "broken.json"], "line 2 column 11"),
+        (["adopt", "a.rs", "--catalog", "empty.json"], "holds no tools"),
+        (["audit", "plain.rs", "--format", "json"], "no dispatcher found"),
+    ];
+    for (arguments, complaint) in cases {
+        let (status, _, stderr) = run(&folder, &arguments);
+        assert!(status == 2 && stderr.contains(complaint), "{stderr}");
+    }
+}
