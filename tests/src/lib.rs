@@ -11,6 +11,7 @@ macro_rules! pages {
 
 pages! {
     readme = "README.md",
+    adopting = "docs/adopting.md",
     annotations = "docs/annotations.md",
     catalog = "docs/catalog.md",
     drift_check = "docs/drift-check.md",
