@@ -97,6 +97,11 @@ pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan,
     let mut wiring = Wiring::new(program, &actions, &found.dispatchers);
     // The list's parameters help to tell which object of the request holds the arguments.
     let listed = Actions::listed(program, &found.tools, &found.dispatchers);
-    wiring.reads = Wiring::new(program, &listed, &found.dispatchers).reads;
-    Ok(adopt::plan(&wiring, &found.tools))
+    let listed = Wiring::new(program, &listed, &found.dispatchers);
+    let entries = listed
+        .routes()
+        .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))
+        .collect();
+    wiring.reads = listed.reads;
+    Ok(adopt::plan(&wiring, &found.tools, entries))
 }

@@ -106,6 +106,27 @@ impl<'w, 'a> Wiring<'w, 'a> {
         })
     }
 
+    /// Whether arms and tools differ throughout in case or in `_` alone, as they do when the name
+    /// is converted before the match.
+    pub fn is_respelled(&self, name: &Name) -> bool {
+        let plain = |name: &Name| name.to_string().replace(['_', '-'], "").to_lowercase();
+        let listed: HashSet<_> = self
+            .actions
+            .all
+            .iter()
+            .filter(|action| action.holder == Holder::List)
+            .map(|action| plain(&action.name))
+            .collect();
+        let twins: Vec<_> = self
+            .routes()
+            .filter(|(_, route, link)| {
+                matches!(link, Link::Undescribed(_)) && listed.contains(&plain(&route.label.name))
+            })
+            .map(|(_, route, _)| plain(&route.label.name))
+            .collect();
+        twins.len() > 1 && twins.len() * 2 > listed.len() && twins.contains(&plain(name))
+    }
+
     fn on_arms(&self, route: &Route) -> Vec<usize> {
         let branches = [&route.branch].into_iter().chain(&route.parser);
         branches
@@ -163,7 +184,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
             // Wrappers that lead to the route's own handler count for more than a helper beside them.
             let wrapped = self.on_handlers(&self.called_through_wrappers(route));
             let is_run_by_another = || {
-                dispatcher.routes.iter().any(|other| {
+                dispatcher.routes.iter().filter(|other| other.label.name != *name).any(|other| {
                     other.calls.contains(&own_handler)
                         || !wrapped.is_empty()
                             && self.called_through_wrappers(other).contains(&own_handler)
@@ -239,6 +260,9 @@ impl<'w, 'a> Wiring<'w, 'a> {
             let is_beside = here.owner.is_some() && there.owner == here.owner;
             let is_of_another_type = here.owner.is_some() && there.owner.is_some() && !is_beside;
             let is_foreign_namespace = namespace.is_some() && action.namespace != namespace;
+            // A list may have a short entry for a tool beside the full one.
+            let listed_params =
+                if action.holder == Holder::List { action.declared.params.len() } else { 0 };
             let is_visible = self.program.links(here.krate, there.krate)
                 || self.program.links(there.krate, here.krate);
             (is_visible
@@ -249,6 +273,8 @@ impl<'w, 'a> Wiring<'w, 'a> {
                     is_beside,
                     here.krate == there.krate,
                     self.shared_path(here.ir.at, action.at),
+                    here.is_beside(there),
+                    listed_params,
                 ))
         };
         let candidates = self.actions.named(name).iter().copied().filter(|_| name.is_exact());

@@ -26,12 +26,14 @@ pub struct Plan {
     pub manifests: BTreeSet<String>,
 }
 
-/// `wiring` is that of the annotations already there, and `tools` the hand-written list.
-pub fn plan(wiring: &Wiring, tools: &[Tool]) -> Plan {
+/// `wiring` is that of the annotations already there, `tools` the hand-written list, and `entries`
+/// the tool for each name in a pattern.
+pub fn plan(wiring: &Wiring, tools: &[Tool], entries: HashMap<Span, usize>) -> Plan {
     let mut planner = Planner {
         wiring,
         program: wiring.program,
         tools,
+        entries,
         plan: Plan::default(),
         described: HashSet::new(),
         callers: HashMap::new(),
@@ -48,6 +50,20 @@ pub fn plan(wiring: &Wiring, tools: &[Tool]) -> Plan {
     }
     let dispatched: HashSet<_> =
         wiring.routes().filter_map(|(_, route, _)| route.label.name.text()).collect();
+    let mut owners = HashMap::new();
+    let place = |dispatcher: &Dispatcher| wiring.program.function(dispatcher.function);
+    let shared = wiring.routes().find(|(dispatcher, route, _)| {
+        owners
+            .insert((place(dispatcher).krate, &route.label.name), dispatcher.function)
+            .is_some_and(|owner| owner != dispatcher.function)
+    });
+    let advice = |(_, route, _): (_, &Route, _)| {
+        format!(
+            "two dispatchers serve `{}`; give the actions of one a `namespace`",
+            route.label.name
+        )
+    };
+    planner.plan.notes.extend(shared.filter(|_| planner.plan.annotated > 0).map(advice));
     let orphans = tools.iter().filter(|tool| !dispatched.contains(tool.name.as_str()));
     planner.plan.notes.extend(
         orphans
@@ -60,9 +76,10 @@ struct Planner<'p, 'a> {
     wiring: &'p Wiring<'p, 'a>,
     program: &'p Program<'a>,
     tools: &'p [Tool<'p>],
+    entries: HashMap<Span, usize>,
     plan: Plan,
-    /// The names that have been given an annotation, in each crate, under which `cfg`.
-    described: HashSet<(usize, String, String)>,
+    /// The names that have been given an annotation in the current dispatcher, and under which `cfg`.
+    described: HashSet<(String, String)>,
     /// The branches that call each function.
     callers: HashMap<FunctionId, HashSet<Span>>,
 }
@@ -85,6 +102,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             .collect();
         let mut mark = Mark { envelope: self.envelope(dispatcher, reads), ..Mark::default() };
         let mut marked = BTreeSet::new();
+        self.described.clear();
         for group in missing.chunk_by(|(a, _), (b, _)| a.branch.at == b.branch.at) {
             let (route, _) = group[0];
             let lines = self.attributes(group, &mark.envelope);
@@ -121,12 +139,8 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
     }
 
-    fn key(&self, route: &Route) -> (usize, String, String) {
-        (
-            self.program.function(route.branch.function).krate,
-            route.label.name.to_string(),
-            route.cfg.to_string(),
-        )
+    fn key(&self, route: &Route) -> (String, String) {
+        (route.label.name.to_string(), route.cfg.to_string())
     }
 
     fn is_described(&self, route: &Route) -> bool {
@@ -141,9 +155,14 @@ impl<'p, 'a> Planner<'p, 'a> {
             .filter_map(|&(route, reads)| Some((route.label.name.text()?, route, reads)))
             .collect();
         names.dedup_by_key(|(name, ..)| *name);
-        let listed = |name: &str| self.tools.iter().find(|tool| tool.name == name);
+        let listed = |route: &Route| {
+            self.entries
+                .get(&route.label.at)
+                .map(|&entry| &self.tools[entry])
+                .filter(|tool| route.label.name.text() == Some(&tool.name))
+        };
         let (mut own, mut aliases): (Vec<_>, Vec<_>) =
-            names.iter().partition(|(name, ..)| listed(name).is_some());
+            names.iter().partition(|(_, route, _)| listed(route).is_some());
         if self.tools.is_empty() && !aliases.is_empty() {
             own.push(aliases.remove(0));
         }
@@ -151,7 +170,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         for &&(name, route, reads) in &own {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
-            let tool = listed(name);
+            let tool = listed(route);
             if tool
                 .is_some_and(|tool| tool.description.is_none() || !listing::is_exact(&tool.schema))
             {

@@ -12,7 +12,7 @@ use super::gather::is_catch_all;
 use super::survey::{Form, Site};
 use super::{Branch, Dispatcher, Finder, Key, Name, Root, rejects};
 use crate::flow::{holds_json, is_json};
-use crate::ir::{Expr, Kind};
+use crate::ir::{Expr, Kind, Pat};
 use crate::program::FunctionId;
 
 /// What the branches of one site do.
@@ -81,10 +81,11 @@ impl<'a> Finder<'_, 'a> {
                 .iter()
                 .filter(|name| self.hints.names.contains(name) && !is_taken(name))
                 .count();
-            let is_enough = if has_arguments || candidate.site.form == Form::If {
+            let has_handlers = candidate.with_own_handler * 2 > candidate.working;
+            let is_enough = if has_arguments {
                 new * 3 >= candidate.names.len() || new >= 3
             } else {
-                new * 2 > candidate.names.len()
+                has_handlers && new * 2 > candidate.names.len()
             };
             let is_part = found.iter().any(|dispatcher| {
                 dispatcher.function == candidate.function
@@ -108,10 +109,11 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn by_looks(&self, candidates: &[Candidate<'a>]) -> Vec<Dispatcher<'a>> {
-        let is_plausible = |candidate: &&Candidate| {
+        let is_plausible = |candidate: &&Candidate<'a>| {
             candidate.site.form != Form::Table
                 && !is_protocol(&candidate.names)
                 && !is_command_line(&candidate.names)
+                && !self.is_on_a_setting(candidate)
                 && candidate.working >= 2
         };
         let takes_json = |candidate: &&Candidate| {
@@ -221,6 +223,35 @@ impl<'a> Finder<'_, 'a> {
                 functions.iter().flat_map(calls).filter(|callee| reached.insert(*callee)).collect();
         }
         reached
+    }
+
+    /// Whether the variable's name says that it chooses a way of doing one thing.
+    fn is_on_a_setting(&self, candidate: &Candidate<'a>) -> bool {
+        let (ir, key) = (self.program.function(candidate.function).ir, &candidate.site.key);
+        let variable = match key.root {
+            Root::Input(index) if let Pat::Bind(local, _) = ir.inputs[index].pattern => {
+                Some(&ir.locals[local.0])
+            }
+            Root::Local(local) => Some(&ir.locals[local.0]),
+            _ => None,
+        };
+        let is_a_setting = |word: &str| {
+            matches!(
+                word,
+                "format"
+                    | "fmt"
+                    | "output"
+                    | "provider"
+                    | "ext"
+                    | "extension"
+                    | "lang"
+                    | "language"
+                    | "level"
+                    | "role"
+                    | "mode"
+            )
+        };
+        key.steps.last().or(variable).is_some_and(|name| name.split('_').any(is_a_setting))
     }
 
     fn is_about_tools(&self, function: FunctionId) -> bool {

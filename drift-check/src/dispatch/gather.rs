@@ -114,8 +114,16 @@ impl<'a> Finder<'_, 'a> {
             .filter(|&part| part != function)
             .collect();
         parts.dedup();
-        let fallback =
-            accepted.iter().find_map(|&index| self.fallback(&reached[index].site, &parts));
+        let holds_another = |index: usize| {
+            accepted.iter().any(|&other| {
+                reached[other].view.order.len() == reached[index].view.order.len()
+                    && reached[other].view.inside.iter().any(|&(site, _)| site == index)
+            })
+        };
+        let fallback = accepted
+            .iter()
+            .filter(|&&index| !holds_another(index))
+            .find_map(|&index| self.fallback(&reached[index].site, &parts));
         Some(Dispatcher {
             function,
             routes: self.ordered_routes(&reached, &accepted, function),
@@ -283,11 +291,16 @@ impl<'a> Finder<'_, 'a> {
         let names: Vec<_> = site.branches.iter().flat_map(|branch| &branch.labels).collect();
         let is_mostly_new =
             names.iter().filter(|label| is_taken(&label.name)).count() * 2 < names.len();
+        // After the dispatch, a helper that calls no handlers only adds to the reply.
+        let is_afterthought = around.is_empty()
+            && view.order > reached[accepted[0]].view.order
+            && working.iter().filter(|branch| !self.calls(site, branch).is_empty()).count() * 2
+                <= working.len();
         let is_alternative = !around.is_empty()
             || view.is_conditional && site.form == Form::Match
             || site.form == Form::Table;
         is_mostly_new
-            && (!working.is_empty() && (is_elsewhere || is_alternative)
+            && (!working.is_empty() && (is_elsewhere && !is_afterthought || is_alternative)
                 || ends_the_call && !is_elsewhere)
     }
 
@@ -545,7 +558,19 @@ impl<'a> Finder<'_, 'a> {
                     .iter()
                     .any(|id| parts.contains(id) || self.program.function(*id).ir.mark.is_some())
             };
-            if arguments.len() > 1 && !rejects(expr) && passes_name() && !is_followed() {
+            let is_on_a_registry = matches!(&expr.kind, Kind::Method { .. })
+                && Key::of(self.program, &arguments[0], branch.function).is_none_or(|(key, _)| {
+                    !key.steps.is_empty()
+                        || key.root != Root::Input(0)
+                        || !self.program.function(branch.function).ir.has_receiver
+                });
+            let is_foreign = || self.program.callees(expr, branch.function).is_empty();
+            if arguments.len() > 1
+                && (is_on_a_registry || !is_foreign())
+                && !rejects(expr)
+                && passes_name()
+                && !is_followed()
+            {
                 found = Some(expr.at);
             }
         });

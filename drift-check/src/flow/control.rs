@@ -219,7 +219,11 @@ impl<'a> Run<'_, 'a> {
         {
             self.mark_respellings(first, first_of_rest);
         }
-        let value = Value::any_of(values);
+        let value = if is_pattern && tested.is_some() {
+            self.alternatives(values, condition.at)
+        } else {
+            Value::any_of(values)
+        };
         if otherwise.is_some() { value } else { Value::unknown() }
     }
 
@@ -311,6 +315,17 @@ impl<'a> Run<'_, 'a> {
             }
         }
 
+        // Another dispatch, on a name that is neither a constant nor a parameter.
+        let is_blind = has_texts
+            && !is_by_name
+            && tested.is_none()
+            && scrutinee.texts().is_none()
+            && arms.len() > 3
+            && self.phase == Phase::Arm;
+        let tests_presence =
+            tested.is_some() && !has_texts && arms.iter().any(|arm| is_absence(&arm.pattern));
+        let first_event = self.trace.events.len();
+        self.doubts += usize::from(is_blind);
         let succeeding = arms.iter().filter(|arm| !fails(&arm.body)).count();
         let mut values = Vec::new();
         for arm in arms {
@@ -326,7 +341,22 @@ impl<'a> Run<'_, 'a> {
             let value = self.body(&arm.body, succeeding == 1 && !fails(&arm.body), tested);
             values.extend(outcome(&arm.body, value));
         }
-        Value::any_of(values).needing(needs)
+        self.doubts -= usize::from(is_blind);
+        if let Some(event) = self.trace.events[first_event..]
+            .iter()
+            .find(|event| is_blind && event.fact == Fact::MayBeRead)
+        {
+            let object = self.tree.lineage(event.node).nth(1).unwrap_or(event.node);
+            self.log(
+                object,
+                at,
+                Fact::Escapes(
+                    "it is handed to one of many arms, by a name that is not known here".to_owned(),
+                ),
+            );
+        }
+        if tests_presence { self.alternatives(values, at) } else { Value::any_of(values) }
+            .needing(needs)
     }
 }
 

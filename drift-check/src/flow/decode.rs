@@ -142,6 +142,18 @@ impl<'a> Run<'_, 'a> {
             return Value::part(node, form);
         }
         let (at, names) = (self.settle(node).unwrap_or(at), names());
+        if let ([convert], false) =
+            (&self.program.members(id, "try_from")[..], info.derives("Deserialize"))
+        {
+            let within = self.frame().function;
+            return self.call_ours(
+                &[*convert],
+                &[],
+                within,
+                vec![Value::part(node, Form::Raw)],
+                at,
+            );
+        }
         let wire = self.program.wire_type_of(id);
         let mut needs = Vec::from_iter(self.take_as(node, &wire, at));
         if wire.json.is_some_and(|json| json != "object") {

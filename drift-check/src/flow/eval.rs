@@ -71,10 +71,15 @@ impl<'a> Run<'_, 'a> {
             }
             Kind::Match(matched) => self.select(matched, at),
             Kind::For { pattern, items, body } => {
-                let items = self.eval(items);
+                let (items, was_empty) = (self.eval(items), !self.frame().may_have_ended);
                 for item in self.items(&items, at) {
                     self.bind(pattern, item, at);
                     self.conditionally(None, |this| this.eval(body));
+                }
+                // `for key in keys { if let Some(value) = args.get(key) { return value } }`
+                let returned = self.frame().returned.clone();
+                if was_empty && matches!(items.shape, Shape::Record(_)) {
+                    self.alternatives(vec![returned], at);
                 }
                 Value::unknown()
             }
@@ -144,7 +149,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     /// A value that goes into JSON, where any type will do.
-    fn stored(&mut self, expr: &'a Expr) -> Value<'a> {
+    pub(super) fn stored(&mut self, expr: &'a Expr) -> Value<'a> {
         let value = self.eval(expr);
         self.accept_any_type(&value, expr.at);
         value.opened()
@@ -196,9 +201,16 @@ impl<'a> Run<'_, 'a> {
         if let BinaryOp::Equal | BinaryOp::NotEqual = op {
             self.compare(&first, &second, false, right.at);
             self.compare(&second, &first, false, left.at);
-            if let (Shape::Text(a), Shape::Text(b)) = (&first.shape, &second.shape) {
-                return Shape::Flag((a == b) == (op == BinaryOp::Equal)).into();
-            }
+            let are_equal = match (&first.shape, &second.shape) {
+                (Shape::Text(a), Shape::Text(b)) => Some(a == b),
+                (Shape::Named(a, here), Shape::Named(b, there)) => {
+                    self.is_same_variant((a, *here), (b, *there))
+                }
+                _ => None,
+            };
+            return are_equal.map_or_else(Value::unknown, |are_equal| {
+                Shape::Flag(are_equal == (op == BinaryOp::Equal)).into()
+            });
         }
         Value::unknown()
     }
@@ -227,8 +239,12 @@ impl<'a> Run<'_, 'a> {
         let assigned = self.eval(value).opened();
         match &target.kind {
             Kind::Local(local) => {
+                let is_certain = self.frame().conditions.is_empty();
                 if let Some(variable) = self.frame().variables.borrow_mut().get_mut(local.0) {
-                    *variable = Value::any_of([variable.opened(), assigned]);
+                    *variable = Value::any_of(
+                        (!is_certain).then(|| variable.opened()).into_iter().chain([assigned]),
+                    )
+                    .without_constants();
                 }
             }
             Kind::Index(base, key) => {
@@ -297,6 +313,14 @@ impl<'a> Run<'_, 'a> {
                     }
                     found.push(Value::part(self.tree.child(node, Step::Item), Form::Raw));
                 }
+                // A newtype that derefs to the arguments.
+                (Shape::Record(fields), _)
+                    if let [(name, inner)] = &fields[..]
+                        && name == "0"
+                        && !matches!(key.shape, Shape::Number) =>
+                {
+                    found.push(self.get(inner, key, at))
+                }
                 (Shape::Record(_), Some(keys)) => found.extend(
                     keys.iter()
                         .map(|key| self.field(&option.clone().into(), key))
@@ -331,8 +355,7 @@ impl<'a> Run<'_, 'a> {
                 _ => items.push(Value::unknown()),
             }
         }
-        // A list that starts empty may have been filled since.
-        if items.is_empty() { vec![Value::unknown()] } else { items }
+        items
     }
 }
 

@@ -37,6 +37,9 @@ const ONLY_SHOW: &[&str] = &[
 
 impl<'a> Run<'_, 'a> {
     pub(super) fn macro_call(&mut self, name: &str, arguments: &'a [Expr], at: Span) -> Value<'a> {
+        if let ("json", [value]) = (name, arguments) {
+            return self.stored(value);
+        }
         // `name = value` in a macro is a label, and assigns nothing.
         let unlabelled = |argument: &'a Expr| {
             if let Kind::Assign(_, value) = &argument.kind { &**value } else { argument }

@@ -103,8 +103,25 @@ impl<'a> Run<'_, 'a> {
             || receiver.options().iter().any(|option| matches!(option, Shape::Record(_)));
         Some(match (name, rest) {
             _ if KEEP_VALUE.contains(&name) => {
-                rest.iter().for_each(|argument| self.run_uncalled(argument, at));
+                // What builds an error may show the arguments, but reads no parameter for the call.
+                rest.iter().for_each(|argument| argument.forget_closure());
                 receiver.clone()
+            }
+            ("is_some" | "is_none", []) if let Some(is_some) = receiver.is_some() => {
+                Shape::Flag(is_some == (name == "is_some")).into()
+            }
+            ("then" | "map" | "and_then", [function])
+                if matches!(receiver.shape, Shape::Flag(false)) && name == "then"
+                    || receiver.is_some() == Some(false) =>
+            {
+                function.forget_closure();
+                Value::unknown()
+            }
+            ("starts_with" | "ends_with" | "strip_prefix" | "contains", [_])
+                if let Some((node, Form::Plain { .. })) = receiver.sole_part() =>
+            {
+                self.log(node, at, Fact::Searched);
+                Value::unknown()
             }
             (_, []) if ONLY_LOOK.contains(&name) => Value::unknown(),
             ("take", []) => receiver.clone(),
@@ -242,7 +259,11 @@ impl<'a> Run<'_, 'a> {
                         Value::part(node, Form::Parsed { ignores_case })
                             .needing([Need::Converts(node)])
                     }
-                    _ => this.call_unseen(&format!("`{name}`"), &[Value::part(node, form)], at),
+                    Form::Raw => {
+                        this.undecoded.push((node, at));
+                        Value::part(node, Form::Deserialized).needing([Need::Converts(node)])
+                    }
+                    _ => Value::unknown(),
                 });
                 let within = self.frame().function;
                 turbofish.iter().take(1).fold(parsed.without_constants(), |parsed, ty| {
@@ -274,8 +295,8 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn fall_back(&mut self, first: &Value<'a>, fallback: &Value<'a>, at: Span) -> Value<'a> {
-        if let (Shape::Text(_), Shape::Closure(unused)) = (&first.shape, &fallback.shape) {
-            unused.was_called.set(true);
+        if first.is_some() == Some(true) {
+            fallback.forget_closure();
             return first.clone();
         }
         let second = match fallback.shape {
@@ -297,15 +318,28 @@ impl<'a> Run<'_, 'a> {
         })
     }
 
-    fn alternatives(&mut self, values: Vec<Value<'a>>, at: Span) -> Value<'a> {
+    /// The first that is there. Keys of one object are then spellings of one parameter.
+    pub(super) fn alternatives(&mut self, values: Vec<Value<'a>>, at: Span) -> Value<'a> {
         let either = Value::any_of(values.iter().map(Value::opened));
-        if let [(first, _), others @ ..] = &either.parts()[..] {
-            let object = |this: &Self, node| this.tree.key(node).map(|(object, _)| object);
-            for &(other, _) in others {
-                if other != *first && object(self, other) == object(self, *first) {
-                    self.log(other, at, Fact::StandsInFor(*first));
-                }
-            }
+        let nodes: Vec<_> = either
+            .options()
+            .iter()
+            .filter_map(|option| if let Shape::Part(node, _) = option { Some(*node) } else { None })
+            .collect();
+        let first_read = || {
+            self.trace
+                .events
+                .iter()
+                .find(|event| event.fact == Fact::Read && nodes.contains(&event.node))
+                .map(|event| event.node)
+        };
+        if let Some(first) = (nodes.len() > 1).then(first_read).flatten() {
+            let object = |node| self.tree.key(node).map(|(object, _)| object);
+            let others: Vec<_> = nodes
+                .into_iter()
+                .filter(|&other| other != first && object(other) == object(first))
+                .collect();
+            others.into_iter().for_each(|other| self.log(other, at, Fact::StandsInFor(first)));
         }
         either
     }

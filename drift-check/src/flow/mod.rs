@@ -85,6 +85,8 @@ struct Run<'r, 'a> {
     undecoded: Vec<(Node, Span)>,
     /// What each `Need::Converts` has turned out to mean.
     conversions: Vec<(Node, Need)>,
+    /// How many matches are around whose arms cannot be told apart. A read in them is only possible.
+    doubts: usize,
     steps: usize,
 }
 
@@ -126,6 +128,7 @@ impl<'r, 'a> Run<'r, 'a> {
             payload: None,
             undecoded: Vec::new(),
             conversions: Vec::new(),
+            doubts: 0,
             steps: 0,
         }
     }
@@ -264,6 +267,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     fn log(&mut self, node: Node, at: Span, fact: Fact) {
+        let fact = if fact == Fact::Read && self.doubts > 0 { Fact::MayBeRead } else { fact };
         self.trace.events.push(Event { node, at, phase: self.phase, fact });
     }
 }

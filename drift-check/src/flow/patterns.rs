@@ -3,7 +3,8 @@
 use super::control::Taken;
 use super::value::{Form, Shape, Value};
 use super::{Fact, Run};
-use crate::ir::Pat;
+use crate::ir::{Pat, Path};
+use crate::program::FunctionId;
 use crate::source::Span;
 
 impl<'a> Run<'_, 'a> {
@@ -30,6 +31,17 @@ impl<'a> Run<'_, 'a> {
                     _ => Taken::Maybe,
                 }
             }
+            (Pat::Fields { path: Some(path), .. }, Shape::Named(own, within)) => {
+                let function = self.frame().function;
+                self.is_same_variant((path, function), (own, *within)).map_or(Taken::Maybe, sure)
+            }
+            (Pat::Value(_), Shape::Either(options))
+                if options
+                    .iter()
+                    .all(|option| self.fits(pattern, &option.clone().into()) == Taken::Never) =>
+            {
+                Taken::Never
+            }
             (Pat::Or(cases), _) => {
                 let fits: Vec<_> = cases.iter().map(|case| self.fits(case, value)).collect();
                 [Taken::Always, Taken::Maybe]
@@ -39,6 +51,17 @@ impl<'a> Run<'_, 'a> {
             }
             _ => Taken::Maybe,
         }
+    }
+
+    pub(super) fn is_same_variant(
+        &self,
+        a: (&Path, FunctionId),
+        b: (&Path, FunctionId),
+    ) -> Option<bool> {
+        let variant = |(path, within): (&Path, FunctionId)| {
+            self.program.variant_at(path, self.program.place(within, path.at))
+        };
+        Some(variant(a)? == variant(b)?)
     }
 
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Value<'a>, at: Span) {

@@ -113,6 +113,8 @@ pub enum Fact {
         text: String,
         ignores_case: bool,
     },
+    /// Part of its text is looked at, so it may take values that are nowhere spelled out.
+    Searched,
     /// It goes where it cannot be followed.
     Escapes(String),
     /// A method that cannot be seen is called on it. That says nothing about the parts inside it.

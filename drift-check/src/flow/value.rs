@@ -29,7 +29,7 @@ pub enum Shape<'a> {
     /// A struct, tuple, list or JSON object that the code has built.
     Record(Rc<[(String, Value<'a>)]>),
     Closure(Rc<Closure<'a>>),
-    /// A function, as a value.
+    /// A function as a value, or a variant without fields.
     Named(&'a Path, FunctionId),
     Either(Rc<[Shape<'a>]>),
 }
@@ -146,13 +146,23 @@ impl<'a> Value<'a> {
     /// The value after a step that keeps the parts of the request, but may change anything else.
     pub fn without_constants(self) -> Value<'a> {
         let kept = self.options().iter().map(|option| {
-            if matches!(option, Shape::Text(_) | Shape::Flag(_)) {
-                Value::unknown()
-            } else {
-                option.clone().into()
-            }
+            if option.is_constant() { Value::unknown() } else { option.clone().into() }
         });
         Value::any_of(kept.collect::<Vec<_>>()).needing(self.needs)
+    }
+
+    /// Whether it is surely a `Some`, or surely a `None`.
+    pub fn is_some(&self) -> Option<bool> {
+        self.shape
+            .is_constant()
+            .then(|| !matches!(self.shape, Shape::Named(path, _) if path.last() == "None"))
+    }
+
+    /// For a closure that is known not to matter.
+    pub fn forget_closure(&self) {
+        if let Shape::Closure(closure) = &self.shape {
+            closure.was_called.set(true);
+        }
     }
 
     /// The parts of the request in it, those in records included.
@@ -192,6 +202,13 @@ impl<'a> Value<'a> {
 }
 
 impl Shape<'_> {
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Shape::Named(path, _) => path.last().starts_with(char::is_uppercase),
+            other => matches!(other, Shape::Text(_) | Shape::Flag(_)),
+        }
+    }
+
     fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Shape::Unknown, Shape::Unknown) | (Shape::Number, Shape::Number) => true,

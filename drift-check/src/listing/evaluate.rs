@@ -45,10 +45,12 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         Evaluator { program, frames: Vec::new(), steps: 0, bytes: 0, definitions: Vec::new() }
     }
 
-    /// Each object with a name that the function's own expressions give, innermost first.
-    pub fn definitions(mut self, function: FunctionId) -> Vec<(Value, &'a Expr)> {
-        self.run(function, Vec::new());
-        self.definitions
+    /// Each object with a name that the function's own expressions give, innermost first; and the list that it returns.
+    pub fn definitions(mut self, function: FunctionId) -> (Vec<(Value, &'a Expr)>, Vec<Value>) {
+        let result = self.run(function, Vec::new());
+        // What it returns may have been changed since it was written out.
+        let list = field(&result, &["tools"]).unwrap_or(&result).as_array().into_iter().flatten();
+        (self.definitions, list.cloned().collect())
     }
 
     pub fn run(&mut self, function: FunctionId, arguments: Vec<Value>) -> Value {
@@ -182,10 +184,22 @@ impl<'p, 'a> Evaluator<'p, 'a> {
                 self.in_doubt(possible)
             }
             Kind::For { pattern, items, body } => {
-                let items = self.eval(items);
-                for item in super::methods::items(items) {
+                let mut changed = Vec::new();
+                for item in super::methods::items(self.eval(items)) {
                     self.bind(pattern, item);
                     self.eval(body);
+                    changed.extend(if let Pat::Bind(local, _) = **pattern {
+                        Some(self.frame().variables[local.0].take())
+                    } else {
+                        None
+                    });
+                }
+                // `for tool in &mut tools`
+                if let Some(Value::Array(list)) = self
+                    .slot(items)
+                    .filter(|list| list.as_array().is_some_and(|list| list.len() == changed.len()))
+                {
+                    *list = changed;
                 }
                 Value::Null
             }
@@ -293,6 +307,18 @@ impl<'p, 'a> Evaluator<'p, 'a> {
                 .value
                 .map_or_else(unknown, |closure| self.apply(closure, values));
         }
+        // `registry.register(name, description, schema, handler)`
+        if let (Kind::Method { .. }, [_, name, description, schema, _], 1) =
+            (&expr.kind, arguments, self.frames.len())
+        {
+            let parts = [name, description, schema].map(|part| self.eval(part));
+            self.definitions
+                .extend(super::methods::positional_tool(&parts).map(|tool| (tool, expr)));
+        }
+        if let Some(method) = self.method_of_variant(expr, arguments) {
+            let variant = self.eval(&arguments[0]);
+            return self.run(method, vec![variant]);
+        }
         let is_builtin = matches!(expr.kind, Kind::Method { .. })
             && self.program.type_of(&arguments[0], function).is_none()
             && expr.call().is_some_and(|(name, _)| super::methods::converts(name));
@@ -313,6 +339,25 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             changed.into_iter().for_each(|changed| self.store(argument, changed))
         });
         value
+    }
+
+    /// A variant is held as its name, so `kind.as_str()` must not pass as a mere conversion.
+    fn method_of_variant(&mut self, expr: &'a Expr, arguments: &'a [Expr]) -> Option<FunctionId> {
+        let (
+            Kind::Method { name, .. },
+            [receiver @ Expr { kind: Kind::Local(_) | Kind::Field(..), .. }],
+        ) = (&expr.kind, arguments)
+        else {
+            return None;
+        };
+        let (program, value) = (self.program, self.eval(receiver));
+        let has_variant =
+            |ty| program.ty(ty).variants().iter().any(|variant| value == variant.name);
+        program
+            .members_named(name)
+            .iter()
+            .copied()
+            .find(|&method| program.function(method).owner.is_some_and(has_variant))
     }
 
     /// Calls a closure that is written in the current function, or a function by its path.

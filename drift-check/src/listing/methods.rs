@@ -81,7 +81,7 @@ impl<'a> Evaluator<'_, 'a> {
         } else {
             ""
         };
-        if let ("map" | "get_or_init", [receiver, function]) = (name, arguments) {
+        if let ("map" | "and_then" | "get_or_init", [receiver, function]) = (name, arguments) {
             return match self.eval(receiver) {
                 Value::Null => Value::Null,
                 Value::Array(items) => {
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'_, 'a> {
                 .text()
                 .and_then(|path| crate::source::read_text(path.as_ref()).ok())
                 .map_or_else(unknown, Value::from),
-            ("object", [only]) => self.eval(only),
+            ("object" | "json", [only]) => self.eval(only),
             ("format", [template, rest @ ..]) => {
                 let (mut positional, mut named) = (Vec::new(), Vec::new());
                 for argument in rest {

@@ -37,9 +37,11 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     writers.sort_unstable();
 
     let mut tools: Vec<Tool> = Vec::new();
-    let (mut by_literal, mut computed) = (HashMap::new(), Vec::new());
+    let (mut by_literal, mut computed, mut returned) = (HashMap::new(), Vec::new(), Vec::new());
     for writer in writers {
-        for (value, definition) in Evaluator::new(program).definitions(writer) {
+        let (definitions, list) = Evaluator::new(program).definitions(writer);
+        returned.extend(list.iter().filter_map(Tool::from_json));
+        for (value, definition) in definitions {
             let Some(tool) = Tool::from_json(&value) else { continue };
             // A tool is defined where its name is written. Elsewhere it is only passed on.
             let mut literal = None;
@@ -66,6 +68,17 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
             }
         }
     }
+    for finished in returned {
+        let mut namesakes = tools.iter_mut().filter(|tool| tool.name == finished.name);
+        let count = |schema: &Value| {
+            schema["properties"].as_object().map_or(0, |properties| properties.len())
+        };
+        if let (Some(tool), None) = (namesakes.next(), namesakes.next())
+            && count(&finished.schema) > count(&tool.schema)
+        {
+            tool.schema = finished.schema;
+        }
+    }
     let mut names: HashSet<_> = tools.iter().map(|tool| tool.name.clone()).collect();
     tools.extend(computed.into_iter().filter(|tool| names.insert(tool.name.clone())));
     tools.extend(program.functions().filter_map(|(id, _)| from_methods(program, id)));
@@ -79,6 +92,9 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
         Kind::Call { callee, arguments } => {
             return arguments.len() >= 3
                 && callee.path().is_some_and(|path| path.owner() == "Tool");
+        }
+        Kind::Method { arguments, .. } => {
+            return matches!(&arguments[..], [_, name, description, _, _] if name.text().and(description.text()).is_some_and(|text| text.contains(' ')));
         }
         Kind::Tuple(parts) => {
             return matches!(&parts[..], [name, description, Expr { kind: Kind::Map(_), .. }] if name.text().and(description.text()).is_some());

@@ -207,7 +207,7 @@ fn is_described(text: &Option<Text>, docs: &[syn::Expr]) -> bool {
         None => docs
             .iter()
             .cloned()
-            .map(Text)
+            .map(Text::from)
             .find(|line| !is_blank(line))
             .is_some_and(|line| !is_heading(&line)),
     }

@@ -375,6 +375,10 @@ fn derives(attrs: &[Attr]) -> Vec<String> {
 fn options(attrs: &[Attr]) -> Options {
     let mut options = Vec::new();
     for attr in attrs {
+        // serde_with turns it into this.
+        options.extend(
+            attr.meta.path().is_ident("serde_as").then(|| ("serde.with".to_owned(), String::new())),
+        );
         let Some(tool) =
             attr.meta.path().get_ident().filter(|tool| *tool == "serde" || *tool == "strum")
         else {
@@ -396,5 +400,5 @@ fn options(attrs: &[Attr]) -> Options {
 }
 
 fn text_value(meta: &Meta) -> Option<String> {
-    crewmaster_syntax::Text(meta.require_name_value().ok()?.value.clone()).literal()
+    crewmaster_syntax::Text::from(meta.require_name_value().ok()?.value.clone()).literal()
 }

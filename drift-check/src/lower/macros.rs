@@ -83,7 +83,15 @@ impl Lower<'_> {
         let (name, at) = (macro_name(call), self.path(&call.path).at);
         let tokens = || call.tokens.clone();
         let read = match name.as_str() {
-            "json" => (|input: ParseStream| self.json(input)).parse2(tokens()).ok(),
+            "json" => (|input: ParseStream| self.json(input)).parse2(tokens()).ok().map(|value| {
+                match value.kind {
+                    Kind::Map(_) | Kind::List(_) | Kind::Literal(_) => value,
+                    _ => Expr {
+                        kind: Kind::Macro { name: name.clone(), arguments: vec![value] },
+                        at,
+                    },
+                }
+            }),
             "matches" => (|input: ParseStream| self.matches(input))
                 .parse2(tokens())
                 .ok()

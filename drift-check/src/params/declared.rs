@@ -62,7 +62,11 @@ impl DeclaredParam {
             .iter()
             .filter(|_| is_typed)
             .flat_map(|option| strings(&option["type"]))
-            .filter(|name| name != "null")
+            .map(|name| name.to_lowercase())
+            .filter(|name| {
+                ["string", "integer", "number", "boolean", "array", "object"]
+                    .contains(&name.as_str())
+            })
             .collect();
         let values = [strings(&schema["enum"]), strings(&schema["items"]["enum"])].concat();
         DeclaredParam { name, at, types, values, is_required: true, ..DeclaredParam::default() }

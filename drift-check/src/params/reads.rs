@@ -165,11 +165,14 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
     let mut reads = Reads { is_by_name: !objects.is_empty() || trace.has_json, ..Reads::default() };
     let key_of =
         |node| tree.key(node).filter(|(object, _)| objects.contains(object)).map(|(_, key)| key);
+    let is_name =
+        |node| trace.events.iter().any(|event| event.node == node && event.fact == Fact::IsName);
     let holds_arguments = |node| {
-        objects.is_empty()
+        objects.is_empty() && !is_name(node)
             || objects.iter().any(|&object| tree.lineage(object).any(|outer| outer == node))
     };
-    let (mut written, mut names, mut untyped) = (HashSet::new(), HashSet::new(), HashSet::new());
+    let [mut written, mut names, mut untyped, mut searched] =
+        std::array::from_fn(|_| HashSet::new());
     for event in &trace.events {
         if let Fact::Escapes(why) | Fact::Opaque(why) = &event.fact {
             let is_opaque = matches!(event.fact, Fact::Opaque(_));
@@ -211,6 +214,7 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
                 read.is_common |= event.phase != Phase::Arm;
             }
             Fact::IsName => _ = names.insert(key),
+            Fact::Searched => _ = searched.insert(key),
             Fact::StandsInFor(main) => read.stands_in_for = key_of(*main).map(str::to_owned),
             Fact::TakenAs(Some(json)) if is_json => read.types.push((json, event.at)),
             Fact::TakenAs(_) | Fact::Escapes(_) | Fact::Opaque(_)
@@ -243,7 +247,7 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
                     None
                 }
             })
-            .filter(|_| is_callers);
+            .filter(|_| is_callers && !searched.contains(read.name.as_str()));
         if untyped.contains(read.name.as_str()) || !is_callers {
             read.types.clear();
         }

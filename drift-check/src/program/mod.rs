@@ -319,6 +319,13 @@ impl<'a> Program<'a> {
     }
 }
 
+impl Function<'_> {
+    /// Whether the two are in one module.
+    pub fn is_beside(&self, other: &Function) -> bool {
+        self.scope == other.scope
+    }
+}
+
 impl<'a> TypeInfo<'a> {
     pub fn derives(&self, name: &str) -> bool {
         self.ir.derives.iter().any(|derived| derived == name)

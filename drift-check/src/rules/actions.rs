@@ -42,6 +42,7 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
                 _ if is_copy && wiring.routes().any(|(_, route, _)| route.label.name == *name) => {
                     continue;
                 }
+                _ if wiring.is_respelled(name) => continue,
                 Some(at) => Finding::new(
                     Rule::Unchecked,
                     action.at,

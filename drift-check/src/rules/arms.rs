@@ -21,6 +21,9 @@ pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
             )
             .see(at, "this macro makes actions, and is not expanded")
             .help("write `allow = [unchecked]` on the dispatcher if the macro describes it")
+        } else if wiring.is_respelled(name) {
+            Finding::new(Rule::Unchecked, route.label.at, format!("cannot tell whether `{name}` is in the catalog, which spells every name differently"))
+                .help("match on the names that the catalog gives")
         } else if let Some(at) = unread_definition(wiring, route) {
             Finding::new(
                 Rule::Unchecked,
@@ -364,4 +367,18 @@ pub fn unverified(wiring: &Wiring) -> Vec<Finding> {
         .unless(wiring.allowed(dispatcher))
     };
     wiring.routes().filter_map(finding).collect()
+}
+
+pub fn fallbacks(wiring: &Wiring) -> Vec<Finding> {
+    let finding = |dispatcher: &Dispatcher| {
+        let message = format!(
+            "cannot tell which other names `{}` serves",
+            wiring.function_name(dispatcher.function)
+        );
+        Finding::new(Rule::Unchecked, dispatcher.fallback?, message)
+            .label("names that no arm takes are handed on here")
+            .help("check them by hand, then allow `unchecked` for the dispatcher")
+            .unless(wiring.allowed(dispatcher))
+    };
+    wiring.dispatchers.iter().filter_map(finding).collect()
 }

@@ -73,7 +73,7 @@ impl Action {
     pub fn arm_names(arguments: TokenStream) -> Option<Vec<Text>> {
         let names = Keys::of(arguments, &mut Errors::default()).markers(Marker::Arm).next()?;
         let names = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(names).ok()?;
-        Some(names.into_iter().map(Text).collect())
+        Some(names.into_iter().map(Text::from).collect())
     }
 
     fn parse(

@@ -46,10 +46,10 @@ pub struct Field {
 
 /// What may stand before the keys.
 enum Head {
-    Named(Text, Type),
+    Named(Text, Box<Type>),
     /// `..T`, or `..` on an argument.
-    Spread(Option<Type>),
-    Type(Type),
+    Spread(Option<Box<Type>>),
+    Type(Box<Type>),
     Absent,
 }
 
@@ -123,7 +123,7 @@ impl Field {
     ) -> Field {
         let mut field = Field::new(attr);
         if let (true, Head::Spread(ty)) = (flattens, &head) {
-            field.shape = ty.clone().map_or(Shape::Unstated, |ty| Shape::Rust(Box::new(ty)));
+            field.shape = ty.clone().map_or(Shape::Unstated, Shape::Rust);
         } else {
             field = Field::with_common_keys(attr, head, &mut keys, errors);
             field.default = keys.value("default", Json::parse);
@@ -148,7 +148,7 @@ impl Field {
         }
         let json_type = keys.value("type", |word| value::choice(&word, "JSON type", JSON_TYPES));
         let shapes = [
-            rust_type.map(|ty| Shape::Rust(Box::new(ty))),
+            rust_type.map(Shape::Rust),
             json_type.map(Shape::JsonType),
             keys.value("schema", value::schema).map(Shape::Schema),
         ];

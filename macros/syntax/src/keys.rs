@@ -136,7 +136,7 @@ impl Keys {
     pub fn text_or_positional(&mut self, key: &'static str) -> Option<Text> {
         if !self.positional.is_empty() {
             let value = self.positional.remove(0);
-            let span = Text(value.clone()).span();
+            let span = Text::from(value.clone()).span();
             self.keyed.insert(0, (Ident::new(key, span), Some(value)));
         }
         self.text(key)

@@ -43,7 +43,7 @@ impl MatchNames {
             for (place, leaf) in leaves {
                 match leaf {
                     Leaf::Name(name) if place == position => choice.name = Some(name),
-                    Leaf::Name(Text(Expr::Path(constant))) => {
+                    Leaf::Name(Text(ref name)) if let Expr::Path(constant) = &**name => {
                         choice.qualifiers.push(last_word(&constant.path))
                     }
                     Leaf::Name(text) => choice.qualifiers.push(text.spelling()),
@@ -81,7 +81,7 @@ fn name_position(arms: &[Vec<Alternative>]) -> Vec<String> {
 fn alternatives(pattern: &Pat, place: &[String]) -> Vec<Alternative> {
     let leaf = |leaf| vec![vec![(place.to_vec(), leaf)]];
     let path_leaf = |path: ExprPath| match is_constant(&path.path) {
-        true => leaf(Leaf::Name(Text(Expr::Path(path)))),
+        true => leaf(Leaf::Name(Expr::Path(path).into())),
         false => leaf(Leaf::Variant(last_word(&path.path))),
     };
     match pattern {

@@ -11,20 +11,20 @@ use crate::nearest::suggest;
 
 /// A string literal, or a constant expression that gives a `&'static str`.
 #[derive(Clone)]
-pub struct Text(pub Expr);
+pub struct Text(pub Box<Expr>);
 
 impl Text {
     pub fn new(text: &str, span: Span) -> Text {
-        Text(Expr::Lit(ExprLit { attrs: Vec::new(), lit: Lit::Str(LitStr::new(text, span)) }))
+        Text::from(Expr::Lit(ExprLit { attrs: Vec::new(), lit: Lit::Str(LitStr::new(text, span)) }))
     }
 
     pub(crate) fn parse(expr: Expr) -> syn::Result<Text> {
         match ungroup(&expr) {
-            Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) => Ok(Text(expr)),
+            Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) => Ok(Text::from(expr)),
             Expr::Lit(_) | Expr::Array(_) => {
                 Err(Error::new_spanned(expr, "expected text: write a string literal or a constant"))
             }
-            _ => Ok(Text(expr)),
+            _ => Ok(Text::from(expr)),
         }
     }
 
@@ -42,6 +42,12 @@ impl Text {
 
     pub fn span(&self) -> Span {
         self.0.span()
+    }
+}
+
+impl From<Expr> for Text {
+    fn from(expr: Expr) -> Text {
+        Text(Box::new(expr))
     }
 }
 
@@ -117,7 +123,7 @@ pub(crate) fn choice(
 
 /// A rule of drift-check, quoted or not, with `-` or `_`.
 pub(crate) fn rule(expr: Expr) -> syn::Result<Rule> {
-    let id = Text(expr.clone()).spelling().replace('_', "-");
+    let id = Text::from(expr.clone()).spelling().replace('_', "-");
     Rule::ALL.iter().copied().find(|rule| rule.id() == id).ok_or_else(|| {
         let ids: Vec<_> = Rule::ALL.iter().map(|rule| rule.id()).collect();
         Error::new_spanned(expr, format!("unknown rule `{id}`; {}", suggest(&id, &ids)))
