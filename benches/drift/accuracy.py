@@ -57,7 +57,10 @@ def compare_catalogs(crate: Crate, root: Path, report: Report) -> None:
     with (root / report["dispatchers"][0]["file"]).open("a") as source:
         source.write(COMPARISON.replace("LISTING", str(crate.listing)))
     environment = {"CARGO_TARGET_DIR": str(REPOSITORY / "benches/target/published"), "CARGO_PROFILE_DEV_DEBUG": "0"}
-    for command in (["add", "--path", str(REPOSITORY / "runtime")], ["test", "--lib", "same_catalog", "--", "--nocapture"]):
+    for command in (
+        ["add", "--path", str(REPOSITORY / "runtime")],
+        ["test", "--lib", "same_catalog", "--", "--nocapture"],
+    ):
         subprocess.run(["cargo", "-q", *command], cwd=root, env=os.environ | environment, check=True)
 
 
@@ -74,7 +77,11 @@ def main() -> None:
             root, rng = unpack(crate, Path(scratch)), random.Random(0)
             report, files = adopt(crate, root)
             kinds = defaultdict(list)
-            for source in (mutations.of_arms(root, report, rng), mutations.of_reads(root, report), mutations.of_params(root, report, files)):
+            for source in (
+                mutations.of_arms(root, report, rng),
+                mutations.of_reads(root, report),
+                mutations.of_params(root, report, files),
+            ):
                 for mutation in source:
                     kinds[mutation.kind].append(mutation)
             for kind, candidates in kinds.items():

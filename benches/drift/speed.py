@@ -33,7 +33,11 @@ def main() -> None:
             shutil.copytree(root, tenfold / f"copy{copy}")
         (tenfold / "Cargo.toml").write_text('[workspace]\nmembers = ["copy*"]\n')
 
-        sides: dict[str, list[str | Path]] = {"parse": ["parse", *files], "check": [root], "check of ten copies": [tenfold]}
+        sides: dict[str, list[str | Path]] = {
+            "parse": ["parse", *files],
+            "check": [root],
+            "check of ten copies": [tenfold],
+        }
         rounds = [[measure(arguments) for arguments in sides.values()] for _ in range(ROUNDS)]
     medians = [[statistics.median(column) for column in zip(*side, strict=True)] for side in zip(*rounds, strict=True)]
     for name, (wall, cpu, memory) in zip(sides, medians, strict=True):

@@ -5,6 +5,8 @@ use std::fmt;
 
 use proc_macro2::{TokenStream, TokenTree};
 
+use crate::graph::closure;
+
 /// Each atom doubles the configurations to try.
 const MOST_ATOMS: usize = 12;
 
@@ -122,19 +124,7 @@ impl Predicate {
 
     fn enables(&self, other: &Predicate, features: &Features) -> bool {
         let (Some(from), Some(to)) = (self.feature(), other.feature()) else { return false };
-        let mut enabled = vec![from];
-        let mut next = 0;
-        while let Some(&feature) = enabled.get(next) {
-            let more: Vec<_> = features
-                .get(feature)
-                .into_iter()
-                .flatten()
-                .filter(|name| !enabled.contains(name))
-                .collect();
-            enabled.extend(more);
-            next += 1;
-        }
-        enabled.contains(&to)
+        closure(vec![from], |feature| features.get(feature).into_iter().flatten()).contains(&to)
     }
 
     fn feature(&self) -> Option<&String> {

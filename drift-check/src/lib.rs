@@ -19,6 +19,7 @@ mod cli;
 mod dispatch;
 mod error;
 mod flow;
+mod graph;
 mod ir;
 mod listing;
 mod lower;

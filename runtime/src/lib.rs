@@ -30,9 +30,14 @@
 #![warn(missing_docs)]
 
 mod catalog;
+mod diff;
 mod error;
 mod export;
 mod link;
+mod lint;
+mod output;
+mod page;
+mod provider;
 mod schema;
 mod snapshot;
 mod tool_schema;
@@ -40,9 +45,13 @@ mod tool_schema;
 pub use schemars;
 
 pub use crate::catalog::{Action, Binding, Catalog, Category, Manifest, Service, Target};
+pub use crate::diff::{Change, ChangeKind};
 pub use crate::error::{Error, ErrorKind};
-pub use crate::export::{Export, Format, Loss};
+pub use crate::export::{Export, ExportOptions, Loss};
 pub use crate::link::{CatalogBuilder, catalog};
+pub use crate::lint::Finding;
+pub use crate::output::Output;
+pub use crate::provider::{Format, ToolCall};
 pub use crate::tool_schema::ToolSchema;
 
 /// Describes a handler, or an arm in a [`dispatch`] function, without changing it.

@@ -68,9 +68,8 @@ fn compare(catalog: &Catalog, path: &Path) -> Result<(), String> {
     let unreadable = |error: &dyn std::error::Error| {
         format!("cannot read {}: {error}\nto write it, {HOW_TO_UPDATE}", path.display())
     };
-    let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
-    let saved: Catalog = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| unreadable(&error))?;
+    let bytes = fs::read(path).map_err(|error| unreadable(&error))?;
+    let saved = Catalog::read(&bytes).map_err(|error| unreadable(&error))?;
     let mut lines = Vec::new();
     differences("", Some(&by_name(&saved)), Some(&by_name(catalog)), &mut lines);
     if lines.is_empty() {

@@ -30,6 +30,6 @@ impl ToolSchema {
     }
 }
 
-fn no_parameters() -> Value {
+pub(crate) fn no_parameters() -> Value {
     json!({"properties": {}, "type": "object"})
 }

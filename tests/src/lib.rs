@@ -14,5 +14,7 @@ pages! {
     adopting = "docs/adopting.md",
     annotations = "docs/annotations.md",
     catalog = "docs/catalog.md",
+    command = "docs/command.md",
+    providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",
 }

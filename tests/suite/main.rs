@@ -4,11 +4,17 @@
 mod adopted;
 mod catalog;
 mod consumer;
+mod diff;
 mod export;
+mod generate;
 mod keys;
 mod link_errors;
+mod lint;
 mod placements;
+mod properties;
+mod replies;
 mod schemas;
+mod traps;
 
 use crewmaster::Catalog;
 use serde_json::Value;
@@ -27,4 +33,24 @@ fn entry(namespace_name: &str, action: &str) -> Value {
 #[test]
 fn compile_errors() {
     trybuild::TestCases::new().compile_fail("ui/*.rs");
+}
+
+/// A foreign list of tools.
+fn read(tools: Value) -> Catalog {
+    Catalog::read(tools.to_string().as_bytes()).unwrap()
+}
+
+/// A list of one tool, `t`.
+fn tool(schema: Value) -> Catalog {
+    read(serde_json::json!([{"name": "t", "description": "Does it.", "inputSchema": schema}]))
+}
+
+/// The schema of the first tool, as a provider gets it.
+fn exported(catalog: &Catalog, options: impl Into<crewmaster::ExportOptions>) -> Value {
+    read(serde_json::json!(catalog.export(options).unwrap()))
+        .actions()
+        .next()
+        .unwrap()
+        .input_schema()
+        .clone()
 }

@@ -96,7 +96,9 @@ impl<'a> Finder<'_, 'a> {
 
     /// The match that acts on what `parser` builds.
     pub(super) fn executor(&self, parser: &Site<'a>) -> Option<Rc<Site<'a>>> {
-        let executors = self.index().executors.get(&self.parsed_enum(parser)?)?;
+        // The index takes a survey of the whole program, which most dispatchers do not need.
+        let ty = self.parsed_enum(parser)?;
+        let executors = self.index().executors.get(&ty)?;
         executors
             .iter()
             .rev()

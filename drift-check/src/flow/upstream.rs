@@ -54,7 +54,11 @@ fn callers<'a>(program: &Program<'a>, callees: &[FunctionId]) -> Vec<FunctionId>
     program
         .functions()
         .filter(|&(id, function)| {
-            !callees.contains(&id) && function.ir.body.any(|expr| calls_one(id, expr))
+            !callees.contains(&id)
+                && callees
+                    .iter()
+                    .any(|&callee| program.links(function.krate, program.function(callee).krate))
+                && function.ir.body.any(|expr| calls_one(id, expr))
         })
         .map(|(id, _)| id)
         .collect()

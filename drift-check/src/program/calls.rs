@@ -137,7 +137,8 @@ impl<'a> Program<'a> {
             Kind::Path(path) => self.functions_at(path, self.place(within, path.at)),
             Kind::Method { name, arguments, .. } => {
                 let fits = |id: &FunctionId| {
-                    self.function(*id).ir.has_receiver
+                    self.links(self.function(within).krate, self.function(*id).krate)
+                        && self.function(*id).ir.has_receiver
                         && self.function(*id).ir.inputs.len() == arguments.len()
                 };
                 let candidates: Vec<_> =
@@ -150,11 +151,7 @@ impl<'a> Program<'a> {
                         let own: Vec<_> =
                             self.members(owner, name).into_iter().filter(fits).collect();
                         let derefs = self.ty(owner).traits.iter().any(|&(name, _)| name == "Deref");
-                        if own.is_empty() && derefs {
-                            self.guess(name, candidates, within)
-                        } else {
-                            own
-                        }
+                        if own.is_empty() && derefs { self.guess(name, candidates) } else { own }
                     }
                     // Only an extension trait can give another crate's type a method.
                     Inferred::Foreign => self.guess(
@@ -163,9 +160,8 @@ impl<'a> Program<'a> {
                             .into_iter()
                             .filter(|&id| self.function(id).owner.is_none())
                             .collect(),
-                        within,
                     ),
-                    Inferred::Unknown => self.guess(name, candidates, within),
+                    Inferred::Unknown => self.guess(name, candidates),
                 }
             }
             _ => Vec::new(),
@@ -173,13 +169,7 @@ impl<'a> Program<'a> {
     }
 
     /// A method is taken on its name alone if that name is rare, and only one type has it.
-    fn guess(
-        &self,
-        name: &str,
-        mut candidates: Vec<FunctionId>,
-        within: FunctionId,
-    ) -> Vec<FunctionId> {
-        candidates.retain(|&id| self.links(self.function(within).krate, self.function(id).krate));
+    fn guess(&self, name: &str, candidates: Vec<FunctionId>) -> Vec<FunctionId> {
         let has_one_owner = candidates
             .windows(2)
             .all(|pair| self.function(pair[0]).owner == self.function(pair[1]).owner);

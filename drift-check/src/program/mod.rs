@@ -13,6 +13,7 @@ pub use self::locals::Origin;
 pub use self::resolve::Def;
 pub use self::wire::WireType;
 use crate::cfg::Cfg;
+use crate::graph::closure;
 use crate::ir::{self, Item, ItemKind, TypeShape};
 use crate::lower::Crate;
 use crate::source::{Sources, Span};
@@ -40,6 +41,8 @@ pub struct Program<'a> {
     /// For each crate, the libraries that it can name, and their crates.
     pub externs: Vec<HashMap<String, usize>>,
     pub macros: Vec<MacroItem<'a>>,
+    /// For each crate, itself and all that it can reach.
+    linked: Vec<Vec<usize>>,
     roots: Vec<ScopeId>,
     scopes: Vec<Scope<'a>>,
     functions: Vec<Function<'a>>,
@@ -122,11 +125,16 @@ impl<'a> Program<'a> {
                 .chain(own)
                 .collect()
         });
+        let externs: Vec<HashMap<_, _>> = externs.collect();
+        let linked = (0..crates.len())
+            .map(|krate| closure(vec![krate], |next| externs[next].values().copied()))
+            .collect();
         let mut program = Program {
+            linked,
             workspace,
             sources,
             crates,
-            externs: externs.collect(),
+            externs,
             macros: Vec::new(),
             roots: Vec::new(),
             scopes: Vec::new(),
@@ -175,18 +183,12 @@ impl<'a> Program<'a> {
 
     /// Whether `krate` is `dependency`, or can name it through any number of libraries.
     pub fn links(&self, krate: usize, dependency: usize) -> bool {
-        let mut linked = vec![krate];
-        let mut next = 0;
-        while let Some(&current) = linked.get(next) {
-            let more: Vec<_> = self.externs[current]
-                .values()
-                .filter(|other| !linked.contains(other))
-                .copied()
-                .collect();
-            linked.extend(more);
-            next += 1;
-        }
-        linked.contains(&dependency)
+        self.linked[krate].contains(&dependency)
+    }
+
+    /// Whether some crate links both.
+    pub fn share_a_program(&self, a: usize, b: usize) -> bool {
+        self.linked.iter().any(|linked| linked.contains(&a) && linked.contains(&b))
     }
 
     fn add_scope(&mut self, krate: usize, parent: Option<ScopeId>, is_block: bool) -> ScopeId {

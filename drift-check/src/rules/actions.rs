@@ -103,9 +103,9 @@ fn coexist(wiring: &Wiring, a: &Action, b: &Action) -> bool {
     let (first, second) = (program.function(a.function).krate, program.function(b.function).krate);
     // A module that a library and a binary both declare is one description, read twice.
     let is_same = a.at == b.at && first != second;
-    let share_a_program = (0..program.crates.len())
-        .any(|krate| program.links(krate, first) && program.links(krate, second));
-    !is_same && share_a_program && a.cfg.overlaps(&b.cfg, &program.package(first).features)
+    !is_same
+        && program.share_a_program(first, second)
+        && a.cfg.overlaps(&b.cfg, &program.package(first).features)
 }
 
 /// A program may list one tool once for each provider, or in either branch of an `if`.

@@ -3,6 +3,7 @@
 use crewmaster_syntax::Rule;
 
 use super::Finding;
+use crate::graph::closure;
 use crate::program::libraries;
 use crate::source::Span;
 use crate::wiring::Wiring;
@@ -14,19 +15,15 @@ pub fn unlinked(wiring: &Wiring) -> Vec<Finding> {
         program.workspace.packages.iter().enumerate().filter(|(_, package)| package.is_checked)
     {
         // Whatever a mentioned library mentions is linked in too.
-        let mut linked: Vec<_> = (0..program.crates.len())
+        let own = (0..program.crates.len())
             .filter(|&krate| program.crates[krate].package == index)
             .collect();
-        let mut next = 0;
-        while let Some(&krate) = linked.get(next) {
-            let mentioned = program.crates[krate]
+        let linked = closure(own, |krate| {
+            program.crates[krate]
                 .mentions
                 .iter()
-                .filter_map(|name| program.externs[krate].get(name));
-            let more: Vec<_> = mentioned.filter(|other| !linked.contains(other)).copied().collect();
-            linked.extend(more);
-            next += 1;
-        }
+                .filter_map(move |name| program.externs[krate].get(name).copied())
+        });
         for (name, dependency) in libraries(program.workspace, index) {
             let folder = &program.workspace.packages[dependency].folder;
             let Some(needs) = package

@@ -43,10 +43,43 @@ pub struct Action {
     pub(crate) closed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) allow: Vec<String>,
+    /// What an MCP server said of the tool that we have no field for, such as its icons.
+    #[serde(
+        default,
+        skip_serializing_if = "is_default",
+        deserialize_with = "schema::deserialize_sorted"
+    )]
+    pub(crate) mcp_extras: Value,
     pub(crate) binding: Binding,
 }
 
 impl Action {
+    pub(crate) fn new(schema: ToolSchema) -> Action {
+        Action {
+            schema,
+            output_schema: Value::Null,
+            title: None,
+            why: None,
+            category: None,
+            destructive: None,
+            idempotent: None,
+            open_world: None,
+            tags: Vec::new(),
+            scopes: Action::default_scopes(),
+            timeout_ms: None,
+            retries: 0,
+            approval: false,
+            closed: false,
+            allow: Vec::new(),
+            mcp_extras: Value::Null,
+            binding: Binding::default(),
+        }
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        matches!(self.category, Some(Category::Read | Category::Search))
+    }
+
     pub(crate) fn default_scopes() -> Vec<String> {
         vec!["*".to_owned()]
     }

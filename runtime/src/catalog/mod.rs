@@ -3,6 +3,7 @@
 mod action;
 mod binding;
 mod manifest;
+mod read;
 
 use std::collections::HashSet;
 
@@ -12,7 +13,7 @@ pub use self::action::{Action, Category};
 pub(crate) use self::binding::ReturnField;
 pub use self::binding::{Binding, Target};
 pub use self::manifest::{Manifest, Service};
-use crate::Error;
+use crate::{Error, schema};
 
 /// Every action of a program, grouped by crate and namespace, and sorted.
 ///
@@ -36,6 +37,17 @@ impl Catalog {
         let mut seen = HashSet::new();
         let repeated = catalog.actions().map(Action::name).filter(|name| !seen.insert(*name));
         Error::refuse(repeated.map(|name| format!("two tools are named `{name}`")).collect())?;
+        let fault = |action: &Action| {
+            let schemas =
+                [action.input_schema(), &action.output_schema, &action.binding.hidden_schema];
+            let why = if action.name().is_empty() {
+                Some("its name is empty".to_owned())
+            } else {
+                schemas.into_iter().find_map(|schema| schema::inline(schema).err())
+            };
+            why.map(|why| format!("tool `{}`: {why}", action.name()))
+        };
+        Error::refuse(catalog.actions().find_map(fault).into_iter().collect())?;
         Ok(catalog)
     }
 

@@ -48,6 +48,7 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
         approval: descriptor.approval,
         closed: descriptor.closed,
         allow: owned(descriptor.allow),
+        mcp_extras: Value::Null,
         binding,
     })
 }

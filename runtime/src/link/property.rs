@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::descriptor::{Field, Json};
 use super::docs;
-use crate::schema::{self, Object};
+use crate::schema::{self, Object, admits, bound_keywords};
 
 pub(super) fn apply_keys(field: &Field, schema: &mut Object) -> Result<(), String> {
     let description = field.description.map_or_else(|| docs::summary(field.docs), str::to_owned);
@@ -35,7 +35,8 @@ pub(super) fn apply_keys(field: &Field, schema: &mut Object) -> Result<(), Strin
         values.map_or(Ok(()), |values| set_values(item, values))?;
     }
     if let Some(default) = value("default", &field.default)?.filter(|default| !default.is_null()) {
-        admits(schema, &default).map_err(|why| format!("the default {default} {why}"))?;
+        admits(&schema.clone().into(), &default)
+            .map_err(|why| format!("the default {default} {why}"))?;
         schema.insert("default".to_owned(), default);
     }
     Ok(())
@@ -48,16 +49,6 @@ fn item_schema(schema: &mut Object) -> &mut Object {
         return schema;
     }
     schema["items"].as_object_mut().expect("checked above")
-}
-
-fn bound_keywords(json_type: &str) -> Option<[&'static str; 2]> {
-    match json_type {
-        "integer" | "number" => Some(["minimum", "maximum"]),
-        "string" => Some(["minLength", "maxLength"]),
-        "array" => Some(["minItems", "maxItems"]),
-        "object" => Some(["minProperties", "maxProperties"]),
-        _ => None,
-    }
 }
 
 fn set_bounds(schema: &mut Object, min: Option<Value>, max: Option<Value>) -> Result<(), String> {
@@ -91,42 +82,8 @@ fn set_values(schema: &mut Object, values: Value) -> Result<(), String> {
         .filter(|list| !list.is_empty())
         .ok_or("`values` must list at least one value")?;
     for value in list {
-        admits(schema, value).map_err(|why| format!("the value {value} {why}"))?;
+        admits(&schema.clone().into(), value).map_err(|why| format!("the value {value} {why}"))?;
     }
     schema.insert("enum".to_owned(), values);
     Ok(())
-}
-
-/// Checks a value against the keywords that an annotation can set.
-fn admits(schema: &Object, value: &Value) -> Result<(), String> {
-    let types = schema::types(schema);
-    if !types.is_empty() && !types.iter().any(|name| schema::has_type(value, name)) {
-        return Err(format!("is not of type {}", types.join(" or ")));
-    }
-    let equals =
-        |listed: &Value| listed == value || listed.is_number() && listed.as_f64() == value.as_f64();
-    if schema.get("enum").and_then(Value::as_array).is_some_and(|values| !values.iter().any(equals))
-    {
-        return Err(format!("is not one of {}", schema["enum"]));
-    }
-    let (json_type, size) = match value {
-        Value::Number(number) => ("number", number.as_f64()),
-        Value::String(text) => ("string", Some(text.chars().count() as f64)),
-        Value::Array(items) => ("array", Some(items.len() as f64)),
-        _ => ("", None),
-    };
-    if let (Some([low, high]), Some(size)) = (bound_keywords(json_type), size) {
-        let bound = |keyword| schema.get(keyword).and_then(Value::as_f64);
-        if bound(low).is_some_and(|min| size < min) {
-            return Err(format!("breaks `{low}` ({})", schema[low]));
-        } else if bound(high).is_some_and(|max| size > max) {
-            return Err(format!("breaks `{high}` ({})", schema[high]));
-        }
-    }
-    match (value, schema.get("items")) {
-        (Value::Array(items), Some(Value::Object(each))) => items.iter().try_for_each(|item| {
-            admits(each, item).map_err(|why| format!("holds {item}, which {why}"))
-        }),
-        _ => Ok(()),
-    }
 }

@@ -5,6 +5,35 @@ use serde_json::Value;
 
 use super::Object;
 
+fn holds_named_schemas(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions"
+    )
+}
+
+/// One schema, or a list of them.
+fn holds_schemas(keyword: &str) -> bool {
+    matches!(
+        keyword,
+        "anyOf"
+            | "oneOf"
+            | "allOf"
+            | "prefixItems"
+            | "items"
+            | "additionalItems"
+            | "unevaluatedItems"
+            | "contains"
+            | "additionalProperties"
+            | "unevaluatedProperties"
+            | "propertyNames"
+            | "not"
+            | "if"
+            | "then"
+            | "else"
+    )
+}
+
 /// Calls `visit` with each schema directly inside `schema`, its keyword, and its name or index
 /// under that keyword.
 pub(crate) fn for_each_child(
@@ -12,33 +41,45 @@ pub(crate) fn for_each_child(
     mut visit: impl FnMut(&str, Option<&str>, &mut Value),
 ) {
     for (keyword, value) in schema {
-        match (keyword.as_str(), value) {
-            (
-                "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions",
-                Value::Object(named),
-            ) => {
-                named.iter_mut().for_each(|(name, child)| visit(keyword, Some(name), child));
+        match value {
+            Value::Object(named) if holds_named_schemas(keyword) => {
+                named.iter_mut().for_each(|(name, child)| visit(keyword, Some(name), child))
             }
-            ("anyOf" | "oneOf" | "allOf" | "prefixItems" | "items", Value::Array(list)) => {
-                for (index, child) in list.iter_mut().enumerate() {
-                    visit(keyword, Some(&index.to_string()), child);
-                }
-            }
-            (
-                "items"
-                | "additionalItems"
-                | "unevaluatedItems"
-                | "contains"
-                | "additionalProperties"
-                | "unevaluatedProperties"
-                | "propertyNames"
-                | "not"
-                | "if"
-                | "then"
-                | "else",
-                child,
-            ) => visit(keyword, None, child),
+            Value::Array(list) if holds_schemas(keyword) => list
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, child)| visit(keyword, Some(&index.to_string()), child)),
+            child if holds_schemas(keyword) => visit(keyword, None, child),
             _ => {}
         }
+    }
+}
+
+/// As `for_each_child`, to read.
+pub(crate) fn for_each_subschema<'v>(schema: &'v Object, mut visit: impl FnMut(&str, &'v Value)) {
+    for (keyword, value) in schema {
+        match value {
+            Value::Object(named) if holds_named_schemas(keyword) => {
+                named.values().for_each(|child| visit(keyword, child))
+            }
+            Value::Array(list) if holds_schemas(keyword) => {
+                list.iter().for_each(|child| visit(keyword, child))
+            }
+            child if holds_schemas(keyword) => visit(keyword, child),
+            _ => {}
+        }
+    }
+}
+
+/// The place of a child, as a caller would name it: `filter.tags[]`. The root's is empty.
+pub(crate) fn child_place(place: &str, keyword: &str, name: Option<&str>) -> String {
+    let dot = if place.is_empty() { "" } else { "." };
+    match (keyword, name) {
+        ("properties", Some(name)) => format!("{place}{dot}{name}"),
+        ("prefixItems", Some(index)) => format!("{place}[{index}]"),
+        ("items", _) => format!("{place}[]"),
+        ("additionalProperties" | "patternProperties", _) => format!("{place}{dot}*"),
+        ("$defs", Some(name)) => format!("$defs.{name}"),
+        _ => place.to_owned(),
     }
 }

@@ -1,0 +1,119 @@
+//! One function for each command. An `Err` means that it could not run.
+
+use std::process::ExitCode;
+
+use crewmaster::{Change, ChangeKind, ExportOptions, Finding, Format};
+use serde_json::json;
+
+use crate::terminal::{self, BAD, DOUBTFUL, FINE, line};
+use crate::{Diff, Export, Lint, Style, files};
+
+fn status(has_failed: bool) -> ExitCode {
+    ExitCode::from(u8::from(has_failed))
+}
+
+fn options(format: Format, is_strict: bool) -> ExportOptions {
+    if is_strict { format.strict() } else { format.into() }
+}
+
+pub fn export(arguments: &Export) -> Result<ExitCode, String> {
+    let (catalog, to) = (files::catalog(&arguments.file)?, &arguments.to);
+    let format = to.parse::<Format>().ok();
+    if arguments.strict && !format.is_some_and(Format::has_strict_mode) {
+        terminal::tell([line(
+            DOUBTFUL,
+            "warning",
+            format!("{to} has no strict mode, so --strict changes nothing"),
+        )]);
+    }
+    let Some(format) = format else {
+        if arguments.defer {
+            return Err(format!("{to} cannot defer tools"));
+        }
+        return terminal::data(&if to == "html" {
+            catalog.to_html()
+        } else {
+            catalog.to_markdown()
+        })
+        .map(|()| status(false));
+    };
+    let options = options(format, arguments.strict);
+    match catalog.export(if arguments.defer { options.deferred(&arguments.keep) } else { options })
+    {
+        Ok(export) => {
+            terminal::tell(export.losses().iter().map(|loss| line(DOUBTFUL, "warning", loss)));
+            terminal::data(&format!("{:#}\n", export.value())).map(|()| status(false))
+        }
+        Err(error) => {
+            terminal::tell(error.to_string().lines().map(|fault| line(BAD, "error", fault)));
+            Ok(status(true))
+        }
+    }
+}
+
+pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
+    let catalog = files::catalog(&arguments.file)?;
+    let mut sizes: Vec<_> =
+        catalog.actions().map(|action| (action.name(), action.estimated_tokens())).collect();
+    if sizes.is_empty() {
+        return Err(format!("{} holds no tools", arguments.file.display()));
+    }
+    let formats = Format::ALL
+        .iter()
+        .filter(|format| arguments.formats.is_empty() || arguments.formats.contains(format));
+    let findings = catalog.lint(formats.map(|&format| options(format, arguments.strict)));
+    let errors = findings.iter().filter(|finding| finding.is_error()).count();
+    if arguments.format == Style::Json {
+        let sizes: Vec<_> =
+            sizes.iter().map(|(name, tokens)| json!({"name": name, "tokens": tokens})).collect();
+        terminal::data(&format!("{:#}\n", json!({"findings": findings, "tools": sizes})))?;
+    } else {
+        let finding = |finding: &Finding| {
+            let (style, level) =
+                if finding.is_error() { (BAD, "error") } else { (DOUBTFUL, "warning") };
+            line(style, &format!("{level}[{}]", finding.rule()), finding)
+        };
+        let (count, total) = (sizes.len(), sizes.iter().map(|(_, tokens)| tokens).sum::<usize>());
+        sizes.sort_by_key(|&(_, tokens)| std::cmp::Reverse(tokens));
+        let largest: Vec<_> =
+            sizes.iter().take(5).map(|(name, tokens)| format!("`{name}` {tokens}")).collect();
+        let size =
+            line(FINE, "size", format!("about {total} tokens; largest: {}", largest.join(", ")));
+        let verdict = line(
+            if errors > 0 { BAD } else { FINE },
+            "checked",
+            format!("tools {count}, errors {errors}, warnings {}", findings.len() - errors),
+        );
+        terminal::report(findings.iter().map(finding).chain([size, verdict]))?;
+    }
+    Ok(status(errors > 0 || arguments.deny_warnings && !findings.is_empty()))
+}
+
+pub fn diff(arguments: &Diff) -> Result<ExitCode, String> {
+    if [&arguments.old, &arguments.new].iter().all(|path| path.as_os_str() == "-") {
+        return Err("only one of the two files can be standard input".to_owned());
+    }
+    let changes = files::catalog(&arguments.old)?.diff(&files::catalog(&arguments.new)?);
+    let breaking = changes.iter().filter(|change| change.is_breaking()).count();
+    if arguments.format == Style::Json {
+        terminal::data(&format!("{:#}\n", json!({"changes": changes})))?;
+    } else {
+        let change = |change: &Change| {
+            if change.is_breaking() {
+                line(BAD, "breaking", change)
+            } else {
+                line(FINE, "safe", change)
+            }
+        };
+        let [added, removed, changed] =
+            [ChangeKind::Added, ChangeKind::Removed, ChangeKind::Changed]
+                .map(|kind| changes.iter().filter(|change| change.kind() == kind).count());
+        let verdict = line(
+            if breaking > 0 { BAD } else { FINE },
+            "compared",
+            format!("{added} added, {removed} removed, {changed} changed; {breaking} breaking"),
+        );
+        terminal::report(changes.iter().map(change).chain([verdict]))?;
+    }
+    Ok(status(breaking > 0))
+}

@@ -1,0 +1,112 @@
+//! The `crewmaster` command.
+
+mod commands;
+mod files;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{CommandFactory, Parser, ValueEnum};
+use crewmaster::Format;
+
+const AFTER_HELP: &str = "\
+FILE is a crewmaster catalog, or any provider's list of tools: bare, or wrapped as in a request or a
+`tools/list` reply. `-` is standard input.
+
+Exit status: 0 fine; 1 errors found, a tool that cannot be exported, or a breaking change; 2 could not run.";
+
+/// Export, lint and compare lists of tools for language models.
+#[derive(Parser)]
+#[command(name = "crewmaster", version, after_help = AFTER_HELP)]
+enum Command {
+    /// Print the tools in a provider's format, as Markdown, or as a page to browse
+    #[command(after_help = AFTER_HELP)]
+    Export(Export),
+    /// Report what a provider would refuse, and what makes a model choose badly
+    #[command(after_help = AFTER_HELP)]
+    Lint(Lint),
+    /// List the changes between two lists of tools, and say which break callers
+    #[command(after_help = AFTER_HELP)]
+    Diff(Diff),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(clap::Args)]
+struct Export {
+    /// The tools
+    file: PathBuf,
+    /// What to print
+    #[arg(long, value_name = "FORMAT", value_parser = PossibleValuesParser::new(format_names().chain(["markdown".into(), "html".into()])))]
+    to: String,
+    /// Have the provider hold the model to each schema
+    #[arg(long)]
+    strict: bool,
+    /// Hide the tools until the model searches for them (anthropic, openai-responses)
+    #[arg(long)]
+    defer: bool,
+    /// With --defer, a tool to leave visible; may repeat
+    #[arg(long, value_name = "TOOL", requires = "defer")]
+    keep: Vec<String>,
+}
+
+#[derive(clap::Args)]
+struct Lint {
+    /// The tools
+    file: PathBuf,
+    /// A provider to check for; may repeat [default: all]
+    #[arg(long = "for", value_name = "FORMAT", value_parser = PossibleValuesParser::new(format_names()).try_map(|name| name.parse::<Format>()))]
+    formats: Vec<Format>,
+    /// Check for strict mode, where a provider has one
+    #[arg(long)]
+    strict: bool,
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t = Style::Human)]
+    format: Style,
+}
+
+#[derive(clap::Args)]
+struct Diff {
+    /// The tools that callers know
+    old: PathBuf,
+    /// The tools that are to replace them
+    new: PathBuf,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t = Style::Human)]
+    format: Style,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Style {
+    Human,
+    Json,
+}
+
+fn format_names() -> impl Iterator<Item = String> {
+    Format::ALL.iter().map(Format::to_string)
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Export(arguments) => commands::export(&arguments),
+        Command::Lint(arguments) => commands::lint(&arguments),
+        Command::Diff(arguments) => commands::diff(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "crewmaster", &mut script);
+            terminal::data(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::tell([terminal::line(terminal::BAD, "error", error)]);
+        ExitCode::from(2)
+    })
+}

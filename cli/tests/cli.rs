@@ -1,0 +1,182 @@
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+const FABRIC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/fabric/tools.json");
+
+/// Runs the command on files named `0`, `1` and so on, and gives its status, stdout and stderr.
+fn run(arguments: &str, files: &[&[u8]]) -> (i32, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().enumerate().for_each(|(index, bytes)| {
+        fs::write(folder.path().join(index.to_string()), bytes).unwrap()
+    });
+    let stdin = fs::File::open(folder.path().join("0")).map_or(Stdio::null(), Stdio::from);
+    let output = Command::new(env!("CARGO_BIN_EXE_crewmaster"))
+        .args(arguments.split(' '))
+        .current_dir(&folder)
+        .env_remove("CLICOLOR_FORCE")
+        .stdin(stdin)
+        .output()
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn bytes(value: Value) -> Vec<u8> {
+    value.to_string().into_bytes()
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let tools =
+        json!([{"name": "größe", "description": "二 😀", "input_schema": {"type": "object"}}]);
+    let clean = run("export 0 --to mcp", &[&bytes(tools.clone())]);
+    let windows =
+        format!("\u{feff}{:#}\n", json!({"result": {"tools": tools}})).replace('\n', "\r\n");
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
+        text.encode_utf16().flat_map(unit).collect::<Vec<_>>()
+    };
+    for file in [
+        windows.clone().into_bytes(),
+        utf16(&windows, u16::to_le_bytes),
+        utf16(&windows, u16::to_be_bytes),
+        utf16(&windows[3..], u16::to_le_bytes),
+    ] {
+        assert_eq!(run("export - --to mcp", &[&file]), clean);
+    }
+    assert!(
+        clean.0 == 0 && clean.1.contains("二 😀") && clean.2.starts_with("warning: `größe`"),
+        "{clean:?}"
+    );
+}
+
+#[test]
+fn a_bad_file_gets_a_clear_error() {
+    let with_defs = |defs: Value| {
+        bytes(
+            json!([{"name": "t", "inputSchema": {"properties": {"x": {"$ref": "#/$defs/0"}}, "$defs": defs}}]),
+        )
+    };
+    let next = |level: u8| json!({"$ref": format!("#/$defs/{}", level + 1)});
+    let cases = [
+        (b"[\n{\"name\": }]".to_vec(), "line 2 column 10"),
+        (Vec::new(), "not JSON"),
+        (vec![b'[', 0xff, b']'], "neither UTF-8"),
+        ("[".repeat(100_000).into_bytes(), "recursion limit"),
+        (bytes(json!({"answer": 42})), "has no `name`"),
+        (bytes(json!([{"name": "t", "inputschema": {}}])), "did you mean `input_schema`"),
+        (bytes(json!([{"name": "t"}, {"name": "t"}])), "two tools are named `t`"),
+        (bytes(json!({"format": 2, "manifests": {}})), "upgrade crewmaster"),
+        (with_defs(json!({"0": next(0), "1": {"anyOf": [{"$ref": "#/$defs/0"}]}})), "is cyclic"),
+        (
+            with_defs(
+                (0..40)
+                    .map(|level| {
+                        (
+                            level.to_string(),
+                            json!({"properties": {"a": next(level), "b": next(level)}}),
+                        )
+                    })
+                    .collect(),
+            ),
+            "multiply",
+        ),
+    ];
+    for (file, complaint) in cases {
+        let (status, stdout, stderr) = run("lint 0", &[&file]);
+        assert!(status == 2 && stdout.is_empty() && stderr.contains(complaint), "{stderr}");
+    }
+    assert!(run("lint missing", &[]).2.contains("cannot read missing"));
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(257 << 20).unwrap();
+    assert!(run(&format!("lint {}", file.path().display()), &[]).2.contains("larger than 256 MiB"));
+}
+
+#[test]
+fn exit_statuses() {
+    let fabric = fs::read(FABRIC).unwrap();
+    let (bad, other) = (
+        bytes(json!([{"name": "t", "inputSchema": {"type": "array"}}])),
+        bytes(json!([{"name": "u"}])),
+    );
+    let commands = [
+        "export 0 --to bedrock",
+        "lint 0 --for anthropic --for mcp",
+        "diff 0 0",
+        "export 1 --to openai",
+        "lint 1",
+        "diff 1 2",
+        "export 0 --to nowhere",
+    ];
+    assert_eq!(
+        commands.map(|command| run(command, &[&fabric, &bad, &other]).0),
+        [0, 0, 0, 1, 1, 1, 2]
+    );
+    let changes: Value =
+        serde_json::from_str(&run("diff 0 1 --format json", &[&bad, &other]).1).unwrap();
+    assert_eq!(
+        changes["changes"][0],
+        json!({"tool": "t", "change": "removed", "breaking": true, "message": "the tool is removed"})
+    );
+    assert!(run("completions bash", &[]).1.contains("--strict"));
+}
+
+#[test]
+fn text_from_the_catalog_stays_text() {
+    let property = json!({"a|b": {"description": "1. <img src=x>\n| c |"}});
+    let file = bytes(
+        json!([{"name": "t\u{1b}[2J", "description": "# [x](y) </script>", "inputSchema": {"type": "object", "properties": property}}]),
+    );
+    let markdown = run("export 0 --to markdown", &[&file]).1;
+    assert!(
+        markdown.contains("\n\\# \\[x\\](y) &lt;/script&gt;\n")
+            && markdown.contains("| a\\|b | any | no | 1\\. &lt;img src=x&gt;<br>\\| c \\| |"),
+        "{markdown}"
+    );
+    assert!(!run("lint 0", &[&file]).1.contains('\u{1b}'));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Command::new(env!("CARGO_BIN_EXE_crewmaster"))
+        .args(["export", FABRIC, "--to", "html"])
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]));
+}
+
+fn python(script: &str) {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(script);
+    assert!(
+        Command::new("python3")
+            .arg(script)
+            .args([env!("CARGO_BIN_EXE_crewmaster"), FABRIC])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+#[ignore = "needs the providers' Python SDKs"]
+fn exports_pass_the_providers_own_request_types() {
+    python("sdks.py");
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn the_page_works_in_a_browser() {
+    python("page.py");
+}

@@ -1,0 +1,199 @@
+//! Fits a whole catalog to a provider's rules. Export keeps the result, and lint the objections.
+
+use std::collections::HashMap;
+
+use super::budgets::Spending;
+use super::fit::fit;
+use crate::provider::Definition;
+use crate::provider::rules::{Limits, Refusal, Rules};
+use crate::{Action, Catalog, Error, ExportOptions, Format};
+
+/// Something in the catalog that the provider does not take as it stands.
+pub(crate) struct Objection<'a> {
+    /// Empty if it is about the list.
+    pub tool: &'a str,
+    pub place: String,
+    pub what: String,
+    /// `None` if the provider would not mind, but cannot be told.
+    pub refusal: Option<Refusal>,
+    pub remedy: Remedy,
+}
+
+pub(crate) enum Remedy {
+    /// The export says the same in another way.
+    Respelling,
+    /// The export says less, in the way given.
+    Loss(String),
+    None,
+}
+
+impl Objection<'_> {
+    pub fn message(&self, format: Format) -> String {
+        let place =
+            if self.place.is_empty() { String::new() } else { format!("at `{}`, ", self.place) };
+        let verb = match self.refusal {
+            Some(Refusal::Known) => "refuses",
+            Some(Refusal::Unconfirmed) => "may refuse",
+            None => "cannot express",
+        };
+        let remedy = match &self.remedy {
+            Remedy::Respelling => "; export mends this".to_owned(),
+            Remedy::Loss(how) => format!("; in an export, {how}"),
+            Remedy::None => String::new(),
+        };
+        format!("{place}{format} {verb} {}{remedy}", self.what)
+    }
+}
+
+/// The objections to one tool.
+pub(super) struct Objections<'o, 'a> {
+    tool: &'a str,
+    all: &'o mut Vec<Objection<'a>>,
+}
+
+impl Objections<'_, '_> {
+    pub fn add(
+        &mut self,
+        place: &str,
+        what: impl Into<String>,
+        refusal: impl Into<Option<Refusal>>,
+        remedy: Remedy,
+    ) {
+        self.all.push(Objection {
+            tool: self.tool,
+            place: place.to_owned(),
+            what: what.into(),
+            refusal: refusal.into(),
+            remedy,
+        });
+    }
+
+    fn limit(
+        &mut self,
+        limits: Limits,
+        is_over: impl Fn(usize) -> bool,
+        what: impl Fn(usize) -> String,
+    ) {
+        if let Some(&(most, refusal)) = limits.iter().find(|(most, _)| is_over(*most)) {
+            self.add("", what(most), refusal, Remedy::None);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Fitted<'a> {
+    pub definitions: Vec<serde_json::Value>,
+    pub objections: Vec<Objection<'a>>,
+    /// The catalog's name for each exported one.
+    pub names: HashMap<String, &'a str>,
+    pub deferred: usize,
+}
+
+pub(crate) fn fit_catalog<'a>(
+    catalog: &'a Catalog,
+    options: &ExportOptions,
+) -> Result<Fitted<'a>, Error> {
+    let (format, provider) = (options.format, options.format.provider());
+    let rules = &provider.rules;
+    if options.visible.is_some() && rules.deferred_count.is_none() {
+        return Err(Error::validation(format!(
+            "{format} cannot defer tools; anthropic and openai-responses can"
+        )));
+    }
+    let missing = options.visible.iter().flatten().filter(|name| catalog.action(name).is_none());
+    Error::refuse(
+        missing
+            .map(|name| format!("`{name}` is to stay visible, but is not in the catalog"))
+            .collect(),
+    )?;
+
+    let dialect = rules.strict.as_ref().filter(|_| options.is_strict).unwrap_or(&rules.loose);
+    let (mut fitted, mut spending) = (Fitted::default(), Spending::default());
+    let total = catalog.actions().count();
+    for (index, action) in catalog.actions().enumerate() {
+        let mut objections = Objections { tool: action.name(), all: &mut fitted.objections };
+        let name = respell(action, rules, &mut objections);
+        if let Some(other) = fitted.names.insert(name.clone(), action.name()) {
+            objections.add(
+                "",
+                format!("two tools of one name: this and `{other}` would both be named `{name}`"),
+                Refusal::Known,
+                Remedy::None,
+            );
+        }
+        let is_deferred = options
+            .visible
+            .as_ref()
+            .is_some_and(|visible| !visible.iter().any(|name| name == action.name()));
+        fitted.deferred += usize::from(is_deferred);
+        objections.limit(
+            rules.tool_count,
+            |most| index == most,
+            |most| format!("over {most} tools in a request; this is the first too many of {total}"),
+        );
+        objections.limit(
+            rules.deferred_count.unwrap_or_default(),
+            |most| is_deferred && fitted.deferred == most + 1,
+            |most| format!("over {most} deferred tools"),
+        );
+        objections.limit(
+            rules.description_length,
+            |most| action.description().chars().count() > most,
+            |most| format!("a description of over {most} characters"),
+        );
+        if format == Format::Mcp
+            && action.output_schema().is_some_and(|output| output["type"] != "object")
+        {
+            objections.add(
+                "",
+                "an output schema that is no object, before 2026-07-28",
+                None,
+                Remedy::Loss("it is left out".to_owned()),
+            );
+        }
+        let schema = fit(action.input_schema(), rules, dialect, &mut objections);
+        spending.add(&schema, dialect.budgets, &mut objections);
+        fitted.definitions.push((provider.define)(Definition {
+            action,
+            name: &name,
+            schema,
+            is_strict: options.is_strict,
+            is_deferred,
+        }));
+    }
+    if total == 0 && !rules.may_be_empty {
+        Objections { tool: "", all: &mut fitted.objections }.add(
+            "",
+            "an empty list of tools",
+            Refusal::Known,
+            Remedy::None,
+        );
+    }
+    Ok(fitted)
+}
+
+fn respell(action: &Action, rules: &Rules, objections: &mut Objections) -> String {
+    let mut name = action.name().replace(
+        |letter: char| !letter.is_ascii_alphanumeric() && !rules.name_marks.contains(letter),
+        "_",
+    );
+    if !rules.name_may_start_with_any
+        && !name.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
+    {
+        name.insert(0, '_');
+    }
+    if name != action.name() {
+        objections.add(
+            "",
+            "this name",
+            Refusal::Known,
+            Remedy::Loss(format!("it is respelled `{name}`")),
+        );
+    }
+    objections.limit(
+        rules.name_length,
+        |most| name.len() > most,
+        |most| format!("a name of over {most} characters"),
+    );
+    name
+}

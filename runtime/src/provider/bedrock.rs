@@ -1,0 +1,62 @@
+use serde_json::{Value, json};
+
+use super::rules::Refusal::{Known, Unconfirmed};
+use super::rules::{Dialect, Rules};
+use super::{Answer, Provider, ToolCall, anthropic, finished, object, only_if};
+use crate::output::Part;
+
+pub(super) static PROVIDER: Provider = Provider {
+    id: "bedrock",
+    rules: Rules {
+        name_length: &[(64, Known)],
+        key_marks: Some((".-", Unconfirmed)),
+        may_be_empty: false,
+        loose: Dialect { root_union: Some(Known), ..Dialect::ANY },
+        strict: Some(Dialect {
+            keywords: Some(&[
+                "additionalProperties",
+                "anyOf",
+                "const",
+                "enum",
+                "format",
+                "minItems",
+            ]),
+            takes_type_lists: false,
+            budgets: &anthropic::budgets(Unconfirmed),
+            ..anthropic::STRICT
+        }),
+        ..Rules::OPEN
+    },
+    define: |tool| json!({"toolSpec": tool.with([("inputSchema", json!({"json": tool.schema})), ("strict", only_if(tool.is_strict))])}),
+    list: |tools, _| tools,
+    calls,
+    results: |answers| {
+        vec![json!({"role": "user", "content": answers.iter().map(result).collect::<Vec<_>>()})]
+    },
+};
+
+fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
+    let failures = [
+        "max_tokens",
+        "model_context_window_exceeded",
+        "malformed_tool_use",
+        "malformed_model_output",
+    ];
+    let calls = finished(reply, "/output/message/content", &reply["stopReason"], &failures)?
+        .iter()
+        .filter_map(|block| block.get("toolUse"));
+    calls.map(|call| ToolCall::with_id(&call["toolUseId"], &call["name"], &call["input"])).collect()
+}
+
+fn result(answer: &Answer) -> Value {
+    let block = |part: &Part| match part {
+        Part::Json(value) if value.is_object() => json!({"json": value}),
+        Part::Image { media_type, base64 } => {
+            json!({"image": {"format": media_type.trim_start_matches("image/"), "source": {"bytes": base64}}})
+        }
+        text => json!({"text": text.to_string()}),
+    };
+    // Only some models take `status`, so it is sent only where it is needed.
+    let status = answer.is_error.then_some("error");
+    json!({"toolResult": object([("toolUseId", answer.call.id.clone()), ("content", answer.output.parts.iter().map(block).collect()), ("status", status.into())])})
+}

@@ -1,0 +1,92 @@
+//! `parametersJsonSchema`, which takes maps and recursion where the older `parameters` does not.
+
+use serde_json::{Value, json};
+
+use super::rules::Refusal::{Known, Unconfirmed};
+use super::rules::{Dialect, Recursion, Rules};
+use super::{Answer, Provider, ToolCall, finished, object};
+use crate::output::Part;
+
+pub(super) static PROVIDER: Provider = Provider {
+    id: "gemini",
+    rules: Rules {
+        name_marks: ".:-",
+        name_may_start_with_any: false,
+        key_marks: Some(("", Unconfirmed)),
+        tool_count: &[(512, Known)],
+        loose: Dialect {
+            keywords: Some(&[
+                "$defs",
+                "$ref",
+                "additionalProperties",
+                "anyOf",
+                "enum",
+                "format",
+                "maxItems",
+                "maximum",
+                "minItems",
+                "minimum",
+            ]),
+            formats: Some(&["date-time"]),
+            root_union: Some(Known),
+            takes_type_lists: false,
+            takes_enum_value: |value| value.is_string() || value.is_number(),
+            recursion: Recursion::Optional,
+            ..Dialect::ANY
+        },
+        ..Rules::OPEN
+    },
+    define: |tool| {
+        let takes_arguments =
+            tool.schema["properties"].as_object().is_some_and(|properties| !properties.is_empty())
+                || tool.schema["additionalProperties"].is_object();
+        tool.with([("parametersJsonSchema", takes_arguments.then(|| tool.schema.clone()).into())])
+    },
+    list: |tools, _| {
+        Vec::from_iter((!tools.is_empty()).then(|| json!({"functionDeclarations": tools})))
+    },
+    calls,
+    results: |answers| {
+        vec![json!({"role": "user", "parts": answers.iter().map(result).collect::<Vec<_>>()})]
+    },
+};
+
+fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
+    let candidate = &reply["candidates"][0];
+    let failures = [
+        "MAX_TOKENS",
+        "MALFORMED_FUNCTION_CALL",
+        "UNEXPECTED_TOOL_CALL",
+        "TOO_MANY_TOOL_CALLS",
+        "MISSING_THOUGHT_SIGNATURE",
+        "SAFETY",
+    ];
+    finished(reply, "/candidates", &candidate["finishReason"], &failures)?;
+    let calls = candidate["content"]["parts"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|part| part.get("functionCall"));
+    calls.map(|call| ToolCall::new(&call["id"], &call["name"], &call["args"])).collect()
+}
+
+fn result(answer: &Answer) -> Value {
+    // Gemini takes a `$ref` key in a response for a reference of its own, and refuses it.
+    let value = answer
+        .output
+        .as_json()
+        .filter(|json| !json.to_string().contains("\"$ref\":"))
+        .cloned()
+        .unwrap_or_else(|| answer.output.to_string().into());
+    let image = |part: &Part| {
+        if let Part::Image { media_type, base64 } = part {
+            Some(json!({"inlineData": {"mimeType": media_type, "data": base64}}))
+        } else {
+            None
+        }
+    };
+    let images = Some(answer.output.parts.iter().filter_map(image).collect::<Vec<_>>())
+        .filter(|images| !images.is_empty());
+    let response = json!({if answer.is_error { "error" } else { "output" }: value});
+    json!({"functionResponse": object([("name", answer.call.name().into()), ("id", answer.call.id.clone()), ("response", response), ("parts", images.into())])})
+}

@@ -1,0 +1,61 @@
+use serde_json::{Value, json};
+
+use super::rules::Refusal::{Known, Unconfirmed};
+use super::rules::Rules;
+use super::{Answer, Provider, ToolCall, finished, only_if, openai};
+
+pub(super) static PROVIDER: Provider = Provider {
+    id: "openai-responses",
+    rules: Rules {
+        name_length: &[(128, Known), (64, Unconfirmed)],
+        deferred_count: Some(&[]),
+        loose: openai::LOOSE,
+        strict: Some(openai::STRICT),
+        ..Rules::OPEN
+    },
+    // Left out, `strict` is on.
+    define: |tool| {
+        tool.with([
+            ("type", "function".into()),
+            ("parameters", tool.schema.clone()),
+            ("strict", tool.is_strict.into()),
+            ("defer_loading", only_if(tool.is_deferred)),
+        ])
+    },
+    list: |mut tools, has_deferred| {
+        tools.extend(has_deferred.then(|| json!({"type": "tool_search"})));
+        tools
+    },
+    calls,
+    results: |answers| answers.iter().map(result).collect(),
+};
+
+fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
+    let reason = reply.pointer("/incomplete_details/reason").unwrap_or(&reply["status"]);
+    let items = finished(
+        reply,
+        "/output",
+        reason,
+        &["max_output_tokens", "content_filter", "incomplete", "failed", "cancelled"],
+    )?;
+    items
+        .iter()
+        .filter(|item| item["type"] == "function_call")
+        .map(|item| ToolCall::with_id(&item["call_id"], &item["name"], &item["arguments"]))
+        .collect()
+}
+
+fn result(answer: &Answer) -> Value {
+    let mut parts: Vec<_> = answer
+        .output
+        .image_urls()
+        .map(|url| json!({"type": "input_image", "image_url": url}))
+        .collect();
+    let output = if parts.is_empty() {
+        answer.flagged_text().into()
+    } else {
+        parts.insert(0, json!({"type": "input_text", "text": answer.flagged_text()}));
+        Value::from(parts)
+    };
+    json!({"type": "function_call_output", "call_id": answer.call.id, "output": output})
+}

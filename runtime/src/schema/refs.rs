@@ -1,0 +1,151 @@
+//! Replaces each `$ref` by what it points to, unless that is recursive.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{Object, for_each_child, for_each_subschema};
+
+const MOST_TARGETS: usize = 1_000;
+const DEEPEST: usize = 100;
+/// How far inlining may grow a schema: by this many subschemas, and then by a factor.
+const FREE_GROWTH: usize = 20_000;
+const GROWTH_FACTOR: usize = 10;
+
+/// Recursive targets end up under `$defs`. A reference to nothing, or to another document, stays.
+pub(crate) fn inline(root: &Value) -> Result<Value, String> {
+    let (mut pending, mut size) = (Vec::new(), 0);
+    scan(root, true, &mut pending, &mut size);
+    if pending.is_empty() && root.get("$defs").or(root.get("definitions")).is_none() {
+        return Ok(root.clone());
+    }
+    let mut edges = BTreeMap::new();
+    while let Some((pointer, _)) = pending.pop() {
+        if let (Some(target), false) = (target(root, pointer), edges.contains_key(pointer)) {
+            let mut inner = Vec::new();
+            scan(target, true, &mut inner, &mut size);
+            pending.extend(inner.iter().copied());
+            edges.insert(pointer, inner);
+        }
+        if edges.len() > MOST_TARGETS {
+            return Err(format!("it has `$ref`s to over {MOST_TARGETS} places"));
+        }
+    }
+    let mut recursive = BTreeMap::new();
+    for &pointer in edges.keys().filter(|pointer| reaches_itself(&edges, pointer, false)) {
+        if reaches_itself(&edges, pointer, true) {
+            return Err(format!(
+                "`$ref` `{pointer}` is cyclic: it leads back to itself without describing any value"
+            ));
+        }
+        let last = pointer
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        let name = (0..)
+            .map(|copy| format!("{last}{}", "_".repeat(copy)))
+            .find(|name| recursive.values().all(|taken| taken != name));
+        recursive.insert(pointer, name.unwrap_or_default());
+    }
+
+    let mut inliner =
+        Inliner { root, recursive: &recursive, fuel: FREE_GROWTH + GROWTH_FACTOR * size };
+    let mut schema = root.clone();
+    inliner.expand(&mut schema, 0, true)?;
+    let mut definitions = Object::new();
+    for (pointer, name) in &recursive {
+        let mut definition = target(root, pointer).cloned().unwrap_or_default();
+        inliner.expand(&mut definition, 0, false)?;
+        definitions.insert(name.clone(), definition);
+    }
+    if let (Value::Object(schema), false) = (&mut schema, definitions.is_empty()) {
+        schema.insert("$defs".to_owned(), definitions.into());
+    }
+    Ok(schema)
+}
+
+pub(crate) fn target<'v>(root: &'v Value, reference: &str) -> Option<&'v Value> {
+    let mut escapes = reference.strip_prefix('#')?.split('%');
+    let mut pointer = escapes.next()?.as_bytes().to_vec();
+    for escape in escapes {
+        pointer.push(u8::from_str_radix(escape.get(..2)?, 16).ok()?);
+        pointer.extend(escape[2..].bytes());
+    }
+    root.pointer(str::from_utf8(&pointer).ok()?)
+        .filter(|target| target.is_object() || target.is_boolean())
+}
+
+/// Each reference, and whether it applies to the same value as the schema that the scan began at.
+fn scan<'v>(
+    schema: &'v Value,
+    is_in_place: bool,
+    found: &mut Vec<(&'v str, bool)>,
+    size: &mut usize,
+) {
+    let Value::Object(schema) = schema else { return };
+    *size += 1;
+    found.extend(schema.get("$ref").and_then(Value::as_str).map(|pointer| (pointer, is_in_place)));
+    for_each_subschema(schema, |keyword, child| match keyword {
+        "$defs" | "definitions" => {}
+        "anyOf" | "oneOf" | "allOf" | "not" | "if" | "then" | "else" | "dependentSchemas" => {
+            scan(child, is_in_place, found, size)
+        }
+        _ => scan(child, false, found, size),
+    });
+}
+
+fn reaches_itself(
+    edges: &BTreeMap<&str, Vec<(&str, bool)>>,
+    start: &str,
+    only_in_place: bool,
+) -> bool {
+    let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+    while let Some(pointer) = pending.pop() {
+        let next = edges
+            .get(pointer)
+            .into_iter()
+            .flatten()
+            .filter(|(_, is_in_place)| *is_in_place || !only_in_place);
+        pending.extend(next.map(|&(next, _)| next).filter(|next| seen.insert(*next)));
+    }
+    seen.contains(start)
+}
+
+struct Inliner<'v> {
+    root: &'v Value,
+    recursive: &'v BTreeMap<&'v str, String>,
+    fuel: usize,
+}
+
+impl Inliner<'_> {
+    /// The root has to be an object, so it is opened even if it is recursive.
+    fn expand(&mut self, schema: &mut Value, depth: usize, is_root: bool) -> Result<(), String> {
+        let Value::Object(fields) = schema else { return Ok(()) };
+        self.fuel = self
+            .fuel
+            .checked_sub(1)
+            .ok_or("its `$ref`s multiply: written out, the schema would be too large")?;
+        if depth > DEEPEST {
+            return Err(format!("with its `$ref`s written out, it nests past {DEEPEST} levels"));
+        }
+        fields.remove("$defs");
+        fields.remove("definitions");
+        let mut outcome = Ok(());
+        for_each_child(fields, |_, _, child| {
+            outcome = outcome.clone().and_then(|()| self.expand(child, depth + 1, false))
+        });
+        outcome?;
+        let Some(pointer) = fields.get("$ref").and_then(Value::as_str) else { return Ok(()) };
+        if let Some(name) = self.recursive.get(pointer).filter(|_| !is_root) {
+            fields["$ref"] = format!("#/$defs/{name}").into();
+        } else if let Some(mut pointee) = target(self.root, pointer).cloned() {
+            // Text is copied too, and counts for its length.
+            self.fuel = self.fuel.saturating_sub(pointee.to_string().len() / 1024);
+            self.expand(&mut pointee, depth + 1, false)?;
+            fields.remove("$ref");
+            super::conjoin(fields, pointee);
+        }
+        Ok(())
+    }
+}
