@@ -26,10 +26,12 @@ pub fn export(arguments: &Export) -> Result<ExitCode, String> {
             format!("{to} has no strict mode, so --strict changes nothing"),
         )]);
     }
+    if arguments.defer && !matches!(format, Some(Format::Anthropic | Format::OpenAiResponses)) {
+        return Err(format!("{to} cannot defer tools; anthropic and openai-responses can"));
+    } else if let Some(name) = arguments.keep.iter().find(|name| catalog.action(name).is_none()) {
+        return Err(format!("--keep {name}: there is no such tool"));
+    }
     let Some(format) = format else {
-        if arguments.defer {
-            return Err(format!("{to} cannot defer tools"));
-        }
         return terminal::data(&if to == "html" {
             catalog.to_html()
         } else {

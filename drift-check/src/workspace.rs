@@ -184,3 +184,16 @@ fn package(folder: &Path, is_checked: bool) -> Result<Option<Package>, Error> {
         features,
     }))
 }
+
+/// The libraries among a package's path dependencies: the name that its source uses, and the package.
+pub fn libraries(workspace: &Workspace, package: usize) -> impl Iterator<Item = (String, usize)> {
+    workspace.packages[package].dependencies.iter().filter_map(|needs| {
+        let index = workspace
+            .packages
+            .iter()
+            .position(|other| Some(&other.folder) == needs.folder.as_ref())?;
+        let library =
+            workspace.packages[index].targets.iter().find_map(|target| target.library.clone())?;
+        Some((if needs.renames.is_some() { needs.key.replace('-', "_") } else { library }, index))
+    })
+}

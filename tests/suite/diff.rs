@@ -100,3 +100,15 @@ fn tools_effects_and_results() {
         ]
     );
 }
+
+#[test]
+fn another_spelling_of_the_same_values_is_not_breaking() {
+    assert!(
+        !nested(
+            &json!({"type": "integer", "exclusiveMinimum": 0}),
+            &json!({"type": "integer", "minimum": 1})
+        )
+        .0
+    );
+    assert!(!nested(&json!({"type": "boolean"}), &json!({"enum": [true, false]})).0);
+}

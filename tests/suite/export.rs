@@ -141,3 +141,33 @@ fn deferring_hides_all_but_the_named_tools_and_adds_the_search() {
     assert!(refusal(&catalog, Format::Gemini.deferred(["t0000"])).contains("cannot defer"));
     assert!(refusal(&catalog, Format::Anthropic.deferred(["gone"])).contains("`gone`"));
 }
+
+#[test]
+fn what_pydantic_and_zod_generate_keeps_its_type() {
+    let properties = json!({"a": {"anyOf": [{"not": {}}, {"type": "string"}]}, "b": {"$ref": "#/$defs/B", "maximum": 5}});
+    let catalog = tool(
+        json!({"type": "object", "properties": properties, "$defs": {"B": {"type": "integer", "maximum": 100}}}),
+    );
+    assert_eq!(
+        exported(&catalog, Format::Gemini)["properties"],
+        json!({"a": {"anyOf": [{"type": "string"}]}, "b": {"type": "integer", "maximum": 5}})
+    );
+}
+
+#[test]
+fn nothing_is_dropped_in_silence() {
+    let open = json!({"type": "object", "additionalProperties": true});
+    assert_eq!(exported(&tool(open.clone()), Format::Gemini), open);
+    assert!(
+        refusal(&tool(json!({"a": {"type": "string"}})), Format::Mcp)
+            .contains("not under `properties`")
+    );
+    let strict = read(json!([{"name": "t", "strict": true, "input_examples": []}]));
+    assert_eq!(strict.export(Format::OpenAi).unwrap().losses().len(), 2);
+    let output =
+        read(json!([{"name": "t", "outputSchema": {"type": "object", "properties": {"b": true}}}]));
+    assert_eq!(
+        output.export(Format::Mcp).unwrap().value()[0]["outputSchema"]["properties"]["b"],
+        json!({})
+    );
+}

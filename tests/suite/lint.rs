@@ -55,3 +55,21 @@ fn the_example_is_clean_for_anthropic_and_has_a_size() {
     let ping = catalog.action("global_ping").unwrap();
     assert_eq!(ping.estimated_tokens(), json!(ping.schema()).to_string().len().div_ceil(4));
 }
+
+#[test]
+fn a_tool_is_judged_as_it_stands() {
+    let strict = read(
+        json!([{"name": "t", "description": "Does it.", "strict": true, "parameters": {"type": "object", "properties": {}, "required": []}}]),
+    );
+    assert_eq!(rules(&strict, &[Format::OpenAi]), expected(&[("t", "refused", true)]));
+    let of = |property| {
+        rules(&tool(json!({"type": "object", "properties": {"a": property}})), &[Format::Anthropic])
+    };
+    assert_eq!(
+        of(json!({"type": "array", "items": [{"type": "string"}]})),
+        expected(&[("t", "unconfirmed", false)])
+    );
+    for malformed in [json!({"type": "STRING"}), json!({"minimum": "3"})] {
+        assert_eq!(of(malformed), expected(&[("t", "refused", true)]));
+    }
+}

@@ -7,13 +7,13 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::body::works;
+use super::evidence::is_catch_all;
 use super::find::without_parts;
-use super::gather::is_catch_all;
 use super::survey::{Form, Site};
 use super::{Branch, Dispatcher, Finder, Key, Name, Root, rejects};
-use crate::flow::{holds_json, is_json};
 use crate::ir::{Expr, Kind, Pat};
 use crate::program::FunctionId;
+use crate::program::{holds_json, is_json};
 
 /// What the branches of one site do.
 struct Candidate<'a> {

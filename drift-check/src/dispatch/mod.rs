@@ -4,9 +4,12 @@ mod body;
 mod conditions;
 mod discover;
 mod enums;
+mod evidence;
 mod find;
 mod gather;
 mod key;
+mod reach;
+mod routes;
 mod survey;
 mod tables;
 

@@ -3,7 +3,7 @@
 use super::eval::is_none;
 use super::value::{Shape, Value};
 use super::{Fact, Need, Node, Phase, Run, identity};
-use crate::dispatch::{Name, diverges, rejects};
+use crate::dispatch::{diverges, rejects};
 use crate::ir::{Expr, Kind, Match, Pat};
 use crate::source::Span;
 
@@ -63,82 +63,6 @@ impl<'a> Run<'_, 'a> {
         let mut value = run(self);
         self.frame().conditions.pop();
         value.needs.retain(|need| matches!(need, Need::Listed(node, _) | Need::Converts(node) if tested == Some(*node)));
-        value
-    }
-
-    /// Whether the name in hand takes a branch, if the branch depends on the name.
-    fn by_name(&self, body: &'a Expr) -> Option<Taken> {
-        let &(branch, is_route) = self.branches.get(&identity(body))?;
-        let (route, name) = (self.route, &self.route.label.name);
-        if self.is_own(body) {
-            return Some(Taken::Always);
-        }
-        let is_on_variant = !branch.variants.is_empty();
-        let takes_it = match is_on_variant {
-            true => branch.variants.iter().any(|variant| route.branch.variants.contains(variant)),
-            false => {
-                branch.labels.is_empty()
-                    || branch.labels.iter().any(|label| {
-                        label.name.covers(name) || label.name == Name::Unreadable && !is_route
-                    })
-            }
-        };
-        // Another route for the same name is another action, unless it is the way to this one.
-        let is_rival = is_route
-            && branch.labels.iter().all(|label| label.name.is_exact())
-            && branch.labels.len() == 1;
-        let is_certain = !branch.is_guarded
-            && branch.arm.is_none_or(|arm| {
-                arm.choices.iter().all(|choice| is_on_variant || choice.qualifiers.is_empty())
-            });
-        Some(match takes_it && !is_rival {
-            true if is_certain
-                && (branch.arm.is_none_or(|arm| arm.pattern.is_irrefutable())
-                    || !branch.labels.is_empty()
-                    || is_on_variant) =>
-            {
-                Taken::Always
-            }
-            true => Taken::Maybe,
-            false => Taken::Never,
-        })
-    }
-
-    fn is_own(&self, body: &'a Expr) -> bool {
-        [&self.route.branch]
-            .into_iter()
-            .chain(&self.route.parser)
-            .any(|branch| identity(branch.body) == identity(body))
-    }
-
-    /// Runs a branch that is known to be taken, or not known not to be.
-    fn body(&mut self, body: &'a Expr, is_certain: bool, tested: Option<Node>) -> Value<'a> {
-        if !self.is_own(body) || self.phase == Phase::Arm {
-            return if is_certain {
-                self.eval(body)
-            } else {
-                self.conditionally(tested, |this| this.eval(body))
-            };
-        }
-        // Whatever guards stood on the way, the call has got here.
-        let frame = self.frame();
-        let outer =
-            (std::mem::take(&mut frame.conditions), std::mem::take(&mut frame.may_have_ended));
-        let earlier_needs: Vec<_> =
-            self.frames.iter().flat_map(|frame| frame.needs.clone()).collect();
-        self.phase = Phase::Arm;
-        let value = self.eval(body);
-        let needs = [earlier_needs, self.frame().needs.clone(), value.needs.clone()].concat();
-        self.trace.needs.extend(needs);
-        if identity(body) == identity(self.route.branch.body) {
-            self.trace.has_arrived = true;
-            self.escape(&value, body.at, || "it is returned whole".to_owned());
-            self.phase = Phase::After;
-        } else {
-            self.payload = Some(value.opened());
-            self.phase = Phase::Before;
-        }
-        (self.frame().conditions, self.frame().may_have_ended) = outer;
         value
     }
 
@@ -248,15 +172,6 @@ impl<'a> Run<'_, 'a> {
             .map(|event| (event.node, event.at))
             .collect();
         alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
-    }
-
-    fn mark_compared_as_name(&mut self, first_event: usize) {
-        let compared = self.trace.events[first_event..]
-            .iter()
-            .find(|event| matches!(event.fact, Fact::Compared { .. }));
-        if let Some((node, at)) = compared.map(|event| (event.node, event.at)) {
-            self.log(node, at, Fact::IsName);
-        }
     }
 
     pub(super) fn select(&mut self, matched: &'a Match, at: Span) -> Value<'a> {

@@ -13,6 +13,7 @@ mod inputs;
 mod macros;
 mod methods;
 mod patterns;
+mod route;
 mod trace;
 mod upstream;
 mod value;
@@ -21,11 +22,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use self::inputs::{holds_json, is_json};
 pub use self::trace::{Event, Fact, Need, Node, Phase, Step, Trace, Tree};
 use self::value::{Form, Value};
 use crate::dispatch::{Branch, Dispatcher, Name, Root, Route};
 use crate::ir::{Expr, Kind, LocalId};
+use crate::program::is_json;
 use crate::program::{FunctionId, Program};
 use crate::source::Span;
 

@@ -8,6 +8,8 @@ mod expr;
 
 pub use self::annotation::{Annotation, Mark, Param, ParamShape};
 pub use self::expr::{Arm, BinaryOp, Choice, Expr, Kind, LocalId, Match, Pat};
+use std::path::PathBuf;
+
 use crate::cfg::Cfg;
 use crate::source::Span;
 
@@ -67,7 +69,7 @@ pub struct Module {
     pub name: String,
     pub items: Vec<Item>,
     /// For `mod name;`: the files to read, until they have been.
-    pub pending: Vec<crate::lower::ModuleFile>,
+    pub pending: Vec<ModuleFile>,
 }
 
 pub struct Function {
@@ -151,4 +153,12 @@ impl Options {
     pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
+}
+
+/// The file of a `mod name;`.
+pub struct ModuleFile {
+    pub path: PathBuf,
+    /// Where the files of its own modules are.
+    pub folder: PathBuf,
+    pub cfg: Cfg,
 }

@@ -1,6 +1,6 @@
 //! Runs the code that builds a tool list, as far as it is made of constants.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{UNKNOWN, field};
 use crate::ir::{BinaryOp, Expr, Kind, Pat, Path, TypeShape};
@@ -19,9 +19,9 @@ pub struct Evaluator<'p, 'a> {
     definitions: Vec<(Value, &'a Expr)>,
 }
 
-struct Frame {
-    function: FunctionId,
-    variables: Vec<Value>,
+pub(super) struct Frame {
+    pub function: FunctionId,
+    pub variables: Vec<Value>,
     returned: Option<Value>,
     /// Under a condition that cannot be told, code is run as if it held, but does not return.
     doubts: usize,
@@ -92,7 +92,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         (frame.returned.unwrap_or(value), inputs)
     }
 
-    fn frame(&mut self) -> &mut Frame {
+    pub(super) fn frame(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("expressions are evaluated inside a frame")
     }
 
@@ -232,46 +232,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         if values.len() == 1 { values.remove(0) } else { unknown() }
     }
 
-    /// Whether the value matches, if that can be told.
-    pub(super) fn bind(&mut self, pattern: &'a Pat, value: Value) -> Option<bool> {
-        let is_known = value != UNKNOWN;
-        match pattern {
-            Pat::Wild => Some(true),
-            Pat::Bind(local, _) => {
-                self.frame().variables[local.0] = value;
-                Some(true)
-            }
-            Pat::Typed(inner, _) => self.bind(inner, value),
-            Pat::Value(expected) => Some(self.eval(expected))
-                .filter(|expected| is_known && expected != UNKNOWN)
-                .map(|expected| expected == value),
-            Pat::Or(cases) => cases
-                .iter()
-                .map(|case| self.bind(case, value.clone()))
-                .try_fold(false, |any, fits| Some(any | fits?)),
-            Pat::Fields { path: Some(path), fields }
-                if matches!(path.last(), "Some" | "Ok" | "Object" | "Array" | "None") =>
-            {
-                let fits = value.is_null() == (path.last() == "None");
-                fields.iter().for_each(|(_, inner)| _ = self.bind(inner, value.clone()));
-                is_known.then_some(fits)
-            }
-            Pat::Fields { path: Some(path), fields } if fields.is_empty() => value
-                .as_str()
-                .filter(|_| is_known)
-                .map(|name| self.variant_name(path).is_some_and(|own| own == name)),
-            Pat::Fields { fields, .. } => {
-                let fits: Vec<_> = fields
-                    .iter()
-                    .map(|(name, inner)| self.bind(inner, member(&value, name)))
-                    .collect();
-                fits.into_iter().try_fold(true, |all, fits| Some(all & fits?)).filter(|_| is_known)
-            }
-            Pat::Unreadable => None,
-        }
-    }
-
-    fn variant_name(&mut self, path: &'a Path) -> Option<String> {
+    pub(super) fn variant_name(&mut self, path: &'a Path) -> Option<String> {
         let (ty, index) = self
             .program
             .variant_at(path, self.program.place(self.frames.last()?.function, path.at))?;
@@ -377,49 +338,6 @@ impl<'p, 'a> Evaluator<'p, 'a> {
                 arguments.into_iter().next().unwrap_or_else(unknown)
             }
             _ => unknown(),
-        }
-    }
-
-    /// The variable, field or entry that an expression names.
-    pub(super) fn slot(&mut self, place: &'a Expr) -> Option<&mut Value> {
-        let (base, key) = match (&place.kind, place.call()) {
-            (Kind::Local(local), _) => {
-                let function = self.frame().function;
-                // What is changed through `let part = whole.as_object_mut()` is changed in the whole.
-                let borrowed = self.program.origin(function, *local).value.filter(|value| {
-                    value.any(|part| part.call().is_some_and(|(name, _)| name.ends_with("_mut")))
-                });
-                return match borrowed {
-                    Some(whole) => self.slot(whole),
-                    None => Some(&mut self.frame().variables[local.0]),
-                };
-            }
-            (Kind::Field(base, name), _) => (&**base, name.clone()),
-            (Kind::Index(base, key), _) => {
-                (&**base, self.eval(key).as_str().unwrap_or(UNKNOWN).to_owned())
-            }
-            (_, Some(("get_mut" | "entry", [base, key]))) => {
-                (base, self.eval(key).as_str().unwrap_or(UNKNOWN).to_owned())
-            }
-            (Kind::Method { arguments, .. }, _) => return self.slot(&arguments[0]),
-            _ => return None,
-        };
-        let object = self.slot(base)?;
-        if object.is_null() {
-            *object = Map::new().into();
-        }
-        let key = object
-            .as_object()?
-            .keys()
-            .find(|own| super::plain(own) == super::plain(&key))
-            .cloned()
-            .unwrap_or(key);
-        Some(object.as_object_mut()?.entry(key).or_insert(Value::Null))
-    }
-
-    fn store(&mut self, target: &'a Expr, value: Value) {
-        if let Some(slot) = self.slot(target) {
-            *slot = value;
         }
     }
 

@@ -3,6 +3,7 @@
 mod evaluate;
 mod file;
 mod methods;
+mod places;
 mod source;
 
 use serde_json::Value;

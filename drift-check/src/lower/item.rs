@@ -3,21 +3,13 @@
 use std::mem;
 
 use crewmaster_syntax::Attr;
-use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
-use syn::{
-    Attribute, FnArg, Ident, ImplItem, Meta, ReturnType, Signature, Token, TraitItem, UseTree,
-    Visibility,
-};
+use syn::{Attribute, Ident, ImplItem, TraitItem, UseTree, Visibility};
 
+use super::type_def::{derives, options, text_value};
 use super::{Lower, ModuleFile};
 use crate::cfg::Cfg;
-use crate::ir::{
-    Expr, Field, Function, Input, Item, ItemKind, Module, Options, Pat, Type, TypeDef, TypeShape,
-    Variant,
-};
+use crate::ir::{Item, ItemKind, Module, TypeDef, TypeShape};
 
 pub(super) fn name(ident: &Ident) -> String {
     let name = ident.to_string();
@@ -242,163 +234,4 @@ impl Lower<'_> {
     ) -> Option<Item> {
         cfg(&significant(attrs)).map(|cfg| Item { cfg, kind: lower(self) })
     }
-
-    fn function(
-        &mut self,
-        attrs: &[Attribute],
-        visibility: &Visibility,
-        signature: &Signature,
-        block: &syn::Block,
-    ) -> ItemKind {
-        let outer_body = mem::take(&mut self.body);
-        let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
-        let attrs = self.our_attrs(attrs);
-        let annotations =
-            self.function_annotations(&attrs, signature, self.span(block.brace_token.span.join()));
-        let outer_defaults = self.defaults.clone();
-        let mark = self.mark(&attrs);
-        let inputs = signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => Input {
-is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))),
-                pattern: Pat::Bind(self.declare("self".to_owned()), None),
-                ty: Type {
-                    segments: vec!["Self".to_owned()],
-                    arguments: Vec::new(),
-                    at: self.span(receiver.self_token.span),
-                },
-            },
-            FnArg::Typed(typed) => {
-                Input { pattern: self.pattern(&typed.pat), ty: self.ty(&typed.ty), is_mutable: matches!(&*typed.ty, syn::Type::Reference(reference) if reference.mutability.is_some()) }
-            }
-        });
-        let inputs = inputs.collect();
-        let body = self.block(block);
-        self.defaults = outer_defaults;
-        let head = match (visibility, signature) {
-            (Visibility::Inherited, Signature { constness: Some(word), .. }) => word.span,
-            (Visibility::Inherited, Signature { asyncness: Some(word), .. }) => word.span,
-            (Visibility::Inherited, Signature { safety: syn::Safety::Unsafe(word), .. }) => {
-                word.span
-            }
-            (Visibility::Inherited, _) => signature.fn_token.span,
-            _ => visibility.span(),
-        };
-        ItemKind::Function(Box::new(Function {
-            head: self.span(head),
-            generics: signature.generics.type_params().map(|param| name(&param.ident)).collect(),
-            inputs,
-            is_documented,
-            takes_plain_data: crewmaster_syntax::plain_arguments(signature).next().is_some(),
-            has_receiver: matches!(signature.inputs.first(), Some(FnArg::Receiver(_))),
-            output: match &signature.output {
-                ReturnType::Type(_, ty) => Some(self.ty(ty)),
-                ReturnType::Default => None,
-            },
-            annotations,
-            mark,
-            ..self.finish_body(&signature.ident, body, outer_body)
-        }))
-    }
-
-    pub(super) fn constant(
-        &mut self,
-        ident: &Ident,
-        ty: &syn::Type,
-        value: &syn::Expr,
-    ) -> ItemKind {
-        let outer_body = mem::take(&mut self.body);
-        let body = self.expr(value);
-        ItemKind::Constant(Box::new(Function {
-            output: Some(self.ty(ty)),
-            ..self.finish_body(ident, body, outer_body)
-        }))
-    }
-
-    fn finish_body(&mut self, ident: &Ident, body: Expr, outer: super::Body) -> Function {
-        let super::Body { locals, mutable, blocks, .. } = mem::replace(&mut self.body, outer);
-        let at = self.span(ident.span());
-        Function {
-            name: name(ident),
-            at,
-            head: at,
-            generics: Vec::new(),
-            inputs: Vec::new(),
-            has_receiver: false,
-            is_documented: false,
-            takes_plain_data: false,
-            output: None,
-            body,
-            locals,
-            mutable,
-            blocks,
-            annotations: Vec::new(),
-            mark: None,
-        }
-    }
-
-    fn variant(&self, variant: &syn::Variant) -> Variant {
-        let options = options(&significant(&variant.attrs));
-        Variant { name: name(&variant.ident), options, fields: self.fields(&variant.fields) }
-    }
-
-    fn fields(&self, fields: &syn::Fields) -> Vec<Field> {
-        let field = |(index, field): (usize, &syn::Field)| {
-            let ty = self.ty(&field.ty);
-            Field {
-                name: field.ident.as_ref().map_or_else(|| index.to_string(), name),
-                at: field.ident.as_ref().map_or(ty.at, |ident| self.span(ident.span())),
-                ty,
-                options: options(&significant(&field.attrs)),
-            }
-        };
-        fields.iter().enumerate().map(field).collect()
-    }
-}
-
-fn entries<T: syn::parse::Parse>(tokens: TokenStream) -> impl Iterator<Item = T> {
-    syn::parse::Parser::parse2(Punctuated::<T, Token![,]>::parse_terminated, tokens)
-        .into_iter()
-        .flatten()
-}
-
-fn derives(attrs: &[Attr]) -> Vec<String> {
-    let lists = attrs
-        .iter()
-        .filter(|attr| attr.meta.path().is_ident("derive"))
-        .filter_map(|attr| attr.arguments().ok());
-    lists
-        .flat_map(entries::<syn::Path>)
-        .filter_map(|path| path.segments.last().map(|last| name(&last.ident)))
-        .collect()
-}
-
-fn options(attrs: &[Attr]) -> Options {
-    let mut options = Vec::new();
-    for attr in attrs {
-        // serde_with turns it into this.
-        options.extend(
-            attr.meta.path().is_ident("serde_as").then(|| ("serde.with".to_owned(), String::new())),
-        );
-        let Some(tool) =
-            attr.meta.path().get_ident().filter(|tool| *tool == "serde" || *tool == "strum")
-        else {
-            continue;
-        };
-        for entry in attr.arguments().into_iter().flat_map(entries::<Meta>) {
-            let Some(key) = entry.path().get_ident() else { continue };
-            let value = match &entry {
-                // `rename(serialize = "..", deserialize = "..")`
-                Meta::List(list) => entries::<Meta>(list.tokens.clone())
-                    .find(|side| side.path().is_ident("deserialize"))
-                    .and_then(|side| text_value(&side)),
-                _ => Some(text_value(&entry).unwrap_or_default()),
-            };
-            options.extend(value.map(|value| (format!("{tool}.{key}"), value)));
-        }
-    }
-    Options(options)
-}
-
-fn text_value(meta: &Meta) -> Option<String> {
-    crewmaster_syntax::Text::from(meta.require_name_value().ok()?.value.clone()).literal()
 }

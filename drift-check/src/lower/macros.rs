@@ -105,7 +105,10 @@ impl Lower<'_> {
             _ => None,
         };
         read.unwrap_or_else(|| {
-            let kind = if let Ok(list) =
+            // Part of a broken `json!` has been lowered, and a second try would double the work at each level.
+            let kind = if name == "json" {
+                Kind::Macro { name: "broken json".to_owned(), arguments: self.mentioned(tokens()) }
+            } else if let Ok(list) =
                 Punctuated::<syn::Expr, Token![,]>::parse_terminated.parse2(tokens())
             {
                 let mut arguments = self.exprs(&list);

@@ -2,10 +2,12 @@
 
 mod annotation;
 mod expr;
+mod function;
 mod item;
 mod macros;
 mod nesting;
 mod pattern;
+mod type_def;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,7 +21,7 @@ use rayon::prelude::*;
 pub use self::nesting::STACK_SIZE;
 use crate::Error;
 use crate::cfg::Cfg;
-use crate::ir::{Item, ItemKind, LocalId};
+use crate::ir::{Item, ItemKind, LocalId, ModuleFile};
 use crate::source::{File, FileId, Sources, Span};
 use crate::workspace::{Package, Target, Workspace};
 
@@ -32,14 +34,6 @@ pub struct Crate {
     pub items: Vec<Item>,
     /// The names of the path dependencies that the source mentions.
     pub mentions: HashSet<String>,
-}
-
-/// The file of a `mod name;`.
-pub struct ModuleFile {
-    path: PathBuf,
-    /// Where the files of its own modules are.
-    folder: PathBuf,
-    cfg: Cfg,
 }
 
 pub fn load(workspace: &Workspace, sources: &Sources) -> Result<Vec<Crate>, Error> {
@@ -61,7 +55,7 @@ fn load_crate(
     target: &Target,
 ) -> Result<Crate, Error> {
     let about = &workspace.packages[package];
-    let watched = crate::program::libraries(workspace, package).map(|(name, _)| name).collect();
+    let watched = crate::workspace::libraries(workspace, package).map(|(name, _)| name).collect();
     let loader = Loader {
         sources,
         package: about,

@@ -7,8 +7,10 @@ const DEEPEST: usize = 256;
 /// Tokens in one expression, with those of the expressions around it. Each may cost a stack frame.
 const LONGEST: usize = 16_384;
 
-/// Enough for `LONGEST` frames of an unoptimized syn. Only the pages that get used are committed.
-pub const STACK_SIZE: usize = if usize::BITS < 64 { 128 << 20 } else { 1 << 30 };
+/// Enough for `LONGEST` frames of syn, which are far larger unoptimized.
+/// Only the pages that get used are committed.
+pub const STACK_SIZE: usize =
+    if cfg!(debug_assertions) && usize::BITS >= 64 { 1 << 30 } else { 256 << 20 };
 
 pub fn check(tokens: TokenStream) -> Result<(), (Span, String)> {
     check_group(tokens, 0, 0)

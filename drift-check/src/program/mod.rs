@@ -2,6 +2,7 @@
 
 mod calls;
 mod constants;
+mod json;
 mod locals;
 mod resolve;
 mod wire;
@@ -9,6 +10,7 @@ mod wire;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
+pub use self::json::{holds_json, is_arguments_name, is_json};
 pub use self::locals::Origin;
 pub use self::resolve::Def;
 pub use self::wire::WireType;
@@ -17,7 +19,7 @@ use crate::graph::closure;
 use crate::ir::{self, Item, ItemKind, TypeShape};
 use crate::lower::Crate;
 use crate::source::{Sources, Span};
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Workspace, libraries};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(usize);
@@ -97,19 +99,6 @@ struct PendingImpl<'a> {
     owner: &'a ir::Type,
     implements: Option<&'a ir::Path>,
     members: std::ops::Range<usize>,
-}
-
-/// The libraries among a package's path dependencies: the name that its source uses, and the package.
-pub fn libraries(workspace: &Workspace, package: usize) -> impl Iterator<Item = (String, usize)> {
-    workspace.packages[package].dependencies.iter().filter_map(|needs| {
-        let index = workspace
-            .packages
-            .iter()
-            .position(|other| Some(&other.folder) == needs.folder.as_ref())?;
-        let library =
-            workspace.packages[index].targets.iter().find_map(|target| target.library.clone())?;
-        Some((if needs.renames.is_some() { needs.key.replace('-', "_") } else { library }, index))
-    })
 }
 
 impl<'a> Program<'a> {

@@ -4,9 +4,9 @@ use crewmaster_syntax::Rule;
 
 use super::Finding;
 use crate::graph::closure;
-use crate::program::libraries;
 use crate::source::Span;
 use crate::wiring::Wiring;
+use crate::workspace::libraries;
 
 pub fn unlinked(wiring: &Wiring) -> Vec<Finding> {
     let program = wiring.program;

@@ -104,8 +104,13 @@ impl Subject<'_, '_> {
         self.routes.iter().flat_map(|reads| param.names().filter_map(|name| reads.get(name)))
     }
 
+    /// A model sends the advertised name, so to read an alias alone is not enough.
     fn unread(&self) -> impl Iterator<Item = &DeclaredParam> {
-        self.action.declared.params.iter().filter(|param| self.reads_of(param).next().is_none())
+        self.action
+            .declared
+            .params
+            .iter()
+            .filter(|param| self.routes.iter().all(|reads| reads.get(&param.name).is_none()))
     }
 
     fn undeclared(&self) -> Vec<Finding> {

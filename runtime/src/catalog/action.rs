@@ -51,6 +51,15 @@ pub struct Action {
     )]
     pub(crate) mcp_extras: Value,
     pub(crate) binding: Binding,
+    #[serde(skip)]
+    pub(crate) foreign: Foreign,
+}
+
+/// What a provider's list said of a tool, for that provider alone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Foreign {
+    pub is_strict: bool,
+    pub has_examples: bool,
 }
 
 impl Action {
@@ -73,6 +82,7 @@ impl Action {
             allow: Vec::new(),
             mcp_extras: Value::Null,
             binding: Binding::default(),
+            foreign: Foreign::default(),
         }
     }
 

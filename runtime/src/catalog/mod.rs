@@ -9,6 +9,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+pub(crate) use self::action::Foreign;
 pub use self::action::{Action, Category};
 pub(crate) use self::binding::ReturnField;
 pub use self::binding::{Binding, Target};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Action, Binding, Catalog, Category, Manifest};
+use super::{Action, Binding, Catalog, Category, Foreign, Manifest};
 use crate::schema::{self, Object};
 use crate::{Error, ToolSchema};
 
@@ -105,7 +105,10 @@ fn gather(value: Value, actions: &mut Vec<Action>) -> Result<(), String> {
     ]
     .iter()
     .any(|key| fields.contains_key(*key));
-    if !(is_keyed_as_hosted || is_typed_as_hosted && !(has_schema && fields.contains_key("name"))) {
+    if !(is_keyed_as_hosted
+        || is_typed_as_hosted
+            && !((has_schema || fields.contains_key("description")) && fields.contains_key("name")))
+    {
         actions.push(action(fields)?);
     }
     Ok(())
@@ -130,14 +133,18 @@ fn action(mut fields: Object) -> Result<Action, String> {
     if !input_schema.is_object() {
         return Err(format!("the schema of `{name}` is not an object"));
     } else if let Some(key) = fields.keys().find(|key| {
-        key.to_lowercase().contains("schema")
+        (key.to_lowercase().contains("schema")
+            || ["args", "arguments", "params", "inputs", "properties", "format"]
+                .contains(&key.as_str()))
             && !["outputSchema", "output_schema", "responseJsonSchema"].contains(&key.as_str())
     }) {
         return Err(format!(
-            "`{name}` has `{key}`, which no provider reads; did you mean `input_schema`?"
+            "`{name}` has `{key}`, which cannot be read as its parameters; did you mean `input_schema`?"
         ));
     }
-    from_gemini(&mut input_schema);
+    if input_schema["type"] == "OBJECT" {
+        from_gemini(&mut input_schema);
+    }
 
     let mut hints = take(&mut fields, &["annotations"]).unwrap_or_default();
     let mut hint = |key| hints.as_object_mut()?.remove(key)?.as_bool();
@@ -159,6 +166,10 @@ fn action(mut fields: Object) -> Result<Action, String> {
                 .unwrap_or_default(),
         ),
         binding: Binding { action: name.clone(), ..Binding::default() },
+        foreign: Foreign {
+            is_strict: fields.get("strict") == Some(&true.into()),
+            has_examples: fields.contains_key("input_examples"),
+        },
         title,
         category,
         destructive,

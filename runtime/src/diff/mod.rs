@@ -76,7 +76,11 @@ impl Catalog {
         }
         let change = |(tool, pair): (&str, [Option<&Action>; 2])| {
             let (change, breaking, message) = match pair {
-                [Some(old), Some(new)] if old == new => return None,
+                [Some(old), Some(new)]
+                    if old == new || old.foreign != new.foreign && json!(old) == json!(new) =>
+                {
+                    return None;
+                }
                 [Some(old), Some(new)] => {
                     let breaks = breaks(old, new);
                     (
@@ -96,11 +100,12 @@ impl Catalog {
 
 fn breaks(old: &Action, new: &Action) -> Vec<String> {
     let mut breaks = narrowings(&accepted(old), &accepted(new), Side::Input);
-    match (old.output_schema().map(schema::plain), new.output_schema().map(schema::plain)) {
-        (Some(old), new) => {
-            breaks.extend(narrowings(&new.unwrap_or(json!({})), &old, Side::Output))
-        }
-        (None, _) => {}
+    if let Some(promised) = old.output_schema().map(schema::plain) {
+        breaks.extend(narrowings(
+            &new.output_schema().map_or(json!({}), schema::plain),
+            &promised,
+            Side::Output,
+        ));
     }
     let (was, is) = (old.binding(), new.binding());
     let is_rerouted = was.msg_type() != is.msg_type()
@@ -146,16 +151,16 @@ fn accepted(action: &Action) -> Value {
     schema
 }
 
-/// For a change that breaks nothing: the new parameters, and the fields that differ.
+/// For a change that breaks nothing: the parameters and the fields that differ.
 fn differences(old: &Action, new: &Action) -> Vec<String> {
-    let names = new.input_schema()["properties"]
-        .as_object()
-        .into_iter()
-        .flat_map(|properties| properties.keys());
-    let mut differences: Vec<_> = names
-        .filter(|name| old.input_schema()["properties"].get(name).is_none())
-        .map(|name| format!("`{name}` is new"))
-        .collect();
+    let properties = new.input_schema()["properties"].as_object().into_iter().flatten();
+    let difference = |(name, property): (&String, &Value)| match old.input_schema()["properties"]
+        .get(name)
+    {
+        None => Some(format!("`{name}` is new")),
+        Some(earlier) => (earlier != property).then(|| format!("`{name}` is widened or reworded")),
+    };
+    let mut differences: Vec<_> = properties.filter_map(difference).collect();
     let (old, new) = (json!(old), json!(new));
     let keys: std::collections::BTreeSet<_> = [&old, &new]
         .into_iter()

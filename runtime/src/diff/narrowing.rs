@@ -138,6 +138,7 @@ impl Comparison<'_> {
         if let Some(Value::Array(parts)) = giver.remove("allOf") {
             parts.into_iter().for_each(|part| schema::conjoin(&mut giver, part));
         }
+        spell_out(&mut giver);
         if let Some(cases) = cases(&giver, &taker) {
             return cases.iter().for_each(|case| self.compare(case, &taker.clone().into(), place));
         }
@@ -246,7 +247,7 @@ impl Comparison<'_> {
         if !taken.is_empty() && (given.is_empty() || !given.iter().all(is_taken)) {
             return self.fault(
                 place,
-                format!("now takes {}, and took {}", kind(taker), kind(giver)),
+                format!("no longer takes {}, only {}", kind(giver), kind(taker)),
                 format!("may now be {}, and was {}", kind(giver), kind(taker)),
             );
         }
@@ -385,6 +386,27 @@ impl Comparison<'_> {
         } else if self.side == Side::Input && *given_others != false {
             self.fault(place, "no longer takes keys that it does not list", "");
         }
+    }
+}
+
+/// Adds what a type implies: a boolean's two values, and an integer's inclusive bounds.
+fn spell_out(giver: &mut Object) {
+    match types(giver)[..] {
+        ["boolean"] => _ = giver.entry("enum").or_insert(json!([true, false])),
+        ["integer"] => {
+            for (exclusive, inclusive, step) in
+                [("exclusiveMinimum", "minimum", 1), ("exclusiveMaximum", "maximum", -1)]
+            {
+                let bound = giver
+                    .get(exclusive)
+                    .and_then(Value::as_i64)
+                    .and_then(|bound| bound.checked_add(step));
+                bound
+                    .into_iter()
+                    .for_each(|bound| schema::conjoin(giver, json!({inclusive: bound})));
+            }
+        }
+        _ => {}
     }
 }
 

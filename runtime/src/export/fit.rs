@@ -18,6 +18,7 @@ pub(super) struct Fit<'f, 'o, 'a> {
 
 pub(super) fn fit(
     original: &Value,
+    place: &str,
     rules: &Rules,
     dialect: &Dialect,
     objections: &mut Objections,
@@ -30,11 +31,14 @@ pub(super) fn fit(
         .map(|name| format!("#/$defs/{name}"))
         .collect();
     let mut fit = Fit { rules, dialect, objections, definitions };
+    if schema::is_dated(original) {
+        fit.respelled(place, "keywords of OpenAPI, or of a draft before 2020-12", Unconfirmed);
+    }
     match &mut schema {
         Value::Object(root) => fit.root(root),
         _ => fit.refuse("", "an input schema that is no object"),
     }
-    fit.schema(&mut schema, "", Position::Root);
+    fit.schema(&mut schema, place, Position::Root);
     schema
 }
 
@@ -101,6 +105,23 @@ impl Fit<'_, '_, '_> {
                     self.demote(root, keyword, "", refusal);
                 }
             }
+        }
+        let is_a_property = |(keyword, value): (&String, &Value)| {
+            value.get("type").is_some()
+                && ![
+                    "not",
+                    "additionalProperties",
+                    "if",
+                    "then",
+                    "else",
+                    "propertyNames",
+                    "$defs",
+                    "properties",
+                ]
+                .contains(&keyword.as_str())
+        };
+        if !root.contains_key("properties") && root.iter().any(is_a_property) {
+            self.refuse("", "parameters that are not under `properties`");
         }
         if root.get("type").is_none_or(|name| name != "object") {
             match root.contains_key("type") && !types(root).contains(&"object") {
@@ -183,7 +204,33 @@ impl Fit<'_, '_, '_> {
         });
     }
 
-    fn well_formed(&mut self, fields: &Object, place: &str) {
+    fn well_formed(&mut self, fields: &mut Object, place: &str) {
+        if let Some(Value::Array(required)) = fields.get_mut("required") {
+            let (count, mut seen) = (required.len(), std::collections::HashSet::new());
+            required.retain(|name| seen.insert(name.to_string()));
+            if required.len() < count {
+                self.respelled(place, "a name that `required` has twice", Known);
+            }
+        }
+        let is_a_bound = |keyword: &str| {
+            [
+                "minimum",
+                "maximum",
+                "exclusiveMinimum",
+                "exclusiveMaximum",
+                "multipleOf",
+                "minLength",
+                "maxLength",
+                "minItems",
+                "maxItems",
+            ]
+            .contains(&keyword)
+        };
+        for (keyword, value) in
+            fields.iter().filter(|(keyword, value)| is_a_bound(keyword) && !value.is_number())
+        {
+            self.refuse(place, format!("{value} as the value of `{keyword}`"));
+        }
         let is_a_type = |name: &&str| {
             ["string", "integer", "number", "boolean", "array", "object", "null"].contains(name)
         };

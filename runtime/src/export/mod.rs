@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use self::tools::Remedy;
-pub(crate) use self::tools::fit_catalog;
+pub(crate) use self::tools::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
 use crate::{Catalog, Error, Format, schema};
 
@@ -130,7 +130,7 @@ impl Catalog {
     /// each fault, with the tool and the place.
     pub fn export(&self, options: impl Into<ExportOptions>) -> Result<Export, Error> {
         let options = options.into();
-        let fitted = fit_catalog(self, &options)?;
+        let fitted = fit_catalog(self, &options, Purpose::Export)?;
         let (mut losses, mut faults) = (Vec::new(), Vec::new());
         for objection in &fitted.objections {
             let loss = Loss {

@@ -80,6 +80,13 @@ impl Objections<'_, '_> {
     }
 }
 
+/// An export is strict only on request. Lint judges a tool that says it is strict as such.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Export,
+    Lint,
+}
+
 #[derive(Default)]
 pub(crate) struct Fitted<'a> {
     pub definitions: Vec<serde_json::Value>,
@@ -92,6 +99,7 @@ pub(crate) struct Fitted<'a> {
 pub(crate) fn fit_catalog<'a>(
     catalog: &'a Catalog,
     options: &ExportOptions,
+    purpose: Purpose,
 ) -> Result<Fitted<'a>, Error> {
     let (format, provider) = (options.format, options.format.provider());
     let rules = &provider.rules;
@@ -107,7 +115,6 @@ pub(crate) fn fit_catalog<'a>(
             .collect(),
     )?;
 
-    let dialect = rules.strict.as_ref().filter(|_| options.is_strict).unwrap_or(&rules.loose);
     let (mut fitted, mut spending) = (Fitted::default(), Spending::default());
     let total = catalog.actions().count();
     for (index, action) in catalog.actions().enumerate() {
@@ -141,23 +148,33 @@ pub(crate) fn fit_catalog<'a>(
             |most| action.description().chars().count() > most,
             |most| format!("a description of over {most} characters"),
         );
-        if format == Format::Mcp
-            && action.output_schema().is_some_and(|output| output["type"] != "object")
-        {
-            objections.add(
-                "",
-                "an output schema that is no object, before 2026-07-28",
-                None,
-                Remedy::Loss("it is left out".to_owned()),
-            );
+        let is_strict = options.is_strict || purpose == Purpose::Lint && action.foreign.is_strict;
+        let dialect = rules.strict.as_ref().filter(|_| is_strict).unwrap_or(&rules.loose);
+        let has_odd_output = rules.takes_output
+            && action.output_schema().is_some_and(|output| output["type"] != "object");
+        let left_out = [
+            (
+                action.foreign.is_strict && !is_strict,
+                "the tool's own `strict`, unless the whole export is strict",
+            ),
+            (action.foreign.has_examples, "`input_examples`, which a catalog does not keep"),
+            (has_odd_output, "an output schema that is no object, before 2026-07-28"),
+        ];
+        for (_, what) in left_out.into_iter().filter(|(applies, _)| *applies) {
+            objections.add("", what, None, Remedy::Loss("it is left out".to_owned()));
         }
-        let schema = fit(action.input_schema(), rules, dialect, &mut objections);
+        let output = action
+            .output_schema()
+            .filter(|_| rules.takes_output && !has_odd_output)
+            .map(|output| fit(output, "(result)", rules, dialect, &mut objections));
+        let schema = fit(action.input_schema(), "", rules, dialect, &mut objections);
         spending.add(&schema, dialect.budgets, &mut objections);
         fitted.definitions.push((provider.define)(Definition {
             action,
             name: &name,
             schema,
-            is_strict: options.is_strict,
+            output,
+            is_strict,
             is_deferred,
         }));
     }

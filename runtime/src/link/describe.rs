@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::descriptor::{Descriptor, Field};
 use super::docs;
 use super::fields::ObjectSchema;
-use crate::catalog::ReturnField;
+use crate::catalog::{Foreign, ReturnField};
 use crate::{Action, Binding, ToolSchema};
 
 pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<Action, String> {
@@ -49,6 +49,7 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
         closed: descriptor.closed,
         allow: owned(descriptor.allow),
         mcp_extras: Value::Null,
+        foreign: Foreign::default(),
         binding,
     })
 }

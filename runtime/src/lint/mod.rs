@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::export::fit_catalog;
+use crate::export::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
 use crate::{Action, Catalog, ExportOptions};
 
@@ -49,7 +49,10 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "`{}`: {}", self.tool, self.message)
+        if !self.tool.is_empty() {
+            write!(formatter, "`{}`: ", self.tool)?;
+        }
+        formatter.write_str(&self.message)
     }
 }
 
@@ -70,7 +73,7 @@ impl Catalog {
     ) -> Vec<Finding> {
         let mut findings = quality::findings(self);
         for options in formats.into_iter().map(Into::into) {
-            match fit_catalog(self, &options) {
+            match fit_catalog(self, &options, Purpose::Lint) {
                 Ok(fitted) => findings.extend(fitted.objections.iter().filter_map(|objection| {
                     let (rule, level) = if objection.refusal? == Refusal::Known {
                         ("refused", Level::Error)

@@ -38,7 +38,15 @@ fn add_rows(schema: &Value, place: &str, rows: &mut Vec<Row>) {
         add_rows(property, &place, rows);
     }
     add_rows(&schema["items"], &child_place(place, "items", None), rows);
-    options(schema).for_each(|option| add_rows(option, place, rows));
+    for (option, number) in options(schema).zip(1..) {
+        let first = rows.len();
+        add_rows(option, place, rows);
+        if options(schema).filter(|option| option["type"] != "null").count() > 1 {
+            rows[first..]
+                .iter_mut()
+                .for_each(|row| row.notes.insert(0, format!("only in option {number}")));
+        }
+    }
 }
 
 fn options(schema: &Value) -> impl Iterator<Item = &Value> {
@@ -66,10 +74,17 @@ fn row(place: &str, schema: &Value, is_required: bool) -> Row {
         .chain(options(schema))
         .filter_map(Value::as_object)
         .flatten();
-    let notes = keywords
+    let mut notes: Vec<_> = keywords
         .filter(|(keyword, _)| !is_shown_elsewhere(keyword))
         .map(|(keyword, value)| format!("{keyword}: {value}"))
         .collect();
+    notes.extend(options(schema).filter_map(|option| {
+        Some(format!(
+            "{}: {}",
+            option.get("const").map_or_else(|| kind(option), Value::to_string),
+            option["description"].as_str()?
+        ))
+    }));
     Row {
         place: place.to_owned(),
         kind: kind(schema),

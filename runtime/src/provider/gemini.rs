@@ -36,12 +36,7 @@ pub(super) static PROVIDER: Provider = Provider {
         },
         ..Rules::OPEN
     },
-    define: |tool| {
-        let takes_arguments =
-            tool.schema["properties"].as_object().is_some_and(|properties| !properties.is_empty())
-                || tool.schema["additionalProperties"].is_object();
-        tool.with([("parametersJsonSchema", takes_arguments.then(|| tool.schema.clone()).into())])
-    },
+    define: |tool| tool.with([("parametersJsonSchema", parameters(tool.schema.clone()))]),
     list: |tools, _| {
         Vec::from_iter((!tools.is_empty()).then(|| json!({"functionDeclarations": tools})))
     },
@@ -50,6 +45,16 @@ pub(super) static PROVIDER: Provider = Provider {
         vec![json!({"role": "user", "parts": answers.iter().map(result).collect::<Vec<_>>()})]
     },
 };
+
+/// Empty `properties` has been refused, so a tool without arguments gets no schema at all.
+fn parameters(mut schema: Value) -> Value {
+    let Value::Object(fields) = &mut schema else { return schema };
+    fields.retain(|keyword, value| keyword != "properties" || *value != json!({}));
+    let says_nothing = |(keyword, value): (&String, &Value)| {
+        keyword == "type" || *value == false || *value == json!([])
+    };
+    if fields.iter().all(says_nothing) { Value::Null } else { schema }
+}
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let candidate = &reply["candidates"][0];

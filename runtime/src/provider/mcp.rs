@@ -6,11 +6,15 @@ use super::rules::Refusal::Unconfirmed;
 use super::rules::Rules;
 use super::{Answer, Definition, Provider, ToolCall, object, only_if};
 use crate::output::Part;
-use crate::schema;
 
 pub(super) static PROVIDER: Provider = Provider {
     id: "mcp",
-    rules: Rules { name_marks: ".-", name_length: &[(128, Unconfirmed)], ..Rules::OPEN },
+    rules: Rules {
+        name_marks: ".-",
+        name_length: &[(128, Unconfirmed)],
+        takes_output: true,
+        ..Rules::OPEN
+    },
     define,
     list: |tools, _| tools,
     calls,
@@ -35,12 +39,10 @@ fn define(tool: Definition) -> Value {
     let hints =
         Some(object(hints.map(|(key, hint)| (key, hint.into())).into_iter().chain(other_hints)))
             .filter(|hints| *hints != json!({}));
-    let output =
-        action.output_schema().filter(|output| output["type"] == "object").map(schema::plain);
     let mut definition = tool.with([
         ("title", action.title().into()),
         ("inputSchema", tool.schema.clone()),
-        ("outputSchema", output.into()),
+        ("outputSchema", tool.output.clone().into()),
         ("annotations", hints.into()),
     ]);
     let extras = action

@@ -51,6 +51,7 @@ pub(crate) struct Definition<'a> {
     pub action: &'a Action,
     pub name: &'a str,
     pub schema: Value,
+    pub output: Option<Value>,
     pub is_strict: bool,
     pub is_deferred: bool,
 }

@@ -23,6 +23,8 @@ pub(crate) struct Rules {
     pub description_length: Limits,
     pub tool_count: Limits,
     pub may_be_empty: bool,
+    /// Whether a definition has an output schema.
+    pub takes_output: bool,
     /// `None` if tools cannot be deferred.
     pub deferred_count: Option<Limits>,
     pub loose: Dialect,
@@ -38,6 +40,7 @@ impl Rules {
         description_length: &[],
         tool_count: &[],
         may_be_empty: true,
+        takes_output: false,
         deferred_count: None,
         loose: Dialect::ANY,
         strict: None,

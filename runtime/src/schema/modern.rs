@@ -4,9 +4,29 @@ use serde_json::{Value, json};
 
 use super::{for_each_child, types};
 
+/// Whether `modernize` would change more than the name of the dialect.
+pub(crate) fn is_dated(schema: &Value) -> bool {
+    let Value::Object(fields) = schema else { return false };
+    let mut is_old = schema["items"].is_array()
+        || schema["exclusiveMinimum"].is_boolean()
+        || schema["exclusiveMaximum"].is_boolean()
+        || fields.contains_key("nullable");
+    super::for_each_subschema(fields, |_, child| is_old |= is_dated(child));
+    is_old
+}
+
 pub(crate) fn modernize(schema: &mut Value) {
     let Value::Object(fields) = schema else { return };
     fields.remove("$schema");
+    // It points at definitions that have been inlined.
+    fields.get_mut("discriminator").and_then(Value::as_object_mut).map(|tag| tag.remove("mapping"));
+    // An option that nothing fits is how zod says "optional".
+    if let Some(Value::Array(options)) = fields
+        .get_mut("anyOf")
+        .filter(|options| options.as_array().is_some_and(|options| options.len() > 1))
+    {
+        options.retain(|option| *option != json!({"not": {}}));
+    }
     if fields.get("items").is_some_and(Value::is_array) {
         let (first, rest) = (fields.remove("items"), fields.remove("additionalItems"));
         fields.extend(
