@@ -21,7 +21,7 @@ from pydantic import TypeAdapter
 CONVERSE = botocore.session.get_session().get_service_model("bedrock-runtime").operation_model("Converse").input_shape
 
 
-def typed(tool_type: object) -> Callable[[list[Any]], object]:
+def typed(tool_type: Any) -> Callable[[list[Any]], object]:  # noqa: ANN401
     adapter: TypeAdapter[Any] = TypeAdapter(tool_type)
     return lambda tools: [adapter.validate_python(tool, strict=True, extra="forbid") for tool in tools]
 
