@@ -114,12 +114,17 @@ impl<'a> Finder<'_, 'a> {
                 && !is_protocol(&candidate.names)
                 && !is_command_line(&candidate.names)
                 && !self.is_on_a_setting(candidate)
-                && candidate.working >= 2
+                && (candidate.working >= 2
+                    || candidate.site.form == Form::Match && is_given(&candidate.site.key))
         };
         let takes_json = |candidate: &&Candidate| {
             candidate.with_arguments * 2 >= candidate.working
                 && (candidate.with_own_handler >= 2
-                    || candidate.with_arguments >= 2 && is_given(&candidate.site.key)
+                    || candidate.with_arguments > 0
+                        && (is_given(&candidate.site.key)
+                            || candidate.site.key.steps.last().is_some_and(|field| {
+                                matches!(field.as_str(), "name" | "tool" | "verb")
+                            }))
                     || self.is_about_tools(candidate.function))
         };
         let has_handlers = |candidate: &&Candidate| {
@@ -154,7 +159,11 @@ impl<'a> Finder<'_, 'a> {
                     > candidate.names.len()
             });
             if !covered.contains(&candidate.function) && !is_shadow {
-                let Some(dispatcher) = self.widened(candidate, candidates) else { continue };
+                let Some(dispatcher) =
+                    self.widened(candidate, candidates).filter(|found| found.routes.len() > 1)
+                else {
+                    continue;
+                };
                 // A match below an arm is on one of that action's parameters.
                 let below = self.reachable(
                     dispatcher.routes.iter().flat_map(|route| route.calls.clone()).collect(),

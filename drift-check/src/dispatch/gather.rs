@@ -173,7 +173,13 @@ impl<'a> Finder<'_, 'a> {
             && view.order > reached[accepted[0]].view.order
             && working.iter().filter(|branch| !self.calls(site, branch).is_empty()).count() * 2
                 <= working.len();
-        let is_alternative = !around.is_empty()
+        let main = &reached[accepted[0]];
+        let is_the_rest = site.form == Form::Match
+            && !is_elsewhere
+            && view.order > main.view.order
+            && (main.site.form == Form::If || main.view.order.len() > 1);
+        let is_alternative = is_the_rest
+            || !around.is_empty()
             || view.is_conditional && site.form == Form::Match
             || site.form == Form::Table;
         is_mostly_new

@@ -32,13 +32,14 @@ fn registers(method: &str) -> bool {
         .any(|word| method.split('_').any(|part| part == *word))
 }
 
-/// A function, a closure, or a boxed value whose type has methods.
+/// A function, a closure or a boxed value. It need not be in this source.
 fn is_handler<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> bool {
     let inner = unboxed(expr);
     match &inner.kind {
         Kind::Closure { .. } => true,
+        Kind::Path(path) if path.last().starts_with(char::is_lowercase) => true,
         Kind::Path(_) | Kind::Struct { .. } | Kind::Call { .. } => {
-            !handlers(reader, expr).is_empty()
+            !std::ptr::eq(inner, expr) || !handlers(reader, expr).is_empty()
         }
         _ => false,
     }

@@ -195,7 +195,8 @@ impl<'a> Run<'_, 'a> {
             );
             self.bind(&input.pattern, argument, ir.at);
         }
-        let mut value = self.eval(&ir.body);
+        let value = self.eval(&ir.body);
+        let mut value = self.as_result_of(function, value);
         // A closure that is returned may still read the request, and is not followed any further.
         self.run_uncalled(&value, ir.at);
         let variables = Rc::clone(&self.frame().variables);
@@ -209,6 +210,14 @@ impl<'a> Run<'_, 'a> {
         variables.borrow_mut().clear();
         // A constant that is returned may be one of an `Option` that is not always `Some`.
         value.without_constants()
+    }
+
+    /// A missing value fails the call only if the function can give a `None` or an `Err` for it.
+    pub(super) fn as_result_of(&self, function: FunctionId, mut value: Value<'a>) -> Value<'a> {
+        let output = self.program.function(function).ir.output.as_ref().map_or("", |ty| ty.last());
+        let is_plain = matches!(output, "" | "Value" | "String" | "bool");
+        value.needs.retain(|need| !is_plain || !matches!(need, Need::Present(_)));
+        value
     }
 
     fn leave(&mut self, value: Value<'a>, body: &Expr) -> Value<'a> {

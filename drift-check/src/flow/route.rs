@@ -14,6 +14,10 @@ impl<'a> Run<'_, 'a> {
         if self.is_own(body) {
             return Some(Taken::Always);
         }
+        // Once the name is served, it gets to no fallback.
+        if self.trace.has_arrived && branch.labels.is_empty() && branch.variants.is_empty() {
+            return Some(Taken::Never);
+        }
         let is_on_variant = !branch.variants.is_empty();
         let takes_it = match is_on_variant {
             true => branch.variants.iter().any(|variant| route.branch.variants.contains(variant)),
@@ -73,7 +77,10 @@ impl<'a> Run<'_, 'a> {
         let earlier_needs: Vec<_> =
             self.frames.iter().flat_map(|frame| frame.needs.clone()).collect();
         self.phase = Phase::Arm;
-        let value = self.eval(body);
+        let (value, function) = (self.eval(body), self.frame().function);
+        // A handler's `Result` may be turned into a reply after the match.
+        let value =
+            if value.sole_part().is_some() { self.as_result_of(function, value) } else { value };
         let needs = [earlier_needs, self.frame().needs.clone(), value.needs.clone()].concat();
         self.trace.needs.extend(needs);
         if identity(body) == identity(self.route.branch.body) {
