@@ -50,6 +50,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
         .filter(|&package| program.workspace.packages[package].is_checked)
         .collect();
     let mut dispatchers = dispatchers_in(&packages)?;
+    dispatchers.extend(finder.registries());
     // A dependency whose handlers are dispatched here has to have all of them dispatched somewhere.
     let handlers =
         dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes).flat_map(|route| &route.calls);

@@ -132,7 +132,7 @@ impl<'p, 'a> Planner<'p, 'a> {
                     .for_each(|(route, _)| self.hide(route, !lines.is_empty(), &mut mark)),
             }
         }
-        if !missing.is_empty() {
+        if !missing.is_empty() && !dispatcher.is_registry {
             marked.remove(&dispatcher.function);
             marked.into_iter().for_each(|part| self.mark(part, &Mark::default()));
             self.mark(dispatcher.function, &mark);

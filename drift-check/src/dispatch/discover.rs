@@ -41,8 +41,21 @@ impl<'a> Finder<'_, 'a> {
             })
             .collect();
         candidates.retain(|candidate| candidate.working > 0 && !candidate.names.is_empty());
-        let by_catalog = self.by_catalog(&candidates);
-        let found = if by_catalog.is_empty() { self.by_looks(&candidates) } else { by_catalog };
+        let mut found = self.registries();
+        let registered: HashSet<_> = found
+            .iter()
+            .flat_map(|registry| &registry.routes)
+            .map(|route| route.label.name.clone())
+            .collect();
+        // A match on the names of a registry's tools only labels or guards them.
+        candidates.retain(|candidate| {
+            candidate.names.iter().filter(|name| registered.contains(name)).count() * 2
+                < candidate.names.len()
+        });
+        found.extend(self.by_catalog(&candidates));
+        if found.is_empty() {
+            found = self.by_looks(&candidates);
+        }
         without_parts(found)
     }
 

@@ -100,6 +100,7 @@ impl<'a> Finder<'_, 'a> {
             branches,
             fallback,
             parts,
+            is_registry: false,
         })
     }
 

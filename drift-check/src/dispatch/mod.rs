@@ -9,6 +9,7 @@ mod find;
 mod gather;
 mod key;
 mod reach;
+mod registries;
 mod routes;
 mod survey;
 mod tables;
@@ -130,6 +131,8 @@ pub struct Dispatcher<'a> {
     pub fallback: Option<Span>,
     /// The other functions that hold some of the routes.
     pub parts: Vec<FunctionId>,
+    /// Whether the routes are the implementations of a trait, so that no function can be marked.
+    pub is_registry: bool,
 }
 
 impl Dispatcher<'_> {
