@@ -36,6 +36,8 @@ pub enum Holder {
     Handler(FunctionId),
     /// The arm with this pattern.
     Arm(FunctionId, Span),
+    /// A `#[tool]`, which needs no arm.
+    Tool,
     /// A hand-written list.
     List,
 }
@@ -95,11 +97,19 @@ impl<'a> Actions<'a> {
         Actions { all, by_holder, by_name }
     }
 
+    /// The actions that the user's own code has to dispatch.
+    pub fn dispatched(&self) -> impl Iterator<Item = &Action<'a>> {
+        self.all.iter().filter(|action| action.holder != Holder::Tool)
+    }
+
     pub fn annotated(program: &Program<'a>) -> Actions<'a> {
         let mut all = Vec::new();
         for (id, function) in program.functions() {
             all.extend(function.ir.annotations.iter().map(|annotation| {
                 Action::annotated(program, annotation, id, Holder::Handler(id), &function.cfg)
+            }));
+            all.extend(function.ir.tool.iter().map(|annotation| {
+                Action::annotated(program, annotation, id, Holder::Tool, &function.cfg)
             }));
             if function.ir.mark.is_some() {
                 on_arms(program, id, &function.ir.body, &function.cfg, &mut all);
@@ -164,8 +174,9 @@ impl<'a> Actions<'a> {
     }
 
     pub fn hints(&self) -> Hints {
-        let mut hints = Hints { names: self.by_name.keys().cloned().collect(), ..Hints::default() };
-        for action in &self.all {
+        let mut hints = Hints::default();
+        for action in self.dispatched() {
+            hints.names.extend(action.names().cloned());
             if let Holder::Handler(function) = action.holder {
                 hints.handlers.entry(function).or_default().extend(action.names().cloned());
             }

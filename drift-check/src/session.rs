@@ -71,7 +71,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
         return Err(Error::new(format!(
             "no `#[crewmaster::action]` found under {root}; try `drift-check audit`, or `drift-check adopt` to write them"
         )));
-    } else if dispatchers.is_empty() {
+    } else if dispatchers.is_empty() && actions.dispatched().next().is_some() {
         let advice =
             "mark the function that matches on action names with `#[crewmaster::dispatch]`";
         return Err(Error::new(format!("no dispatcher found under {root}; {advice}")));

@@ -23,7 +23,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
         let advice = "move it to a function with a body, or to an arm in a `#[crewmaster::dispatch]` function";
-        return reject(format!("`action` does not go on this item; {advice}"), item);
+        return reject(&format!("`action` does not go on this item; {advice}"), item);
     };
     let actions =
         Action::on_function(&with_this(&function.attrs), &function.signature, &outer, &mut errors);
@@ -51,12 +51,12 @@ fn register(actions: Vec<Action>, arguments: &TokenStream, errors: &mut Errors) 
     actions
         .iter()
         .filter(|_| errors.is_empty())
-        .map(|(action, _)| descriptor::register(action))
+        .map(|(action, _)| descriptor::register(action, None))
         .collect()
 }
 
 /// Emits the error and the item too, so that no other error follows from this one.
-fn reject(message: String, item: TokenStream) -> TokenStream {
+pub fn reject(message: &str, item: TokenStream) -> TokenStream {
     let error = syn::Error::new(Span::call_site(), message).to_compile_error();
     let (mut attrs, rest) = split(item);
     attributes::take(&mut attrs, Kind::describes_action);

@@ -1,12 +1,15 @@
 //! `#[capabilities]` and `#[dispatch]`: both hand their keys to the attributes inside them.
 
 use crewmaster_syntax::{
-    Action, Attr, Defaults, Dispatch, Errors, Kind, Marker, MatchNames, repeated_names,
+    Action, Attr, Defaults, Dispatch, Errors, Kind, Marker, MatchNames, Tool, repeated_names,
 };
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Arm, Attribute, Block, Expr, ExprMatch, ImplItemFn, Item, Signature, Stmt, parse_quote};
+use syn::{
+    Arm, Attribute, Block, Expr, ExprMatch, ImplItem, ImplItemFn, Item, Signature, Stmt,
+    parse_quote,
+};
 
 use crate::attributes;
 
@@ -106,7 +109,8 @@ impl HandDown {
     fn hand_to(&self, attrs: &mut Vec<Attribute>) {
         let (keys, generics) = (&self.keys, &self.defaults.generics);
         let generics = Marker::Generics.entry(quote!(#(#generics),*));
-        let takes_keys = |kind| matches!(kind, Kind::Action | Kind::Capabilities | Kind::Dispatch);
+        let takes_keys =
+            |kind| matches!(kind, Kind::Action | Kind::Tool | Kind::Capabilities | Kind::Dispatch);
         attributes::append(attrs, takes_keys, &quote!(#keys, #generics));
     }
 
@@ -119,7 +123,12 @@ impl HandDown {
             attrs.iter().filter(|attr| attr.path().is_ident("cfg")).cloned().collect();
         self.within(&cfg, |this| {
             this.gather(attrs, |attrs, outer, errors| {
-                Action::on_function(attrs, signature, outer, errors)
+                match attrs.iter().find(|attr| attr.kind() == Kind::Tool) {
+                    Some(attr) => Vec::from_iter(
+                        Tool::parse(attr, attrs, signature, outer, errors).map(|tool| tool.action),
+                    ),
+                    None => Action::on_function(attrs, signature, outer, errors),
+                }
             });
         });
     }
@@ -137,6 +146,12 @@ impl VisitMut for HandDown {
         self.within(&block.attrs.clone(), |this| visit_mut::visit_item_impl_mut(this, block));
         self.defaults = outer;
         self.hand_to(&mut block.attrs);
+        let owner = Marker::Owner.entry(&block.self_ty);
+        for item in &mut block.items {
+            if let ImplItem::Fn(method) = item {
+                attributes::append(&mut method.attrs, |kind| kind == Kind::Tool, &owner);
+            }
+        }
     }
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {

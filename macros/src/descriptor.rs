@@ -6,12 +6,18 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Lifetime, Type};
 
-pub fn register(action: &Action) -> TokenStream {
-    let Action { name, shared, .. } = action;
-    let private = match &shared.krate {
+/// The path of the support module.
+pub fn private(action: &Action) -> TokenStream {
+    match &action.shared.krate {
         Some(path) => quote!(#path::__private),
         None => quote!(::crewmaster::__private),
-    };
+    }
+}
+
+/// A tool's descriptor has an `entry`, by which a registry calls it.
+pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
+    let Action { name, shared, .. } = action;
+    let private = private(action);
     let field = |field| self::field(field, &private);
     let variant = |ty: &str, word: &str| {
         let name = format!("{}{}", word[..1].to_uppercase(), &word[1..]);
@@ -43,19 +49,25 @@ pub fn register(action: &Action) -> TokenStream {
     fields.list("allow", shared.allow.iter().copied().map(Rule::id));
     fields.list("params", action.params.iter().map(field));
     fields.list("returns", action.returns.iter().map(field));
+    fields.option("entry", &entry);
+    let marker = entry.is_none().then(|| {
+        fields.set("item_path", quote!(::core::any::type_name::<__CrewmasterHere>));
+        quote!(
+            enum __CrewmasterHere {}
+        )
+    });
 
     let Fields(fields) = fields;
     let line = quote_spanned!(action.span=> line!());
     quote! {
         const _: () = {
-            enum __CrewmasterHere {}
+            #marker
             #private::submit!(#private::Descriptor {
                 bundle: ::core::env!("CARGO_PKG_NAME"),
                 version: ::core::env!("CARGO_PKG_VERSION"),
                 module: ::core::module_path!(),
                 file: ::core::file!(),
                 line: ::core::#line,
-                item_path: ::core::any::type_name::<__CrewmasterHere>,
                 name: #name,
                 #fields
                 ..#private::Descriptor::UNSET
@@ -75,7 +87,7 @@ fn field(field: &Field, private: &TokenStream) -> TokenStream {
     };
     let shape = match &field.shape {
         Shape::Rust(ty) => {
-            let ty = without_lifetimes(ty);
+            let ty = with_lifetimes(ty, "'static");
             quote!(Rust(#private::schema_of::<#ty>))
         }
         Shape::JsonType(name) => quote!(JsonType(#name)),
@@ -136,14 +148,14 @@ impl Fields {
 }
 
 /// A static cannot name the function's lifetimes, and a schema does not depend on them.
-fn without_lifetimes(ty: &Type) -> Type {
-    struct Erase;
+pub fn with_lifetimes(ty: &Type, name: &'static str) -> Type {
+    struct Erase(&'static str);
     impl VisitMut for Erase {
         fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-            *lifetime = Lifetime::new("'static", Span::call_site());
+            *lifetime = Lifetime::new(self.0, Span::call_site());
         }
     }
     let mut ty = ty.clone();
-    Erase.visit_type_mut(&mut ty);
+    Erase(name).visit_type_mut(&mut ty);
     ty
 }

@@ -1,6 +1,6 @@
 //! The attribute macros of crewmaster, which documents and re-exports them.
 //!
-//! Only `action` emits a descriptor. `capabilities` and `dispatch` hand their keys to the `action`
+//! Only `action` and `tool` emit a descriptor. `capabilities` and `dispatch` hand their keys to the
 //! attributes inside them and leave the rest to the compiler, which alone can evaluate `cfg`.
 
 mod action;
@@ -8,12 +8,23 @@ mod attributes;
 mod block;
 mod descriptor;
 mod function;
+mod tool;
 
 use proc_macro::TokenStream;
 
 #[proc_macro_attribute]
 pub fn action(arguments: TokenStream, item: TokenStream) -> TokenStream {
     action::expand(arguments.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn tool(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    tool::expand(arguments.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn tool_without_registry(_: TokenStream, item: TokenStream) -> TokenStream {
+    tool::unavailable(item.into()).into()
 }
 
 #[proc_macro_attribute]

@@ -1,10 +1,13 @@
-use std::fmt;
+use std::{fmt, io};
+
+use crate::Output;
 
 /// Every failure in this crate. Its text names the cause, and [`kind`](Error::kind) sorts it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    output: Option<Box<Output>>,
 }
 
 /// What went wrong, for code that handles failures differently.
@@ -13,11 +16,37 @@ pub struct Error {
 pub enum ErrorKind {
     /// A definition is not valid, or cannot be expressed in the chosen format.
     Validation,
+    /// No tool has that name.
+    NotFound,
+    /// The tool is only a description.
+    NoHandler,
+    /// The arguments do not fit the tool's schema, so the handler did not run.
+    InvalidArguments,
+    /// The context does not allow it.
+    PermissionDenied,
+    /// The handler failed.
+    Handler,
+    /// The handler panicked.
+    Panic,
+    /// No answer came in time.
+    Timeout,
+    /// Something is larger, deeper or longer than allowed.
+    LimitExceeded,
+    /// A name refers to something that is not there.
+    ResolutionFailure,
+    /// A connection or a stream failed.
+    Transport,
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into() }
+    /// An error for a handler to return. It keeps its kind on the way to the caller.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error { kind, message: message.into(), output: None }
+    }
+
+    /// A failure with more to say than text.
+    pub fn with_output(kind: ErrorKind, output: Output) -> Error {
+        Error { kind, message: output.to_string(), output: Some(Box::new(output)) }
     }
 
     pub(crate) fn validation(message: impl Into<String>) -> Error {
@@ -32,6 +61,16 @@ impl Error {
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// What the tool said of its failure, if that was more than text.
+    pub fn output(&self) -> Option<&Output> {
+        self.output.as_deref()
+    }
+
+    /// All that a caller should be told.
+    pub fn into_output(self) -> Output {
+        self.output.map_or_else(|| Output::text(self.message), |output| *output)
     }
 }
 
@@ -49,3 +88,15 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// So that `?` works in a handler that returns an `io::Result`.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> io::Error {
+        let kind = match error.kind {
+            ErrorKind::PermissionDenied => io::ErrorKind::PermissionDenied,
+            ErrorKind::Timeout => io::ErrorKind::TimedOut,
+            _ => io::ErrorKind::Other,
+        };
+        io::Error::new(kind, error)
+    }
+}

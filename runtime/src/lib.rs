@@ -26,18 +26,28 @@
 //! |---|---|
 //! | `inventory` (default) | collection of annotations by code that runs before `main` |
 //! | `linkme` | collection by linker sections instead; not on WebAssembly |
+//! | `registry` | `#[tool]`, and a `Registry` that validates and runs calls, on Tokio |
+//! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "registry")]
+mod arguments;
 mod catalog;
 mod diff;
 mod error;
 mod export;
 mod link;
 mod lint;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+#[cfg(feature = "registry")]
+mod nearest;
 mod output;
 mod page;
 mod provider;
+#[cfg(feature = "registry")]
+mod registry;
 mod schema;
 mod snapshot;
 mod tool_schema;
@@ -52,6 +62,11 @@ pub use crate::link::{CatalogBuilder, catalog};
 pub use crate::lint::Finding;
 pub use crate::output::Output;
 pub use crate::provider::{Format, ToolCall};
+#[cfg(feature = "registry")]
+pub use crate::registry::{
+    Call, Capability, Context, IntoOutput, Invocation, Locked, Registry, Tool, ToolHandler,
+    ToolSource, filter, lookup,
+};
 pub use crate::tool_schema::ToolSchema;
 
 /// Describes a handler, or an arm in a [`dispatch`] function, without changing it.
@@ -80,6 +95,37 @@ pub use crate::tool_schema::ToolSchema;
 ///
 /// The last five rows can take defaults from [`capabilities`] and [`dispatch`].
 pub use crewmaster_macros::action;
+
+/// Describes a function as a tool, and lets a [`Registry`] call it.
+///
+/// ```
+/// use crewmaster::{Context, Registry};
+///
+/// /// Repeat a word.
+/// #[crewmaster::tool(category = "read")]
+/// async fn repeat(
+///     /// What to say.
+///     word: String,
+///     #[param("How often.", default = 2)] times: u8,
+/// ) -> String {
+///     word.repeat(times.into())
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+/// let output = Registry::collect()?.call("repeat", r#"{"word": "ho"}"#, &Context::default()).await?;
+/// assert_eq!(output.as_text(), Some("hoho"));
+/// # Ok(()) }
+/// ```
+///
+/// It takes the keys of [`action`], and `closed` is on unless it is turned off. Every argument but
+/// `&self` and `&Context` is a parameter. The function returns an [`Output`], a `T: Serialize`, or
+/// a `Result` of either. A method needs [`capabilities`] on its impl block.
+#[cfg(feature = "registry")]
+pub use crewmaster_macros::tool;
+
+/// Needs the `registry` feature.
+#[cfg(not(feature = "registry"))]
+pub use crewmaster_macros::tool_without_registry as tool;
 
 /// Gives the actions in an impl block or inline module their defaults, and their namespace a
 /// `summary`.
@@ -165,4 +211,9 @@ pub mod __private {
     pub use crate::link::collect::DESCRIPTORS;
     pub use crate::link::descriptor::{Descriptor, Field, Json, Shape, schema_of};
     pub use crate::snapshot::assert_catalog;
+    #[cfg(feature = "registry")]
+    pub use crate::{
+        link::entry::{Entry, Started, receiver, running},
+        registry::returned::Returns,
+    };
 }

@@ -14,6 +14,16 @@ pub struct ToolSchema {
 }
 
 impl ToolSchema {
+    /// A schema written by hand.
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        input_schema: Value,
+    ) -> ToolSchema {
+        let input_schema = schema::sorted(input_schema);
+        ToolSchema { name: name.into(), description: description.into(), input_schema }
+    }
+
     /// The name that a model calls the tool by.
     pub fn name(&self) -> &str {
         &self.name

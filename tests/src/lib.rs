@@ -15,6 +15,8 @@ pages! {
     annotations = "docs/annotations.md",
     catalog = "docs/catalog.md",
     command = "docs/command.md",
+    mcp = "docs/mcp.md",
+    tools = "docs/tools.md",
     providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",
 }

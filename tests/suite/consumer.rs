@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
@@ -26,13 +26,17 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn cargo(project: &Path, arguments: &str) -> String {
+fn run_cargo(project: &Path, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO"));
     command
         .args(arguments.split(' '))
         .current_dir(project)
         .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("consumer"));
-    let output = command.output().unwrap();
+    command.output().unwrap()
+}
+
+fn cargo(project: &Path, arguments: &str) -> String {
+    let output = run_cargo(project, arguments);
     assert!(
         output.status.success(),
         "cargo {arguments}:\n{}",
@@ -76,4 +80,11 @@ fn a_project_outside_the_workspace() {
     let pulled: BTreeSet<_> =
         tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
     assert!(pulled.len() <= 20, "{pulled:#?}");
+
+    let source =
+        "/// Adds.\n#[crewmaster::tool]\nfn add(#[param(\"A.\")] a: u8) -> u8 { a }\nfn main() { add(1); }";
+    fs::write(project.join("app/src/main.rs"), source).unwrap();
+    let errors = String::from_utf8(run_cargo(project, "check -q").stderr).unwrap();
+    assert!(errors.contains("`tool` needs crewmaster's `registry` feature"), "{errors}");
+    assert!(errors.contains("due to 1 previous error"), "{errors}");
 }

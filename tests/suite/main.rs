@@ -2,18 +2,27 @@
 //! so each test keeps to a namespace of its own.
 
 mod adopted;
+mod arguments;
+mod call_path;
 mod catalog;
 mod consumer;
+mod context;
 mod diff;
 mod export;
 mod generate;
+mod interop;
 mod keys;
 mod link_errors;
 mod lint;
+mod mcp;
+mod mount;
 mod placements;
 mod properties;
+mod registry;
 mod replies;
 mod schemas;
+mod support;
+mod tools;
 mod traps;
 
 use crewmaster::Catalog;

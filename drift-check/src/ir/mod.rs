@@ -93,6 +93,8 @@ pub struct Function {
     /// The items declared in each block of the body, inner blocks first.
     pub blocks: Vec<(Span, Vec<Item>)>,
     pub annotations: Vec<Annotation>,
+    /// A `tool` attribute. A registry dispatches it, so it is no sign of a dispatcher.
+    pub tool: Option<Annotation>,
     pub mark: Option<Mark>,
 }
 

@@ -1,6 +1,6 @@
 //! Our attributes, read by the grammar that the macros use.
 
-use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Kind, Shape, Text};
+use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Kind, Shape, Text, Tool};
 use syn::{Attribute, Signature};
 
 use super::Lower;
@@ -11,6 +11,7 @@ use crate::source::Span;
 impl Lower<'_> {
     pub(super) fn note_import(&mut self, path: &[String], name: String) {
         let Some(first) = path.first() else { return };
+        self.imports_our_tool |= name == "tool" && self.is_crewmaster(first);
         let is_attribute = matches!(name.as_str(), "action" | "capabilities" | "dispatch");
         if self.is_crewmaster(first) && path.len() == 1 {
             self.crate_aliases.push(name);
@@ -60,6 +61,8 @@ impl Lower<'_> {
             Kind::Action | Kind::Capabilities | Kind::Dispatch => {
                 self.is_crewmaster(&first) || !self.is_dependency(&first) || names_its_crate()
             }
+            Kind::Tool if segments.len() == 1 => self.imports_our_tool,
+            Kind::Tool => self.is_crewmaster(&first),
             _ => false,
         }
     }
@@ -118,6 +121,18 @@ impl Lower<'_> {
         };
         self.defaults = dispatch.defaults;
         Some(mark)
+    }
+
+    pub(super) fn tool_annotation(
+        &mut self,
+        attrs: &[Attr],
+        signature: &Signature,
+        body: Span,
+    ) -> Option<Annotation> {
+        let attr = attrs.iter().find(|attr| attr.kind() == Kind::Tool && self.is_ours(attr))?;
+        let tool = self
+            .parsed(|this, errors| Tool::parse(attr, attrs, signature, &this.defaults, errors))?;
+        Some(self.annotation(&tool.action, body))
     }
 
     pub(super) fn function_annotations(

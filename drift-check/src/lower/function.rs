@@ -18,8 +18,12 @@ impl Lower<'_> {
         let outer_body = mem::take(&mut self.body);
         let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
         let attrs = self.our_attrs(attrs);
-        let annotations =
-            self.function_annotations(&attrs, signature, self.span(block.brace_token.span.join()));
+        let scope = self.span(block.brace_token.span.join());
+        let tool = self.tool_annotation(&attrs, signature, scope);
+        let annotations = match tool {
+            Some(_) => Vec::new(),
+            None => self.function_annotations(&attrs, signature, scope),
+        };
         let outer_defaults = self.defaults.clone();
         let mark = self.mark(&attrs);
         let inputs = signature.inputs.iter().map(|input| match input {
@@ -60,6 +64,7 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
                 ReturnType::Default => None,
             },
             annotations,
+            tool,
             mark,
             ..self.finish_body(&signature.ident, body, outer_body)
         }))
@@ -102,6 +107,7 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
             mutable,
             blocks,
             annotations: Vec::new(),
+            tool: None,
             mark: None,
         }
     }

@@ -91,6 +91,7 @@ impl Loader<'_> {
             folder: module.folder.clone(),
             in_inline_module: false,
             foreign_imports: Vec::new(),
+            imports_our_tool: false,
             crate_aliases: Vec::new(),
             defaults: Defaults::default(),
             body: Body::default(),
@@ -178,6 +179,8 @@ struct Lower<'a> {
     in_inline_module: bool,
     /// Attribute names like ours that this file imports from another crate.
     foreign_imports: Vec<String>,
+    /// Many crates have a `tool` attribute, so a bare one is ours only if it was imported from us.
+    imports_our_tool: bool,
     /// What this file calls crewmaster.
     crate_aliases: Vec<String>,
     defaults: Defaults,

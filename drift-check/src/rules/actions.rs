@@ -29,7 +29,9 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
     let undescribed: Vec<_> =
         undescribed.filter_map(|(_, route, _)| route.label.name.text()).collect();
     let mut findings = Vec::new();
-    for (action, routes) in routed(wiring) {
+    for (action, routes) in
+        routed(wiring).into_iter().filter(|(action, _)| action.holder != Holder::Tool)
+    {
         for name in action.names().filter(|name| {
             !routes.iter().any(|(route, takes_any)| *takes_any || route.label.name.covers(name))
         }) {

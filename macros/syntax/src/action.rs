@@ -1,7 +1,6 @@
 //! `action`, with the `param` and `returns` attributes that belong to it.
 
 use proc_macro2::{Span, TokenStream};
-use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Expr, FnArg, Signature, Token};
@@ -39,7 +38,7 @@ impl Action {
         if !attrs.iter().any(|attr| attr.kind().describes_action()) {
             return Vec::new();
         }
-        let name = Text::new(&signature.ident.unraw().to_string(), signature.ident.span());
+        let name = Text::of(&signature.ident);
         let outer = outer.clone().with_generics(&signature.generics);
         let mut actions = declared(attrs, &[name], &outer, errors);
         let from_arguments = argument_params(signature, errors);
@@ -76,7 +75,7 @@ impl Action {
         Some(names.into_iter().map(Text::from).collect())
     }
 
-    fn parse(
+    pub(crate) fn parse(
         attr: &Attr,
         names: &[Text],
         is_sole: bool,

@@ -10,6 +10,7 @@ use syn::{Attribute, Expr, Meta, Token, parse_quote, parse_quote_spanned};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Action,
+    Tool,
     Param,
     Returns,
     Capabilities,
@@ -50,6 +51,7 @@ impl Attr {
         let Some(last) = path.segments.last() else { return Kind::Other };
         match last.ident.to_string().as_str() {
             "action" => Kind::Action,
+            "tool" if path.segments[0].ident != "rmcp" => Kind::Tool,
             "param" => Kind::Param,
             "returns" => Kind::Returns,
             "capabilities" => Kind::Capabilities,

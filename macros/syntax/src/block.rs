@@ -37,6 +37,12 @@ impl Defaults {
         Defaults::default().with_markers(&Keys::of(arguments, &mut Errors::default()))
     }
 
+    /// The type whose impl block holds the attribute with these arguments, if `capabilities` told it.
+    pub fn owner(arguments: TokenStream) -> Option<syn::Type> {
+        let keys = Keys::of(arguments, &mut Errors::default());
+        syn::parse2(keys.markers(Marker::Owner).next()?).ok()
+    }
+
     pub fn with_generics(mut self, generics: &Generics) -> Defaults {
         self.generics.extend(generics.params.iter().filter_map(|param| match param {
             GenericParam::Type(param) => Some(param.ident.clone()),

@@ -188,7 +188,7 @@ fn out_of_reach(action: &Action, errors: &mut Errors) {
 }
 
 /// The identifiers that start a path.
-fn leading_words(tokens: TokenStream) -> Vec<Ident> {
+pub(crate) fn leading_words(tokens: TokenStream) -> Vec<Ident> {
     let mut words = Vec::new();
     let mut continues_path = false;
     for token in tokens {

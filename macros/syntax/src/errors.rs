@@ -29,6 +29,10 @@ impl Errors {
         self.0.is_empty()
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn first(&self) -> Option<&syn::Error> {
         self.0.first()
     }

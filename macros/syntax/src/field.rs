@@ -210,8 +210,7 @@ fn head(input: ParseStream, allow_bare_type: bool) -> syn::Result<Head> {
     } else if input.peek2(Token![:]) && !input.peek2(Token![::]) {
         let name = match input.parse::<Option<LitStr>>()? {
             Some(quoted) => Text::new(&quoted.value(), quoted.span()),
-            None => Ident::parse_any(input)
-                .map(|word| Text::new(&word.unraw().to_string(), word.span()))?,
+            None => Text::of(&Ident::parse_any(input)?),
         };
         input.parse::<Token![:]>()?;
         Head::Named(name, input.parse()?)

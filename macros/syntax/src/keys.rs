@@ -19,6 +19,8 @@ pub enum Marker {
     Generics,
     /// The names in the pattern of the annotated arm.
     Arm,
+    /// The type of the enclosing impl block.
+    Owner,
 }
 
 impl Marker {
@@ -27,6 +29,7 @@ impl Marker {
             Marker::Block => "block",
             Marker::Generics => "generics",
             Marker::Arm => "arm",
+            Marker::Owner => "owner",
         }
     }
 

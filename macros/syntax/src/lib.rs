@@ -14,6 +14,7 @@ mod nearest;
 mod pattern;
 mod rule;
 mod shared;
+mod tool;
 mod value;
 
 pub use action::Action;
@@ -27,4 +28,5 @@ pub use nearest::nearest;
 pub use pattern::{Choice, MatchNames};
 pub use rule::Rule;
 pub use shared::{DEFAULT_MSG_TYPE, Shared};
+pub use tool::{Argument, Source, Tool, reference};
 pub use value::{Json, Text};

@@ -3,8 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use serde_json::{Number, Value};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprLit, Lit, LitStr, UnOp};
+use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, UnOp};
 
 use crate::Rule;
 use crate::nearest::suggest;
@@ -16,6 +17,10 @@ pub struct Text(pub Box<Expr>);
 impl Text {
     pub fn new(text: &str, span: Span) -> Text {
         Text::from(Expr::Lit(ExprLit { attrs: Vec::new(), lit: Lit::Str(LitStr::new(text, span)) }))
+    }
+
+    pub(crate) fn of(word: &Ident) -> Text {
+        Text::new(&word.unraw().to_string(), word.span())
     }
 
     pub(crate) fn parse(expr: Expr) -> syn::Result<Text> {

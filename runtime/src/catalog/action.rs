@@ -11,6 +11,8 @@ use crate::{ToolSchema, schema};
 pub struct Action {
     #[serde(flatten)]
     pub(crate) schema: ToolSchema,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) kind: Kind,
     #[serde(
         default,
         skip_serializing_if = "is_default",
@@ -55,6 +57,15 @@ pub struct Action {
     pub(crate) foreign: Foreign,
 }
 
+/// Which attribute described it, and so who dispatches it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    #[default]
+    Action,
+    Tool,
+}
+
 /// What a provider's list said of a tool, for that provider alone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Foreign {
@@ -65,7 +76,9 @@ pub(crate) struct Foreign {
 impl Action {
     pub(crate) fn new(schema: ToolSchema) -> Action {
         Action {
+            binding: Binding { action: schema.name.clone(), ..Binding::default() },
             schema,
+            kind: Kind::Action,
             output_schema: Value::Null,
             title: None,
             why: None,
@@ -81,7 +94,6 @@ impl Action {
             closed: false,
             allow: Vec::new(),
             mcp_extras: Value::Null,
-            binding: Binding::default(),
             foreign: Foreign::default(),
         }
     }

@@ -19,6 +19,18 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    #[cfg(feature = "registry")]
+    pub(crate) fn without_actions(&self) -> Manifest {
+        Manifest {
+            namespace: self.namespace.clone(),
+            bundle: self.bundle.clone(),
+            version: self.version.clone(),
+            summary: self.summary.clone(),
+            actions: Vec::new(),
+            services: self.services.clone(),
+        }
+    }
+
     /// The namespace, if the actions have one.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref()

@@ -9,8 +9,8 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-pub(crate) use self::action::Foreign;
 pub use self::action::{Action, Category};
+pub(crate) use self::action::{Foreign, Kind};
 pub(crate) use self::binding::ReturnField;
 pub use self::binding::{Binding, Target};
 pub use self::manifest::{Manifest, Service};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Action, Binding, Catalog, Category, Foreign, Manifest};
+use super::{Action, Catalog, Category, Foreign, Manifest};
 use crate::schema::{self, Object};
 use crate::{Error, ToolSchema};
 
@@ -165,7 +165,6 @@ fn action(mut fields: Object) -> Result<Action, String> {
             take(&mut fields, &["outputSchema", "output_schema", "responseJsonSchema"])
                 .unwrap_or_default(),
         ),
-        binding: Binding { action: name.clone(), ..Binding::default() },
         foreign: Foreign {
             is_strict: fields.get("strict") == Some(&true.into()),
             has_examples: fields.contains_key("input_examples"),

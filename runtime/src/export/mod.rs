@@ -82,6 +82,11 @@ impl Export {
         &self.value
     }
 
+    /// The provider's `tools` value, to keep.
+    pub fn into_value(self) -> Value {
+        self.value
+    }
+
     /// What the format could not say as the catalog does, and what the provider may yet refuse.
     pub fn losses(&self) -> &[Loss] {
         &self.losses

@@ -190,15 +190,7 @@ pub(crate) fn fit_catalog<'a>(
 }
 
 fn respell(action: &Action, rules: &Rules, objections: &mut Objections) -> String {
-    let mut name = action.name().replace(
-        |letter: char| !letter.is_ascii_alphanumeric() && !rules.name_marks.contains(letter),
-        "_",
-    );
-    if !rules.name_may_start_with_any
-        && !name.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
-    {
-        name.insert(0, '_');
-    }
+    let name = rules.spell(action.name());
     if name != action.name() {
         objections.add(
             "",

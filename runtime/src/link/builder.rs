@@ -53,7 +53,7 @@ type Filter<'a> = Box<dyn Fn(&Action) -> bool + Send + Sync + 'a>;
 /// Chooses and names the actions of a catalog. See [`Catalog::builder`].
 #[must_use]
 pub struct CatalogBuilder<'a> {
-    prefix: Option<String>,
+    pub(crate) prefix: Option<String>,
     namespaces: Vec<String>,
     bundles: Vec<String>,
     filters: Vec<Filter<'a>>,
@@ -99,7 +99,7 @@ impl<'a> CatalogBuilder<'a> {
     /// asked for has no action.
     pub fn build(self) -> Result<Catalog, Error> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (descriptor, action) in self.actions()? {
+        for (descriptor, action) in self.actions(|_| true)? {
             let key = (descriptor.namespace, descriptor.bundle, descriptor.version);
             groups.entry(key).or_default().push((descriptor, action));
         }
@@ -121,14 +121,17 @@ impl<'a> CatalogBuilder<'a> {
         Catalog::new(manifests.collect())
     }
 
-    fn actions(&self) -> Result<Vec<(&'static Descriptor, Action)>, Error> {
+    pub(crate) fn actions(
+        &self,
+        is_wanted: impl Fn(&Descriptor) -> bool,
+    ) -> Result<Vec<(&'static Descriptor, Action)>, Error> {
         let mut descriptors = collect::descriptors()?;
         let mut faults = select(&mut descriptors, "namespace", &self.namespaces, |found| {
             found.namespace.unwrap_or("")
         });
         faults.extend(select(&mut descriptors, "package", &self.bundles, |found| found.bundle));
         let mut actions = Vec::new();
-        for descriptor in descriptors {
+        for descriptor in descriptors.into_iter().filter(|found| is_wanted(found)) {
             match describe(descriptor, self.prefix.as_deref()) {
                 Ok(action) if self.filters.iter().all(|keep| keep(&action)) => {
                     actions.push((descriptor, action))

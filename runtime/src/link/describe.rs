@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::descriptor::{Descriptor, Field};
+use super::descriptor::{Descriptor, Field, MakeSchema, Shape};
 use super::docs;
 use super::fields::ObjectSchema;
-use crate::catalog::{Foreign, ReturnField};
+use crate::catalog::{Foreign, Kind, ReturnField};
 use crate::{Action, Binding, ToolSchema};
 
 pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<Action, String> {
@@ -34,7 +34,11 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
             description: join([Some(&summary), descriptor.why], "\n\n"),
             input_schema: input_schema(descriptor, &mut binding)?,
         },
-        output_schema: output_schema(descriptor.returns, &mut binding)?,
+        output_schema: match descriptor.tool_result().flatten() {
+            Some(result) => result_schema(result, descriptor.returns, &mut binding)?,
+            None => output_schema(descriptor.returns, &mut binding)?,
+        },
+        kind: if descriptor.tool_result().is_some() { Kind::Tool } else { Kind::Action },
         title: descriptor.title.map(str::to_owned),
         why: descriptor.why.map(str::to_owned),
         category: descriptor.category,
@@ -57,6 +61,9 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
 fn input_schema(descriptor: &Descriptor, binding: &mut Binding) -> Result<Value, String> {
     let mut advertised =
         descriptor.input_schema.map_or_else(|| Ok(ObjectSchema::input()), ObjectSchema::written)?;
+    if descriptor.closed && descriptor.tool_result().is_some() {
+        advertised.close_structs();
+    }
     let mut hidden = None;
     let mut names = advertised.names();
     for param in descriptor.params {
@@ -95,6 +102,24 @@ fn input_schema(descriptor: &Descriptor, binding: &mut Binding) -> Result<Value,
     }
     binding.hidden_schema = hidden.map(ObjectSchema::finish).unwrap_or_default();
     Ok(advertised.finish())
+}
+
+/// The schema of what a `tool` returns, unless `returns` gives one. Text and `()` need none.
+fn result_schema(
+    result: MakeSchema,
+    returns: &[Field],
+    binding: &mut Binding,
+) -> Result<Value, String> {
+    let description = match returns {
+        [] => None,
+        [Field { name: None, shape: Shape::Unstated, description, .. }] => *description,
+        _ => return output_schema(returns, binding),
+    };
+    let whole = Field { shape: Shape::Rust(result), description, ..Field::UNSET };
+    let schema = output_schema(&[whole], binding)?;
+    let says_nothing =
+        schema == json!({}) || schema["type"] == "string" || schema["type"] == "null";
+    Ok(if says_nothing { Value::Null } else { schema })
 }
 
 fn output_schema(returns: &[Field], binding: &mut Binding) -> Result<Value, String> {

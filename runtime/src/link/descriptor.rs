@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::{Category, Target};
 
 type Text = &'static str;
+pub type MakeSchema = fn(&mut SchemaGenerator) -> Schema;
 
 pub struct Descriptor {
     pub bundle: Text,
@@ -42,6 +43,9 @@ pub struct Descriptor {
     pub allow: &'static [Text],
     pub params: &'static [Field],
     pub returns: &'static [Field],
+    /// How to call a `tool`.
+    #[cfg(feature = "registry")]
+    pub entry: Option<super::entry::Entry>,
 }
 
 impl Descriptor {
@@ -77,7 +81,17 @@ impl Descriptor {
         allow: &[],
         params: &[],
         returns: &[],
+        #[cfg(feature = "registry")]
+        entry: None,
     };
+
+    /// If this is a `tool`, what gives the schema of its result, if that has one.
+    pub(crate) fn tool_result(&self) -> Option<Option<MakeSchema>> {
+        #[cfg(feature = "registry")]
+        return self.entry.as_ref().map(|entry| (entry.result)());
+        #[cfg(not(feature = "registry"))]
+        None
+    }
 
     pub(crate) fn place(&self) -> String {
         format!("{}:{} in {}", self.file, self.line, self.bundle)
@@ -124,7 +138,7 @@ impl Field {
 }
 
 pub enum Shape {
-    Rust(fn(&mut SchemaGenerator) -> Schema),
+    Rust(MakeSchema),
     JsonType(Text),
     Schema(Text),
     Unstated,

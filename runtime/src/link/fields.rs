@@ -1,10 +1,10 @@
 //! Gathers `param`s, or `returns`, into one object schema.
 
+use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::descriptor::{Field, Shape};
+use super::descriptor::{Field, MakeSchema, Shape};
 use super::property;
 use crate::schema::{self, Object};
 
@@ -12,6 +12,7 @@ pub(super) struct ObjectSchema {
     root: Object,
     /// One generator serves all fields, so that two recursive types never share a `$defs` name.
     generator: SchemaGenerator,
+    closes_structs: bool,
 }
 
 impl ObjectSchema {
@@ -33,7 +34,7 @@ impl ObjectSchema {
             ("type".to_owned(), json!("object")),
             ("properties".to_owned(), json!({})),
         ]);
-        ObjectSchema { root, generator: settings.into_generator() }
+        ObjectSchema { root, generator: settings.into_generator(), closes_structs: false }
     }
 
     /// Adds a named field or a flattened struct, and returns the names that it brought.
@@ -73,7 +74,15 @@ impl ObjectSchema {
     }
 
     pub fn close(&mut self) {
-        self.root.insert("additionalProperties".to_owned(), false.into());
+        // A flattened map has already said what it takes.
+        if !self.root.get("additionalProperties").is_some_and(Value::is_object) {
+            self.root.insert("additionalProperties".to_owned(), false.into());
+        }
+    }
+
+    /// Has the structs of the fields to come refuse unknown keys, which serde would drop in silence.
+    pub fn close_structs(&mut self) {
+        self.closes_structs = true;
     }
 
     pub fn finish(mut self) -> Value {
@@ -81,6 +90,9 @@ impl ObjectSchema {
         definitions.values_mut().for_each(|definition| schema::tidy(definition, self.is_input()));
         if !definitions.is_empty() {
             self.root.insert("$defs".to_owned(), definitions.into());
+            if self.closes_structs {
+                schema::close_definitions(&mut self.root);
+            }
         }
         schema::sorted(self.root.into())
     }
@@ -101,7 +113,7 @@ impl ObjectSchema {
         Ok((schema, is_option))
     }
 
-    fn generate(&mut self, holder: fn(&mut SchemaGenerator) -> Schema) -> (Object, bool) {
+    fn generate(&mut self, holder: MakeSchema) -> (Object, bool) {
         let mut generated = holder(&mut self.generator).to_value();
         let is_option = match self.is_input() {
             true => generated.get("required").is_none(),
@@ -110,6 +122,9 @@ impl ObjectSchema {
         };
         let mut schema = generated["properties"]["value"].take();
         schema::tidy(&mut schema, self.is_input());
+        if self.closes_structs {
+            schema::close_structs(&mut schema);
+        }
         let mut schema = schema.as_object_mut().map(std::mem::take).unwrap_or_default();
         if is_option && self.is_input() {
             schema::drop_null(&mut schema);

@@ -5,6 +5,8 @@ pub(crate) mod collect;
 mod describe;
 pub(crate) mod descriptor;
 mod docs;
+#[cfg(feature = "registry")]
+pub(crate) mod entry;
 mod fields;
 mod property;
 mod services;

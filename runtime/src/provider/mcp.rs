@@ -4,8 +4,7 @@ use serde_json::{Value, json};
 
 use super::rules::Refusal::Unconfirmed;
 use super::rules::Rules;
-use super::{Answer, Definition, Provider, ToolCall, object, only_if};
-use crate::output::Part;
+use super::{Answer, Definition, Provider, ToolCall, object};
 
 pub(super) static PROVIDER: Provider = Provider {
     id: "mcp",
@@ -64,19 +63,11 @@ fn calls(request: &Value) -> Result<Vec<ToolCall>, String> {
 }
 
 fn result(answer: &Answer) -> Value {
-    let block = |part: &Part| match part {
-        Part::Image { media_type, base64 } => {
-            json!({"type": "image", "mimeType": media_type, "data": base64})
-        }
-        text => json!({"type": "text", "text": text.to_string()}),
-    };
-    let structured = answer.output.as_json().filter(|value| value.is_object()).cloned();
-    let content = answer.output.parts.iter().map(block).collect();
-    let result = object([
-        ("resultType", "complete".into()),
-        ("content", content),
-        ("structuredContent", structured.into()),
-        ("isError", only_if(answer.is_error)),
-    ]);
+    let mut result = answer.output.to_mcp();
+    if let Value::Object(fields) = &mut result {
+        fields.retain(|key, value| key != "structuredContent" || value.is_object());
+        fields.insert("resultType".to_owned(), "complete".into());
+        fields.extend(answer.is_error.then(|| ("isError".to_owned(), true.into())));
+    }
     json!({"jsonrpc": "2.0", "id": answer.call.id, "result": result})
 }

@@ -32,6 +32,19 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
+    /// A tool's name, with `_` for what the provider forbids.
+    pub fn spell(&self, name: &str) -> String {
+        let is_forbidden =
+            |letter: char| !letter.is_ascii_alphanumeric() && !self.name_marks.contains(letter);
+        let mut name = name.replace(is_forbidden, "_");
+        if !self.name_may_start_with_any
+            && !name.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
+        {
+            name.insert(0, '_');
+        }
+        name
+    }
+
     pub const OPEN: Rules = Rules {
         name_marks: "-",
         name_may_start_with_any: true,

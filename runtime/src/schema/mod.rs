@@ -1,6 +1,7 @@
 //! Working on JSON Schemas as plain JSON.
 
 mod admits;
+mod close;
 mod combine;
 mod modern;
 mod refs;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 pub(crate) use self::admits::{admits, bound_keywords, order};
+pub(crate) use self::close::{close_definitions, close_structs};
 pub(crate) use self::combine::{are_disjoint, conjoin};
 pub(crate) use self::modern::{allow_null, is_dated};
 pub(crate) use self::refs::{inline, target};

@@ -1,0 +1,151 @@
+//! `#[tool]`: a descriptor, with a function that takes the arguments and starts the call.
+//!
+//! That function is all the code that a tool costs. It derives nothing, and what it calls is generic
+//! over types that many tools share, which keeps a build of many tools short.
+
+use crewmaster_syntax::{
+    Argument, Attr, Defaults, Errors, Kind, Source, Tool, option_payload, reference,
+};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{ReturnType, Signature, parse_quote};
+
+use crate::action::reject;
+use crate::attributes;
+use crate::descriptor::{self, with_lifetimes};
+use crate::function::Function;
+
+pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
+        return reject("`tool` does not go on this item; move it to a function with a body", item);
+    };
+    let mut errors = Errors::default();
+    let this = Attr { conditions: Vec::new(), meta: parse_quote!(tool(#arguments)) };
+    let attrs = Attr::flatten(&function.attrs);
+    let tool = Tool::parse(&this, &attrs, &function.signature, &Defaults::default(), &mut errors);
+    let owner = Defaults::owner(arguments);
+    if let (None, Some(receiver)) = (&owner, function.signature.receiver()) {
+        let advice = "put `#[crewmaster::capabilities]` on the impl block";
+        errors.on(receiver, format!("a method's `tool` has to be told its type; {advice}"));
+    }
+    attributes::take(&mut function.attrs, Kind::describes_action);
+    function.clean_arguments();
+    let Some(tool) = tool.filter(|_| errors.is_empty()) else { return quote!(#errors #function) };
+
+    let registration = register(&tool, &function.signature, owner.as_ref());
+    if owner.is_none() {
+        // Inside the body, an argument could hide the function's own name.
+        return quote!(#function #registration);
+    }
+    let body = &function.body;
+    function.body = quote!(#registration #body);
+    quote!(#function)
+}
+
+/// Stands in for `tool` when the `registry` feature is off.
+pub fn unavailable(item: TokenStream) -> TokenStream {
+    let message = "`tool` needs crewmaster's `registry` feature; run `cargo add crewmaster --features registry`";
+    match syn::parse2::<Function>(item.clone()) {
+        Ok(mut function) => {
+            function.clean_arguments();
+            reject(message, quote!(#function))
+        }
+        Err(_) => reject(message, item),
+    }
+}
+
+fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> TokenStream {
+    let private = descriptor::private(&tool.action);
+    let [supplied, receiver, context] =
+        ["supplied", "receiver", "context"].map(|name| Ident::new(name, Span::mixed_site()));
+    let mut takes = Vec::new();
+    let (mut checks, mut passed, mut borrows) = (Vec::new(), Vec::new(), false);
+    for (index, argument) in tool.arguments.iter().enumerate() {
+        let Argument { conditions, source, ty } = argument;
+        let cfg = quote!(#(#[cfg(#conditions)])*);
+        if let Source::Context = source {
+            passed.push(quote_spanned!(ty.span()=> #cfg #context));
+            continue;
+        }
+        let local = format_ident!("argument{index}", span = Span::mixed_site());
+        let (owned, lent) = holding(ty, &local);
+        borrows |= lent.is_some();
+        passed.push(lent.map_or_else(|| quote!(#cfg #local), |lent| quote!(#cfg #lent)));
+        checks.push(quote!(#cfg let ::core::option::Option::Some(#local) = #local else {
+            return ::core::option::Option::None;
+        };));
+        takes.push(match source {
+            Source::Param(name) => (0, quote!(#cfg let #local = #supplied.take::<#owned>(#name);)),
+            _ => (1, quote!(#cfg let #local = #supplied.rest::<#owned>();)),
+        });
+    }
+    // A flattened struct gets what the named arguments leave.
+    takes.sort_by_key(|(order, _)| *order);
+    let takes = takes.iter().map(|(_, take)| take);
+
+    let name = &signature.ident;
+    let (call, owner_id) = match owner {
+        None => (quote!(#name(#(#passed),*)), quote!(None)),
+        Some(owner) => {
+            let ty = with_lifetimes(owner, "'static");
+            let this = signature.receiver().map(|_| quote!(#private::receiver::<#ty>(#receiver),));
+            (quote!(<#ty>::#name(#this #(#passed),*)), quote!(Some(::core::any::TypeId::of::<#ty>)))
+        }
+    };
+    let (result, at) = match &signature.output {
+        ReturnType::Default => (parse_quote!(()), name.span()),
+        ReturnType::Type(_, ty) => (with_lifetimes(ty, "'_"), ty.span()),
+    };
+    // An error about the result then points at its type.
+    let here = private.clone().into_iter().map(|mut token| {
+        token.set_span(token.span().located_at(at));
+        token
+    });
+    let returns = quote_spanned!(at=> #(#here)*::Returns::<#result>::NEW);
+    let finish = quote_spanned!(at=> #returns.finisher());
+    let is_async = signature.asyncness.is_some();
+    let boxed = |future| quote_spanned!(name.span()=> ::std::boxed::Box::pin(#future));
+    let started = match (is_async, borrows) {
+        (false, _) => quote!(#private::Started::Done(#finish(#call))),
+        (true, false) => {
+            let future = boxed(call);
+            quote!(#private::running(#finish, #future))
+        }
+        (true, true) => {
+            let future = boxed(quote!(async move { #finish(#call.await) }));
+            quote!(#private::Started::Running(#future))
+        }
+    };
+    let entry = quote! {
+        #private::Entry {
+            start: |#supplied, #receiver, #context| {
+                #(#takes)*
+                #(#checks)*
+                ::core::option::Option::Some(#started)
+            },
+            is_async: #is_async,
+            owner: ::core::option::Option::#owner_id,
+            result: || #returns.payload().holder(),
+        }
+    };
+    descriptor::register(&tool.action, Some(entry))
+}
+
+/// The type that holds an argument, and how to lend it if the function takes a reference.
+fn holding(ty: &syn::Type, local: &Ident) -> (TokenStream, Option<TokenStream>) {
+    let ty = with_lifetimes(ty, "'static");
+    let owned = |borrow: &syn::TypeReference| {
+        let target = &borrow.elem;
+        quote_spanned!(target.span()=> <#target as ::std::borrow::ToOwned>::Owned)
+    };
+    let lend = quote!(::core::borrow::Borrow::borrow);
+    match (reference(&ty), option_payload(&ty).and_then(reference)) {
+        (Some(borrow), _) => (owned(borrow), Some(quote!(#lend(&#local)))),
+        (_, Some(borrow)) => {
+            let owned = owned(borrow);
+            (quote!(::core::option::Option<#owned>), Some(quote!(#local.as_ref().map(#lend))))
+        }
+        _ => (quote!(#ty), None),
+    }
+}

@@ -1,0 +1,123 @@
+//! Valid arguments, on their way into a handler's own types.
+
+#![allow(missing_docs)]
+
+use std::borrow::Cow;
+
+use serde::de::{DeserializeOwned, Deserializer, Visitor};
+use serde_json::Value;
+
+use super::invalid;
+use crate::Error;
+use crate::schema::Object;
+
+/// `DeserializeOwned`, with an error message of our own.
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot take `{Self}`, since it cannot be read from JSON",
+    label = "this type does not implement `Deserialize`",
+    note = "add `#[derive(serde::Deserialize)]` to the type, and let it own its data",
+    note = "if a model should not supply it, pass it through `&self` or an extension of `&Context`"
+)]
+pub trait Argument: Sized {
+    fn read<'de, D: Deserializer<'de>>(source: D) -> Result<Self, D::Error>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned> Argument for T {
+    fn read<'de, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
+        T::deserialize(source)
+    }
+}
+
+#[derive(Clone)]
+pub struct Supplied<'a> {
+    values: Vec<(Cow<'a, str>, Value)>,
+    faults: Vec<String>,
+}
+
+impl<'a> Supplied<'a> {
+    pub(super) fn new(values: Vec<(Cow<'a, str>, Value)>) -> Supplied<'a> {
+        Supplied { values, faults: Vec::new() }
+    }
+
+    /// Adds a default, unless the caller gave a value.
+    pub(super) fn offer(&mut self, name: &'a str, default: &Value) {
+        if self.values.iter().all(|(given, _)| given != name) {
+            self.values.push((Cow::Borrowed(name), default.clone()));
+        }
+    }
+
+    pub(crate) fn into_object(self) -> Object {
+        self.values.into_iter().map(|(name, value)| (name.into_owned(), value)).collect()
+    }
+
+    /// Why an argument could not be taken.
+    pub(crate) fn into_error(self) -> Error {
+        invalid(self.faults)
+    }
+
+    /// An argument that was left out reads as `null`.
+    pub fn take<T: Argument>(&mut self, name: &str) -> Option<T> {
+        match T::read(self.remove(name)) {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.faults.push(format!("`{name}`: {error}"));
+                None
+            }
+        }
+    }
+
+    fn remove(&mut self, name: &str) -> Value {
+        let position = self.values.iter().position(|(given, _)| given == name);
+        position.map_or(Value::Null, |position| self.values.swap_remove(position).1)
+    }
+
+    /// A flattened struct.
+    pub fn rest<T: Argument>(&mut self) -> Option<T> {
+        T::read(Rest(self)).map_err(|error| self.faults.push(error.to_string())).ok()
+    }
+}
+
+impl From<Object> for Supplied<'_> {
+    fn from(fields: Object) -> Self {
+        Supplied::new(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    }
+}
+
+/// Gives a struct the keys that it names, so that several can be flattened side by side.
+struct Rest<'s, 'a>(&'s mut Supplied<'a>);
+
+impl<'de> Deserializer<'de> for Rest<'_, '_> {
+    type Error = serde_json::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        self.0.clone().into_object().deserialize_any(visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &[&str],
+        visitor: V,
+    ) -> serde_json::Result<V::Value> {
+        let own = self.0.values.extract_if(.., |(name, _)| fields.contains(&name.as_ref()));
+        Supplied::new(own.collect()).into_object().deserialize_any(visitor)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        if self.0.values.is_empty() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> serde_json::Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        unit_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}

@@ -1,0 +1,40 @@
+//! How a registry calls a `tool`.
+
+#![allow(missing_docs)]
+
+use std::any::{Any, TypeId};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+
+use super::descriptor::MakeSchema;
+use crate::arguments::Supplied;
+use crate::{Context, Error, Output};
+
+pub type Receiver = dyn Any + Send + Sync;
+
+pub struct Entry {
+    /// Gives `None` if an argument does not fit its Rust type. `Supplied` then knows why.
+    pub start: for<'a> fn(&mut Supplied, &'a Receiver, &'a Context) -> Option<Started<'a>>,
+    pub is_async: bool,
+    /// The type whose impl block holds the tool.
+    pub owner: Option<fn() -> TypeId>,
+    pub result: fn() -> Option<MakeSchema>,
+}
+
+pub enum Started<'a> {
+    Done(Result<Output, Error>),
+    Running(BoxFuture<'a, Result<Output, Error>>),
+}
+
+/// Takes the future boxed, so that it is compiled once for each type of result, not for each tool.
+pub fn running<'a, R: 'a>(
+    finish: fn(R) -> Result<Output, Error>,
+    future: BoxFuture<'a, R>,
+) -> Started<'a> {
+    Started::Running(Box::pin(future.map(finish)))
+}
+
+pub fn receiver<T: Any>(value: &Receiver) -> &T {
+    value.downcast_ref().expect("a registry pairs a tool with a value of its owner's type")
+}

@@ -1,0 +1,123 @@
+//! Serves any [`ToolSource`] over the Model Context Protocol, in every revision that rmcp speaks.
+//!
+//! ```no_run
+//! # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+//! crewmaster::mcp::serve_stdio(crewmaster::Registry::collect()?).await
+//! # }
+//! ```
+
+mod handler;
+#[cfg(feature = "mcp-http")]
+mod http;
+mod listing;
+mod stdio;
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio_util::task::TaskTracker;
+
+#[cfg(feature = "mcp-http")]
+pub use self::http::{HttpServer, HttpService};
+use crate::{Context, Error, ErrorKind, Registry, ToolSource};
+
+/// Serves the tools on standard input and output, until the client leaves.
+///
+/// # Errors
+///
+/// As [`Server::serve_stdio`].
+pub async fn serve_stdio(source: impl ToolSource) -> Result<(), Error> {
+    Server::new(source).serve_stdio().await
+}
+
+/// An MCP server, to set up and then serve.
+///
+/// ```no_run
+/// use crewmaster::{Context, Registry, mcp::Server};
+///
+/// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+/// Server::new(Registry::collect()?)
+///     .name("files")
+///     .version("1.0.0")
+///     .instructions("Paths are relative to the project.")
+///     .context(Context::default().with_read_only(true))
+///     .serve_stdio()
+///     .await
+/// # }
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Server {
+    source: Arc<dyn ToolSource>,
+    name: String,
+    version: String,
+    instructions: Option<String>,
+    context: Context,
+    page_size: usize,
+    tasks: TaskTracker,
+    #[cfg(feature = "mcp-http")]
+    access: http::Access,
+}
+
+impl Server {
+    /// A server of these tools, named after the running program.
+    pub fn new(source: impl ToolSource) -> Server {
+        let program = std::env::current_exe().ok();
+        let name = program.as_ref().and_then(|path| path.file_stem()?.to_str());
+        Server {
+            source: Arc::new(source),
+            name: name.unwrap_or("crewmaster").to_owned(),
+            version: "0.0.0".to_owned(),
+            instructions: None,
+            context: Context::default(),
+            page_size: 1_000,
+            tasks: TaskTracker::new(),
+            #[cfg(feature = "mcp-http")]
+            access: http::Access::default(),
+        }
+    }
+
+    /// Sets the name that clients show.
+    pub fn name(self, name: impl Into<String>) -> Server {
+        Server { name: name.into(), ..self }
+    }
+
+    /// Sets the version that clients show.
+    pub fn version(self, version: impl Into<String>) -> Server {
+        Server { version: version.into(), ..self }
+    }
+
+    /// Sets advice on using the tools, which a client may give its model.
+    pub fn instructions(self, instructions: impl Into<String>) -> Server {
+        Server { instructions: Some(instructions.into()), ..self }
+    }
+
+    /// Sets the context of every call.
+    pub fn context(self, context: Context) -> Server {
+        Server { context, ..self }
+    }
+
+    /// Sets how many tools one page of the list has. The default is 1,000.
+    pub fn page_size(self, tools: usize) -> Server {
+        Server { page_size: tools.max(1), ..self }
+    }
+
+    fn snapshot(&self, context: &Context) -> Registry {
+        self.source.snapshot(context)
+    }
+
+    /// Leaves room above the limit on arguments, so that a model that passes it is told so.
+    fn largest_message(&self) -> usize {
+        self.context.argument_policy().most_bytes.saturating_mul(2).saturating_add(1 << 20)
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Server").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+fn failed(what: &str, cause: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Transport, format!("{what}: {cause}"))
+}

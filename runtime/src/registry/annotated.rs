@@ -1,0 +1,121 @@
+//! Tools from `#[tool]` attributes.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::handler::Handler;
+use super::{Registry, Tool};
+use crate::link::descriptor::{Descriptor, Shape};
+use crate::link::entry::Receiver;
+use crate::{Catalog, CatalogBuilder, Error, Manifest};
+
+impl Registry {
+    /// Every [`#[tool]`](crate::tool) function that is linked into this program. For a prefix, or
+    /// only some of them, see [`CatalogBuilder::registry`].
+    ///
+    /// # Errors
+    ///
+    /// As [`catalog()`](crate::catalog()).
+    pub fn collect() -> Result<Registry, Error> {
+        Catalog::builder().registry()
+    }
+
+    /// Adds the [`#[tool]`](crate::tool) methods of a value.
+    ///
+    /// ```
+    /// struct Greeter(String);
+    ///
+    /// #[crewmaster::capabilities(namespace = "greeter")]
+    /// impl Greeter {
+    ///     /// Greet someone.
+    ///     #[crewmaster::tool]
+    ///     fn greet(&self, name: &str) -> String {
+    ///         format!("{} {name}", self.0)
+    ///     }
+    /// }
+    ///
+    /// let mut registry = crewmaster::Registry::new();
+    /// registry.add(Greeter("Hello".into()))?;
+    /// assert!(registry.find("greeter_greet").is_some());
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the type has no such method, or a name is taken. Nothing is added then.
+    pub fn add<T: Any + Send + Sync>(&mut self, value: T) -> Result<(), Error> {
+        self.add_shared(Arc::new(value))
+    }
+
+    /// As [`add`](Registry::add), for a value that the host goes on using.
+    ///
+    /// # Errors
+    ///
+    /// As `add`.
+    pub fn add_shared<T: Any + Send + Sync>(&mut self, value: Arc<T>) -> Result<(), Error> {
+        let builder = Catalog::builder().prefix(self.prefix().unwrap_or_default());
+        let tools = tools(&builder, Some(TypeId::of::<T>()), value)?;
+        if tools.is_empty() {
+            let advice = "they go in an impl block marked `#[crewmaster::capabilities]`, and an `Arc` goes to `add_shared`";
+            return Err(Error::validation(format!(
+                "`{}` has no `#[tool]` methods; {advice}",
+                type_name::<T>()
+            )));
+        }
+        self.register_all(tools)
+    }
+}
+
+impl CatalogBuilder<'_> {
+    /// A registry of the chosen [`#[tool]`](crate::tool) functions. The prefix also holds for the
+    /// values that are [added](Registry::add) to it later.
+    ///
+    /// # Errors
+    ///
+    /// As [`build`](CatalogBuilder::build).
+    pub fn registry(self) -> Result<Registry, Error> {
+        let mut registry = Registry::with_prefix(self.prefix.clone());
+        registry.register_all(tools(&self, None, Arc::new(()))?).map(|()| registry)
+    }
+}
+
+fn tools(
+    builder: &CatalogBuilder,
+    owner: Option<TypeId>,
+    receiver: Arc<Receiver>,
+) -> Result<Vec<(Tool, Vec<String>)>, Error> {
+    let is_owned = |descriptor: &Descriptor| {
+        descriptor.entry.as_ref().is_some_and(|entry| entry.owner.map(|id| id()) == owner)
+    };
+    let (mut homes, mut tools) = (HashMap::new(), Vec::new());
+    for (descriptor, action) in builder.actions(is_owned)? {
+        let Descriptor { namespace, bundle, version, namespace_summary, entry, .. } = descriptor;
+        let home = homes.entry((namespace, bundle, version)).or_insert_with(|| {
+            Arc::new(Manifest {
+                namespace: namespace.map(str::to_owned),
+                bundle: (*bundle).to_owned(),
+                version: (*version).to_owned(),
+                summary: namespace_summary.unwrap_or_default().to_owned(),
+                ..Manifest::default()
+            })
+        });
+        let scopes = action.scopes().to_vec();
+        let tool = Tool::from(action).edit(|tool| {
+            tool.home = Some(home.clone());
+            tool.handler = entry.as_ref().map(|entry| Handler::Annotated(entry, receiver.clone()));
+        });
+        // Compiling a schema is slow beside all else here, and only a written one can be wrong.
+        if has_written_schema(descriptor) {
+            tool.parser()?;
+        }
+        tools.push((tool, scopes));
+    }
+    Ok(tools)
+}
+
+fn has_written_schema(descriptor: &Descriptor) -> bool {
+    let mut params = descriptor.params.iter();
+    descriptor.input_schema.is_some()
+        || params.any(|param| param.pattern.is_some() || matches!(param.shape, Shape::Schema(_)))
+}

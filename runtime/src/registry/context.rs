@@ -1,0 +1,267 @@
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::TaskTracker;
+
+use super::{Call, Invocation};
+use crate::arguments::Policy;
+use crate::schema::Object;
+use crate::{Error, ErrorKind};
+
+type Approver = dyn Fn(Call) -> BoxFuture<'static, bool> + Send + Sync;
+
+/// Who is calling, and what they may do. It is cheap to clone, and safe to share between calls.
+///
+/// ```
+/// use crewmaster::Context;
+///
+/// struct User(&'static str);
+///
+/// let context = Context::default().with_read_only(true).with_extension(User("ada"));
+/// assert!(context.enforce_write_guard("delete").is_err());
+/// assert_eq!(context.extension::<User>().map(|user| user.0), Some("ada"));
+/// ```
+#[derive(Clone, Default)]
+pub struct Context {
+    settings: Arc<Settings>,
+    serving: Option<Arc<Serving>>,
+}
+
+#[derive(Clone, Default)]
+struct Settings {
+    plan_id: Option<String>,
+    project_id: Option<String>,
+    sandbox_path: Option<PathBuf>,
+    resource_bindings: BTreeMap<String, Value>,
+    is_read_only: bool,
+    metadata: Object,
+    tracker: Arc<Mutex<Vec<Invocation>>>,
+    is_tracking: bool,
+    approver: Option<Arc<Approver>>,
+    extensions: HashMap<TypeId, Arc<dyn Any + Send + Sync>>,
+    arguments: Policy,
+}
+
+/// What ties a call to the server that runs it beside others.
+#[derive(Clone, Default)]
+pub(crate) struct Serving {
+    pub cancellation: CancellationToken,
+    pub progress: Option<mpsc::Sender<Progress>>,
+    /// The work that goes on after its caller has left.
+    pub tasks: TaskTracker,
+}
+
+/// How much is done, of how much, and a message.
+pub(crate) type Progress = (f64, Option<f64>, Option<String>);
+
+impl Context {
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Context {
+        change(Arc::make_mut(&mut self.settings));
+        self
+    }
+
+    /// Sets the plan that calls belong to.
+    #[must_use]
+    pub fn with_plan_id(self, id: impl Into<String>) -> Context {
+        self.with(|settings| settings.plan_id = Some(id.into()))
+    }
+
+    /// Sets the project that calls belong to.
+    #[must_use]
+    pub fn with_project_id(self, id: impl Into<String>) -> Context {
+        self.with(|settings| settings.project_id = Some(id.into()))
+    }
+
+    /// Sets the folder that [`resolve_path`](Context::resolve_path) keeps to.
+    #[must_use]
+    pub fn with_sandbox_path(self, path: impl Into<PathBuf>) -> Context {
+        self.with(|settings| settings.sandbox_path = Some(path.into()))
+    }
+
+    /// Binds a name for [`resolve_resource`](Context::resolve_resource).
+    #[must_use]
+    pub fn with_resource(self, name: impl Into<String>, binding: impl Into<Value>) -> Context {
+        self.with(|settings| _ = settings.resource_bindings.insert(name.into(), binding.into()))
+    }
+
+    /// Sets whether only `read` and `search` tools may run.
+    #[must_use]
+    pub fn with_read_only(self, is_read_only: bool) -> Context {
+        self.with(|settings| settings.is_read_only = is_read_only)
+    }
+
+    /// Adds an entry to [`plan_metadata`](Context::plan_metadata).
+    #[must_use]
+    pub fn with_metadata(self, key: impl Into<String>, value: impl Into<Value>) -> Context {
+        self.with(|settings| _ = settings.metadata.insert(key.into(), value.into()))
+    }
+
+    /// Sets whether every call is recorded among the [`invocations`](Context::invocations).
+    #[must_use]
+    pub fn with_tracking(self, is_tracking: bool) -> Context {
+        self.with(|settings| settings.is_tracking = is_tracking)
+    }
+
+    /// Sets who decides on each call of a tool that needs approval. Without this, all are refused.
+    #[must_use]
+    pub fn with_approval<F>(self, hook: impl Fn(Call) -> F + Send + Sync + 'static) -> Context
+    where
+        F: Future<Output = bool> + Send + 'static,
+    {
+        self.with(|settings| settings.approver = Some(Arc::new(move |call| Box::pin(hook(call)))))
+    }
+
+    /// Attaches the host's own state, one value of each type.
+    #[must_use]
+    pub fn with_extension<T: Any + Send + Sync>(self, value: T) -> Context {
+        self.with(|settings| _ = settings.extensions.insert(TypeId::of::<T>(), Arc::new(value)))
+    }
+
+    /// Sets whether arguments are repaired before they are validated. They are by default.
+    #[must_use]
+    pub fn with_repair(self, repairs: bool) -> Context {
+        self.with(|settings| settings.arguments.repairs = repairs)
+    }
+
+    /// Sets how large arguments may be. The defaults are 16 MiB and 100 levels; text can never
+    /// have over 127.
+    #[must_use]
+    pub fn with_argument_limits(self, most_bytes: usize, most_levels: usize) -> Context {
+        self.with(|settings| {
+            settings.arguments = Policy { most_bytes, most_levels, ..settings.arguments }
+        })
+    }
+
+    /// The plan that calls belong to.
+    pub fn plan_id(&self) -> Option<&str> {
+        self.settings.plan_id.as_deref()
+    }
+
+    /// The project that calls belong to.
+    pub fn project_id(&self) -> Option<&str> {
+        self.settings.project_id.as_deref()
+    }
+
+    /// The folder that [`resolve_path`](Context::resolve_path) keeps to.
+    pub fn sandbox_path(&self) -> Option<&Path> {
+        self.settings.sandbox_path.as_deref()
+    }
+
+    /// Whether only `read` and `search` tools may run.
+    pub fn is_read_only(&self) -> bool {
+        self.settings.is_read_only
+    }
+
+    /// The metadata, with `plan_id` and `project_id`, which no entry can override.
+    pub fn plan_metadata(&self) -> Value {
+        let mut all = Value::Object(self.settings.metadata.clone());
+        all["plan_id"] = self.plan_id().into();
+        all["project_id"] = self.project_id().into();
+        all
+    }
+
+    /// The host's value of this type.
+    pub fn extension<T: Any>(&self) -> Option<&T> {
+        self.settings.extensions.get(&TypeId::of::<T>())?.downcast_ref()
+    }
+
+    /// What the host bound to this name.
+    ///
+    /// # Errors
+    ///
+    /// As [`ResolutionFailure`](ErrorKind::ResolutionFailure), if nothing is.
+    pub fn resolve_resource(&self, name: &str) -> Result<&Value, Error> {
+        self.settings.resource_bindings.get(name).ok_or_else(|| {
+            Error::new(ErrorKind::ResolutionFailure, format!("no resource is bound to `{name}`"))
+        })
+    }
+
+    /// The check that the call path makes for every tool that may write.
+    ///
+    /// # Errors
+    ///
+    /// As [`PermissionDenied`](ErrorKind::PermissionDenied), if the context is read-only.
+    pub fn enforce_write_guard(&self, tool_name: &str) -> Result<(), Error> {
+        if !self.is_read_only() {
+            return Ok(());
+        }
+        let message = format!("`{tool_name}` may change something, and this context is read-only");
+        Err(Error::new(ErrorKind::PermissionDenied, message))
+    }
+
+    /// Whether the caller has stopped waiting. A blocking handler can poll this.
+    pub fn is_cancelled(&self) -> bool {
+        self.serving.as_ref().is_some_and(|serving| serving.cancellation.is_cancelled())
+    }
+
+    /// Ends when the caller stops waiting.
+    pub async fn cancelled(&self) {
+        match &self.serving {
+            Some(serving) => serving.cancellation.cancelled().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    /// Tells an MCP client that asked for it how far the call has come. It never waits: a report
+    /// is dropped if the client is far behind.
+    pub fn report_progress(&self, done: f64, total: Option<f64>, message: Option<&str>) {
+        if let Some(sender) = self.serving.as_ref().and_then(|serving| serving.progress.as_ref()) {
+            _ = sender.try_send((done, total, message.map(str::to_owned)));
+        }
+    }
+
+    pub(crate) fn serving(&self, serving: Serving) -> Context {
+        Context { settings: self.settings.clone(), serving: Some(Arc::new(serving)) }
+    }
+
+    /// A context that is also cancelled when the guard is dropped.
+    pub(crate) fn cancellable(&self) -> (Context, DropGuard) {
+        let outer = self.serving.as_deref().cloned().unwrap_or_default();
+        let cancellation = outer.cancellation.child_token();
+        let guard = cancellation.clone().drop_guard();
+        (self.serving(Serving { cancellation, ..outer }), guard)
+    }
+
+    pub(super) fn is_serving(&self) -> bool {
+        self.serving.is_some()
+    }
+
+    pub(super) fn tasks(&self) -> TaskTracker {
+        self.serving.as_ref().map(|serving| serving.tasks.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn is_tracking(&self) -> bool {
+        self.settings.is_tracking
+    }
+
+    pub(super) fn tracker(&self) -> MutexGuard<'_, Vec<Invocation>> {
+        self.settings.tracker.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn approver(&self) -> Option<&Approver> {
+        self.settings.approver.as_deref()
+    }
+
+    pub(crate) fn argument_policy(&self) -> Policy {
+        self.settings.arguments
+    }
+}
+
+// Bindings and metadata may hold secrets, so they stay out of logs.
+impl fmt::Debug for Context {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Context")
+            .field("plan_id", &self.plan_id())
+            .field("project_id", &self.project_id())
+            .field("read_only", &self.is_read_only())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,150 @@
+//! The two kinds of handler, and one attempt with either.
+
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::task::JoinHandle;
+use tokio_util::task::TaskTracker;
+
+use super::{Call, Context, IntoOutput, Tool};
+use crate::arguments::Supplied;
+use crate::link::entry::{Entry, Receiver, Started};
+use crate::{Error, ErrorKind, Output, ToolSchema};
+
+pub(super) type Outcome = Result<Output, Error>;
+
+/// A type that is one tool. It converts into a [`Tool`], whose methods then set its policy.
+///
+/// ```
+/// use std::pin::Pin;
+/// use crewmaster::{Call, Error, Output, Registry, ToolHandler, ToolSchema};
+///
+/// struct Motto(&'static str);
+///
+/// impl ToolHandler for Motto {
+///     fn schema(&self) -> ToolSchema {
+///         ToolSchema::new("motto", "Give the motto.", serde_json::json!({"type": "object"}))
+///     }
+///
+///     fn call(&self, _: Call) -> Pin<Box<dyn Future<Output = Result<Output, Error>> + Send + '_>> {
+///         Box::pin(async { Ok(Output::text(self.0)) })
+///     }
+/// }
+///
+/// Registry::new().register("*", Motto("Onward"))?;
+/// # Ok::<(), Error>(())
+/// ```
+pub trait ToolHandler: Send + Sync + 'static {
+    /// What a model is told. It is asked for once.
+    fn schema(&self) -> ToolSchema;
+
+    /// Runs one attempt.
+    fn call(&self, call: Call) -> BoxFuture<'_, Result<Output, Error>>;
+}
+
+impl<T: ToolHandler> From<T> for Tool {
+    fn from(handler: T) -> Tool {
+        let handler = Arc::new(handler);
+        Tool::new(handler.schema(), move |call| {
+            let handler = handler.clone();
+            async move { handler.call(call).await }
+        })
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Handler {
+    Annotated(&'static Entry, Arc<Receiver>),
+    Closure(Arc<dyn Fn(Call) -> BoxFuture<'static, Outcome> + Send + Sync>),
+}
+
+impl Handler {
+    pub fn closure<F, R>(handler: impl Fn(Call) -> F + Send + Sync + 'static) -> Handler
+    where
+        F: Future<Output = R> + Send + 'static,
+        R: IntoOutput,
+    {
+        Handler::Closure(Arc::new(move |call| {
+            Box::pin(handler(call).map(|reply| reply.into_output()))
+        }))
+    }
+
+    pub fn is(&self, other: &Handler) -> bool {
+        match (self, other) {
+            (Handler::Annotated(a, first), Handler::Annotated(b, second)) => {
+                std::ptr::eq(*a, *b) && (a.owner.is_none() || Arc::ptr_eq(first, second))
+            }
+            (Handler::Closure(a), Handler::Closure(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+
+    pub fn start<'a>(
+        &'a self,
+        tool: &Tool,
+        supplied: Supplied,
+        context: &'a Context,
+    ) -> Started<'a> {
+        match self {
+            Handler::Closure(run) => Started::Running(run(Call {
+                tool: tool.clone(),
+                arguments: supplied.into_object().into(),
+                context: context.clone(),
+            })),
+            // A thread of its own costs far more than most calls, so it needs a reason.
+            Handler::Annotated(entry, receiver)
+                if !entry.is_async
+                    && (context.is_serving() || tool.action().timeout().is_some()) =>
+            {
+                let (entry, receiver, arguments) =
+                    (*entry, receiver.clone(), supplied.into_object());
+                Started::Running(blocking(context, move |context| {
+                    match start(entry, arguments.into(), &*receiver, &context) {
+                        Started::Done(outcome) => outcome,
+                        Started::Running(_) => unreachable!("the function is not async"),
+                    }
+                }))
+            }
+            Handler::Annotated(entry, receiver) => start(entry, supplied, &**receiver, context),
+        }
+    }
+}
+
+fn start<'a>(
+    entry: &Entry,
+    mut supplied: Supplied,
+    receiver: &'a Receiver,
+    context: &'a Context,
+) -> Started<'a> {
+    (entry.start)(&mut supplied, receiver, context)
+        .unwrap_or_else(|| Started::Done(Err(supplied.into_error())))
+}
+
+/// Runs work that dropping cannot stop. Its context says so when the caller has left.
+pub(super) fn background(
+    context: &Context,
+    spawn: impl FnOnce(Context, TaskTracker) -> JoinHandle<Outcome>,
+) -> BoxFuture<'static, Outcome> {
+    let (inner, cancel_on_drop) = context.cancellable();
+    let task = spawn(inner, context.tasks());
+    Box::pin(async move {
+        let joined = task.await;
+        cancel_on_drop.disarm();
+        joined.unwrap_or_else(|error| match error.try_into_panic() {
+            Ok(panic) => resume_unwind(panic),
+            Err(_) => Err(Error::new(ErrorKind::Handler, "the runtime shut down during the call")),
+        })
+    })
+}
+
+pub(crate) fn blocking(
+    context: &Context,
+    work: impl FnOnce(Context) -> Outcome + Send + 'static,
+) -> BoxFuture<'static, Outcome> {
+    let span = tracing::Span::current();
+    background(context, |context, tasks| {
+        tasks.spawn_blocking(move || span.in_scope(|| work(context)))
+    })
+}

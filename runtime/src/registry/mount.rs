@@ -1,0 +1,191 @@
+//! Making the actions of the user's own dispatcher callable.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tracing::Instrument;
+
+use super::handler::{Handler, Outcome, background, blocking};
+use super::{Call, IntoOutput, Registry, Tool};
+use crate::catalog::Kind;
+use crate::{Catalog, Error};
+
+/// The state of a [mounted](Registry::mount_mut) dispatcher, for the length of one call.
+#[derive(Debug)]
+pub struct Locked<S>(OwnedMutexGuard<S>);
+
+impl<S> Deref for Locked<S> {
+    type Target = S;
+
+    fn deref(&self) -> &S {
+        &self.0
+    }
+}
+
+impl<S> DerefMut for Locked<S> {
+    fn deref_mut(&mut self) -> &mut S {
+        &mut self.0
+    }
+}
+
+impl Registry {
+    /// Sends calls of the catalog's `action`s to a dispatcher, with validated arguments.
+    ///
+    /// ```
+    /// use crewmaster::{Call, Registry};
+    /// use serde_json::{Value, json};
+    ///
+    /// #[crewmaster::dispatch]
+    /// async fn execute(name: &str, arguments: &Value) -> Result<Value, String> {
+    ///     match name {
+    ///         /// Check that the server is alive.
+    ///         #[crewmaster::action(category = "read")]
+    ///         "status" => Ok(json!("alive")),
+    ///         other => Err(format!("unknown action {other}")),
+    ///     }
+    /// }
+    ///
+    /// let mut registry = Registry::new();
+    /// registry.mount(&crewmaster::catalog()?, |call: Call| async move {
+    ///     execute(call.action(), call.arguments()).await
+    /// })?;
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    ///
+    /// An action was not written to be cancelled. So it has no timeout unless it sets one, and
+    /// once it has started it runs to its end, even if the caller leaves.
+    ///
+    /// # Errors
+    ///
+    /// If the catalog has no action, a name is taken, or a schema is not valid. Nothing is added then.
+    pub fn mount<F, R>(
+        &mut self,
+        catalog: &Catalog,
+        dispatcher: impl Fn(Call) -> F + Send + Sync + 'static,
+    ) -> Result<(), Error>
+    where
+        F: Future<Output = R> + Send + 'static,
+        R: IntoOutput,
+    {
+        self.mount_handler(catalog, Handler::closure(move |call| detached(call, &dispatcher)))
+    }
+
+    /// As [`mount`](Registry::mount), for an async dispatcher with `&mut` state. Calls run one at a
+    /// time, in the order of their arrival.
+    ///
+    /// # Errors
+    ///
+    /// As `mount`.
+    pub fn mount_mut<S, F, R>(
+        &mut self,
+        catalog: &Catalog,
+        state: S,
+        dispatcher: impl Fn(Locked<S>, Call) -> F + Send + Sync + 'static,
+    ) -> Result<(), Error>
+    where
+        S: Send + 'static,
+        F: Future<Output = R> + Send + 'static,
+        R: IntoOutput,
+    {
+        self.mount_in_turn(catalog, state, move |state, call| {
+            detached(call, |call| dispatcher(state, call))
+        })
+    }
+
+    /// As [`mount`](Registry::mount), for a dispatcher that is not async. Each call has a thread.
+    ///
+    /// # Errors
+    ///
+    /// As `mount`.
+    pub fn mount_blocking<R: IntoOutput>(
+        &mut self,
+        catalog: &Catalog,
+        dispatcher: impl Fn(Call) -> R + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let dispatcher = Arc::new(dispatcher);
+        let handler = Handler::closure(move |call| {
+            let dispatcher = dispatcher.clone();
+            on_a_thread(call, move |call| dispatcher(call))
+        });
+        self.mount_handler(catalog, handler)
+    }
+
+    /// As [`mount_mut`](Registry::mount_mut), for a dispatcher that is not async.
+    ///
+    /// # Errors
+    ///
+    /// As `mount`.
+    pub fn mount_blocking_mut<S: Send + 'static, R: IntoOutput>(
+        &mut self,
+        catalog: &Catalog,
+        state: S,
+        dispatcher: impl Fn(&mut S, Call) -> R + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let dispatcher = Arc::new(dispatcher);
+        self.mount_in_turn(catalog, state, move |mut state, call| {
+            let dispatcher = dispatcher.clone();
+            on_a_thread(call, move |call| dispatcher(&mut state, call))
+        })
+    }
+
+    /// A call waits for its turn before it is detached, so it never starts if its caller has left.
+    fn mount_in_turn<S: Send + 'static, F: Future<Output = Outcome> + Send + 'static>(
+        &mut self,
+        catalog: &Catalog,
+        state: S,
+        start: impl Fn(Locked<S>, Call) -> F + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let (state, start) = (Arc::new(Mutex::new(state)), Arc::new(start));
+        let handler = Handler::closure(move |call| {
+            let (state, start) = (state.clone(), start.clone());
+            async move {
+                let turn = Locked(state.lock_owned().await);
+                start(turn, call).await
+            }
+        });
+        self.mount_handler(catalog, handler)
+    }
+
+    fn mount_handler(&mut self, catalog: &Catalog, handler: Handler) -> Result<(), Error> {
+        let mut tools = Vec::new();
+        for manifest in catalog.manifests() {
+            let home = Arc::new(manifest.without_actions());
+            for action in manifest.actions().iter().filter(|action| action.kind == Kind::Action) {
+                let tool = Tool::from(action.clone()).handled_by(handler.clone()).edit(|tool| {
+                    tool.home = Some(home.clone());
+                    tool.has_default_timeout = false;
+                });
+                tool.parser()?;
+                tools.push((tool, action.scopes().to_vec()));
+            }
+        }
+        if tools.is_empty() {
+            let advice = "if they are in another crate, keep it linked with `use that_crate as _;`";
+            return Err(Error::validation(format!(
+                "the catalog has no actions to mount; {advice}"
+            )));
+        }
+        self.register_all(tools)
+    }
+}
+
+fn detached<F, R>(mut call: Call, dispatch: impl FnOnce(Call) -> F) -> BoxFuture<'static, Outcome>
+where
+    F: Future<Output = R> + Send + 'static,
+    R: IntoOutput,
+{
+    background(&call.context.clone(), |context, tasks| {
+        call.context = context;
+        tasks.spawn(dispatch(call).map(|reply| reply.into_output()).in_current_span())
+    })
+}
+
+fn on_a_thread<R: IntoOutput>(
+    call: Call,
+    dispatch: impl FnOnce(Call) -> R + Send + 'static,
+) -> BoxFuture<'static, Outcome> {
+    blocking(&call.context.clone(), |context| dispatch(Call { context, ..call }).into_output())
+}

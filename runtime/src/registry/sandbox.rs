@@ -1,0 +1,49 @@
+use std::path::{Component, Path, PathBuf};
+
+use super::Context;
+use crate::{Error, ErrorKind};
+
+impl Context {
+    /// The real path of `path` under the sandbox. It need not exist yet.
+    ///
+    /// This confines only the handlers that use it, and cannot stop another process from making a
+    /// link between this check and the use of the path.
+    ///
+    /// # Errors
+    ///
+    /// As [`PermissionDenied`](ErrorKind::PermissionDenied), if the path is absolute, or leaves the
+    /// sandbox by `..` or a link. As [`ResolutionFailure`](ErrorKind::ResolutionFailure), if there
+    /// is no sandbox.
+    pub fn resolve_path(&self, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let path = path.as_ref();
+        let unusable = |why: String| Error::new(ErrorKind::ResolutionFailure, why);
+        let refused = |why: &str| {
+            Error::new(ErrorKind::PermissionDenied, format!("`{}` {why}", path.display()))
+        };
+        let root = self.sandbox_path().ok_or_else(|| unusable("there is no sandbox".to_owned()))?;
+        let root = root
+            .canonicalize()
+            .map_err(|error| unusable(format!("the sandbox cannot be opened: {error}")))?;
+        let mut resolved = root.clone();
+        for component in path.components() {
+            match component {
+                Component::Prefix(_) | Component::RootDir => {
+                    return Err(refused("is absolute; give a path relative to the sandbox"));
+                }
+                Component::CurDir => {}
+                Component::ParentDir => _ = resolved.pop(),
+                Component::Normal(name) => resolved.push(name),
+            }
+            if resolved.is_symlink() {
+                // Writing through a dangling link would create its target, wherever that is.
+                resolved = resolved
+                    .canonicalize()
+                    .map_err(|_| refused("has a link that leads nowhere"))?;
+            }
+            if !resolved.starts_with(&root) {
+                return Err(refused("leaves the sandbox"));
+            }
+        }
+        Ok(resolved)
+    }
+}

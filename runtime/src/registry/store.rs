@@ -1,0 +1,260 @@
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::Tool;
+use super::tool::not_found;
+use crate::{Catalog, Error, Export, ExportOptions, Format, Manifest};
+
+pub(crate) const GLOBAL: &str = "*";
+pub(crate) const RESERVED: &str = "request_capability";
+
+/// A set of tools. A clone is cheap, and is a snapshot: later changes to either leave the other alone.
+///
+/// ```
+/// use crewmaster::{Context, Registry};
+///
+/// /// Add two numbers.
+/// #[crewmaster::tool]
+/// fn add(a: i32, b: i32) -> i64 {
+///     i64::from(a) + i64::from(b)
+/// }
+///
+/// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+/// let registry = Registry::collect()?;
+/// let sum = registry.call("add", r#"{"a": 2, "b": "3"}"#, &Context::default()).await?;
+/// assert_eq!(sum.to_string(), "5");
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Default)]
+pub struct Registry(Arc<Store>);
+
+#[derive(Clone, Default)]
+struct Store {
+    prefix: Option<String>,
+    /// Each tool with its scopes, in the order of registration.
+    entries: Vec<(Tool, Vec<String>)>,
+    /// The position for each name and alias.
+    names: HashMap<String, usize>,
+    derived: Derived,
+}
+
+type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
+
+/// What has been built from the tools. A copy is about to change, so it starts empty.
+#[derive(Default)]
+struct Derived(Mutex<HashMap<TypeId, Slot>>);
+
+impl Clone for Derived {
+    fn clone(&self) -> Derived {
+        Derived::default()
+    }
+}
+
+/// The position for each name that an export respells, or `None` if two tools share the spelling.
+struct Spellings(HashMap<String, Option<usize>>);
+
+impl Registry {
+    /// A registry with no tools.
+    pub fn new() -> Registry {
+        Registry::default()
+    }
+
+    pub(super) fn with_prefix(prefix: Option<String>) -> Registry {
+        Registry(Arc::new(Store { prefix, ..Store::default() }))
+    }
+
+    pub(super) fn prefix(&self) -> Option<&str> {
+        self.0.prefix.as_deref()
+    }
+
+    /// Offers a tool in a scope. Scopes are any strings and match exactly; `*` is the global one.
+    ///
+    /// A clone of a tool, or its own capability, may be registered again.
+    ///
+    /// # Errors
+    ///
+    /// If another tool has the name, the name is empty or reserved, or the tool has a handler and
+    /// its schema is not valid.
+    pub fn register(&mut self, scope: &str, tool: impl Into<Tool>) -> Result<(), Error> {
+        let tool = tool.into();
+        if tool.0.handler.is_some() {
+            tool.parser()?;
+        }
+        self.register_all([(tool, vec![scope.to_owned()])])
+    }
+
+    /// Registers all of the tools, or none.
+    pub(crate) fn register_all(
+        &mut self,
+        tools: impl IntoIterator<Item = (Tool, Vec<String>), IntoIter: ExactSizeIterator>,
+    ) -> Result<(), Error> {
+        let mut tools = tools.into_iter();
+        let before = (tools.len() > 1).then(|| self.clone());
+        let outcome = tools.try_for_each(|(tool, scopes)| match tool.name() {
+            "" => Err(Error::validation("a tool's name is empty")),
+            RESERVED => Err(Error::validation(format!("the name `{RESERVED}` is reserved"))),
+            _ => self.insert(tool, scopes),
+        });
+        if let (Err(_), Some(before)) = (&outcome, before) {
+            *self = before;
+        }
+        outcome
+    }
+
+    /// As `register`, for a name that may be the reserved one.
+    pub(crate) fn insert(&mut self, tool: Tool, scopes: Vec<String>) -> Result<(), Error> {
+        let taken = |name: &str| {
+            Error::validation(format!(
+                "another tool is already named `{name}`; rename one, or give it a namespace"
+            ))
+        };
+        let known = self.0.names.get(tool.name()).copied();
+        let tool = match known {
+            Some(index) => {
+                self.0.entries[index].0.merged(&tool).ok_or_else(|| taken(tool.name()))?
+            }
+            None => tool,
+        };
+        let index = known.unwrap_or(self.len());
+        let names: Vec<_> =
+            [tool.name().to_owned()].into_iter().chain(tool.action().alias_names()).collect();
+        if let Some(name) =
+            names.iter().find(|name| self.0.names.get(*name).is_some_and(|owner| *owner != index))
+        {
+            return Err(taken(name));
+        }
+        let store = Arc::make_mut(&mut self.0);
+        store.derived = Derived::default();
+        store.names.extend(names.into_iter().map(|name| (name, index)));
+        match store.entries.get_mut(index) {
+            Some((own, own_scopes)) => {
+                *own = tool;
+                let added: Vec<_> =
+                    scopes.into_iter().filter(|scope| !own_scopes.contains(scope)).collect();
+                own_scopes.extend(added);
+            }
+            None => store.entries.push((tool, scopes)),
+        }
+        Ok(())
+    }
+
+    /// The global tools, then the scope's, each once and in the order of registration.
+    pub fn retrieve(&self, scope: &str) -> Vec<Tool> {
+        let is_in = |scopes: &[String], wanted: &str| scopes.iter().any(|scope| scope == wanted);
+        let global = self.entries().filter(|(_, scopes)| is_in(scopes, GLOBAL));
+        let own =
+            self.entries().filter(|(_, scopes)| is_in(scopes, scope) && !is_in(scopes, GLOBAL));
+        global.chain(own).map(|(tool, _)| tool.clone()).collect()
+    }
+
+    /// A registry of only the global tools and the scope's.
+    #[must_use]
+    pub fn scoped(&self, scope: &str) -> Registry {
+        self.subset(|_, scopes| scopes.iter().any(|own| own == GLOBAL || own == scope))
+    }
+
+    /// A registry of only the tools that pass a test.
+    #[must_use]
+    pub fn filtered(&self, mut keep: impl FnMut(&Tool) -> bool) -> Registry {
+        self.subset(|tool, _| keep(tool))
+    }
+
+    fn subset(&self, mut keep: impl FnMut(&Tool, &[String]) -> bool) -> Registry {
+        let mut store = Store { prefix: self.0.prefix.clone(), ..Store::default() };
+        for (tool, scopes) in self.entries().filter(|(tool, scopes)| keep(tool, scopes)) {
+            let names = [tool.name().to_owned()].into_iter().chain(tool.action().alias_names());
+            store.names.extend(names.map(|name| (name, store.entries.len())));
+            store.entries.push((tool.clone(), scopes.to_vec()));
+        }
+        Registry(Arc::new(store))
+    }
+
+    /// Every tool of every scope, in the order of registration.
+    pub fn tools(&self) -> impl ExactSizeIterator<Item = &Tool> {
+        self.entries().map(|(tool, _)| tool)
+    }
+
+    pub(crate) fn entries(&self) -> impl ExactSizeIterator<Item = (&Tool, &[String])> {
+        self.0.entries.iter().map(|(tool, scopes)| (tool, scopes.as_slice()))
+    }
+
+    /// How many tools there are.
+    pub fn len(&self) -> usize {
+        self.0.entries.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.entries.is_empty()
+    }
+
+    /// The tool that a call of this name would reach.
+    pub fn find(&self, name: &str) -> Option<&Tool> {
+        let respelled = || *self.derived(Registry::spellings).0.get(name)?;
+        Some(&self.0.entries[self.0.names.get(name).copied().or_else(respelled)?].0)
+    }
+
+    pub(crate) fn not_found(&self, name: &str) -> Error {
+        not_found(name, self.tools())
+    }
+
+    fn spellings(&self) -> Spellings {
+        let mut spellings = HashMap::new();
+        for (index, tool) in self.tools().enumerate() {
+            let spelled =
+                Format::ALL.iter().map(|format| format.provider().rules.spell(tool.name()));
+            for spelling in spelled.filter(|spelling| spelling != tool.name()) {
+                spellings.entry(spelling).or_insert(Some(index)).take_if(|owner| *owner != index);
+            }
+        }
+        Spellings(spellings)
+    }
+
+    /// Builds a `T` from the tools once, and again only after they have changed.
+    pub(crate) fn derived<T: Any + Send + Sync>(
+        &self,
+        build: impl FnOnce(&Registry) -> T,
+    ) -> Arc<T> {
+        let mut slots = self.0.derived.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots.entry(TypeId::of::<T>()).or_default().clone();
+        drop(slots);
+        let built = slot.get_or_init(|| Arc::new(build(self))).clone();
+        built.downcast().expect("the slot is keyed by its type")
+    }
+
+    /// The tools as a catalog, to save, lint or compare.
+    ///
+    /// # Errors
+    ///
+    /// If a schema has a `$ref` that is cyclic or multiplies.
+    pub fn catalog(&self) -> Result<Catalog, Error> {
+        let mut manifests = BTreeMap::new();
+        for (tool, scopes) in self.entries() {
+            let home = tool.0.home.as_deref();
+            let key = home.map(|home| (home.namespace(), home.bundle(), home.version()));
+            let manifest: &mut Manifest =
+                manifests.entry(key).or_insert_with(|| home.cloned().unwrap_or_default());
+            manifest
+                .actions
+                .push(crate::Action { scopes: scopes.to_vec(), ..tool.action().clone() });
+        }
+        Catalog::new(manifests.into_values().collect())
+    }
+
+    /// The tools as a provider accepts them. See [`Catalog::export`].
+    ///
+    /// # Errors
+    ///
+    /// If a tool cannot be expressed, or the list breaks a limit.
+    pub fn export(&self, options: impl Into<ExportOptions>) -> Result<Export, Error> {
+        self.catalog()?.export(options)
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_set().entries(self.tools().map(Tool::name)).finish()
+    }
+}

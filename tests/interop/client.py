@@ -1,0 +1,51 @@
+"""The official Python MCP client, in both protocol eras: `client.py SCENARIO URL` or `client.py SCENARIO COMMAND..`."""
+
+import asyncio
+import sys
+from typing import Any
+
+from mcp import Client, MCPError, StdioServerParameters
+
+
+async def names(client: Client) -> list[str]:
+    return [tool.name for tool in (await client.list_tools()).tools]
+
+
+async def text(client: Client, name: str, arguments: dict[str, Any], fails: bool = False) -> str:
+    result = await client.call_tool(name, arguments)
+    assert bool(result.is_error) == fails, result
+    return str(result.content[0].text)
+
+
+async def files(client: Client) -> None:
+    assert await names(client) == ["list", "read", "write"]
+    await text(client, "write", {"path": "größe.txt", "text": "一\r\n二\r\n"})
+    assert await text(client, "read", {"path": "größe.txt", "lines": "1"}) == "一\r\n"
+    assert "größe.txt" in (await client.call_tool("list")).structured_content["names"]
+    assert "leaves the sandbox" in await text(client, "read", {"path": "../x"}, fails=True)
+    assert "did you mean `path`" in await text(client, "read", {"pth": "x"}, fails=True)
+    try:
+        await client.call_tool("remove")
+    except MCPError as error:
+        assert "no tool named" in str(error)
+    else:
+        raise AssertionError("an unknown tool is a protocol error")
+
+
+async def mounted(client: Client) -> None:
+    assert "global_place" in await names(client)
+    await text(client, "regional_enroll", {"region": "west", "agent": "big", "cores": 8})
+    assert (await client.call_tool("global_place", {"workload": "db"})).structured_content == {"agent": "big"}
+    assert "already running" in await text(client, "global_place", {"workload": "db"}, fails=True)
+
+
+async def main(scenario: str, server: str, *arguments: str) -> None:
+    target = server if server.startswith("http") else StdioServerParameters(command=server, args=list(arguments))
+    for mode, version in [("auto", "2026-07-28"), ("legacy", "2025-11-25")]:
+        async with asyncio.timeout(120), Client(target, mode=mode) as client:
+            assert client.protocol_version == version
+            await globals()[scenario](client)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

@@ -1,0 +1,100 @@
+//! The official MCP clients and conformance suite, against our examples. `.ci/run` installs them.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
+
+/// Builds an example, and gives its path.
+pub fn example(name: &str) -> PathBuf {
+    run(env!("CARGO"), ["build", "--quiet", "--workspace", "--example", name]);
+    Path::new(FIXTURE).with_file_name("examples").join(name)
+}
+
+pub fn run<S: AsRef<OsStr>>(program: &str, arguments: impl IntoIterator<Item = S>) -> String {
+    let output = Command::new(program)
+        .args(arguments)
+        .output()
+        .unwrap_or_else(|error| panic!("{program}: {error}"));
+    let [out, errors] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{program} failed:\n{out}\n{errors}");
+    out
+}
+
+/// Runs one scenario of `interop/client.py`.
+pub fn python_client<S: AsRef<OsStr>>(scenario: &str, server: impl IntoIterator<Item = S>) {
+    let server: Vec<_> = server.into_iter().map(|word| word.as_ref().to_owned()).collect();
+    run("python3", ["interop/client.py".into(), scenario.into()].into_iter().chain(server));
+}
+
+/// A process that ends with the test.
+pub struct Process(pub Child);
+
+impl Process {
+    /// Starts a server that prints its URL on standard error.
+    fn serving(command: &mut Command) -> (Process, String) {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        (Process(child), url)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+#[ignore = "needs the official Python and TypeScript MCP clients"]
+fn the_official_clients_use_the_examples() {
+    let (folder, files) = (tempfile::tempdir().unwrap(), example("files"));
+    let (_server, url) = Process::serving(Command::new(&files).arg(folder.path()).arg("0"));
+    for server in [vec![files.as_os_str(), folder.path().as_os_str()], vec![url.as_ref()]] {
+        python_client("files", &server);
+        run("node", [OsStr::new("interop/client.cjs")].into_iter().chain(server));
+    }
+    python_client("mounted", [example("mounted")]);
+}
+
+#[test]
+#[ignore = "needs the official conformance suite, and Node 22"]
+fn the_conformance_scenarios_for_tools() {
+    let both = [
+        "tools-list",
+        "tools-call-simple-text",
+        "tools-call-image",
+        "tools-call-audio",
+        "tools-call-embedded-resource",
+        "tools-call-mixed-content",
+        "tools-call-error",
+        "tools-call-with-progress",
+        "json-schema-2020-12",
+        "server-sse-multiple-streams",
+        "dns-rebinding-protection",
+    ];
+    let (_server, url) = Process::serving(Command::new(FIXTURE).arg("http"));
+    for (version, own) in [
+        ("2025-11-25", &["server-initialize", "server-session-lifecycle", "ping"][..]),
+        (
+            "2026-07-28",
+            &[
+                "server-stateless",
+                "caching",
+                "http-header-validation",
+                "http-custom-header-server-validation",
+            ],
+        ),
+    ] {
+        for scenario in both.iter().chain(own) {
+            run(
+                "conformance",
+                ["server", "--url", &url, "--spec-version", version, "--scenario", scenario],
+            );
+        }
+    }
+}

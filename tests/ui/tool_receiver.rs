@@ -1,0 +1,27 @@
+struct Counter(u32);
+
+#[crewmaster::capabilities]
+impl Counter {
+    #[crewmaster::tool]
+    fn bump(&mut self) {}
+
+    #[crewmaster::tool]
+    fn finish(self) {}
+}
+
+impl Counter {
+    #[crewmaster::tool]
+    fn read(&self) -> u32 {
+        self.0
+    }
+}
+
+struct Store<T>(T);
+
+#[crewmaster::capabilities]
+impl<T> Store<T> {
+    #[crewmaster::tool]
+    fn size(&self) {}
+}
+
+fn main() {}
