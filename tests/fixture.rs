@@ -72,6 +72,10 @@ async fn test_custom_headers(
     zone
 }
 
+/// The suite checks that this logs nothing unasked, and sends no request of its own.
+#[tool(aliases = ["test_streaming_elicitation"])]
+async fn test_logging_tool() {}
+
 /// Doubles a number.
 #[tool(category = "read")]
 async fn double(
@@ -106,7 +110,7 @@ async fn wait(context: &Context) {
 
 /// Holds a thread until it is cancelled.
 #[tool]
-fn block(context: &Context) {
+fn wait_blocking(context: &Context) {
     context.report_progress(0.0, None, Some("blocking"));
     while !context.is_cancelled() {
         std::thread::sleep(Duration::from_millis(1));

@@ -20,7 +20,12 @@ const TYPES: [(&str, &str); 10] = [
 /// Each type of result, the same as rmcp wants it, and how each is made from `total`.
 const RESULTS: [[&str; 4]; 3] = [
     ["String", "String", "total.to_string()", "total.to_string()"],
-    ["Result<String, String>", "Result<String, String>", "Ok(total.to_string())", "Ok(total.to_string())"],
+    [
+        "Result<String, String>",
+        "Result<String, String>",
+        "Ok(total.to_string())",
+        "Ok(total.to_string())",
+    ],
     ["Report", "Json<Report>", "Report { total }", "Json(Report { total })"],
 ];
 
@@ -42,16 +47,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         };
         let [own_type, peer_type, own_value, peer_value] = RESULTS[result];
         let (mut fields, mut names) = (String::new(), String::new());
-        let mut total = env::var("EDIT").ok().filter(|_| index == count / 2).unwrap_or("1".to_owned());
+        let mut total =
+            env::var("EDIT").ok().filter(|_| index == count / 2).unwrap_or("1".to_owned());
         for (position, (ty, number)) in types.iter().map(|&ty| TYPES[ty]).enumerate() {
             let name = format!("value_{position}");
             writeln!(fields, "/// Value {position} of tool {index}.\n{name}: {ty},")?;
             write!(names, "{name}, ")?;
             write!(total, " + {}", number.replace('$', &name))?;
         }
-        let (doc, body) = (format!("/// Does job number {index}."), format!("let total = {total};"));
-        writeln!(ours, "{doc}\n#[crewmaster::tool]\nasync fn tool_{index}({fields}) -> {own_type} {{ {body} {own_value} }}")?;
-        writeln!(structs, "#[derive(serde::Deserialize, schemars::JsonSchema)]\nstruct Args{index} {{ {fields} }}")?;
+        let (doc, body) =
+            (format!("/// Does job number {index}."), format!("let total = {total};"));
+        writeln!(
+            ours,
+            "{doc}\n#[crewmaster::tool]\nasync fn tool_{index}({fields}) -> {own_type} {{ {body} {own_value} }}"
+        )?;
+        writeln!(
+            structs,
+            "#[derive(serde::Deserialize, schemars::JsonSchema)]\nstruct Args{index} {{ {fields} }}"
+        )?;
         writeln!(
             methods,
             "{doc}\n#[tool]\nasync fn tool_{index}(&self, Parameters(Args{index} {{ {names} }}): Parameters<Args{index}>) \
@@ -60,6 +73,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let folder = env::var("OUT_DIR")?;
     fs::write(format!("{folder}/ours.rs"), ours)?;
-    fs::write(format!("{folder}/peer.rs"), format!("{structs}#[tool_router]\nimpl Peer {{ {methods} }}"))?;
+    fs::write(
+        format!("{folder}/peer.rs"),
+        format!("{structs}#[tool_router]\nimpl Peer {{ {methods} }}"),
+    )?;
     Ok(())
 }

@@ -102,7 +102,9 @@ def crates() -> None:
         tree = subprocess.check_output(["cargo", "tree", "-e", "normal,build", "--prefix", "none", *words], cwd=folder)
         return len({tuple(line.split()[:2]) for line in tree.splitlines()}) - 1
 
-    manifest = json.loads(subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=BENCHES.parent))
+    manifest = json.loads(
+        subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=BENCHES.parent)
+    )
     for feature in next(package for package in manifest["packages"] if package["name"] == "crewmaster")["features"]:
         print(f"  {feature}: {count(BENCHES.parent, '-p', 'crewmaster', '--features', feature)}")
     for features in ["transport-io", "transport-io,transport-streamable-http-server"]:
@@ -110,7 +112,9 @@ def crates() -> None:
             subprocess.run(["cargo", "-q", "init", "--name", "scratch", "--vcs", "none"], cwd=scratch, check=True)
             subprocess.run(["cargo", "-q", "add", "rmcp@3.16", "-F", features], cwd=scratch, check=True)
             if "http" in features:
-                subprocess.run("cargo -q add axum --no-default-features -F http1,tokio".split(), cwd=scratch, check=True)
+                subprocess.run(
+                    "cargo -q add axum --no-default-features -F http1,tokio".split(), cwd=scratch, check=True
+                )
             print(f"  rmcp with {features}: {count(Path(scratch)) - 1}")
 
 

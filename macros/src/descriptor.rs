@@ -1,4 +1,5 @@
-//! The static description of an action, as tokens. Keys that are unset cost no tokens.
+//! The static description of an action, as tokens. Keys that are unset cost no tokens, since the
+//! time of a build grows with them. `__cm` is crewmaster's support module.
 
 use crewmaster_syntax::{Action, Field, Json, Rule, Shape};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -6,23 +7,15 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{Lifetime, Type};
 
-/// The path of the support module.
-pub fn private(action: &Action) -> TokenStream {
-    match &action.shared.krate {
-        Some(path) => quote!(#path::__private),
-        None => quote!(::crewmaster::__private),
-    }
-}
-
 /// A tool's descriptor has an `entry`, by which a registry calls it.
 pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     let Action { name, shared, .. } = action;
-    let private = private(action);
-    let field = |field| self::field(field, &private);
+    let krate =
+        shared.krate.as_ref().map_or_else(|| quote!(::crewmaster), ToTokens::to_token_stream);
     let variant = |ty: &str, word: &str| {
         let name = format!("{}{}", word[..1].to_uppercase(), &word[1..]);
         let (ty, name) = (Ident::new(ty, Span::call_site()), Ident::new(&name, Span::call_site()));
-        quote!(#private::#ty::#name)
+        quote!(__cm::#ty::#name)
     };
     let mut fields = Fields::default();
     fields.list("aliases", &action.aliases);
@@ -58,46 +51,43 @@ pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     });
 
     let Fields(fields) = fields;
-    let line = quote_spanned!(action.span=> line!());
+    let [bundle, version] =
+        ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(|key| std::env::var(key).unwrap_or_default());
+    let here = Span::call_site().located_at(action.span);
+    let base = quote_spanned!(here=> __cm::Descriptor::here(#bundle, #version, __cm::module_path!(), #name));
     quote! {
         const _: () = {
             #marker
-            #private::submit!(#private::Descriptor {
-                bundle: ::core::env!("CARGO_PKG_NAME"),
-                version: ::core::env!("CARGO_PKG_VERSION"),
-                module: ::core::module_path!(),
-                file: ::core::file!(),
-                line: ::core::#line,
-                name: #name,
-                #fields
-                ..#private::Descriptor::UNSET
-            });
+            use #krate::__private as __cm;
+            static __CREWMASTER: __cm::Descriptor = __cm::Descriptor { #fields ..#base };
+            __cm::submit!(__CREWMASTER);
         };
     }
 }
 
-fn field(field: &Field, private: &TokenStream) -> TokenStream {
+fn field(field: &Field) -> TokenStream {
     let json = |json: &Option<Json>| {
         json.as_ref().map(|Json { expr, literal }| {
             match literal.as_ref().map(ToString::to_string) {
-                Some(text) => quote!(#private::Json::Text(#text)),
-                None => quote!(#private::Json::Computed(|| #private::to_value(&(#expr)))),
+                Some(text) => quote!(__cm::Json::Text(#text)),
+                None => quote!(__cm::Json::Computed(|| __cm::to_value(&(#expr)))),
             }
         })
     };
-    let shape = match &field.shape {
-        Shape::Rust(ty) => {
-            let ty = with_lifetimes(ty, "'static");
-            quote!(Rust(#private::schema_of::<#ty>))
-        }
-        Shape::JsonType(name) => quote!(JsonType(#name)),
-        Shape::Schema(text) => quote!(Schema(#text)),
-        Shape::Unstated => quote!(Unstated),
-    };
     let mut fields = Fields::default();
-    fields.option("name", &field.name);
+    let base = match (&field.shape, &field.name) {
+        (Shape::Rust(ty), Some(name)) => {
+            let (ty, docs) = (with_lifetimes(ty, "'static"), &field.docs);
+            quote!(__cm::typed::<#ty>(#name, &[#(#docs),*]))
+        }
+        (shape, name) => {
+            fields.set("shape", self::shape(shape));
+            fields.option("name", name);
+            fields.list("docs", &field.docs);
+            quote!(__cm::Field::UNSET)
+        }
+    };
     fields.option("description", &field.description);
-    fields.list("docs", &field.docs);
     fields.option("required", &field.required);
     fields.option("default", &json(&field.default));
     fields.option("min", &json(&field.min));
@@ -111,9 +101,19 @@ fn field(field: &Field, private: &TokenStream) -> TokenStream {
     fields.list("allow", field.allow.iter().copied().map(Rule::id));
 
     let (Fields(fields), conditions) = (fields, &field.conditions);
-    quote! {
-        #(#[cfg(#conditions)])*
-        #private::Field { shape: #private::Shape::#shape, #fields ..#private::Field::UNSET }
+    let whole = if fields.is_empty() { base } else { quote!(__cm::Field { #fields ..#base }) };
+    quote!(#(#[cfg(#conditions)])* #whole)
+}
+
+fn shape(shape: &Shape) -> TokenStream {
+    match shape {
+        Shape::Rust(ty) => {
+            let ty = with_lifetimes(ty, "'static");
+            quote!(__cm::Shape::Rust(__cm::schema_of::<#ty>))
+        }
+        Shape::JsonType(name) => quote!(__cm::Shape::JsonType(#name)),
+        Shape::Schema(text) => quote!(__cm::Shape::Schema(#text)),
+        Shape::Unstated => quote!(__cm::Shape::Unstated),
     }
 }
 
@@ -135,7 +135,7 @@ impl Fields {
 
     fn option(&mut self, name: &str, value: &Option<impl ToTokens>) {
         if let Some(value) = value {
-            self.set(name, quote!(::core::option::Option::Some(#value)));
+            self.set(name, quote!(__cm::Some(#value)));
         }
     }
 

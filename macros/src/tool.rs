@@ -4,7 +4,7 @@
 //! over types that many tools share, which keeps a build of many tools short.
 
 use crewmaster_syntax::{
-    Argument, Attr, Defaults, Errors, Kind, Source, Tool, option_payload, reference,
+    Argument, Attr, Defaults, Errors, Kind, Source, Tool, is_text, option_payload, reference,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -56,11 +56,10 @@ pub fn unavailable(item: TokenStream) -> TokenStream {
 }
 
 fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> TokenStream {
-    let private = descriptor::private(&tool.action);
     let [supplied, receiver, context] =
         ["supplied", "receiver", "context"].map(|name| Ident::new(name, Span::mixed_site()));
     let mut takes = Vec::new();
-    let (mut checks, mut passed, mut borrows) = (Vec::new(), Vec::new(), false);
+    let (mut passed, mut borrows) = (Vec::new(), false);
     for (index, argument) in tool.arguments.iter().enumerate() {
         let Argument { conditions, source, ty } = argument;
         let cfg = quote!(#(#[cfg(#conditions)])*);
@@ -71,10 +70,7 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
         let local = format_ident!("argument{index}", span = Span::mixed_site());
         let (owned, lent) = holding(ty, &local);
         borrows |= lent.is_some();
-        passed.push(lent.map_or_else(|| quote!(#cfg #local), |lent| quote!(#cfg #lent)));
-        checks.push(quote!(#cfg let ::core::option::Option::Some(#local) = #local else {
-            return ::core::option::Option::None;
-        };));
+        passed.push(lent.map_or_else(|| quote!(#cfg #local.get()), |lent| quote!(#cfg #lent)));
         takes.push(match source {
             Source::Param(name) => (0, quote!(#cfg let #local = #supplied.take::<#owned>(#name);)),
             _ => (1, quote!(#cfg let #local = #supplied.rest::<#owned>();)),
@@ -89,7 +85,7 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
         None => (quote!(#name(#(#passed),*)), quote!(None)),
         Some(owner) => {
             let ty = with_lifetimes(owner, "'static");
-            let this = signature.receiver().map(|_| quote!(#private::receiver::<#ty>(#receiver),));
+            let this = signature.receiver().map(|_| quote!(__cm::receiver::<#ty>(#receiver),));
             (quote!(<#ty>::#name(#this #(#passed),*)), quote!(Some(::core::any::TypeId::of::<#ty>)))
         }
     };
@@ -97,36 +93,38 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
         ReturnType::Default => (parse_quote!(()), name.span()),
         ReturnType::Type(_, ty) => (with_lifetimes(ty, "'_"), ty.span()),
     };
-    // An error about the result then points at its type.
-    let here = private.clone().into_iter().map(|mut token| {
-        token.set_span(token.span().located_at(at));
-        token
-    });
-    let returns = quote_spanned!(at=> #(#here)*::Returns::<#result>::NEW);
+    // Hygiene has to find `__cm`, while errors should point at the user's tokens.
+    let here = |span| Span::call_site().located_at(span);
+    let at = here(at);
+    let returns = quote_spanned!(at=> __cm::Returns::<#result>::NEW);
     let finish = quote_spanned!(at=> #returns.finisher());
     let is_async = signature.asyncness.is_some();
-    let boxed = |future| quote_spanned!(name.span()=> ::std::boxed::Box::pin(#future));
+    let boxed = |future| quote_spanned!(here(name.span())=> __cm::Box::pin(#future));
     let started = match (is_async, borrows) {
-        (false, _) => quote!(#private::Started::Done(#finish(#call))),
+        (false, _) => quote!(__cm::Started::Done(#finish(#call))),
         (true, false) => {
             let future = boxed(call);
-            quote!(#private::running(#finish, #future))
+            quote!(__cm::running(#finish, #future))
         }
         (true, true) => {
             let future = boxed(quote!(async move { #finish(#call.await) }));
-            quote!(#private::Started::Running(#future))
+            quote!(__cm::Started::Running(#future))
         }
     };
+    let schema = match is_text(&result) {
+        true => quote!(__cm::None),
+        false => quote!(__cm::Some(|| #returns.payload().holder())),
+    };
     let entry = quote! {
-        #private::Entry {
+        __cm::Entry {
             start: |#supplied, #receiver, #context| {
                 #(#takes)*
-                #(#checks)*
-                ::core::option::Option::Some(#started)
+                #supplied.check()?;
+                __cm::Some(#started)
             },
             is_async: #is_async,
-            owner: ::core::option::Option::#owner_id,
-            result: || #returns.payload().holder(),
+            owner: __cm::#owner_id,
+            result: #schema,
         }
     };
     descriptor::register(&tool.action, Some(entry))
@@ -141,10 +139,10 @@ fn holding(ty: &syn::Type, local: &Ident) -> (TokenStream, Option<TokenStream>) 
     };
     let lend = quote!(::core::borrow::Borrow::borrow);
     match (reference(&ty), option_payload(&ty).and_then(reference)) {
-        (Some(borrow), _) => (owned(borrow), Some(quote!(#lend(&#local)))),
+        (Some(borrow), _) => (owned(borrow), Some(quote!(#lend(&#local.get())))),
         (_, Some(borrow)) => {
             let owned = owned(borrow);
-            (quote!(::core::option::Option<#owned>), Some(quote!(#local.as_ref().map(#lend))))
+            (quote!(::core::option::Option<#owned>), Some(quote!(#local.get().as_ref().map(#lend))))
         }
         _ => (quote!(#ty), None),
     }

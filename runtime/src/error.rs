@@ -4,10 +4,13 @@ use crate::Output;
 
 /// Every failure in this crate. Its text names the cause, and [`kind`](Error::kind) sorts it.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Box<Inner>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Inner {
     kind: ErrorKind,
     message: String,
-    output: Option<Box<Output>>,
+    output: Option<Output>,
 }
 
 /// What went wrong, for code that handles failures differently.
@@ -41,12 +44,17 @@ pub enum ErrorKind {
 impl Error {
     /// An error for a handler to return. It keeps its kind on the way to the caller.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error { kind, message: message.into(), output: None }
+        Error(Box::new(Inner { kind, message: message.into(), output: None }))
     }
 
     /// A failure with more to say than text.
     pub fn with_output(kind: ErrorKind, output: Output) -> Error {
-        Error { kind, message: output.to_string(), output: Some(Box::new(output)) }
+        Error::new(kind, output.to_string()).carrying(output)
+    }
+
+    pub(crate) fn carrying(mut self, output: Output) -> Error {
+        self.0.output = Some(output);
+        self
     }
 
     pub(crate) fn validation(message: impl Into<String>) -> Error {
@@ -60,30 +68,31 @@ impl Error {
 
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// What the tool said of its failure, if that was more than text.
     pub fn output(&self) -> Option<&Output> {
-        self.output.as_deref()
+        self.0.output.as_ref()
     }
 
     /// All that a caller should be told.
     pub fn into_output(self) -> Output {
-        self.output.map_or_else(|| Output::text(self.message), |output| *output)
+        let Inner { output, message, .. } = *self.0;
+        output.unwrap_or_else(|| Output::text(message))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.message)
+        formatter.write_str(&self.0.message)
     }
 }
 
 // `unwrap` and a `main` that returns this error print `Debug`, so it has to be readable.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{:?}: {}", self.kind, self.message)
+        write!(formatter, "{:?}: {}", self.0.kind, self.0.message)
     }
 }
 
@@ -92,7 +101,7 @@ impl std::error::Error for Error {}
 /// So that `?` works in a handler that returns an `io::Result`.
 impl From<Error> for io::Error {
     fn from(error: Error) -> io::Error {
-        let kind = match error.kind {
+        let kind = match error.kind() {
             ErrorKind::PermissionDenied => io::ErrorKind::PermissionDenied,
             ErrorKind::Timeout => io::ErrorKind::TimedOut,
             _ => io::ErrorKind::Other,

@@ -204,12 +204,16 @@ pub mod __private {
     #[cfg(feature = "linkme")]
     pub use linkme;
     pub use serde_json::to_value;
+    pub use std::boxed::Box;
+    pub use std::module_path;
+    pub use std::option::Option::{None, Some};
 
     pub use crate::__submit as submit;
     pub use crate::catalog::{Category, Target};
     #[cfg(feature = "linkme")]
     pub use crate::link::collect::DESCRIPTORS;
-    pub use crate::link::descriptor::{Descriptor, Field, Json, Shape, schema_of};
+    pub use crate::link::collect::Linked;
+    pub use crate::link::descriptor::{Descriptor, Field, Json, Shape, schema_of, typed};
     pub use crate::snapshot::assert_catalog;
     #[cfg(feature = "registry")]
     pub use crate::{

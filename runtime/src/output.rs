@@ -15,17 +15,29 @@ use crate::{Error, ErrorKind};
 /// assert_eq!(output.to_string(), "The gauge:\n{\"bar\":2}");
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Output {
-    pub(crate) parts: Vec<Part>,
-    /// The MCP result that the parts were read from. An MCP client gets it as it is.
-    finished: Option<Box<Value>>,
+pub struct Output(Content);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+enum Content {
+    #[default]
+    Empty,
+    One(Part),
+    Several(Vec<Part>),
+    /// A result that an MCP client gets as it is, and the parts that it holds.
+    Finished(Box<(Value, Vec<Part>)>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Part {
     Text(String),
     Json(Value),
-    Image { media_type: String, base64: String },
+    Image(Box<Image>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Image {
+    pub media_type: String,
+    pub base64: String,
 }
 
 impl Output {
@@ -41,11 +53,36 @@ impl Output {
 
     /// An image of a type such as `image/png`, already in base64.
     pub fn image(media_type: impl Into<String>, base64: impl Into<String>) -> Output {
-        Output::of(Part::Image { media_type: media_type.into(), base64: base64.into() })
+        Output::of(Part::Image(Box::new(Image {
+            media_type: media_type.into(),
+            base64: base64.into(),
+        })))
     }
 
     fn of(part: Part) -> Output {
-        Output { parts: vec![part], finished: None }
+        Output(Content::One(part))
+    }
+
+    pub(crate) fn parts(&self) -> &[Part] {
+        match &self.0 {
+            Content::Empty => &[],
+            Content::One(part) => std::slice::from_ref(part),
+            Content::Several(parts) => parts,
+            Content::Finished(finished) => &finished.1,
+        }
+    }
+
+    pub(crate) fn into_parts(self) -> Vec<Part> {
+        match self.0 {
+            Content::Empty => Vec::new(),
+            Content::One(part) => vec![part],
+            Content::Several(parts) => parts,
+            Content::Finished(finished) => finished.1,
+        }
+    }
+
+    pub(crate) fn finished(&self) -> Option<&Value> {
+        if let Content::Finished(finished) = &self.0 { Some(&finished.0) } else { None }
     }
 
     /// A finished result of MCP's `tools/call`. An MCP client gets it unchanged, and any other
@@ -68,7 +105,7 @@ impl Output {
                     })
                     .map_or(Part::Text(text), |value| Part::Json(value.clone())),
                 (Some("image"), _, Some((media_type, base64))) => {
-                    Part::Image { media_type, base64 }
+                    Part::Image(Box::new(Image { media_type, base64 }))
                 }
                 _ => Part::Json(block.clone()),
             }
@@ -77,28 +114,22 @@ impl Output {
         let unsaid = structured.map(|value| Part::Json(value.clone()));
         parts.extend(unsaid.filter(|part| !parts.contains(part)));
         let is_error = result["isError"] == true;
-        let output = Output { parts, finished: Some(Box::new(result)) };
+        let output = Output(Content::Finished(Box::new((result, parts))));
         if is_error { Err(Error::with_output(ErrorKind::Handler, output)) } else { Ok(output) }
-    }
-
-    /// The parts, or else the finished MCP result.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn into_parts(self) -> Result<Vec<Part>, Value> {
-        self.finished.map_or(Ok(self.parts), |finished| Err(*finished))
     }
 
     /// As the result of MCP's `tools/call`, without `isError`.
     pub(crate) fn to_mcp(&self) -> Value {
-        if let Some(finished) = &self.finished {
-            return (**finished).clone();
+        if let Some(finished) = self.finished() {
+            return finished.clone();
         }
         let block = |part: &Part| match part {
-            Part::Image { media_type, base64 } => {
-                json!({"type": "image", "mimeType": media_type, "data": base64})
+            Part::Image(image) => {
+                json!({"type": "image", "mimeType": image.media_type, "data": image.base64})
             }
             text => json!({"type": "text", "text": text.to_string()}),
         };
-        let mut result = json!({"content": self.parts.iter().map(block).collect::<Value>()});
+        let mut result = json!({"content": self.parts().iter().map(block).collect::<Value>()});
         if let Some(value) = self.as_json() {
             result["structuredContent"] = value.clone();
         }
@@ -107,34 +138,38 @@ impl Output {
 
     /// This output, then another.
     #[must_use]
-    pub fn and(mut self, next: Output) -> Output {
-        self.parts.extend(next.parts);
-        Output { parts: self.parts, finished: None }
+    pub fn and(self, next: Output) -> Output {
+        let mut parts = self.into_parts();
+        parts.extend(next.into_parts());
+        match parts.len() {
+            0 | 1 => parts.pop().map(Output::of).unwrap_or_default(),
+            _ => Output(Content::Several(parts)),
+        }
     }
 
     /// The value, if the output is one JSON value and nothing else.
     pub fn as_json(&self) -> Option<&Value> {
-        if let [Part::Json(value)] = &self.parts[..] { Some(value) } else { None }
+        if let [Part::Json(value)] = self.parts() { Some(value) } else { None }
     }
 
     /// The text, if the output is one text and nothing else.
     pub fn as_text(&self) -> Option<&str> {
-        if let [Part::Text(text)] = &self.parts[..] { Some(text) } else { None }
+        if let [Part::Text(text)] = self.parts() { Some(text) } else { None }
     }
 
     /// The text that a model would read. It is `to_string`, without a copy.
-    pub fn into_text(mut self) -> String {
-        match &mut self.parts[..] {
-            [Part::Text(text)] => std::mem::take(text),
-            [Part::Json(value)] => serde_json::to_string(value).unwrap_or_default(),
+    pub fn into_text(self) -> String {
+        match self.0 {
+            Content::One(Part::Text(text)) => text,
+            Content::One(Part::Json(value)) => serde_json::to_string(&value).unwrap_or_default(),
             _ => self.to_string(),
         }
     }
 
     pub(crate) fn image_urls(&self) -> impl Iterator<Item = String> {
-        self.parts.iter().filter_map(|part| {
-            if let Part::Image { media_type, base64 } = part {
-                Some(format!("data:{media_type};base64,{base64}"))
+        self.parts().iter().filter_map(|part| {
+            if let Part::Image(image) = part {
+                Some(format!("data:{};base64,{}", image.media_type, image.base64))
             } else {
                 None
             }
@@ -147,13 +182,14 @@ impl fmt::Display for Part {
         match self {
             Part::Text(text) => formatter.write_str(text),
             Part::Json(value) => write!(formatter, "{value}"),
-            Part::Image { media_type, .. } => write!(formatter, "[{media_type}]"),
+            Part::Image(image) => write!(formatter, "[{}]", image.media_type),
         }
     }
 }
 
 impl fmt::Display for Output {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.parts.iter().map(Part::to_string).collect::<Vec<_>>().join("\n"))
+        formatter
+            .write_str(&self.parts().iter().map(Part::to_string).collect::<Vec<_>>().join("\n"))
     }
 }

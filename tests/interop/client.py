@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from mcp import Client, MCPError, StdioServerParameters
+from mcp.types import TextContent
 
 
 async def names(client: Client) -> list[str]:
@@ -14,7 +15,8 @@ async def names(client: Client) -> list[str]:
 async def text(client: Client, name: str, arguments: dict[str, Any], fails: bool = False) -> str:
     result = await client.call_tool(name, arguments)
     assert bool(result.is_error) == fails, result
-    return str(result.content[0].text)
+    assert isinstance(result.content[0], TextContent)
+    return result.content[0].text
 
 
 async def files(client: Client) -> None:

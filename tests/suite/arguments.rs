@@ -177,3 +177,37 @@ async fn valid_arguments_are_never_altered_and_both_paths_agree() {
     }
     assert!(valid > 1_000 && repaired > 200 && refused > 1_000, "{valid} {repaired} {refused}");
 }
+
+#[tokio::test]
+async fn the_fast_path_takes_no_text_that_the_general_one_reads_otherwise() {
+    let properties = json!({"s": {"type": "string"}, "n": {"type": "integer", "maximum": 300}, "b": {"type": "boolean"}, "x": {}});
+    let schema = ToolSchema::new(
+        "t",
+        "",
+        json!({"type": "object", "properties": properties, "required": ["n"], "additionalProperties": false}),
+    );
+    let (registry, context, mut rng) =
+        (registry_of([echo(schema.clone())]), Context::default(), Rng::with_seed(9));
+    let pieces = [
+        "\"", "\\", ",", ":", "}", "{", "0", "9", "-", ".0", "e1", " ", "\n", "\u{1}", "é", "true",
+        "\"n\":1,", "\\u0041", "",
+    ];
+    let mut accepted = 0;
+    for _ in 0..3_000 {
+        let mut text = r#"{"s": "ab", "n": 25, "b": false, "x": [1]}"#.to_owned();
+        for _ in 0..rng.u8(1..3) {
+            let [start, end] = [rng.usize(..=text.len()); 2].map(|at| text.floor_char_boundary(at));
+            text.replace_range(
+                start..text.ceil_char_boundary(end + rng.usize(..2)),
+                rng.choice(pieces).unwrap(),
+            );
+        }
+        let called = registry
+            .call("t", &text, &context)
+            .await
+            .map(|output| output.as_json().unwrap().clone());
+        assert_eq!(called, schema.parse_arguments(&text), "{text}");
+        accepted += usize::from(called.is_ok());
+    }
+    assert!(accepted > 200, "{accepted}");
+}

@@ -81,8 +81,7 @@ fn a_project_outside_the_workspace() {
         tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
     assert!(pulled.len() <= 20, "{pulled:#?}");
 
-    let source =
-        "/// Adds.\n#[crewmaster::tool]\nfn add(#[param(\"A.\")] a: u8) -> u8 { a }\nfn main() { add(1); }";
+    let source = "/// Adds.\n#[crewmaster::tool]\nfn add(#[param(\"A.\")] a: u8) -> u8 { a }\nfn main() { add(1); }";
     fs::write(project.join("app/src/main.rs"), source).unwrap();
     let errors = String::from_utf8(run_cargo(project, "check -q").stderr).unwrap();
     assert!(errors.contains("`tool` needs crewmaster's `registry` feature"), "{errors}");

@@ -79,7 +79,10 @@ fn the_conformance_scenarios_for_tools() {
     ];
     let (_server, url) = Process::serving(Command::new(FIXTURE).arg("http"));
     for (version, own) in [
-        ("2025-11-25", &["server-initialize", "server-session-lifecycle", "ping"][..]),
+        (
+            "2025-11-25",
+            &["server-initialize", "server-session-lifecycle", "server-sse-polling", "ping"][..],
+        ),
         (
             "2026-07-28",
             &[
@@ -91,10 +94,29 @@ fn the_conformance_scenarios_for_tools() {
         ),
     ] {
         for scenario in both.iter().chain(own) {
-            run(
-                "conformance",
-                ["server", "--url", &url, "--spec-version", version, "--scenario", scenario],
-            );
+            let checks = conformance(&url, version, scenario);
+            assert!(checks.iter().any(|check| check["status"] == "SUCCESS"), "{scenario}");
+            for check in checks.iter().filter(|check| check["status"] == "FAILURE") {
+                assert!(NOT_FOR_TOOLS.iter().any(|id| check["id"] == *id), "{version}: {check:#}");
+            }
         }
     }
+}
+
+/// Checks in those scenarios that need prompts, resources, or a tool that asks the client for something.
+const NOT_FOR_TOOLS: [&str; 5] = [
+    "sep-2549-prompts-list-caching-hints",
+    "sep-2549-resources-list-caching-hints",
+    "sep-2549-resources-templates-list-caching-hints",
+    "sep-2575-server-rejects-undeclared-capability",
+    "sep-2575-missing-capability-http-400",
+];
+
+fn conformance(url: &str, version: &str, scenario: &str) -> Vec<serde_json::Value> {
+    let results = tempfile::tempdir().unwrap();
+    let arguments =
+        ["server", "--url", url, "--spec-version", version, "--scenario", scenario, "-o"];
+    Command::new("conformance").args(arguments).arg(results.path()).output().unwrap();
+    let folder = std::fs::read_dir(results.path()).unwrap().next().unwrap().unwrap().path();
+    serde_json::from_slice(&std::fs::read(folder.join("checks.json")).unwrap()).unwrap()
 }

@@ -148,7 +148,7 @@ fn p1_p2_in_every_revision() {
 #[test]
 fn p2_progress_and_cancellation_reach_async_and_blocking_handlers() {
     let mut session = Session::open("2025-11-25");
-    for (id, name) in [(1, "wait"), (2, "block")] {
+    for (id, name) in [(1, "wait"), (2, "wait_blocking")] {
         session.meta = json!({"progressToken": name});
         session.send(id, "tools/call", json!({"name": name}));
         assert_eq!(session.read()["params"]["progressToken"], name);

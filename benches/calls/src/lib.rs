@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const SCALARS: &str = r#"{"value_0":"src/main.rs","value_1":200,"value_2":true}"#;
-pub const NESTED: &str = r#"{"value_0":"src","value_1":{"owner":"ada","least":3,"tags":["a","b"]}}"#;
+pub const NESTED: &str =
+    r#"{"value_0":"src","value_1":{"owner":"ada","least":3,"tags":["a","b"]}}"#;
 /// Each timed tool, its arguments and its answer.
 pub const CALLS: [[&str; 3]; 2] = [["tool_0", SCALARS, "213"], ["tool_1", NESTED, "12"]];
 

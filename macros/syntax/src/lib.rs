@@ -28,5 +28,5 @@ pub use nearest::nearest;
 pub use pattern::{Choice, MatchNames};
 pub use rule::Rule;
 pub use shared::{DEFAULT_MSG_TYPE, Shared};
-pub use tool::{Argument, Source, Tool, reference};
+pub use tool::{Argument, Source, Tool, is_text, reference};
 pub use value::{Json, Text};

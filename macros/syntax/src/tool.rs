@@ -148,6 +148,15 @@ pub fn reference(ty: &Type) -> Option<&syn::TypeReference> {
     }
 }
 
+/// Whether `ty` is written as a string, or as a `Result` of one.
+pub fn is_text(ty: &Type) -> bool {
+    match outline(ty) {
+        Some((name, Some(inner))) => name == "Result" && is_text(inner),
+        Some((name, None)) => name == "String" || name == "str",
+        None => false,
+    }
+}
+
 fn shared_receiver(receiver: &Receiver, errors: &mut Errors) {
     let message = match receiver.kind {
         ReceiverKind::Reference(_, _, None) => return,

@@ -1,5 +1,6 @@
 //! From what a model wrote to arguments that fit a schema: repair what is plain, then validate.
 
+mod cursor;
 mod explain;
 mod fast;
 mod json;
@@ -100,17 +101,18 @@ impl Parser {
     }
 
     /// The arguments for a handler, defaults included.
-    pub fn supply(&self, input: Input, policy: Policy) -> Result<Supplied<'_>, Error> {
-        let quick = match (&input, &self.fast) {
-            (Input::Text(text), Some(fast)) => fast.read(text, policy),
-            _ => None,
-        };
-        let mut supplied = match quick {
-            Some(supplied) => supplied,
-            None => Supplied::from(self.parse(input, policy)?),
-        };
+    pub fn supply<'a>(
+        &'a self,
+        input: Input,
+        policy: Policy,
+        supplied: &mut Supplied<'a>,
+    ) -> Result<(), Error> {
+        if !matches!((&input, &self.fast), (Input::Text(text), Some(fast)) if fast.read(text, policy, supplied).is_some())
+        {
+            *supplied = self.parse(input, policy)?.into();
+        }
         self.defaults.iter().for_each(|(name, default)| supplied.offer(name, default));
-        Ok(supplied)
+        Ok(())
     }
 
     fn parse(&self, input: Input, policy: Policy) -> Result<Object, Error> {

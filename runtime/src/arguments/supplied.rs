@@ -6,6 +6,7 @@ use std::borrow::Cow;
 
 use serde::de::{DeserializeOwned, Deserializer, Visitor};
 use serde_json::Value;
+use smallvec::SmallVec;
 
 use super::invalid;
 use crate::Error;
@@ -29,21 +30,28 @@ impl<T: DeserializeOwned> Argument for T {
     }
 }
 
-#[derive(Clone)]
+type Values<'a> = SmallVec<[(Cow<'a, str>, Value); 6]>;
+
+#[derive(Clone, Default)]
 pub struct Supplied<'a> {
-    values: Vec<(Cow<'a, str>, Value)>,
+    values: Values<'a>,
     faults: Vec<String>,
 }
 
 impl<'a> Supplied<'a> {
-    pub(super) fn new(values: Vec<(Cow<'a, str>, Value)>) -> Supplied<'a> {
+    fn new(values: Values<'a>) -> Supplied<'a> {
         Supplied { values, faults: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, name: &'a str, value: Value) {
+        self.values.push((Cow::Borrowed(name), value));
     }
 
     /// Adds a default, unless the caller gave a value.
     pub(super) fn offer(&mut self, name: &'a str, default: &Value) {
         if self.values.iter().all(|(given, _)| given != name) {
-            self.values.push((Cow::Borrowed(name), default.clone()));
+            self.push(name, default.clone());
         }
     }
 
@@ -57,24 +65,47 @@ impl<'a> Supplied<'a> {
     }
 
     /// An argument that was left out reads as `null`.
-    pub fn take<T: Argument>(&mut self, name: &str) -> Option<T> {
-        match T::read(self.remove(name)) {
-            Ok(value) => Some(value),
-            Err(error) => {
-                self.faults.push(format!("`{name}`: {error}"));
-                None
-            }
-        }
+    pub fn take<T: Argument>(&mut self, name: &str) -> Taken<T> {
+        let read = T::read(self.remove(name));
+        Taken(read.map_err(|error| self.faults.push(format!("`{name}`: {error}"))).ok())
     }
 
+    /// `None` if any argument could not be taken.
+    #[inline]
+    pub fn check(&self) -> Option<()> {
+        self.faults.is_empty().then_some(())
+    }
+
+    /// Leaves an entry with no name behind, which is cheaper than closing the gap.
+    #[inline]
     fn remove(&mut self, name: &str) -> Value {
-        let position = self.values.iter().position(|(given, _)| given == name);
-        position.map_or(Value::Null, |position| self.values.swap_remove(position).1)
+        let Some((given, value)) = self.values.iter_mut().find(|(given, _)| is_same(given, name))
+        else {
+            return Value::Null;
+        };
+        *given = Cow::Borrowed("");
+        value.take()
     }
 
     /// A flattened struct.
-    pub fn rest<T: Argument>(&mut self) -> Option<T> {
-        T::read(Rest(self)).map_err(|error| self.faults.push(error.to_string())).ok()
+    pub fn rest<T: Argument>(&mut self) -> Taken<T> {
+        self.values.retain(|(name, _)| !name.is_empty());
+        Taken(T::read(Rest(self)).map_err(|error| self.faults.push(error.to_string())).ok())
+    }
+}
+
+/// `==`, with most mismatches spared the call of `memcmp`.
+#[inline]
+pub(super) fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.as_bytes().last() == b.as_bytes().last() && a == b
+}
+
+/// An argument that may have failed. All are taken before any is used, so that every fault is told.
+pub struct Taken<T>(Option<T>);
+
+impl<T> Taken<T> {
+    pub fn get(self) -> T {
+        self.0.expect("`check` has passed")
     }
 }
 
@@ -100,8 +131,10 @@ impl<'de> Deserializer<'de> for Rest<'_, '_> {
         fields: &[&str],
         visitor: V,
     ) -> serde_json::Result<V::Value> {
-        let own = self.0.values.extract_if(.., |(name, _)| fields.contains(&name.as_ref()));
-        Supplied::new(own.collect()).into_object().deserialize_any(visitor)
+        let own;
+        (own, self.0.values) =
+            self.0.values.drain(..).partition(|(name, _)| fields.contains(&name.as_ref()));
+        Supplied::new(own).into_object().deserialize_any(visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {

@@ -3,6 +3,7 @@ use std::fmt;
 
 use super::describe::describe;
 use super::descriptor::Descriptor;
+use super::fields::Known;
 use super::{collect, services};
 use crate::{Action, Catalog, Error, Manifest};
 
@@ -130,9 +131,9 @@ impl<'a> CatalogBuilder<'a> {
             found.namespace.unwrap_or("")
         });
         faults.extend(select(&mut descriptors, "package", &self.bundles, |found| found.bundle));
-        let mut actions = Vec::new();
+        let (mut actions, known) = (Vec::with_capacity(descriptors.len()), Known::default());
         for descriptor in descriptors.into_iter().filter(|found| is_wanted(found)) {
-            match describe(descriptor, self.prefix.as_deref()) {
+            match describe(descriptor, self.prefix.as_deref(), &known) {
                 Ok(action) if self.filters.iter().all(|keep| keep(&action)) => {
                     actions.push((descriptor, action))
                 }

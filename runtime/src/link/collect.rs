@@ -3,6 +3,10 @@
 use super::descriptor::Descriptor;
 use crate::Error;
 
+/// What is collected. A descriptor itself would be copied, token by token, by each macro on the way.
+#[doc(hidden)]
+pub struct Linked(pub &'static Descriptor);
+
 /// Every descriptor in the binary, in an order that depends on neither collector nor profile.
 pub(crate) fn descriptors() -> Result<Vec<&'static Descriptor>, Error> {
     let advice = "turn on crewmaster's `inventory` or `linkme` feature";
@@ -15,11 +19,11 @@ pub(crate) fn descriptors() -> Result<Vec<&'static Descriptor>, Error> {
 #[cfg(feature = "linkme")]
 #[doc(hidden)]
 #[linkme::distributed_slice]
-pub static DESCRIPTORS: [Descriptor];
+pub static DESCRIPTORS: [Linked];
 
 #[cfg(feature = "linkme")]
 fn linked() -> Option<Vec<&'static Descriptor>> {
-    Some(DESCRIPTORS.iter().collect())
+    Some(DESCRIPTORS.iter().map(|linked| linked.0).collect())
 }
 
 #[cfg(feature = "linkme")]
@@ -29,16 +33,17 @@ macro_rules! __submit {
     ($descriptor:expr) => {
         #[$crate::__private::linkme::distributed_slice($crate::__private::DESCRIPTORS)]
         #[linkme(crate = $crate::__private::linkme)]
-        static __CREWMASTER_DESCRIPTOR: $crate::__private::Descriptor = $descriptor;
+        static __CREWMASTER_LINKED: $crate::__private::Linked =
+            $crate::__private::Linked(&$descriptor);
     };
 }
 
 #[cfg(all(feature = "inventory", not(feature = "linkme")))]
-inventory::collect!(Descriptor);
+inventory::collect!(Linked);
 
 #[cfg(all(feature = "inventory", not(feature = "linkme")))]
 fn linked() -> Option<Vec<&'static Descriptor>> {
-    Some(inventory::iter::<Descriptor>().collect())
+    Some(inventory::iter::<Linked>().map(|linked| linked.0).collect())
 }
 
 #[cfg(all(feature = "inventory", not(feature = "linkme")))]
@@ -46,7 +51,7 @@ fn linked() -> Option<Vec<&'static Descriptor>> {
 #[macro_export]
 macro_rules! __submit {
     ($descriptor:expr) => {
-        $crate::__private::inventory::submit!($descriptor);
+        $crate::__private::inventory::submit!($crate::__private::Linked(&$descriptor));
     };
 }
 
@@ -60,6 +65,6 @@ fn linked() -> Option<Vec<&'static Descriptor>> {
 #[macro_export]
 macro_rules! __submit {
     ($descriptor:expr) => {
-        const _: $crate::__private::Descriptor = $descriptor;
+        const _: $crate::__private::Linked = $crate::__private::Linked(&$descriptor);
     };
 }

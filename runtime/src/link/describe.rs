@@ -6,11 +6,15 @@ use serde_json::{Value, json};
 
 use super::descriptor::{Descriptor, Field, MakeSchema, Shape};
 use super::docs;
-use super::fields::ObjectSchema;
+use super::fields::{Known, ObjectSchema};
 use crate::catalog::{Foreign, Kind, ReturnField};
 use crate::{Action, Binding, ToolSchema};
 
-pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<Action, String> {
+pub(super) fn describe(
+    descriptor: &Descriptor,
+    prefix: Option<&str>,
+    known: &Known,
+) -> Result<Action, String> {
     let mut names =
         [&descriptor.name].into_iter().chain(descriptor.aliases).chain(&descriptor.namespace);
     if names.any(|name| name.trim().is_empty()) {
@@ -32,11 +36,11 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
         schema: ToolSchema {
             name: join([prefix, descriptor.namespace, Some(descriptor.name)], "_"),
             description: join([Some(&summary), descriptor.why], "\n\n"),
-            input_schema: input_schema(descriptor, &mut binding)?,
+            input_schema: input_schema(descriptor, &mut binding, known)?,
         },
         output_schema: match descriptor.tool_result().flatten() {
-            Some(result) => result_schema(result, descriptor.returns, &mut binding)?,
-            None => output_schema(descriptor.returns, &mut binding)?,
+            Some(result) => result_schema(result, descriptor.returns, &mut binding, known)?,
+            None => output_schema(descriptor.returns, &mut binding, known)?,
         },
         kind: if descriptor.tool_result().is_some() { Kind::Tool } else { Kind::Action },
         title: descriptor.title.map(str::to_owned),
@@ -58,9 +62,15 @@ pub(super) fn describe(descriptor: &Descriptor, prefix: Option<&str>) -> Result<
     })
 }
 
-fn input_schema(descriptor: &Descriptor, binding: &mut Binding) -> Result<Value, String> {
-    let mut advertised =
-        descriptor.input_schema.map_or_else(|| Ok(ObjectSchema::input()), ObjectSchema::written)?;
+fn input_schema(
+    descriptor: &Descriptor,
+    binding: &mut Binding,
+    known: &Known,
+) -> Result<Value, String> {
+    let mut advertised = descriptor.input_schema.map_or_else(
+        || Ok(ObjectSchema::input(known)),
+        |text| ObjectSchema::written(text, known),
+    )?;
     if descriptor.closed && descriptor.tool_result().is_some() {
         advertised.close_structs();
     }
@@ -68,7 +78,7 @@ fn input_schema(descriptor: &Descriptor, binding: &mut Binding) -> Result<Value,
     let mut names = advertised.names();
     for param in descriptor.params {
         let schema = if param.hidden {
-            hidden.get_or_insert_with(ObjectSchema::input)
+            hidden.get_or_insert_with(|| ObjectSchema::input(known))
         } else {
             &mut advertised
         };
@@ -109,24 +119,25 @@ fn result_schema(
     result: MakeSchema,
     returns: &[Field],
     binding: &mut Binding,
+    known: &Known,
 ) -> Result<Value, String> {
     let description = match returns {
         [] => None,
         [Field { name: None, shape: Shape::Unstated, description, .. }] => *description,
-        _ => return output_schema(returns, binding),
+        _ => return output_schema(returns, binding, known),
     };
     let whole = Field { shape: Shape::Rust(result), description, ..Field::UNSET };
-    let schema = output_schema(&[whole], binding)?;
+    let schema = output_schema(&[whole], binding, known)?;
     let says_nothing =
         schema == json!({}) || schema["type"] == "string" || schema["type"] == "null";
     Ok(if says_nothing { Value::Null } else { schema })
 }
 
-fn output_schema(returns: &[Field], binding: &mut Binding) -> Result<Value, String> {
+fn output_schema(returns: &[Field], binding: &mut Binding, known: &Known) -> Result<Value, String> {
     if returns.is_empty() {
         return Ok(Value::Null);
     }
-    let mut schema = ObjectSchema::output();
+    let mut schema = ObjectSchema::output(known);
     for field in returns {
         match field.name {
             Some(name) => {

@@ -2,6 +2,8 @@
 
 #![allow(missing_docs)]
 
+use std::panic::Location;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
@@ -49,46 +51,50 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    pub const UNSET: Descriptor = Descriptor {
-        bundle: "",
-        version: "",
-        module: "",
-        file: "",
-        line: 0,
-        item_path: || "",
-        name: "",
-        aliases: &[],
-        docs: &[],
-        summary: None,
-        why: None,
-        title: None,
-        input_schema: None,
-        namespace: None,
-        namespace_summary: None,
-        tags: &[],
-        scopes: None,
-        category: None,
-        destructive: None,
-        idempotent: None,
-        open_world: None,
-        timeout_ms: None,
-        retries: None,
-        approval: false,
-        closed: false,
-        msg_type: None,
-        target: None,
-        routing: &[],
-        allow: &[],
-        params: &[],
-        returns: &[],
-        #[cfg(feature = "registry")]
-        entry: None,
-    };
+    /// A descriptor at the caller's place, with no key set.
+    #[track_caller]
+    pub const fn here(bundle: Text, version: Text, module: Text, name: Text) -> Descriptor {
+        Descriptor {
+            bundle,
+            version,
+            module,
+            file: Location::caller().file(),
+            line: Location::caller().line(),
+            item_path: || "",
+            name,
+            aliases: &[],
+            docs: &[],
+            summary: None,
+            why: None,
+            title: None,
+            input_schema: None,
+            namespace: None,
+            namespace_summary: None,
+            tags: &[],
+            scopes: None,
+            category: None,
+            destructive: None,
+            idempotent: None,
+            open_world: None,
+            timeout_ms: None,
+            retries: None,
+            approval: false,
+            closed: false,
+            msg_type: None,
+            target: None,
+            routing: &[],
+            allow: &[],
+            params: &[],
+            returns: &[],
+            #[cfg(feature = "registry")]
+            entry: None,
+        }
+    }
 
     /// If this is a `tool`, what gives the schema of its result, if that has one.
     pub(crate) fn tool_result(&self) -> Option<Option<MakeSchema>> {
         #[cfg(feature = "registry")]
-        return self.entry.as_ref().map(|entry| (entry.result)());
+        return self.entry.as_ref().map(|entry| entry.result.and_then(|result| result()));
         #[cfg(not(feature = "registry"))]
         None
     }
@@ -180,6 +186,11 @@ impl<T: JsonSchema + ?Sized> Described for T {
 /// whether `T` is an `Option`, under any alias.
 pub fn schema_of<T: Described + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
     T::schema(generator)
+}
+
+/// The commonest field, in few tokens.
+pub const fn typed<T: Described + ?Sized>(name: Text, docs: &'static [Text]) -> Field {
+    Field { name: Some(name), shape: Shape::Rust(schema_of::<T>), docs, ..Field::UNSET }
 }
 
 #[derive(JsonSchema)]

@@ -2,6 +2,11 @@
 
 /// The comment up to its first heading, without its margin.
 pub(super) fn summary(docs: &[&str]) -> String {
+    if let [line] = docs
+        && !line.contains(['\n', '#'])
+    {
+        return line.trim().to_owned();
+    }
     let text = docs.join("\n");
     let mut lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     // A block comment may have a column of stars.

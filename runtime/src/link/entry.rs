@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use std::any::{Any, TypeId};
+use std::task::{self, Poll, Waker};
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -19,7 +20,8 @@ pub struct Entry {
     pub is_async: bool,
     /// The type whose impl block holds the tool.
     pub owner: Option<fn() -> TypeId>,
-    pub result: fn() -> Option<MakeSchema>,
+    /// Unset where the signature shows that the result is text.
+    pub result: Option<fn() -> Option<MakeSchema>>,
 }
 
 pub enum Started<'a> {
@@ -30,9 +32,13 @@ pub enum Started<'a> {
 /// Takes the future boxed, so that it is compiled once for each type of result, not for each tool.
 pub fn running<'a, R: 'a>(
     finish: fn(R) -> Result<Output, Error>,
-    future: BoxFuture<'a, R>,
+    mut future: BoxFuture<'a, R>,
 ) -> Started<'a> {
-    Started::Running(Box::pin(future.map(finish)))
+    // One that never waits needs no timer. Any other gets its real waker at the next poll.
+    match future.poll_unpin(&mut task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => Started::Done(finish(result)),
+        Poll::Pending => Started::Running(Box::pin(future.map(finish))),
+    }
 }
 
 pub fn receiver<T: Any>(value: &Receiver) -> &T {

@@ -1,40 +1,48 @@
 //! Gathers `param`s, or `returns`, into one object schema.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use schemars::SchemaGenerator;
-use schemars::generate::SchemaSettings;
+use schemars::generate::{Contract, SchemaSettings};
 use serde_json::{Value, json};
 
 use super::descriptor::{Field, MakeSchema, Shape};
 use super::property;
 use crate::schema::{self, Object};
 
-pub(super) struct ObjectSchema {
+/// The schemas made so far. Most parameters share a few types.
+#[derive(Default)]
+pub(super) struct Known(RefCell<HashMap<Key, (Object, bool)>>);
+
+/// The address of what makes the schema, `is_input` and `closes_structs`.
+type Key = (usize, bool, bool);
+
+pub(super) struct ObjectSchema<'a> {
     root: Object,
     /// One generator serves all fields, so that two recursive types never share a `$defs` name.
-    generator: SchemaGenerator,
+    generator: Option<SchemaGenerator>,
+    known: &'a Known,
+    is_input: bool,
     closes_structs: bool,
 }
 
-impl ObjectSchema {
-    pub fn input() -> ObjectSchema {
-        ObjectSchema::new(settings().for_deserialize())
-    }
-
-    pub fn output() -> ObjectSchema {
-        ObjectSchema::new(settings().for_serialize())
-    }
-
-    /// An input schema that the user wrote out.
-    pub fn written(text: &str) -> Result<ObjectSchema, String> {
-        Ok(ObjectSchema { root: parse(text)?, ..ObjectSchema::input() })
-    }
-
-    fn new(settings: SchemaSettings) -> ObjectSchema {
+impl<'a> ObjectSchema<'a> {
+    pub fn input(known: &'a Known) -> ObjectSchema<'a> {
         let root = Object::from_iter([
             ("type".to_owned(), json!("object")),
             ("properties".to_owned(), json!({})),
         ]);
-        ObjectSchema { root, generator: settings.into_generator(), closes_structs: false }
+        ObjectSchema { root, generator: None, known, is_input: true, closes_structs: false }
+    }
+
+    pub fn output(known: &'a Known) -> ObjectSchema<'a> {
+        ObjectSchema { is_input: false, ..ObjectSchema::input(known) }
+    }
+
+    /// An input schema that the user wrote out.
+    pub fn written(text: &str, known: &'a Known) -> Result<ObjectSchema<'a>, String> {
+        Ok(ObjectSchema { root: parse(text)?, ..ObjectSchema::input(known) })
     }
 
     /// Adds a named field or a flattened struct, and returns the names that it brought.
@@ -86,8 +94,12 @@ impl ObjectSchema {
     }
 
     pub fn finish(mut self) -> Value {
-        let mut definitions = self.generator.take_definitions(false);
-        definitions.values_mut().for_each(|definition| schema::tidy(definition, self.is_input()));
+        let mut definitions = self
+            .generator
+            .take()
+            .map(|mut generator| generator.take_definitions(false))
+            .unwrap_or_default();
+        definitions.values_mut().for_each(|definition| schema::tidy(definition, self.is_input));
         if !definitions.is_empty() {
             self.root.insert("$defs".to_owned(), definitions.into());
             if self.closes_structs {
@@ -97,14 +109,10 @@ impl ObjectSchema {
         schema::sorted(self.root.into())
     }
 
-    fn is_input(&self) -> bool {
-        self.generator.settings().contract.is_deserialize()
-    }
-
     /// The field's schema, and whether its type is an `Option`.
     fn schema_of(&mut self, field: &Field) -> Result<(Object, bool), String> {
         let (mut schema, is_option) = match field.shape {
-            Shape::Rust(holder) => self.generate(holder),
+            Shape::Rust(holder) => self.recall(holder),
             Shape::JsonType(name) => (Object::from_iter([("type".to_owned(), name.into())]), false),
             Shape::Schema(text) => (parse(text)?, false),
             Shape::Unstated => (Object::new(), false),
@@ -113,20 +121,38 @@ impl ObjectSchema {
         Ok((schema, is_option))
     }
 
+    fn recall(&mut self, holder: MakeSchema) -> (Object, bool) {
+        let key = (holder as usize, self.is_input, self.closes_structs);
+        if let Some(known) = self.known.0.borrow().get(&key) {
+            return known.clone();
+        }
+        let generated = self.generate(holder);
+        // A recursive type also leaves a definition behind, which a copy would lack.
+        if self.generator.as_ref().is_none_or(|generator| generator.definitions().is_empty()) {
+            self.known.0.borrow_mut().insert(key, generated.clone());
+        }
+        generated
+    }
+
     fn generate(&mut self, holder: MakeSchema) -> (Object, bool) {
-        let mut generated = holder(&mut self.generator).to_value();
-        let is_option = match self.is_input() {
+        let mut generated = {
+            let contract = if self.is_input { Contract::Deserialize } else { Contract::Serialize };
+            let generator =
+                || settings().with(|settings| settings.contract = contract).into_generator();
+            holder(self.generator.get_or_insert_with(generator)).to_value()
+        };
+        let is_option = match self.is_input {
             true => generated.get("required").is_none(),
             // For output, schemars calls every field required.
             false => holder(&mut settings().into_generator()).get("required").is_none(),
         };
         let mut schema = generated["properties"]["value"].take();
-        schema::tidy(&mut schema, self.is_input());
+        schema::tidy(&mut schema, self.is_input);
         if self.closes_structs {
             schema::close_structs(&mut schema);
         }
         let mut schema = schema.as_object_mut().map(std::mem::take).unwrap_or_default();
-        if is_option && self.is_input() {
+        if is_option && self.is_input {
             schema::drop_null(&mut schema);
         }
         (schema, is_option)

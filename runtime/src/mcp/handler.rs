@@ -11,6 +11,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -62,7 +63,7 @@ impl ServerHandler for Handler {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        Listing::of(&self.server.snapshot(&self.server.context)).ok()?.get(name)
+        Listing::of(&self.server.snapshot(&self.server.context)).get(name)
     }
 
     async fn list_tools(
@@ -71,7 +72,6 @@ impl ServerHandler for Handler {
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Listing::of(&self.server.snapshot(&self.context(&request)))
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?
             .page(params.and_then(|params| params.cursor).as_deref(), self.server.page_size)
     }
 
@@ -159,9 +159,9 @@ impl ServerHandler for Handler {
 fn result(outcome: Result<Output, Error>, has_schema: bool) -> CallToolResult {
     let is_error = outcome.is_err();
     let output = outcome.unwrap_or_else(Error::into_output);
-    let mut result = match output.into_parts() {
-        Ok(parts) => from_parts(parts, has_schema && !is_error),
-        Err(finished) => serde_json::from_value(finished).unwrap_or_else(|error| {
+    let mut result = match output.finished() {
+        None => from_parts(output.into_parts(), has_schema && !is_error),
+        Some(finished) => CallToolResult::deserialize(finished).unwrap_or_else(|error| {
             let message = format!("the tool gave an MCP result that is not valid: {error}");
             CallToolResult::error(vec![ContentBlock::text(message)])
         }),
@@ -176,7 +176,7 @@ fn from_parts(parts: Vec<Part>, has_schema: bool) -> CallToolResult {
     let (mut result, is_alone) = (CallToolResult::success(Vec::new()), parts.len() == 1);
     for part in parts {
         let (block, value) = match part {
-            Part::Image { media_type, base64 } => (ContentBlock::image(base64, media_type), None),
+            Part::Image(image) => (ContentBlock::image(image.base64, image.media_type), None),
             Part::Json(value) => {
                 (ContentBlock::text(serde_json::to_string(&value).unwrap_or_default()), Some(value))
             }

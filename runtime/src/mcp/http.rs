@@ -1,12 +1,13 @@
 //! Streamable HTTP.
 
 use std::convert::Infallible;
-use std::fmt::{self, Display};
+use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::task::{self, Poll};
 
-use axum::body::{Body, HttpBody};
+use axum::BoxError;
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::{Request, Response, request};
 use axum::serve::ListenerExt;
 use futures_util::future::BoxFuture;
@@ -15,9 +16,9 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
+use tower_service::Service;
 
 use super::handler::Handler;
-use super::listing::Listing;
 use super::{Server, failed};
 use crate::{Context, Error};
 
@@ -69,9 +70,8 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// If a tool cannot be listed, or the port cannot be opened.
+    /// If the port cannot be opened.
     pub async fn bind(self, port: u16) -> Result<HttpServer, Error> {
-        Listing::of(&self.snapshot(&self.context))?;
         let wanted =
             SocketAddr::new(self.access.address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port);
         let refused = |error| failed(&format!("cannot listen on {wanted}"), error);
@@ -118,10 +118,15 @@ impl HttpServer {
     ///
     /// If the port fails.
     pub async fn serve(self) -> Result<(), Error> {
+        self.run().await.map_err(|error| failed("the server stopped", error))
+    }
+
+    #[inline(never)]
+    fn run(self) -> BoxFuture<'static, std::io::Result<()>> {
         // A reply is several small writes, which Nagle's algorithm would hold back.
         let listener = self.listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let router = axum::Router::new().route_service("/mcp", self.service);
-        axum::serve(listener, router).await.map_err(|error| failed("the server stopped", error))
+        Box::pin(axum::serve(listener, router).into_future())
     }
 }
 
@@ -129,9 +134,9 @@ impl HttpServer {
 #[derive(Clone)]
 pub struct HttpService(StreamableHttpService<Handler, LocalSessionManager>);
 
-impl<B> tower_service::Service<Request<B>> for HttpService
+impl<B> Service<Request<B>> for HttpService
 where
-    B: HttpBody<Error: Display, Data: Send> + Send + 'static,
+    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
 {
     type Response = Response<Body>;
     type Error = Infallible;
@@ -142,6 +147,17 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
+        self.answer(request.map(Body::new))
+    }
+}
+
+impl HttpService {
+    /// Not generic, so that it is compiled here and not in each user's crate.
+    #[inline(never)]
+    fn answer(
+        &mut self,
+        request: Request<Body>,
+    ) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
         let response = self.0.call(request);
         Box::pin(async move { Ok(response.await?.map(Body::new)) })
     }

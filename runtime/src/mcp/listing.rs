@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use rmcp::ErrorData;
 use rmcp::model::{ListToolsResult, Tool};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Error, Format, Registry, schema};
+use crate::provider::Definition;
+use crate::schema::{self, Object};
+use crate::{Action, Format, Registry};
 
 /// A cursor names the last tool seen, so it stays good when the tools change.
 const CURSOR: &str = "after:";
@@ -16,29 +18,11 @@ const CURSOR: &str = "after:";
 pub(super) struct Listing(BTreeMap<String, Tool>);
 
 impl Listing {
-    pub fn of(registry: &Registry) -> Result<Arc<Listing>, Error> {
-        (*registry.derived(|registry| Listing::build(registry).map(Arc::new))).clone()
-    }
-
-    fn build(registry: &Registry) -> Result<Listing, Error> {
-        let Value::Array(definitions) = registry.export(Format::Mcp)?.into_value() else {
-            unreachable!("an export is a list");
-        };
-        let mut tools = BTreeMap::new();
-        for definition in definitions {
-            let mut tool: Tool = serde_json::from_value(definition)
-                .map_err(|error| Error::validation(format!("a tool cannot be listed: {error}")))?;
-            // An export leaves out what older revisions refuse. rmcp does that for each client.
-            if tool.output_schema.is_none()
-                && let Some(output) =
-                    registry.find(&tool.name).and_then(|own| own.action().output_schema())
-                && let Value::Object(output) = schema::plain(output)
-            {
-                tool.output_schema = Some(Arc::new(output));
-            }
-            tools.insert(tool.name.to_string(), tool);
-        }
-        Ok(Listing(tools))
+    pub fn of(registry: &Registry) -> Arc<Listing> {
+        registry.derived(|registry| {
+            let listed = registry.tools().map(|tool| listed(tool.action(), registry));
+            Listing(listed.map(|tool| (tool.name.to_string(), tool)).collect())
+        })
     }
 
     pub fn get(&self, name: &str) -> Option<Tool> {
@@ -59,4 +43,42 @@ impl Listing {
             rest.next().and(page.tools.last()).map(|last| format!("{CURSOR}{}", last.name));
         Ok(page)
     }
+}
+
+/// Unlike an export, it keeps a schema's dialect and definitions, as MCP asks of a server, and any
+/// output schema: rmcp leaves out for each client what its revision refuses.
+fn listed(action: &Action, registry: &Registry) -> Tool {
+    let provider = Format::Mcp.provider();
+    let spelling = provider.rules.spell(action.name());
+    let is_its_own = registry.find(&spelling).is_some_and(|tool| tool.name() == action.name());
+    let name = if is_its_own { &spelling } else { action.name() };
+    let heading = Definition {
+        action,
+        name,
+        schema: json!({}),
+        output: None,
+        is_strict: false,
+        is_deferred: false,
+    };
+    // Only the icons and metadata of another server's tool can be of a shape that rmcp refuses.
+    let mut tool = serde_json::from_value((provider.define)(heading)).unwrap_or_else(|_| {
+        Tool::new(name.to_owned(), action.description().to_owned(), Object::new())
+    });
+    let mut input = without_bare_properties(action.input_schema());
+    input.insert("type".to_owned(), "object".into());
+    tool.input_schema = Arc::new(input);
+    tool.output_schema = action.output_schema().map(without_bare_properties).map(Arc::new);
+    tool
+}
+
+/// Some clients drop the whole list over a property whose schema is `true`.
+fn without_bare_properties(schema: &Value) -> Object {
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    for property in
+        properties.into_iter().flat_map(Object::values_mut).filter(|property| property.is_boolean())
+    {
+        schema::tidy(property, true);
+    }
+    schema
 }

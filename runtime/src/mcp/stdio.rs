@@ -6,6 +6,7 @@
 use std::io;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, RequestId,
     RequestMetaObject, ServerJsonRpcMessage,
@@ -19,7 +20,6 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader, Empty};
 
 use super::handler::{Handler, RawArguments};
-use super::listing::Listing;
 use super::{Server, failed};
 use crate::Error;
 
@@ -32,10 +32,19 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// If a tool cannot be listed, or the client does not speak MCP.
+    /// If the client does not speak MCP.
     pub async fn serve_stdio(self) -> Result<(), Error> {
+        self.compiled_here().await
+    }
+
+    /// A future is compiled in the crate that polls it, unless it is boxed. rmcp's takes ten seconds.
+    #[inline(never)]
+    fn compiled_here(self) -> BoxFuture<'static, Result<(), Error>> {
+        Box::pin(self.run_on_stdio())
+    }
+
+    async fn run_on_stdio(self) -> Result<(), Error> {
         let (input, output) = rmcp::transport::io::stdio_pipes();
-        Listing::of(&self.snapshot(&self.context))?;
         let tasks = self.tasks.clone();
         let lines = Lines {
             input: BufReader::with_capacity(64 << 10, input),

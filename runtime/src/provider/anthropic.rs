@@ -103,14 +103,14 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
 
 fn result(answer: &Answer) -> Value {
     let block = |part: &Part| match part {
-        Part::Image { media_type, base64 } => {
-            json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": base64}})
+        Part::Image(image) => {
+            json!({"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}})
         }
         text => json!({"type": "text", "text": text.to_string()}),
     };
     // An empty text block is refused.
     let content: Vec<_> =
-        answer.output.parts.iter().map(block).filter(|block| block["text"] != "").collect();
+        answer.output.parts().iter().map(block).filter(|block| block["text"] != "").collect();
     object([
         ("type", "tool_result".into()),
         ("tool_use_id", answer.call.id.clone()),

@@ -51,12 +51,12 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
 fn result(answer: &Answer) -> Value {
     let block = |part: &Part| match part {
         Part::Json(value) if value.is_object() => json!({"json": value}),
-        Part::Image { media_type, base64 } => {
-            json!({"image": {"format": media_type.trim_start_matches("image/"), "source": {"bytes": base64}}})
+        Part::Image(image) => {
+            json!({"image": {"format": image.media_type.trim_start_matches("image/"), "source": {"bytes": image.base64}}})
         }
         text => json!({"text": text.to_string()}),
     };
     // Only some models take `status`, so it is sent only where it is needed.
     let status = answer.is_error.then_some("error");
-    json!({"toolResult": object([("toolUseId", answer.call.id.clone()), ("content", answer.output.parts.iter().map(block).collect()), ("status", status.into())])})
+    json!({"toolResult": object([("toolUseId", answer.call.id.clone()), ("content", answer.output.parts().iter().map(block).collect()), ("status", status.into())])})
 }

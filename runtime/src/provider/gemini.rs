@@ -84,13 +84,13 @@ fn result(answer: &Answer) -> Value {
         .cloned()
         .unwrap_or_else(|| answer.output.to_string().into());
     let image = |part: &Part| {
-        if let Part::Image { media_type, base64 } = part {
-            Some(json!({"inlineData": {"mimeType": media_type, "data": base64}}))
+        if let Part::Image(image) = part {
+            Some(json!({"inlineData": {"mimeType": image.media_type, "data": image.base64}}))
         } else {
             None
         }
     };
-    let images = Some(answer.output.parts.iter().filter_map(image).collect::<Vec<_>>())
+    let images = Some(answer.output.parts().iter().filter_map(image).collect::<Vec<_>>())
         .filter(|images| !images.is_empty());
     let response = json!({if answer.is_error { "error" } else { "output" }: value});
     json!({"functionResponse": object([("name", answer.call.name().into()), ("id", answer.call.id.clone()), ("response", response), ("parts", images.into())])})

@@ -1,5 +1,7 @@
 //! The two kinds of handler, and one attempt with either.
 
+use std::convert::identity;
+use std::mem::take;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use tokio_util::task::TaskTracker;
 
 use super::{Call, Context, IntoOutput, Tool};
 use crate::arguments::Supplied;
-use crate::link::entry::{Entry, Receiver, Started};
+use crate::link::entry::{Entry, Receiver, Started, running};
 use crate::{Error, ErrorKind, Output, ToolSchema};
 
 pub(super) type Outcome = Result<Output, Error>;
@@ -84,24 +86,26 @@ impl Handler {
     pub fn start<'a>(
         &'a self,
         tool: &Tool,
-        supplied: Supplied,
+        supplied: &mut Supplied,
         context: &'a Context,
     ) -> Started<'a> {
         match self {
-            Handler::Closure(run) => Started::Running(run(Call {
-                tool: tool.clone(),
-                arguments: supplied.into_object().into(),
-                context: context.clone(),
-            })),
+            Handler::Closure(run) => {
+                let arguments = take(supplied).into_object().into();
+                running(
+                    identity,
+                    run(Call { tool: tool.clone(), arguments, context: context.clone() }),
+                )
+            }
             // A thread of its own costs far more than most calls, so it needs a reason.
             Handler::Annotated(entry, receiver)
                 if !entry.is_async
                     && (context.is_serving() || tool.action().timeout().is_some()) =>
             {
                 let (entry, receiver, arguments) =
-                    (*entry, receiver.clone(), supplied.into_object());
+                    (*entry, receiver.clone(), take(supplied).into_object());
                 Started::Running(blocking(context, move |context| {
-                    match start(entry, arguments.into(), &*receiver, &context) {
+                    match start(entry, &mut arguments.into(), &*receiver, &context) {
                         Started::Done(outcome) => outcome,
                         Started::Running(_) => unreachable!("the function is not async"),
                     }
@@ -114,12 +118,12 @@ impl Handler {
 
 fn start<'a>(
     entry: &Entry,
-    mut supplied: Supplied,
+    supplied: &mut Supplied,
     receiver: &'a Receiver,
     context: &'a Context,
 ) -> Started<'a> {
-    (entry.start)(&mut supplied, receiver, context)
-        .unwrap_or_else(|| Started::Done(Err(supplied.into_error())))
+    (entry.start)(supplied, receiver, context)
+        .unwrap_or_else(|| Started::Done(Err(take(supplied).into_error())))
 }
 
 /// Runs work that dropping cannot stop. Its context says so when the caller has left.

@@ -1,13 +1,11 @@
 //! The call path: look up, guard, parse, run, record.
 
 use std::any::Any;
-use std::panic::AssertUnwindSafe;
-use std::task::Poll;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, poll_fn};
 use serde_json::Value;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use super::handler::{Handler, Outcome};
 use super::record::Pending;
@@ -49,44 +47,74 @@ impl Registry {
     }
 
     pub(crate) async fn run(&self, name: &str, input: Input<'_>, context: &Context) -> Outcome {
+        match self.start(name, input, context) {
+            Started::Done(outcome) => outcome,
+            Started::Running(future) => future.await,
+        }
+    }
+
+    fn start<'a>(&'a self, name: &'a str, input: Input, context: &'a Context) -> Started<'a> {
         let tool = self.find(name);
         let name = tool.map_or(name, Tool::name);
         let span = tracing::info_span!("tool_call", tool = name, error = tracing::field::Empty);
         let record = context.is_tracking().then(|| Pending::new(context, name, &input));
-        let outcome = match tool {
-            Some(tool) => AssertUnwindSafe(admit_and_run(tool, input, context))
-                .catch_unwind()
-                .instrument(span.clone())
-                .await
-                .unwrap_or_else(|panic| Err(panicked(name, &*panic))),
-            None => Err(self.not_found(name)),
-        };
-        if let Err(error) = &outcome {
-            span.record("error", tracing::field::debug(error.kind()));
+        let entered = span.enter();
+        let begin = || begin(tool.ok_or_else(|| self.not_found(name))?, input, context);
+        let started = catch_unwind(AssertUnwindSafe(begin))
+            .unwrap_or_else(|panic| Err(panicked(name, &*panic)))
+            .unwrap_or_else(|error| Started::Done(Err(error)));
+        drop(entered);
+        match started {
+            Started::Running(future) => Started::Running(Box::pin(async move {
+                let caught = AssertUnwindSafe(future).catch_unwind().instrument(span.clone()).await;
+                let outcome = caught.unwrap_or_else(|panic| Err(panicked(name, &*panic)));
+                note(&outcome, &span, record);
+                outcome
+            })),
+            Started::Done(ref outcome) => {
+                note(outcome, &span, record);
+                started
+            }
         }
-        if let Some(record) = record {
-            record.finish(&outcome);
-        }
-        outcome
     }
 }
 
-async fn admit_and_run(tool: &Tool, input: Input<'_>, context: &Context) -> Outcome {
+fn note(outcome: &Outcome, span: &Span, record: Option<Box<Pending>>) {
+    if let Err(error) = outcome {
+        span.record("error", tracing::field::debug(error.kind()));
+    }
+    if let Some(record) = record {
+        record.finish(outcome);
+    }
+}
+
+/// Goes as far as it can without waiting. Most calls end here.
+fn begin<'a>(tool: &'a Tool, input: Input, context: &'a Context) -> Result<Started<'a>, Error> {
     let handler = guard(tool, context)?;
-    let supplied = tool.parser()?.supply(input, context.argument_policy())?;
-    // Asked after parsing, so that whoever approves sees exactly what would run.
-    if tool.action().approval() {
-        Box::pin(approve(tool, &supplied, context)).await?;
+    let mut supplied = Supplied::default();
+    tool.parser()?.supply(input, context.argument_policy(), &mut supplied)?;
+    if !tool.action().approval() && tool.retries() == 0 {
+        return Ok(attempt(tool, handler, &mut supplied, context));
     }
-    for _ in 0..tool.retries() {
-        match attempt(tool, handler.start(tool, supplied.clone(), context)).await {
-            Err(error) if error.kind() == ErrorKind::Handler && !context.is_cancelled() => {
-                tokio::task::yield_now().await;
-            }
-            outcome => return outcome,
+    Ok(Started::Running(Box::pin(async move {
+        // Asked after parsing, so that whoever approves sees exactly what would run.
+        if tool.action().approval() {
+            approve(tool, &supplied, context).await?;
         }
-    }
-    attempt(tool, handler.start(tool, supplied, context)).await
+        let mut retries = 0..tool.retries();
+        loop {
+            let outcome = match attempt(tool, handler, &mut supplied.clone(), context) {
+                Started::Done(outcome) => outcome,
+                Started::Running(future) => future.await,
+            };
+            let has_failed =
+                outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Handler);
+            if !has_failed || context.is_cancelled() || retries.next().is_none() {
+                return outcome;
+            }
+            tokio::task::yield_now().await;
+        }
+    })))
 }
 
 fn guard<'a>(tool: &'a Tool, context: &Context) -> Result<&'a Handler, Error> {
@@ -117,26 +145,21 @@ fn refusal(tool: &Tool, why: &str) -> Error {
     Error::new(ErrorKind::PermissionDenied, format!("`{}` needs approval, and {why}", tool.name()))
 }
 
-async fn attempt(tool: &Tool, started: Started<'_>) -> Outcome {
-    let mut future = match started {
-        Started::Done(outcome) => return outcome,
+fn attempt<'a>(
+    tool: &'a Tool,
+    handler: &'a Handler,
+    supplied: &mut Supplied,
+    context: &'a Context,
+) -> Started<'a> {
+    let future = match handler.start(tool, supplied, context) {
         Started::Running(future) => future,
+        done => return done,
     };
-    // Most calls end without waiting, and need no timer.
-    match poll_fn(|task| Poll::Ready(future.poll_unpin(task))).await {
-        Poll::Ready(outcome) => outcome,
-        Poll::Pending => Box::pin(within_timeout(tool, future)).await,
-    }
-}
-
-async fn within_timeout(tool: &Tool, future: BoxFuture<'_, Outcome>) -> Outcome {
-    let Some(timeout) = tool.timeout() else { return future.await };
-    tokio::time::timeout(timeout, future).await.unwrap_or_else(|_| {
-        Err(Error::new(
-            ErrorKind::Timeout,
-            format!("`{}` timed out after {timeout:?}", tool.name()),
-        ))
-    })
+    let Some(timeout) = tool.timeout() else { return Started::Running(future) };
+    Started::Running(Box::pin(tokio::time::timeout(timeout, future).map(move |outcome| {
+        let message = || format!("`{}` timed out after {timeout:?}", tool.name());
+        outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Timeout, message())))
+    })))
 }
 
 fn panicked(name: &str, panic: &(dyn Any + Send)) -> Error {

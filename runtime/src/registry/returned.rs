@@ -103,6 +103,13 @@ impl<R> Returns<R> {
     pub const NEW: Returns<R> = Returns(Fallible(Plain(PhantomData)));
 }
 
+impl Returns<String> {
+    /// Serializing would copy it.
+    pub fn finisher(&self) -> fn(String) -> Outcome {
+        |text| Ok(Output::text(text))
+    }
+}
+
 impl<T> Returns<Result<T, Error>> {
     pub fn finisher(&self) -> fn(Result<T, Error>) -> Outcome
     where

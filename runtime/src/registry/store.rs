@@ -36,7 +36,7 @@ struct Store {
     /// Each tool with its scopes, in the order of registration.
     entries: Vec<(Tool, Vec<String>)>,
     /// The position for each name and alias.
-    names: HashMap<String, usize>,
+    names: foldhash::HashMap<String, usize>,
     derived: Derived,
 }
 

@@ -21,7 +21,8 @@ struct Nested {
 #[tokio::main]
 async fn main() {
     let scalars = || async {
-        let Scalars { value_0, value_1, value_2 } = serde_json::from_str(black_box(SCALARS)).unwrap();
+        let Scalars { value_0, value_1, value_2 } =
+            serde_json::from_str(black_box(SCALARS)).unwrap();
         (1 + value_0.len() + value_1 as usize + usize::from(value_2)).to_string()
     };
     let nested = || async {

@@ -14,7 +14,9 @@ async fn main() -> Result<(), Error> {
         return crewmaster::mcp::serve_stdio(registry).await;
     }
     for [name, arguments, answer] in CALLS {
-        let call = || async { registry.call(name, black_box(arguments), &context).await.unwrap().into_text() };
+        let call = || async {
+            registry.call(name, black_box(arguments), &context).await.unwrap().into_text()
+        };
         assert_eq!(call().await, answer);
         println!("{}", time(call).await);
     }
