@@ -1,11 +1,12 @@
 //! An MCP server for the tests: the tools that the conformance suite asks for by name, and some
-//! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints.
+//! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints. With
+//! `discovery FILE` it serves that list of tools instead, and each echoes its call.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use crewmaster::mcp::Server;
-use crewmaster::{Context, Error, Output, Registry, Tool, ToolSchema, tool};
+use crewmaster::{Catalog, Context, Error, Output, Registry, Tool, ToolSchema, tool};
 use serde_json::{Value, json};
 
 const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -150,7 +151,15 @@ fn modern_schema() -> Tool {
 // One thread, so that a handler that stalled others would show.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
-    let mut registry = Registry::collect()?;
+    let mut registry = Registry::new();
+    if let [_, mode, file] = &std::env::args().collect::<Vec<_>>()[..]
+        && mode == "discovery"
+    {
+        let catalog = Catalog::read(&std::fs::read(file).expect("the file is readable"))?;
+        registry.mount(&catalog, |call| async move { json!({call.name(): call.arguments()}) })?;
+        return Server::new(registry).discovery().serve_stdio().await;
+    }
+    registry = Registry::collect()?;
     registry.register("*", modern_schema())?;
     let server = Server::new(registry)
         .name("fixture")

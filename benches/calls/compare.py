@@ -34,7 +34,13 @@ def builds(count: int) -> None:
     cargo("clean", count)
     cargo("build --bin bare", count)
     report("first debug build", cargo("build --bin ours", count), cargo("build --bin peer", count), "CPU s")
-    ours, peer = ([cargo(f"check --bin {side}", count, edit) for edit in range(2, 6)][1:] for side in SIDES)
+    ours, peer = zip(
+        *[
+            [cargo(f"check --bin {side}", count, edit + index) for index, side in enumerate(SIDES)]
+            for edit in range(2, 18, 2)
+        ][1:],
+        strict=True,
+    )
     report("check after one edit", statistics.median(ours), statistics.median(peer), "CPU s")
 
 
@@ -88,7 +94,7 @@ def in_process(folder: Path) -> list[float]:
 def calls(count: int) -> None:
     cargo("build --release", count)
     folder = BENCHES / "target/release"
-    least = [min(column) for column in zip(*(in_process(folder) for _ in range(5)), strict=True)]
+    least = [min(column) for column in zip(*(in_process(folder) for _ in range(15)), strict=True)]
     for index, name in enumerate(["three scalars", "nested struct"]):
         report(f"{name} (bare serde {least[4 + index]:.0f} ns)", least[index], least[2 + index], "ns")
     rounds = [[over_stdio(folder / side, count) for side in SIDES] for _ in range(21)]

@@ -92,9 +92,7 @@ pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
 }
 
 pub fn diff(arguments: &Diff) -> Result<ExitCode, String> {
-    if [&arguments.old, &arguments.new].iter().all(|path| path.as_os_str() == "-") {
-        return Err("only one of the two files can be standard input".to_owned());
-    }
+    files::distinct(&arguments.old, &arguments.new)?;
     let changes = files::catalog(&arguments.old)?.diff(&files::catalog(&arguments.new)?);
     let breaking = changes.iter().filter(|change| change.is_breaking()).count();
     if arguments.format == Style::Json {

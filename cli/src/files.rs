@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,9 +9,30 @@ const LARGEST: u64 = 256 << 20;
 
 /// Reads the tools in a file, or on standard input for `-`.
 pub fn catalog(path: &Path) -> Result<Catalog, String> {
-    let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
-    let bytes = read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    Catalog::read(&bytes).map_err(|error| format!("{name}: {error}"))
+    Catalog::read(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
+}
+
+pub fn text(path: &Path) -> Result<String, String> {
+    let bytes = bytes(path)?;
+    let text = crewmaster::__private::decode(&bytes)
+        .map_err(|error| format!("{}: {error}", name(path)))?;
+    Ok(text.into_owned())
+}
+
+pub fn name(path: &Path) -> Cow<'_, str> {
+    if path == "-" { "standard input".into() } else { path.to_string_lossy() }
+}
+
+/// Standard input can be read only once.
+pub fn distinct(first: &Path, second: &Path) -> Result<(), String> {
+    match first == "-" && second == "-" {
+        true => Err("only one of the two files can be standard input".to_owned()),
+        false => Ok(()),
+    }
+}
+
+fn bytes(path: &Path) -> Result<Vec<u8>, String> {
+    read(path).map_err(|error| format!("cannot read {}: {error}", name(path)))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod search;
 mod terminal;
 
 use std::path::PathBuf;
@@ -15,9 +16,9 @@ const AFTER_HELP: &str = "\
 FILE is a crewmaster catalog, or any provider's list of tools: bare, or wrapped as in a request or a
 `tools/list` reply. `-` is standard input.
 
-Exit status: 0 fine; 1 errors found, a tool that cannot be exported, or a breaking change; 2 could not run.";
+Exit status: 0 fine; 1 errors found, a tool that cannot be exported, a breaking change, or no match; 2 could not run.";
 
-/// Export, lint and compare lists of tools for language models.
+/// Export, lint, compare and search lists of tools for language models.
 #[derive(Parser)]
 #[command(name = "crewmaster", version, after_help = AFTER_HELP)]
 enum Command {
@@ -30,6 +31,9 @@ enum Command {
     /// List the changes between two lists of tools, and say which break callers
     #[command(after_help = AFTER_HELP)]
     Diff(Diff),
+    /// Find the tools that fit a request in plain words
+    #[command(after_help = AFTER_HELP)]
+    Search(Search),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -84,6 +88,21 @@ struct Diff {
     format: Style,
 }
 
+#[derive(clap::Args)]
+struct Search {
+    /// The tools
+    file: PathBuf,
+    /// What the tool has to do
+    #[arg(required_unless_present = "queries", conflicts_with = "queries")]
+    query: Option<String>,
+    /// Read one {"query": ..} a line, and print one {"query": .., "tools": [..]} a line
+    #[arg(long, value_name = "FILE")]
+    queries: Option<PathBuf>,
+    /// How many tools to give at most
+    #[arg(short, default_value_t = 5)]
+    k: usize,
+}
+
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Style {
     Human,
@@ -99,6 +118,7 @@ fn main() -> ExitCode {
         Command::Export(arguments) => commands::export(&arguments),
         Command::Lint(arguments) => commands::lint(&arguments),
         Command::Diff(arguments) => commands::diff(&arguments),
+        Command::Search(arguments) => search::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "crewmaster", &mut script);

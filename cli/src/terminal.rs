@@ -9,15 +9,17 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const FINE: Style = AnsiColor::Green.on_default().bold();
 
-/// `label: text`. The text may come from a catalog, so it gets no say over the terminal.
+/// `label: text`.
 pub fn line(style: Style, label: &str, text: impl Display) -> String {
+    format!("{style}{label}{style:#}: {}\n", inert(text))
+}
+
+/// Text from a catalog gets no say over the terminal.
+pub fn inert(text: impl Display) -> String {
     let escape = |letter: char| {
         if letter.is_control() { letter.escape_default().to_string() } else { letter.to_string() }
     };
-    format!(
-        "{style}{label}{style:#}: {}\n",
-        text.to_string().chars().map(escape).collect::<String>()
-    )
+    text.to_string().chars().map(escape).collect()
 }
 
 pub fn data(text: &str) -> Result<(), String> {

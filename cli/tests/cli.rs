@@ -146,6 +146,30 @@ fn text_from_the_catalog_stays_text() {
 }
 
 #[test]
+fn search_answers_one_query_or_a_file_of_them() {
+    let tools = bytes(
+        json!([{"name": "mail", "description": "Send a letter.\nMore."}, {"name": "plot", "description": "Draw 图表."}]),
+    );
+    assert_eq!(
+        run("search 0 letters", &[&tools]),
+        (0, "mail\tSend a letter.\n".into(), String::new())
+    );
+    assert_eq!(run("search 0 zebra", &[&tools]).0, 1);
+    let queries = "\u{feff}{\"query\": \"图表\"}\r\n\r\n{\"query\": \"send or draw\", \"other\": 1}\r\n{\"query\": \"\"}";
+    let (status, printed, _) = run("search - --queries 1 -k 1", &[&tools, queries.as_bytes()]);
+    let answers: Vec<Value> =
+        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((status, &answers[0]), (0, &json!({"query": "图表", "tools": ["plot"]})));
+    assert_eq!(
+        (answers[1]["tools"].as_array().unwrap().len(), &answers[2]["tools"]),
+        (1, &json!([]))
+    );
+    let (status, printed, error) =
+        run("search 0 --queries 1", &[&tools, b"{\"query\": \"a\"}\n\n{}"]);
+    assert!(status == 2 && printed.is_empty() && error.contains("line 3"), "{error}");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);

@@ -1,3 +1,4 @@
+use std::time::Duration;
 use std::{fmt, io};
 
 use crate::Output;
@@ -11,6 +12,7 @@ struct Inner {
     kind: ErrorKind,
     message: String,
     output: Option<Output>,
+    retry_after: Option<Duration>,
 }
 
 /// What went wrong, for code that handles failures differently.
@@ -39,12 +41,16 @@ pub enum ErrorKind {
     ResolutionFailure,
     /// A connection or a stream failed.
     Transport,
+    /// The model refused the request, or its reply cannot be used.
+    Model,
+    /// The model cannot answer now, but may later.
+    Unavailable,
 }
 
 impl Error {
     /// An error for a handler to return. It keeps its kind on the way to the caller.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Box::new(Inner { kind, message: message.into(), output: None }))
+        Error(Box::new(Inner { kind, message: message.into(), output: None, retry_after: None }))
     }
 
     /// A failure with more to say than text.
@@ -54,6 +60,19 @@ impl Error {
 
     pub(crate) fn carrying(mut self, output: Output) -> Error {
         self.0.output = Some(output);
+        self
+    }
+
+    /// Adds how long to wait before trying again.
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Error {
+        self.0.retry_after = Some(wait);
+        self
+    }
+
+    #[cfg(feature = "models")]
+    pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Error {
+        self.0.message = change(&self.0.message);
         self
     }
 
@@ -74,6 +93,11 @@ impl Error {
     /// What the tool said of its failure, if that was more than text.
     pub fn output(&self) -> Option<&Output> {
         self.0.output.as_ref()
+    }
+
+    /// How long the other side asked us to wait before trying again.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
     }
 
     /// All that a caller should be told.

@@ -27,14 +27,19 @@
 //! | `inventory` (default) | collection of annotations by code that runs before `main` |
 //! | `linkme` | collection by linker sections instead; not on WebAssembly |
 //! | `registry` | `#[tool]`, and a `Registry` that validates and runs calls, on Tokio |
+//! | `search` | finding tools from a request in plain words |
+//! | `agent`, `models` | a loop that lets a model call and discover tools, and HTTP clients for it |
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "agent")]
+pub mod agent;
 #[cfg(feature = "registry")]
 mod arguments;
 mod catalog;
 mod diff;
+mod encoding;
 mod error;
 mod export;
 mod link;
@@ -49,6 +54,8 @@ mod provider;
 #[cfg(feature = "registry")]
 mod registry;
 mod schema;
+#[cfg(feature = "search")]
+pub mod search;
 mod snapshot;
 mod tool_schema;
 
@@ -196,7 +203,7 @@ pub use crewmaster_macros::param;
 /// ```
 pub use crewmaster_macros::returns;
 
-/// What the macros expand to. Not public API.
+/// What the macros expand to, and what the command shares. Not public API.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "inventory")]
@@ -210,6 +217,7 @@ pub mod __private {
 
     pub use crate::__submit as submit;
     pub use crate::catalog::{Category, Target};
+    pub use crate::encoding::decode;
     #[cfg(feature = "linkme")]
     pub use crate::link::collect::DESCRIPTORS;
     pub use crate::link::collect::Linked;

@@ -1,6 +1,7 @@
 """The official Python MCP client, in both protocol eras: `client.py SCENARIO URL` or `client.py SCENARIO COMMAND..`."""
 
 import asyncio
+import json
 import sys
 from typing import Any
 
@@ -39,6 +40,15 @@ async def mounted(client: Client) -> None:
     await text(client, "regional_enroll", {"region": "west", "agent": "big", "cores": 8})
     assert (await client.call_tool("global_place", {"workload": "db"})).structured_content == {"agent": "big"}
     assert "already running" in await text(client, "global_place", {"workload": "db"}, fails=True)
+
+
+async def discovery(client: Client) -> None:
+    assert await names(client) == ["call_tool", "request_capability"]
+    found = await text(client, "request_capability", {"description": "translate a DNA sequence into a protein"})
+    assert "translateSequence" in [json.loads(line)["name"] for line in found.splitlines()[1:]]
+    result = await client.call_tool("call_tool", {"name": "translateSequence", "arguments": {"sequence": "AGC"}})
+    assert result.structured_content["translateSequence"]["sequence"] == "AGC"
+    assert "`sequence`: is required" in await text(client, "call_tool", {"name": "translateSequence"}, fails=True)
 
 
 async def main(scenario: str, server: str, *arguments: str) -> None:

@@ -12,10 +12,12 @@ macro_rules! pages {
 pages! {
     readme = "README.md",
     adopting = "docs/adopting.md",
+    agent = "docs/agent.md",
     annotations = "docs/annotations.md",
     catalog = "docs/catalog.md",
     command = "docs/command.md",
     mcp = "docs/mcp.md",
+    search = "docs/search.md",
     tools = "docs/tools.md",
     providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",

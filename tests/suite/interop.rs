@@ -62,6 +62,33 @@ fn the_official_clients_use_the_examples() {
 }
 
 #[test]
+#[ignore = "needs the official Python MCP client"]
+fn a_client_finds_one_tool_among_thousands() {
+    let (verbs, nouns) =
+        (["translate", "fetch", "delete"], ["sequence", "page", "order", "protein", "invoice"]);
+    let tool = |name: String, description: String| serde_json::json!({"name": name, "description": description, "input_schema": {"type": "object", "required": ["sequence"]}});
+    let others = (1..4_076).map(|index| {
+        tool(format!("tool{index}"), format!("{} a {}", verbs[index % 3], nouns[index % 5]))
+    });
+    let tools: serde_json::Value = others
+        .chain([tool("translateSequence".into(), "Give the protein of some DNA.".into())])
+        .collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, tools.to_string()).unwrap();
+    python_client("discovery", [FIXTURE.as_ref(), "discovery".as_ref(), file.path().as_os_str()]);
+}
+
+#[test]
+#[ignore = "builds an example"]
+fn the_example_agent_discovers_its_tool() {
+    let printed = run(example("agent").to_str().unwrap(), [""; 0]);
+    assert!(
+        printed.contains("Now available: convert_temperature") && printed.contains("It is 212"),
+        "{printed}"
+    );
+}
+
+#[test]
 #[ignore = "needs the official conformance suite, and Node 22"]
 fn the_conformance_scenarios_for_tools() {
     let both = [

@@ -2,6 +2,7 @@
 //! so each test keeps to a namespace of its own.
 
 mod adopted;
+mod agent;
 mod arguments;
 mod call_path;
 mod catalog;
@@ -15,12 +16,14 @@ mod keys;
 mod link_errors;
 mod lint;
 mod mcp;
+mod models;
 mod mount;
 mod placements;
 mod properties;
 mod registry;
 mod replies;
 mod schemas;
+mod search;
 mod support;
 mod tools;
 mod traps;

@@ -322,3 +322,44 @@ async fn p3_a_layer_in_front_derives_the_context_and_the_source_follows_it() {
         );
     }
 }
+
+#[tokio::test]
+async fn p4_two_tools_stand_for_all() {
+    let tools =
+        [echo(schema("count_beans")).with_category(Category::Read), echo(schema("burn_beans"))];
+    let server = Server::new(registry_of(tools))
+        .discovery()
+        .context(Context::default().with_read_only(true));
+    let url = serve(server).await;
+    let call = async |name: &str, arguments| {
+        post(&url, "", "tools/call", json!({"name": name, "arguments": arguments})).await.1
+    };
+    let (_, list) = post(&url, "", "tools/list", json!({})).await;
+    assert!(
+        list.contains("request_capability")
+            && list.contains("call_tool")
+            && !list.contains("beans"),
+        "{list}"
+    );
+    assert_eq!(list.matches("readOnlyHint").count(), 1);
+
+    let found = call("request_capability", json!({"description": "beans"})).await;
+    assert!(
+        found.contains("count_beans") && found.contains("input_schema") && !found.contains("burn"),
+        "{found}"
+    );
+    assert!(
+        call("request_capability", json!({"description": "peas"})).await.contains("none found")
+    );
+    assert!(
+        call("call_tool", json!({"name": "count_beans", "arguments": "{\"a\": 1}"}))
+            .await
+            .contains(r#""structuredContent":{"a":1}"#)
+    );
+    assert!(
+        call("call_tool", json!({"name": "burn_beans"}))
+            .await
+            .contains("`burn_beans` may change something")
+    );
+    assert!(call("call_tool", json!({"name": "count_bean"})).await.contains(r#""isError":true"#));
+}

@@ -15,6 +15,8 @@ use serde_json::Value;
 
 use self::fast::FastPath;
 pub use self::supplied::Supplied;
+#[cfg(feature = "agent")]
+pub(crate) use self::text::without_fence;
 use crate::schema::{self, Object};
 use crate::{Action, Error, ErrorKind, ToolSchema};
 

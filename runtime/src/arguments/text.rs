@@ -44,7 +44,7 @@ pub(super) fn unwrap_root(value: Value, policy: Policy) -> Result<Value, Error> 
     }
 }
 
-fn without_fence(text: &str) -> &str {
+pub(crate) fn without_fence(text: &str) -> &str {
     let inside = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     inside.map_or(text, |inside| {
         let is_labelled = inside.get(..4).is_some_and(|label| label.eq_ignore_ascii_case("json"));

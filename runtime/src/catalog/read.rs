@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Action, Catalog, Category, Foreign, Manifest};
+use crate::encoding::decode;
 use crate::schema::{self, Object};
 use crate::{Error, ToolSchema};
 
@@ -40,9 +41,7 @@ impl Catalog {
     ///
     /// If it is not such JSON, has two tools of one name, or has a `$ref` that is cyclic or multiplies.
     pub fn read(bytes: &[u8]) -> Result<Catalog, Error> {
-        let text = decode(bytes)
-            .ok_or_else(|| Error::validation("the file is neither UTF-8 nor UTF-16"))?;
-        let text = text.trim_start_matches('\u{feff}');
+        let text = &*decode(bytes)?;
         let json: Value = serde_json::from_str(text)
             .map_err(|error| Error::validation(format!("the file is not JSON: {error}")))?;
         if json.get("manifests").or(json.get("format").filter(|format| format.is_u64())).is_some() {
@@ -58,20 +57,6 @@ impl Catalog {
             .map_err(|why| Error::validation(format!("tool {}: {why}", actions.len() + 1)))?;
         Catalog::new(vec![Manifest { actions, ..Manifest::default() }])
     }
-}
-
-/// JSON starts with ASCII, so where there is no byte order mark a zero byte shows the order.
-fn decode(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => return str::from_utf8(bytes).ok().map(Into::into),
-    };
-    let (pairs, []) = bytes.as_chunks::<2>() else { return None };
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .collect::<Result<String, _>>()
-        .ok()
-        .map(Into::into)
 }
 
 fn take(fields: &mut Object, keys: &[&str]) -> Option<Value> {

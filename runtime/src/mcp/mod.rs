@@ -6,6 +6,8 @@
 //! # }
 //! ```
 
+#[cfg(feature = "search")]
+mod discovery;
 mod handler;
 #[cfg(feature = "mcp-http")]
 mod http;

@@ -72,7 +72,7 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
         .into_iter()
         .flatten()
         .filter_map(|part| part.get("functionCall"));
-    calls.map(|call| ToolCall::new(&call["id"], &call["name"], &call["args"])).collect()
+    calls.map(|call| ToolCall::read(&call["id"], &call["name"], &call["args"])).collect()
 }
 
 fn result(answer: &Answer) -> Value {

@@ -86,7 +86,16 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    fn new(id: &Value, name: &Value, arguments: &Value) -> Result<ToolCall, String> {
+    /// A call for a model of your own to make.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        arguments: impl Into<String>,
+    ) -> ToolCall {
+        ToolCall { id: id.into().into(), name: name.into(), arguments: arguments.into() }
+    }
+
+    fn read(id: &Value, name: &Value, arguments: &Value) -> Result<ToolCall, String> {
         let name = name.as_str().ok_or("a tool call has no name")?.to_owned();
         let arguments = match arguments {
             Value::String(text) if !text.trim().is_empty() => text.clone(),
@@ -100,7 +109,7 @@ impl ToolCall {
         if id.is_null() {
             Err(format!("the call of {name} has no id to answer"))
         } else {
-            ToolCall::new(id, name, arguments)
+            ToolCall::read(id, name, arguments)
         }
     }
 

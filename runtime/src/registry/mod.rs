@@ -20,9 +20,13 @@ pub use self::context::Context;
 #[cfg(feature = "mcp")]
 pub(crate) use self::context::{Progress, Serving};
 pub use self::handler::ToolHandler;
+#[cfg(all(feature = "search", any(feature = "agent", feature = "mcp")))]
+pub(crate) use self::handler::blocking;
 pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;
 pub use self::source::ToolSource;
 pub use self::store::Registry;
+#[cfg(feature = "search")]
+pub(crate) use self::store::{GLOBAL, RESERVED};
 pub use self::tool::{Tool, filter, lookup};

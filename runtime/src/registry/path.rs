@@ -118,7 +118,7 @@ fn begin<'a>(tool: &'a Tool, input: Input, context: &'a Context) -> Result<Start
 }
 
 fn guard<'a>(tool: &'a Tool, context: &Context) -> Result<&'a Handler, Error> {
-    if !tool.action().is_read_only() {
+    if tool.0.is_guarded && !tool.action().is_read_only() {
         context.enforce_write_guard(tool.name())?;
     }
     if tool.action().approval() && context.approver().is_none() {

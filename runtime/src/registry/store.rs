@@ -37,6 +37,8 @@ struct Store {
     entries: Vec<(Tool, Vec<String>)>,
     /// The position for each name and alias.
     names: foldhash::HashMap<String, usize>,
+    /// The host's ranker, whose type is not this module's concern.
+    attached: Option<Arc<dyn Any + Send + Sync>>,
     derived: Derived,
 }
 
@@ -162,7 +164,11 @@ impl Registry {
     }
 
     fn subset(&self, mut keep: impl FnMut(&Tool, &[String]) -> bool) -> Registry {
-        let mut store = Store { prefix: self.0.prefix.clone(), ..Store::default() };
+        let mut store = Store {
+            prefix: self.0.prefix.clone(),
+            attached: self.0.attached.clone(),
+            ..Store::default()
+        };
         for (tool, scopes) in self.entries().filter(|(tool, scopes)| keep(tool, scopes)) {
             let names = [tool.name().to_owned()].into_iter().chain(tool.action().alias_names());
             store.names.extend(names.map(|name| (name, store.entries.len())));
@@ -250,6 +256,23 @@ impl Registry {
     /// If a tool cannot be expressed, or the list breaks a limit.
     pub fn export(&self, options: impl Into<ExportOptions>) -> Result<Export, Error> {
         self.catalog()?.export(options)
+    }
+}
+
+#[cfg(feature = "search")]
+impl Registry {
+    pub(crate) fn attach(&mut self, value: Arc<dyn Any + Send + Sync>) {
+        let store = Arc::make_mut(&mut self.0);
+        (store.attached, store.derived) = (Some(value), Derived::default());
+    }
+
+    pub(crate) fn attached<T: Any>(&self) -> Option<&T> {
+        self.0.attached.as_ref()?.downcast_ref()
+    }
+
+    pub(crate) fn entry(&self, position: usize) -> (&Tool, &[String]) {
+        let (tool, scopes) = &self.0.entries[position];
+        (tool, scopes)
     }
 }
 

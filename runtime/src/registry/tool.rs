@@ -37,6 +37,8 @@ pub(crate) struct Inner {
     pub home: Option<Arc<Manifest>>,
     /// False for a handler that was not written to be timed out.
     pub has_default_timeout: bool,
+    /// False for a handler that calls another tool, which has its own guard.
+    pub is_guarded: bool,
     /// True for a handler that only passes the call on.
     pub needs_routing: bool,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
@@ -135,6 +137,16 @@ impl Tool {
         self.0.action.retries()
     }
 
+    /// Whether it can be called, and is not only a description.
+    pub fn has_handler(&self) -> bool {
+        self.0.handler.is_some()
+    }
+
+    #[cfg(feature = "search")]
+    pub(crate) fn capability(&self) -> Option<(&str, &str)> {
+        self.0.capability.as_ref().map(|(name, description)| (name.as_str(), description.as_str()))
+    }
+
     pub(crate) fn namespace(&self) -> Option<&str> {
         self.0.home.as_ref()?.namespace()
     }
@@ -172,6 +184,7 @@ impl From<Action> for Tool {
             capability: None,
             home: None,
             has_default_timeout: true,
+            is_guarded: true,
             needs_routing: false,
             parser: OnceLock::new(),
         }))

@@ -1,0 +1,73 @@
+use std::path::Path;
+use std::process::ExitCode;
+
+use crewmaster::{Capability, Catalog, Registry, Tool};
+use serde_json::{Value, json};
+
+use crate::terminal::{self, DOUBTFUL, line};
+use crate::{Search, files};
+
+pub fn run(arguments: &Search) -> Result<ExitCode, String> {
+    arguments.queries.iter().try_for_each(|queries| files::distinct(&arguments.file, queries))?;
+    let registry =
+        searchable(&files::catalog(&arguments.file)?).map_err(|error| error.to_string())?;
+    if registry.is_empty() {
+        return Err(format!("{} holds no tools", files::name(&arguments.file)));
+    }
+    let find = |query: &str| registry.retrieve_by_description(query, arguments.k);
+    if let Some(path) = &arguments.queries {
+        let answer = |query: &String| {
+            let found = find(query);
+            format!(
+                "{}\n",
+                json!({"query": query, "tools": found.iter().map(Tool::name).collect::<Value>()})
+            )
+        };
+        return terminal::data(&queries(path)?.iter().map(answer).collect::<String>())
+            .map(|()| ExitCode::SUCCESS);
+    }
+    let found = find(arguments.query.as_deref().unwrap_or_default());
+    if found.is_empty() {
+        terminal::tell([line(DOUBTFUL, "search", "no tool matches")]);
+        return Ok(ExitCode::FAILURE);
+    }
+    let row = |tool: &Tool| {
+        let summary = tool.action().description().lines().next().unwrap_or_default();
+        format!(
+            "{}\t{}\n",
+            terminal::inert(tool.name()),
+            terminal::inert(format_args!("{summary:.120}"))
+        )
+    };
+    terminal::data(&found.iter().map(row).collect::<String>()).map(|()| ExitCode::SUCCESS)
+}
+
+fn searchable(catalog: &Catalog) -> Result<Registry, crewmaster::Error> {
+    let mut registry = Registry::new();
+    for action in catalog
+        .actions()
+        .filter(|action| !crewmaster::search::is_request_capability_tool(action.schema()))
+    {
+        registry.register("*", action.clone())?;
+        registry.register("*", Capability::new(action.name(), "", action.schema().clone()))?;
+    }
+    Ok(registry)
+}
+
+fn queries(path: &Path) -> Result<Vec<String>, String> {
+    let text = files::text(path)?;
+    let lines = text
+        .split_terminator('\n')
+        .flat_map(|line| line.trim_end_matches('\r').split('\r'))
+        .zip(1..);
+    let read = |(line, number): (&str, usize)| {
+        let refuse = |why: String| format!("{}, line {number}: {why}", files::name(path));
+        let entry: Value = serde_json::from_str(line)
+            .map_err(|error| refuse(format!("this is not JSON, at column {}", error.column())))?;
+        entry["query"]
+            .as_str()
+            .map(str::to_owned)
+            .ok_or_else(|| refuse("it has no text under `query`".to_owned()))
+    };
+    lines.filter(|(line, _)| !line.trim().is_empty()).map(read).collect()
+}

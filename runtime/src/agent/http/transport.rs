@@ -1,0 +1,149 @@
+//! One POST, and its reply as JSON or as events.
+
+use std::time::{Duration, SystemTime};
+
+use futures_util::stream::{BoxStream, Stream};
+use futures_util::{StreamExt, TryStreamExt, future};
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Response, Url};
+use serde_json::Value;
+use sse_stream::SseStream;
+
+use super::{HttpModel, malformed};
+use crate::{Error, ErrorKind};
+
+const LARGEST_REPLY: usize = 64 << 20;
+
+impl HttpModel {
+    pub(super) async fn whole(&self, body: &Value) -> Result<Value, Error> {
+        serde_json::from_slice(&bytes(self.post(body).await?).await?).map_err(malformed)
+    }
+
+    pub(super) async fn events(
+        &self,
+        body: &Value,
+    ) -> Result<BoxStream<'static, Result<Value, Error>>, Error> {
+        let response = self.post(body).await?;
+        if response
+            .headers()
+            .get("content-type")
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"))
+        {
+            super::refuse_error(
+                serde_json::from_slice(&bytes(response).await?).map_err(malformed)?,
+            )?;
+            return Err(malformed("it is not a stream"));
+        }
+        let events = SseStream::from_bytes_stream(chunks(response)).map_err(|error| match error {
+            sse_stream::Error::Body(cause) => {
+                cause.downcast().map_or_else(malformed, |own: Box<Error>| *own)
+            }
+            other => malformed(other),
+        });
+        let data = events
+            .try_filter_map(|event| future::ok(event.data.filter(|data| !data.trim().is_empty())));
+        let before_end = data.try_take_while(|data| future::ok(data.trim() != "[DONE]"));
+        Ok(before_end
+            .and_then(|data| future::ready(serde_json::from_str(&data).map_err(malformed)))
+            .boxed())
+    }
+
+    async fn post(&self, body: &Value) -> Result<Response, Error> {
+        let url = format!("{}{}", self.base_url.trim_end_matches('/'), self.api.path);
+        let url = Url::parse(&url)
+            .map_err(|error| Error::validation(format!("the base URL is not valid: {error}")))?;
+        let client = self.client.get_or_init(|| client(&url, self.timeout)).clone()?;
+        let mut request =
+            client.post(url).header("content-type", "application/json").body(body.to_string());
+        for (name, value) in self.api.headers {
+            request = request.header(*name, *value);
+        }
+        if !self.key.is_empty() {
+            let (name, scheme) = self.api.key_header;
+            let mut key = HeaderValue::try_from(format!("{scheme}{}", self.key)).map_err(|_| {
+                Error::validation("the API key has a character that no header can hold")
+            })?;
+            key.set_sensitive(true);
+            request = request.header(name, key);
+        }
+        let response = request.send().await.map_err(unreachable)?;
+        let (status, headers) = (response.status(), response.headers().clone());
+        if status.is_success() {
+            return Ok(response);
+        }
+        let may_retry = headers
+            .get("x-should-retry")
+            .map_or(is_transient(status.as_u16().into()), |advice| advice == "true");
+        let text = String::from_utf8_lossy(&bytes(response).await.unwrap_or_default()).into_owned();
+        // The key goes before the text is cut, or part of it could stay.
+        let error = self.without_key(failure(
+            may_retry,
+            format!("the model's server answered {status}: {text}"),
+        ));
+        let error = error.map_message(|text| format!("{text:.2000}"));
+        Err(retry_after(&headers).into_iter().fold(error, Error::with_retry_after))
+    }
+}
+
+fn client(url: &Url, timeout: Duration) -> Result<Client, Error> {
+    // A redirect would carry the key to another host.
+    let mut builder =
+        Client::builder().redirect(Policy::none()).connect_timeout(timeout).read_timeout(timeout);
+    if url.scheme() == "http" {
+        // It has to work on a machine that has no root certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(unreachable)
+}
+
+fn chunks(response: Response) -> impl Stream<Item = Result<bytes::Bytes, Error>> {
+    let mut size = 0;
+    response.bytes_stream().map(move |chunk| {
+        let chunk = chunk.map_err(unreachable)?;
+        size += chunk.len();
+        match size <= LARGEST_REPLY {
+            true => Ok(chunk),
+            false => Err(Error::new(
+                ErrorKind::LimitExceeded,
+                format!("the model's reply is over {} MiB", LARGEST_REPLY >> 20),
+            )),
+        }
+    })
+}
+
+async fn bytes(response: Response) -> Result<Vec<u8>, Error> {
+    chunks(response).map_ok(Vec::from).try_concat().await
+}
+
+fn unreachable(error: reqwest::Error) -> Error {
+    let what = if error.is_timeout() {
+        "the model's server stayed silent too long"
+    } else {
+        "the connection to the model failed"
+    };
+    // A URL may hold a password.
+    let (is_ours, error) = (error.is_builder(), error.without_url());
+    let causes =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
+    failure(!is_ours, format!("{what}: {}", causes.last().unwrap_or(&error)))
+}
+
+pub(super) fn is_transient(status: u64) -> bool {
+    matches!(status, 408 | 409 | 429 | 500..600)
+}
+
+pub(super) fn failure(is_transient: bool, message: String) -> Error {
+    Error::new(if is_transient { ErrorKind::Unavailable } else { ErrorKind::Model }, message)
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = headers.get("retry-after")?.to_str().ok()?;
+    match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    }
+}

@@ -1,0 +1,133 @@
+//! What passes between the loop and a model.
+
+use futures_util::future::BoxFuture;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{FutureExt, StreamExt};
+use serde_json::Value;
+
+use crate::{Error, Format, Output, Registry, ToolCall};
+
+/// A language model. Any `Fn(&Request) -> Result<Reply, Error>` is one.
+///
+/// Only an error of kind [`Unavailable`](crate::ErrorKind::Unavailable) is tried again.
+pub trait Model: Send + Sync + 'static {
+    /// Asks for the next reply.
+    fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>>;
+
+    /// The same, piece by piece: any text, then the whole reply. By default it waits for `complete`.
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Delta, Error>> {
+        let deltas = |reply: Result<Reply, Error>| {
+            let text = reply.as_ref().ok().map(|reply| Ok(Delta::Text(reply.text.clone())));
+            stream::iter(text.into_iter().chain([reply.map(Delta::Done)]))
+        };
+        self.complete(request).map(deltas).flatten_stream().boxed()
+    }
+}
+
+impl<F: Fn(&Request) -> Result<Reply, Error> + Send + Sync + 'static> Model for F {
+    fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>> {
+        Box::pin(async { self(request) })
+    }
+}
+
+/// A piece of a streamed reply.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Delta {
+    /// More text.
+    Text(String),
+    /// The whole reply, with all of its text. It is the last piece.
+    Done(Reply),
+}
+
+/// All that a model is shown.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(super) system: String,
+    pub(super) messages: Vec<Message>,
+    pub(super) tools: Registry,
+}
+
+impl Request {
+    /// The system prompt, which may be empty.
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The conversation so far.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// The tools on offer, to [export](Registry::export).
+    pub fn tools(&self) -> &Registry {
+        &self.tools
+    }
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Message {
+    /// What the user said.
+    User(String),
+    /// What the model said.
+    Assistant(Reply),
+    /// Each call of the reply before, in order, with its result.
+    Results(Vec<(ToolCall, Result<Output, Error>)>),
+}
+
+/// A model's turn: text, calls of tools, or both.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    text: String,
+    calls: Vec<ToolCall>,
+    is_cut_off: bool,
+    original: Option<(Format, Value)>,
+}
+
+impl Reply {
+    /// A reply of this text.
+    pub fn new(text: impl Into<String>) -> Reply {
+        Reply { text: text.into(), ..Reply::default() }
+    }
+
+    /// Adds a call.
+    #[must_use]
+    pub fn with_call(mut self, call: ToolCall) -> Reply {
+        self.calls.push(call);
+        self
+    }
+
+    /// Marks the reply as one that the model could not finish.
+    #[must_use]
+    pub fn cut_off(self) -> Reply {
+        Reply { is_cut_off: true, ..self }
+    }
+
+    /// Keeps the provider's own message, since some have to be sent back with their reasoning untouched.
+    #[must_use]
+    pub fn with_original(self, format: Format, message: Value) -> Reply {
+        Reply { original: Some((format, message)), ..self }
+    }
+
+    /// The text, which may be empty.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The calls, in order.
+    pub fn calls(&self) -> &[ToolCall] {
+        &self.calls
+    }
+
+    /// Whether the model could not finish.
+    pub fn is_cut_off(&self) -> bool {
+        self.is_cut_off
+    }
+
+    /// The provider's own message, if it was kept in this format.
+    pub fn original(&self, format: Format) -> Option<&Value> {
+        self.original.as_ref().filter(|(own, _)| *own == format).map(|(_, message)| message)
+    }
+}

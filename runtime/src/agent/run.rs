@@ -1,0 +1,228 @@
+//! The loop.
+
+use std::collections::HashSet;
+
+use futures_util::stream::{self, Stream};
+use futures_util::{FutureExt, StreamExt};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::{Agent, Message, Reply, Request};
+use crate::registry::GLOBAL;
+use crate::search::{NONE_FOUND, REQUEST_CAPABILITY_NAME};
+use crate::{Context, Error, ErrorKind, Output, Registry, ToolCall};
+
+const CALLS_AT_ONCE: usize = 32;
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    text: String,
+    messages: Vec<Message>,
+}
+
+impl Answer {
+    /// The text of the model's last reply.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The whole conversation, to [go on from](Agent::history).
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+}
+
+/// What happens in a [streamed](Agent::execute_stream) run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// More of the model's text.
+    Text(String),
+    /// A call is about to run.
+    Call(ToolCall),
+    /// A call has ended.
+    Result(ToolCall, Result<Output, Error>),
+    /// A request for a capability has found these tools, which may be none.
+    Expansion(Vec<String>),
+    /// The run has ended. There is exactly one, and it is last.
+    Final(Result<Answer, Error>),
+}
+
+/// Where events go, if the run is streamed.
+pub(super) struct Events(Option<mpsc::Sender<Event>>);
+
+impl Events {
+    pub fn is_streaming(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub async fn send(&self, event: impl FnOnce() -> Event) {
+        if let Some(sender) = &self.0 {
+            // The receiver is dropped only together with the run.
+            _ = sender.send(event()).await;
+        }
+    }
+}
+
+impl Agent {
+    /// Runs until the model answers. A tool's failure goes back to the model, and does not end the run.
+    ///
+    /// # Errors
+    ///
+    /// As [`LimitExceeded`](ErrorKind::LimitExceeded), if the turns are used up or a reply is cut
+    /// off; as [`Model`](ErrorKind::Model), if a reply is empty; or with the model's own error.
+    pub async fn execute(&self, prompt: impl Into<String>) -> Result<Answer, Error> {
+        Run::new(self, prompt.into(), None).answer().await
+    }
+
+    /// As [`execute`](Agent::execute), event by event. Dropping the stream ends the run.
+    pub fn execute_stream<P: Into<String>>(
+        &self,
+        prompt: P,
+    ) -> impl Stream<Item = Event> + Send + Unpin + use<P> {
+        let (agent, prompt) = (self.clone(), prompt.into());
+        let (sender, mut receiver) = mpsc::channel(64);
+        let run = async move {
+            let mut run = Run::new(&agent, prompt, Some(sender));
+            let outcome = run.answer().await;
+            run.events.send(|| Event::Final(outcome)).await;
+        };
+        let driver = run.boxed().into_stream().filter_map(|()| std::future::ready(None));
+        stream::select(stream::poll_fn(move |task| receiver.poll_recv(task)), driver)
+    }
+}
+
+pub(super) struct Run<'a> {
+    agent: &'a Agent,
+    pub request: Request,
+    events: Events,
+    /// The tools that requests have added, in order.
+    found: Vec<String>,
+    rounds: u32,
+    turns: u32,
+}
+
+impl Run<'_> {
+    pub fn new(agent: &Agent, prompt: String, events: Option<mpsc::Sender<Event>>) -> Run<'_> {
+        let messages = agent.history.iter().cloned().chain([Message::User(prompt)]).collect();
+        Run {
+            agent,
+            request: Request { system: agent.system.clone(), messages, tools: Registry::new() },
+            events: Events(events),
+            found: Vec::new(),
+            rounds: agent.max_retrieval_rounds,
+            turns: agent.max_turns,
+        }
+    }
+
+    pub async fn answer(&mut self) -> Result<Answer, Error> {
+        let (context, _cancel_on_drop) = self.agent.context.cancellable();
+        while self.turns > 0 {
+            self.turns -= 1;
+            self.request.tools = self.offered(&context)?;
+            let reply = usable(self.agent.ask(&self.request, &self.events).await?)?;
+            self.request.messages.push(Message::Assistant(reply.clone()));
+            if reply.calls().is_empty() {
+                return Ok(Answer {
+                    text: reply.text().to_owned(),
+                    messages: self.request.messages.clone(),
+                });
+            }
+            // Calls whose results no model would see are not run.
+            if self.turns > 0 {
+                let results = self.run_calls(reply.calls(), &context).await;
+                self.request.messages.push(Message::Results(results));
+            }
+        }
+        let message = format!("the model gave no answer in {} turns", self.agent.max_turns);
+        Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+
+    fn offered(&self, context: &Context) -> Result<Registry, Error> {
+        let Agent { source: Some(source), scope, discovery, .. } = self.agent else {
+            return Ok(Registry::new());
+        };
+        let all = source.snapshot(context);
+        let initial = scope.as_ref().map(|scope| all.retrieve(scope)).unwrap_or_default();
+        let found = self.found.iter().filter_map(|name| all.find(name).cloned());
+        let names =
+            |found: &[crate::Tool]| Output::json(found.iter().map(crate::Tool::name).collect());
+        let request = (self.rounds > 0).then(|| discovery.clone().into_tool(source.clone(), names));
+        let (mut offered, mut seen) = (Registry::new(), HashSet::new());
+        for tool in initial
+            .into_iter()
+            .chain(found)
+            .chain(request)
+            .filter(|tool| seen.insert(tool.name().to_owned()))
+        {
+            offered.insert(tool, vec![GLOBAL.to_owned()])?;
+        }
+        Ok(offered)
+    }
+
+    async fn run_calls(
+        &mut self,
+        calls: &[ToolCall],
+        context: &Context,
+    ) -> Vec<(ToolCall, Result<Output, Error>)> {
+        let (tools, mut running) = (&self.request.tools, Vec::new());
+        for call in calls {
+            self.events.send(|| Event::Call(call.clone())).await;
+            let is_request =
+                call.name() == REQUEST_CAPABILITY_NAME && tools.find(call.name()).is_some();
+            let is_one_too_many = is_request && self.rounds == 0;
+            self.rounds = self.rounds.saturating_sub(is_request.into());
+            running.push(async move {
+                match is_one_too_many {
+                    true => Err(Error::new(
+                        ErrorKind::LimitExceeded,
+                        "no more requests are allowed; use the tools that you have",
+                    )),
+                    false => tools.call(call.name(), call.arguments(), context).await,
+                }
+            });
+        }
+        let (mut outcomes, mut results) =
+            (stream::iter(running).buffered(CALLS_AT_ONCE), Vec::new());
+        for call in calls {
+            let mut outcome = outcomes.next().await.expect("each call has an outcome");
+            let found = outcome
+                .as_mut()
+                .ok()
+                .filter(|_| call.name() == REQUEST_CAPABILITY_NAME)
+                .map(announce);
+            self.events.send(|| Event::Result(call.clone(), outcome.clone())).await;
+            if let Some(found) = found {
+                self.events.send(|| Event::Expansion(found.clone())).await;
+                self.found.extend(found);
+            }
+            results.push((call.clone(), outcome));
+        }
+        results
+    }
+}
+
+/// Puts a list of names into words for the model, and returns the names.
+fn announce(output: &mut Output) -> Vec<String> {
+    let names = output.as_json().and_then(Value::as_array).into_iter().flatten();
+    let names: Vec<_> = names.filter_map(Value::as_str).map(str::to_owned).collect();
+    *output = Output::text(if names.is_empty() {
+        NONE_FOUND.to_owned()
+    } else {
+        format!("Now available: {}", names.join(", "))
+    });
+    names
+}
+
+fn usable(reply: Reply) -> Result<Reply, Error> {
+    if reply.is_cut_off() {
+        let message =
+            "the model's reply was cut off, so none of its calls was run; allow it more tokens";
+        Err(Error::new(ErrorKind::LimitExceeded, message).carrying(Output::text(reply.text())))
+    } else if reply.calls().is_empty() && reply.text().trim().is_empty() {
+        Err(Error::new(ErrorKind::Model, "the model's reply has neither an answer nor a call"))
+    } else {
+        Ok(reply)
+    }
+}

@@ -1,0 +1,55 @@
+//! An answer of a Rust type.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::run::Run;
+use super::{Agent, Message};
+use crate::arguments::without_fence;
+use crate::{Error, ErrorKind, ToolSchema, schema};
+
+const CORRECTIONS: usize = 2;
+
+impl Agent {
+    /// As [`execute`](Agent::execute), with an answer in JSON. The model is shown the schema of `T`,
+    /// and twice told what is wrong with an answer that does not fit it.
+    ///
+    /// # Errors
+    ///
+    /// As `execute`; and as [`Model`](ErrorKind::Model), if the third answer does not fit either.
+    pub async fn execute_as<T: DeserializeOwned + JsonSchema>(
+        &self,
+        prompt: impl Into<String>,
+    ) -> Result<T, Error> {
+        let mut wanted = schemars::schema_for!(T).to_value();
+        schema::tidy(&mut wanted, true);
+        let wanted = ToolSchema::new("answer", "", wanted);
+        let mut run = Run::new(self, prompt.into(), None);
+        let demand = format!(
+            "Give your final answer as JSON alone, in this schema: {}",
+            wanted.input_schema()
+        );
+        run.request.system = format!("{}\n\n{demand}", self.system).trim_start().to_owned();
+        let mut corrections = 0..CORRECTIONS;
+        loop {
+            let why = match read(run.answer().await?.text(), &wanted) {
+                Ok(answer) => return Ok(answer),
+                Err(why) => format!("The answer does not fit the schema: {why}"),
+            };
+            if corrections.next().is_none() {
+                return Err(Error::new(ErrorKind::Model, why));
+            }
+            run.request.messages.push(Message::User(why));
+        }
+    }
+}
+
+fn read<T: DeserializeOwned>(text: &str, wanted: &ToolSchema) -> Result<T, String> {
+    let answer = match wanted.input_schema()["type"] == "object" {
+        true => {
+            serde_json::from_value(wanted.parse_arguments(text).map_err(|error| error.to_string())?)
+        }
+        false => serde_json::from_str(without_fence(text.trim())),
+    };
+    answer.map_err(|error| error.to_string())
+}

@@ -1,0 +1,62 @@
+//! Two tools in place of thousands.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Server;
+use crate::search::{Discovery, NONE_FOUND};
+use crate::{Call, Output, Registry, Tool, ToolSchema, ToolSource};
+
+impl Server {
+    /// Lists only two tools: `request_capability`, which gives the definitions of the five tools
+    /// that fit a description best, and `call_tool`, which calls any tool by name.
+    ///
+    /// MCP forbids a list that differs by connection, so this is how to serve a large catalog.
+    pub fn discovery(self) -> Server {
+        let mut two = Registry::new();
+        for tool in [
+            Discovery::default().into_tool(self.source.clone(), definitions),
+            caller(self.source.clone()),
+        ] {
+            two.insert(tool, Vec::new()).expect("their names differ");
+        }
+        Server { source: Arc::new(two), ..self }
+    }
+}
+
+fn definitions(found: &[Tool]) -> Output {
+    let lines = found.iter().map(|tool| format!("\n{}", json!(tool.schema())));
+    Output::text(match found {
+        [] => NONE_FOUND.to_owned(),
+        _ => format!("Use `call_tool` to call any of these:{}", lines.collect::<String>()),
+    })
+}
+
+fn caller(source: Arc<dyn ToolSource>) -> Tool {
+    let input = json!({
+        "type": "object",
+        "properties": {
+            "name": {"type": "string", "description": "The tool's name."},
+            "arguments": {"type": "object", "description": "Arguments that fit the tool's input schema."},
+        },
+        "required": ["name"],
+        "additionalProperties": false,
+    });
+    let schema =
+        ToolSchema::new("call_tool", "Call a tool that `request_capability` has found.", input);
+    let handler = move |call: Call| {
+        let (registry, context) = (source.snapshot(call.context()), call.context().clone());
+        let mut given = call.into_arguments();
+        async move {
+            let arguments =
+                given.get_mut("arguments").map_or_else(|| json!({}), serde_json::Value::take);
+            registry
+                .call_value(given["name"].as_str().unwrap_or_default(), arguments, &context)
+                .await
+        }
+    };
+    // The tool that it reaches has its own guard and timeout.
+    Tool::new(schema, handler)
+        .edit(|tool| (tool.is_guarded, tool.has_default_timeout) = (false, false))
+}

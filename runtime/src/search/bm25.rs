@@ -1,0 +1,154 @@
+//! Field-weighted BM25, in an inverted index.
+
+use std::collections::HashMap;
+
+use super::terms::{for_each_run, for_each_term};
+use super::{Document, Index, Ranker};
+
+/// The default ranker: BM25 over name, description and parameters, with stemming, stop words and
+/// identifier splitting. The sentence of a query that fits a tool best counts again, so a request
+/// for several things finds a tool for each.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Bm25;
+
+/// Of the name, the description and the parameters.
+const FIELD_WEIGHTS: [f32; 3] = [2.0, 1.0, 0.5];
+const K1: f32 = 1.5;
+const B: f32 = 0.5;
+const HINT_WEIGHT: f32 = 0.5;
+/// At 1, the best tool for a short sentence would gain as much as that for a long one.
+const EVENNESS: f32 = 0.75;
+const LONGEST_QUERY: usize = 16 << 10;
+const MOST_SENTENCES: usize = 32;
+
+type Term = u32;
+
+struct Postings {
+    terms: HashMap<String, Term>,
+    /// For each term, each document that has it, and the score that it gives there.
+    lists: Vec<Vec<(u32, f32)>>,
+    documents: usize,
+}
+
+/// Numbers the terms. It remembers each run of letters, since stemming is slow and words repeat.
+#[derive(Default)]
+struct Vocabulary {
+    terms: HashMap<String, Term>,
+    runs: HashMap<String, Vec<Term>>,
+}
+
+impl Vocabulary {
+    fn read(&mut self, text: &str) -> Vec<Term> {
+        let mut found = Vec::new();
+        for_each_run(text, |run| match self.runs.get(run) {
+            Some(terms) => found.extend(terms),
+            None => {
+                let start = found.len();
+                for_each_term(run, |term, _| {
+                    let next = self.terms.len() as Term;
+                    found.push(*self.terms.entry(term).or_insert(next));
+                });
+                self.runs.insert(run.to_owned(), found[start..].to_vec());
+            }
+        });
+        found
+    }
+}
+
+impl Ranker for Bm25 {
+    fn index(&self, documents: &[Document]) -> Box<dyn Index> {
+        let mut vocabulary = Vocabulary::default();
+        let read = |document: &Document| {
+            [document.name(), document.description(), document.parameters()]
+                .map(|text| vocabulary.read(&text))
+        };
+        let read: Vec<_> = documents.iter().map(read).collect();
+        let count = documents.len() as f32;
+        let average = [0, 1, 2].map(|field| {
+            read.iter().map(|fields| fields[field].len()).sum::<usize>() as f32 / count
+        });
+
+        let mut lists = vec![Vec::<(u32, f32)>::new(); vocabulary.terms.len()];
+        for (document, fields) in (0..).zip(read) {
+            for (field, terms) in fields.iter().enumerate() {
+                let weight =
+                    FIELD_WEIGHTS[field] / (1.0 - B + B * terms.len() as f32 / average[field]);
+                for &term in terms {
+                    match lists[term as usize].last_mut() {
+                        Some((last, frequency)) if *last == document => *frequency += weight,
+                        _ => lists[term as usize].push((document, weight)),
+                    }
+                }
+            }
+        }
+        for list in &mut lists {
+            let holders = list.len() as f32;
+            let rarity = ((count - holders + 0.5) / (holders + 0.5)).ln_1p();
+            list.iter_mut()
+                .for_each(|(_, frequency)| *frequency = rarity * *frequency / (*frequency + K1));
+            list.shrink_to_fit();
+        }
+        Box::new(Postings { terms: vocabulary.terms, lists, documents: documents.len() })
+    }
+}
+
+impl Postings {
+    /// Each known term of a text, with its weight.
+    fn read(&self, text: &str) -> Vec<(Term, f32)> {
+        let mut found = Vec::new();
+        for_each_run(text, |run| {
+            for_each_term(run, |term, is_hint| {
+                found.extend(
+                    self.terms
+                        .get(&term)
+                        .map(|&term| (term, if is_hint { HINT_WEIGHT } else { 1.0 })),
+                );
+            });
+        });
+        found
+    }
+
+    /// A term counts once, however often the query has it.
+    fn sum(&self, mut terms: Vec<(Term, f32)>) -> Vec<f32> {
+        terms.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
+        terms.dedup_by_key(|(term, _)| *term);
+        let mut scores = vec![0.0; self.documents];
+        for (term, weight) in terms {
+            self.lists[term as usize]
+                .iter()
+                .for_each(|&(document, score)| scores[document as usize] += weight * score);
+        }
+        scores
+    }
+}
+
+impl Index for Postings {
+    fn scores(&self, query: &str) -> Vec<f32> {
+        let query = &query[..query.floor_char_boundary(LONGEST_QUERY)];
+        let sentences: Vec<_> = sentences(query)
+            .map(|sentence| self.read(sentence))
+            .filter(|terms| !terms.is_empty())
+            .collect();
+        let mut scores = self.sum(sentences.concat());
+        if sentences.len() > 1 {
+            let highest = |scores: &[f32]| {
+                scores.iter().fold(0.0, |top, &score| if score > top { score } else { top })
+            };
+            let (top, mut best) = (highest(&scores), vec![0.0_f32; self.documents]);
+            for terms in sentences.into_iter().take(MOST_SENTENCES) {
+                let own = self.sum(terms);
+                let scale = (top / highest(&own)).powf(EVENNESS);
+                best.iter_mut().zip(own).for_each(|(best, score)| *best = best.max(score * scale));
+            }
+            scores.iter_mut().zip(best).for_each(|(score, best)| *score += best);
+        }
+        scores
+    }
+}
+
+/// A full stop ends a sentence only before a space, so that `main.rs` and `2.5` stay whole.
+fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['?', '!', ';', '\n', '。', '？', '！', '；', '؟', '।'])
+        .flat_map(|part| part.split(". "))
+}
