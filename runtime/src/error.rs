@@ -37,6 +37,8 @@ pub enum ErrorKind {
     Timeout,
     /// Something is larger, deeper or longer than allowed.
     LimitExceeded,
+    /// No skill has that name.
+    SkillNotFound,
     /// A name refers to something that is not there.
     ResolutionFailure,
     /// A connection or a stream failed.
@@ -70,7 +72,7 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "models")]
+    #[cfg(any(feature = "models", feature = "skills"))]
     pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Error {
         self.0.message = change(&self.0.message);
         self

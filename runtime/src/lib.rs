@@ -30,6 +30,8 @@
 //! | `search` | finding tools from a request in plain words |
 //! | `agent`, `models` | a loop that lets a model call and discover tools, and HTTP clients for it |
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
+//! | `skills` | named bundles of tools, from code or from files |
+//! | `toolkit` | tools by which an agent defines small tools of its own |
 
 #![warn(missing_docs)]
 
@@ -42,6 +44,9 @@ mod diff;
 mod encoding;
 mod error;
 mod export;
+#[cfg(feature = "__expression")]
+mod expression;
+mod format_version;
 mod link;
 mod lint;
 #[cfg(feature = "mcp")]
@@ -56,8 +61,12 @@ mod registry;
 mod schema;
 #[cfg(feature = "search")]
 pub mod search;
+#[cfg(feature = "skills")]
+pub mod skills;
 mod snapshot;
 mod tool_schema;
+#[cfg(feature = "toolkit")]
+pub mod toolkit;
 
 pub use schemars;
 
@@ -65,6 +74,8 @@ pub use crate::catalog::{Action, Binding, Catalog, Category, Manifest, Service, 
 pub use crate::diff::{Change, ChangeKind};
 pub use crate::error::{Error, ErrorKind};
 pub use crate::export::{Export, ExportOptions, Loss};
+#[cfg(feature = "__expression")]
+pub use crate::expression::ExpressionLimits;
 pub use crate::link::{CatalogBuilder, catalog};
 pub use crate::lint::Finding;
 pub use crate::output::Output;

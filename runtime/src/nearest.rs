@@ -16,3 +16,11 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>)
     close.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     close.into_iter().take(3).map(|(_, candidate)| candidate).collect()
 }
+
+/// The end of a message about an unknown name. It is empty if no candidate is near.
+pub(crate) fn suggestion<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {
+    match nearest(word, candidates) {
+        near if near.is_empty() => String::new(),
+        near => format!("; did you mean `{}`?", near.join("` or `")),
+    }
+}

@@ -6,7 +6,9 @@ import sys
 from typing import Any
 
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.types import TextContent
+from mcp.types import TextContent, ToolListChangedNotification
+
+LIST_CHANGES: asyncio.Queue[None] = asyncio.Queue()
 
 
 async def names(client: Client) -> list[str]:
@@ -51,10 +53,47 @@ async def discovery(client: Client) -> None:
     assert "`sequence`: is required" in await text(client, "call_tool", {"name": "translateSequence"}, fails=True)
 
 
+async def toolkit(client: Client) -> None:
+    def spec(body: str) -> dict[str, Any]:
+        parameter = {"name": "x", "input_type": "integer", "description": "A number.", "required": True}
+        return {"type": "function", "name": "f", "description": "F.", "parameters": [parameter], "__call__": body}
+
+    async def change(name: str, arguments: dict[str, Any]) -> None:
+        if client.protocol_version == "2026-07-28":
+            async with client.listen(tools_list_changed=True) as changes:
+                await text(client, name, arguments)
+                await anext(aiter(changes))
+        else:
+            await text(client, name, arguments)
+            await LIST_CHANGES.get()
+
+    await change("RegisterRuntimeTool", {"tool_spec": spec("x + 1")})
+    assert "f" in await names(client) and await text(client, "f", {"x": 2}) == "3"
+    await change("ReplaceRuntimeTool", {"tool_name": "f", "tool_spec": spec("6 // x")})
+    assert await text(client, "f", {"x": 3}) == "2"
+    assert json.loads(await text(client, "f", {"x": 0}, fails=True))["error_type"] == "ZeroDivisionError"
+    await change("UnregisterRuntimeTool", {"tool_name": "f"})
+    assert "f" not in await names(client)
+
+
+async def skill(client: Client) -> None:
+    assert await names(client) == ["mean", "note_add", "note_list"]
+    assert await text(client, "mean", {"numbers": [1, 2]}) == "1.5"
+    assert "read-only" in await text(client, "note_add", {"text": "x"}, fails=True)
+
+
+async def on_message(message: object) -> None:
+    if isinstance(message, ToolListChangedNotification):
+        LIST_CHANGES.put_nowait(None)
+
+
 async def main(scenario: str, server: str, *arguments: str) -> None:
     target = server if server.startswith("http") else StdioServerParameters(command=server, args=list(arguments))
     for mode, version in [("auto", "2026-07-28"), ("legacy", "2025-11-25")]:
-        async with asyncio.timeout(120), Client(target, mode=mode) as client:
+        async with (
+            asyncio.timeout(120),
+            Client(target, mode=mode, message_handler=on_message if mode == "legacy" else None) as client,
+        ):
             assert client.protocol_version == version
             await globals()[scenario](client)
 

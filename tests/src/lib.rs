@@ -18,6 +18,8 @@ pages! {
     command = "docs/command.md",
     mcp = "docs/mcp.md",
     search = "docs/search.md",
+    skills = "docs/skills.md",
+    toolkit = "docs/toolkit.md",
     tools = "docs/tools.md",
     providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",

@@ -13,6 +13,7 @@ pub fn example(name: &str) -> PathBuf {
     Path::new(FIXTURE).with_file_name("examples").join(name)
 }
 
+/// Gives all that the program printed.
 pub fn run<S: AsRef<OsStr>>(program: &str, arguments: impl IntoIterator<Item = S>) -> String {
     let output = Command::new(program)
         .args(arguments)
@@ -21,13 +22,16 @@ pub fn run<S: AsRef<OsStr>>(program: &str, arguments: impl IntoIterator<Item = S
     let [out, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(output.status.success(), "{program} failed:\n{out}\n{errors}");
-    out
+    out + &errors
 }
 
 /// Runs one scenario of `interop/client.py`.
-pub fn python_client<S: AsRef<OsStr>>(scenario: &str, server: impl IntoIterator<Item = S>) {
+pub fn python_client<S: AsRef<OsStr>>(
+    scenario: &str,
+    server: impl IntoIterator<Item = S>,
+) -> String {
     let server: Vec<_> = server.into_iter().map(|word| word.as_ref().to_owned()).collect();
-    run("python3", ["interop/client.py".into(), scenario.into()].into_iter().chain(server));
+    run("python3", ["interop/client.py".into(), scenario.into()].into_iter().chain(server))
 }
 
 /// A process that ends with the test.
@@ -76,6 +80,17 @@ fn a_client_finds_one_tool_among_thousands() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, tools.to_string()).unwrap();
     python_client("discovery", [FIXTURE.as_ref(), "discovery".as_ref(), file.path().as_os_str()]);
+}
+
+#[test]
+#[ignore = "needs the official Python MCP client"]
+fn a_client_extends_the_toolkit_and_uses_a_skill() {
+    python_client("toolkit", [example("toolkit")]);
+    let record = python_client("skill", [example("skill")]);
+    assert!(
+        record.contains(r#""tool_name":"mean""#) && record.contains("PermissionDenied"),
+        "{record}"
+    );
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! The loop.
 
-use std::collections::HashSet;
-
 use futures_util::stream::{self, Stream};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
@@ -149,14 +147,11 @@ impl Run<'_> {
         let names =
             |found: &[crate::Tool]| Output::json(found.iter().map(crate::Tool::name).collect());
         let request = (self.rounds > 0).then(|| discovery.clone().into_tool(source.clone(), names));
-        let (mut offered, mut seen) = (Registry::new(), HashSet::new());
-        for tool in initial
-            .into_iter()
-            .chain(found)
-            .chain(request)
-            .filter(|tool| seen.insert(tool.name().to_owned()))
-        {
-            offered.insert(tool, vec![GLOBAL.to_owned()])?;
+        let mut offered = Registry::new();
+        for tool in initial.into_iter().chain(found).chain(request) {
+            if !offered.has_name(tool.name()) {
+                offered.insert(tool, vec![GLOBAL.to_owned()])?;
+            }
         }
         Ok(offered)
     }

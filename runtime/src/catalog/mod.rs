@@ -14,6 +14,7 @@ pub(crate) use self::action::{Foreign, Kind};
 pub(crate) use self::binding::ReturnField;
 pub use self::binding::{Binding, Target};
 pub use self::manifest::{Manifest, Service};
+use crate::format_version::FormatVersion;
 use crate::{Error, schema};
 
 /// Every action of a program, grouped by crate and namespace, and sorted.
@@ -81,32 +82,6 @@ impl<'de> Deserialize<'de> for Catalog {
             manifests: Vec<Manifest>,
         }
         Catalog::new(File::deserialize(deserializer)?.manifests).map_err(de::Error::custom)
-    }
-}
-
-/// The `format` field. It comes first, so a newer file is refused before any of it is misread.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(into = "u64", try_from = "u64")]
-struct FormatVersion;
-
-impl From<FormatVersion> for u64 {
-    fn from(_: FormatVersion) -> u64 {
-        1
-    }
-}
-
-impl TryFrom<u64> for FormatVersion {
-    type Error = String;
-
-    fn try_from(found: u64) -> Result<FormatVersion, String> {
-        let known = u64::from(FormatVersion);
-        let advice = if found > known { "; upgrade crewmaster to read it" } else { "" };
-        match found == known {
-            true => Ok(FormatVersion),
-            false => Err(format!(
-                "the catalog has format {found}, and this version reads format {known}{advice}"
-            )),
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Action, Catalog, Category, Foreign, Manifest};
 use crate::encoding::decode;
 use crate::schema::{self, Object};
-use crate::{Error, ToolSchema};
+use crate::{Error, ToolSchema, format_version};
 
 /// The keys that a request, a reply or a provider's grouping holds its tools under.
 const WRAPPERS: &[&str] = &[
@@ -46,8 +46,7 @@ impl Catalog {
             .map_err(|error| Error::validation(format!("the file is not JSON: {error}")))?;
         if json.get("manifests").or(json.get("format").filter(|format| format.is_u64())).is_some() {
             // From the text, so that an error has its line, and a newer format is seen first.
-            super::FormatVersion::try_from(json["format"].as_u64().unwrap_or(1))
-                .map_err(Error::validation)?;
+            format_version::check(json["format"].as_u64())?;
             drop(json);
             return serde_json::from_str(text)
                 .map_err(|error| Error::validation(error.to_string()));

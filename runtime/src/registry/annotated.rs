@@ -107,7 +107,7 @@ fn tools(
         });
         // Compiling a schema is slow beside all else here, and only a written one can be wrong.
         if has_written_schema(descriptor) {
-            tool.parser()?;
+            tool.check_schema()?;
         }
         tools.push((tool, scopes));
     }

@@ -17,16 +17,16 @@ mod tool;
 pub use self::call::Call;
 pub use self::capability::Capability;
 pub use self::context::Context;
-#[cfg(feature = "mcp")]
-pub(crate) use self::context::{Progress, Serving};
 pub use self::handler::ToolHandler;
-#[cfg(all(feature = "search", any(feature = "agent", feature = "mcp")))]
-pub(crate) use self::handler::blocking;
 pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;
 pub use self::source::ToolSource;
 pub use self::store::Registry;
-#[cfg(feature = "search")]
-pub(crate) use self::store::{GLOBAL, RESERVED};
 pub use self::tool::{Tool, filter, lookup};
+#[allow(unused_imports, reason = "each optional part uses some of these")]
+pub(crate) use self::{
+    context::{Progress, Serving},
+    handler::blocking,
+    store::{GLOBAL, RESERVED},
+};

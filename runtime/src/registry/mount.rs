@@ -158,7 +158,7 @@ impl Registry {
                     tool.home = Some(home.clone());
                     tool.has_default_timeout = false;
                 });
-                tool.parser()?;
+                tool.check_schema()?;
                 tools.push((tool, action.scopes().to_vec()));
             }
         }

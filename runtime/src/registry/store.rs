@@ -82,7 +82,7 @@ impl Registry {
     pub fn register(&mut self, scope: &str, tool: impl Into<Tool>) -> Result<(), Error> {
         let tool = tool.into();
         if tool.0.handler.is_some() {
-            tool.parser()?;
+            tool.check_schema()?;
         }
         self.register_all([(tool, vec![scope.to_owned()])])
     }
@@ -200,6 +200,12 @@ impl Registry {
     pub fn find(&self, name: &str) -> Option<&Tool> {
         let respelled = || *self.derived(Registry::spellings).0.get(name)?;
         Some(&self.0.entries[self.0.names.get(name).copied().or_else(respelled)?].0)
+    }
+
+    /// Whether a tool has this name or alias, exactly.
+    #[cfg(any(feature = "agent", feature = "skills"))]
+    pub(crate) fn has_name(&self, name: &str) -> bool {
+        self.0.names.contains_key(name)
     }
 
     pub(crate) fn not_found(&self, name: &str) -> Error {

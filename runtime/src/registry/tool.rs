@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::handler::Handler;
 use super::{Call, IntoOutput};
 use crate::arguments::Parser;
-use crate::nearest::nearest;
+use crate::nearest::suggestion;
 use crate::{Action, Category, Error, ErrorKind, Manifest, ToolSchema};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -151,6 +151,10 @@ impl Tool {
         self.0.home.as_ref()?.namespace()
     }
 
+    pub(crate) fn check_schema(&self) -> Result<(), Error> {
+        self.parser().map(drop)
+    }
+
     pub(super) fn parser(&self) -> Result<&Parser, Error> {
         let build = || Parser::new(&self.0.action, self.0.needs_routing).map(Arc::new);
         self.0.parser.get_or_init(build).as_deref().map_err(Error::clone)
@@ -223,11 +227,6 @@ pub fn lookup<'a>(tools: &'a [Tool], name: &str) -> Result<&'a Tool, Error> {
 }
 
 pub(super) fn not_found<'a>(name: &str, tools: impl Iterator<Item = &'a Tool>) -> Error {
-    let near = nearest(name, tools.map(Tool::name));
-    let advice = if near.is_empty() {
-        String::new()
-    } else {
-        format!("; did you mean `{}`?", near.join("` or `"))
-    };
+    let advice = suggestion(name, tools.map(Tool::name));
     Error::new(ErrorKind::NotFound, format!("there is no tool named `{name:.200}`{advice}"))
 }

@@ -1,0 +1,107 @@
+//! From a skill and all that it includes to one list of tools.
+
+use std::collections::HashMap;
+
+use super::SkillRegistry;
+use crate::registry::GLOBAL;
+use crate::{Error, ErrorKind, Registry, Tool};
+
+/// All the tools of a skill.
+#[derive(Clone, Debug)]
+pub struct ResolvedSkill {
+    tools: Registry,
+    /// The skill that each tool came from.
+    origins: Vec<String>,
+}
+
+impl ResolvedSkill {
+    /// Each tool, with the name of the skill that it came from.
+    pub fn tools(&self) -> impl ExactSizeIterator<Item = (&Tool, &str)> {
+        self.tools.tools().zip(self.origins.iter().map(String::as_str))
+    }
+
+    /// The tools to call or serve. All of them are global in it.
+    pub fn into_registry(self) -> Registry {
+        self.tools
+    }
+}
+
+impl SkillRegistry {
+    /// Flattens a skill: its includes depth first, then its references, then its inline tools. Of
+    /// two tools with one name, the first stays.
+    ///
+    /// # Errors
+    ///
+    /// As [`SkillNotFound`](ErrorKind::SkillNotFound); or as
+    /// [`ResolutionFailure`](ErrorKind::ResolutionFailure), if an include or a tool is missing, or
+    /// includes form a cycle or nest too deeply.
+    pub fn resolve_tools(&self, skill: &str) -> Result<ResolvedSkill, Error> {
+        let resolved = ResolvedSkill { tools: Registry::new(), origins: Vec::new() };
+        let mut walk = Walk { registry: self, path: Vec::new(), heights: HashMap::new(), resolved };
+        walk.visit(self.get(skill)?.name()).map_err(|why| {
+            Error::new(
+                ErrorKind::ResolutionFailure,
+                format!("cannot resolve the skill `{skill}`: {why}"),
+            )
+        })?;
+        Ok(walk.resolved)
+    }
+}
+
+struct Walk<'a> {
+    registry: &'a SkillRegistry,
+    path: Vec<&'a str>,
+    /// For each skill that is done, how many levels of includes it has.
+    heights: HashMap<&'a str, usize>,
+    resolved: ResolvedSkill,
+}
+
+impl<'a> Walk<'a> {
+    fn visit(&mut self, name: &'a str) -> Result<usize, String> {
+        let known = self.heights.get(name).copied();
+        if let Some(start) = self.path.iter().position(|outer| *outer == name) {
+            return Err(format!(
+                "its includes form a cycle, {} -> {name}",
+                self.path[start..].join(" -> ")
+            ));
+        } else if self.path.len() + known.unwrap_or(0) > self.registry.most_levels {
+            return Err(format!(
+                "its includes nest past {} levels, at `{name}`",
+                self.registry.most_levels
+            ));
+        } else if let Some(height) = known {
+            return Ok(height);
+        }
+        let missing = || {
+            format!(
+                "`{}` includes `{name}`, which is not registered",
+                self.path.last().unwrap_or(&"")
+            )
+        };
+        let (skill, inline) = &**self.registry.skills.get(name).ok_or_else(missing)?;
+        self.path.push(name);
+        let mut height = 0;
+        for include in skill.includes() {
+            height = height.max(1 + self.visit(include)?);
+        }
+        self.path.pop();
+        for reference in skill.tools() {
+            let tool = self.registry.tools.as_ref().and_then(|tools| tools.find(reference));
+            self.add(tool.ok_or_else(|| format!("`{name}` refers to the tool `{reference}`, which is not in the tool registry"))?, name)?;
+        }
+        inline.tools().try_for_each(|tool| self.add(tool, name))?;
+        self.heights.insert(name, height);
+        Ok(height)
+    }
+
+    fn add(&mut self, tool: &Tool, skill: &str) -> Result<(), String> {
+        if !self.resolved.tools.has_name(tool.name()) {
+            self.resolved
+                .tools
+                .insert(tool.clone(), vec![GLOBAL.to_owned()])
+                .map_err(|error| error.to_string())?;
+            self.resolved.origins.push(skill.to_owned());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! A set of tools that an agent can extend while it runs, with tools that cannot harm the host.
+//!
+//! ```
+//! use crewmaster::toolkit::Toolkit;
+//! use crewmaster::{Context, ToolSource};
+//! use serde_json::json;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+//! let (toolkit, context) = (Toolkit::new(), Context::default());
+//! let spec = json!({
+//!     "type": "function", "name": "half", "description": "Halve a number.",
+//!     "parameters": [{"name": "x", "input_type": "number", "description": "The number.", "required": true}],
+//!     "__call__": "x / 2",
+//! });
+//! toolkit.snapshot(&context).call_value("RegisterRuntimeTool", json!({"tool_spec": spec}), &context).await?;
+//! assert_eq!(toolkit.call_positional("half", [json!(7)], &context).await?.to_string(), "3.5");
+//! # Ok(()) }
+//! ```
+
+mod protected;
+mod spec;
+mod state;
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use self::state::State;
+use crate::registry::GLOBAL;
+use crate::schema::Object;
+use crate::{Context, Error, ErrorKind, ExpressionLimits, Output, Registry, Tool, ToolSource};
+
+/// Five protected tools that manage runtime tools, any tools of the host's, and the runtime tools
+/// themselves. A clone is the same toolkit.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    /// The host's tools and the protected ones.
+    fixed: Registry,
+    state: watch::Sender<State>,
+    /// The last snapshot, and the revision that it shows. The protected tools hold the state, so
+    /// the state cannot hold them.
+    latest: Arc<Mutex<(u64, Registry)>>,
+}
+
+impl Default for Toolkit {
+    fn default() -> Toolkit {
+        Toolkit::from_registry(Registry::new()).expect("no name is taken")
+    }
+}
+
+impl Toolkit {
+    /// A toolkit of only the protected tools.
+    pub fn new() -> Toolkit {
+        Toolkit::default()
+    }
+
+    /// A toolkit that also has the host's tools. An agent can neither replace nor remove those.
+    ///
+    /// # Errors
+    ///
+    /// If one of them has the name of a protected tool.
+    pub fn from_registry(host: Registry) -> Result<Toolkit, Error> {
+        let (state, mut fixed) = (watch::Sender::new(State::default()), host.clone());
+        let mut described = host;
+        for tool in protected::tools(&state) {
+            described.register(GLOBAL, tool.schema().clone())?;
+            fixed.register(GLOBAL, tool)?;
+        }
+        state.send_modify(|state| state.fixed = described);
+        Ok(Toolkit { latest: Arc::new(Mutex::new((0, fixed.clone()))), fixed, state })
+    }
+
+    /// Sets the limits for the tools that are registered from now on.
+    #[must_use]
+    pub fn with_limits(self, limits: ExpressionLimits) -> Toolkit {
+        self.state.send_modify(|state| state.limits = limits);
+        self
+    }
+
+    /// Sets how many runtime tools it may hold. The default is 256.
+    #[must_use]
+    pub fn with_max_tools(self, count: usize) -> Toolkit {
+        self.state.send_modify(|state| state.most_tools = count);
+        self
+    }
+
+    /// Any member: a protected tool, one of the host's, or a runtime tool.
+    pub fn get_tool_by_name(&self, name: &str) -> Option<Tool> {
+        self.current(&self.state.borrow()).find(name).cloned()
+    }
+
+    /// Calls a runtime tool with arguments in the order of its parameters.
+    ///
+    /// # Errors
+    ///
+    /// As [`Registry::call`]. If the body fails, the error's [output](Error::output) is
+    /// `{"status": "error", "tool_name", "error_type", "error"}`.
+    pub async fn call_positional(
+        &self,
+        name: &str,
+        arguments: impl IntoIterator<Item = Value>,
+        context: &Context,
+    ) -> Result<Output, Error> {
+        let (tools, named) = {
+            let (state, arguments) = (self.state.borrow(), Vec::from_iter(arguments));
+            let names: Vec<_> =
+                state.get(name)?.spec.parameter_names().map(str::to_owned).collect();
+            if arguments.len() > names.len() {
+                let message =
+                    format!("`{name}` takes {} arguments, not {}", names.len(), arguments.len());
+                return Err(Error::new(ErrorKind::InvalidArguments, message));
+            }
+            (self.current(&state), names.into_iter().zip(arguments).collect::<Object>())
+        };
+        tools.call_value(name, named.into(), context).await
+    }
+
+    fn current(&self, state: &State) -> Registry {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if latest.0 != state.revision {
+            let mut tools = self.fixed.clone();
+            for member in state.members() {
+                tools.register(GLOBAL, member.tool.clone()).expect("the state has checked it");
+            }
+            *latest = (state.revision, tools);
+        }
+        latest.1.clone()
+    }
+}
+
+impl ToolSource for Toolkit {
+    fn snapshot(&self, _: &Context) -> Registry {
+        self.current(&self.state.borrow())
+    }
+
+    fn changes(&self) -> Option<BoxStream<'static, ()>> {
+        let next = async |mut receiver: watch::Receiver<State>| {
+            receiver.changed().await.ok().map(|()| ((), receiver))
+        };
+        Some(stream::unfold(self.state.subscribe(), next).boxed())
+    }
+}
