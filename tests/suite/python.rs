@@ -76,7 +76,7 @@ async fn values_and_error_types_are_cpythons() {
         (Toolkit::new(), Rng::with_seed(11), BTreeMap::<String, u32>::new());
     let mut cases = Vec::new();
     while cases.len() < count {
-        let kind = rng.choice("NNNSSLDBA".chars()).unwrap();
+        let kind = char::from(*rng.choice(b"NNNSSLDBA").unwrap());
         let body = generate(&mut rng, kind, 1 + (cases.len() % 4) as u8);
         let ours = evaluate(&toolkit, &body, &arguments)
             .await
