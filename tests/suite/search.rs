@@ -81,6 +81,8 @@ fn s2_other_languages_and_scripts() {
         ("हिन्दी में समाचार खोजें", "आज के समाचार"),
         ("Überweisungen ausführen", "eine U\u{308}berweisung"),
         ("Réserver une chambre d'hôtel", "reservation hotel"),
+        ("Liefert die Wettervorhersage", "Vorhersage"),
+        ("Who", "who"),
         ("Convert PDF pages", "ＰＤＦ"),
     ];
     let registry = registry_of(

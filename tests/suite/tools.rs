@@ -220,6 +220,54 @@ async fn methods_come_with_a_value() {
     assert_eq!(registry.len(), 3);
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "only its schema matters")]
+enum Shape {
+    Dot,
+    Circle(u8),
+    Group { members: Vec<Shape> },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "only its schema matters")]
+struct Labelled {
+    label: String,
+    #[serde(flatten)]
+    mark: Mark,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "kind")]
+enum Mark {
+    Plain,
+}
+
+#[crewmaster::tool(namespace = "odd")]
+fn draw(
+    _shape: Option<Shape>,
+    _other: Option<Labelled>,
+    sizes: std::collections::BTreeMap<u32, f64>,
+) -> [f64; 1] {
+    [sizes.values().sum::<f64>() / sizes.len() as f64]
+}
+
+#[tokio::test]
+async fn enums_maps_and_numbers_that_json_cannot_hold() {
+    let registry = tools_of("odd");
+    let outcome = async |arguments| {
+        call(&registry, "odd_draw", arguments).await.unwrap_or_else(|error| error.to_string())
+    };
+    assert_eq!(
+        outcome(json!({"sizes": {"1": "2"}, "other": {"label": "a", "kind": "Plain"}})).await,
+        "[2.0]"
+    );
+    assert!(outcome(json!({"sizes": {}})).await.contains("NaN"));
+    assert!(outcome(json!({"sizes": {"a": 1}})).await.contains("a key has to match"));
+    let inner = json!({"Group": {"members": [], "x": 1}});
+    let error = outcome(json!({"sizes": {}, "shape": {"Group": {"members": [inner]}}})).await;
+    assert!(error.contains("`shape.Group.members[0].Group.x`: is unknown"), "{error}");
+}
+
 #[crewmaster::tool(namespace = "bad_pattern")]
 fn matching(#[param(pattern = "(")] _text: String) {}
 

@@ -34,7 +34,7 @@ impl Agent {
         loop {
             let why = match read(run.answer().await?.text(), &wanted) {
                 Ok(answer) => return Ok(answer),
-                Err(why) => format!("The answer does not fit the schema: {why}"),
+                Err(why) => format!("The answer has to be JSON alone, and fit the schema: {why}"),
             };
             if corrections.next().is_none() {
                 return Err(Error::new(ErrorKind::Model, why));

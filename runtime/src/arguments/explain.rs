@@ -81,7 +81,17 @@ fn explain(error: &ValidationError, root: &Value, whole: &Value) -> Vec<Fault> {
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
             let meant = context.iter().filter(|errors| !rules_out(errors, error));
-            match meant.collect::<Vec<_>>()[..] {
+            let mut meant: Vec<_> = meant.collect();
+            if meant.len() > 1 {
+                // The variants of an enum differ in the keys that they need.
+                meant.retain(|errors| {
+                    !errors.iter().any(|inner| {
+                        inner.kind().keyword() == "required"
+                            && inner.instance_path() == error.instance_path()
+                    })
+                });
+            }
+            match meant[..] {
                 [only] => {
                     return only.iter().flat_map(|inner| explain(inner, root, whole)).collect();
                 }
@@ -108,6 +118,12 @@ fn unknown(key: &str, schema: &Value) -> String {
     let known = schema["properties"].as_object().into_iter().flat_map(|known| known.keys());
     let known: Vec<_> = known.map(String::as_str).collect();
     match (nearest(key, known.iter().copied()).first(), known.len()) {
+        (_, 0) if let Some(patterns) = schema["patternProperties"].as_object() => {
+            format!(
+                "is unknown; a key has to match {}",
+                patterns.keys().cloned().collect::<Value>()
+            )
+        }
         (_, 0) => "is unknown; nothing is accepted here".to_owned(),
         (Some(near), _) => format!("is unknown; did you mean `{near}`?"),
         (None, _) => format!("is unknown; the known names are `{}`", known.join("`, `")),

@@ -94,8 +94,15 @@ impl<'a> Repair<'a> {
 
     fn visit_fields(&mut self, node: &Node<'a>, fields: &mut Object, place: &str, levels: usize) {
         let properties = node.get("properties");
-        let others =
-            node.get("additionalProperties").filter(|_| node.get("patternProperties").is_none());
+        let others = match node.get("patternProperties") {
+            None => node.get("additionalProperties"),
+            // With one pattern and nothing else allowed, a key matches it or is refused.
+            Some(patterns) => patterns
+                .schema
+                .as_object()
+                .filter(|all| all.len() == 1 && node.schema["additionalProperties"] == false)
+                .and_then(|all| patterns.get(all.keys().next()?)),
+        };
         let required = node.schema["required"].as_array();
         fields.retain(|key, field| {
             let own = properties.as_ref().and_then(|properties| properties.get(key));

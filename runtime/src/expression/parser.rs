@@ -225,6 +225,9 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self, name: &str) -> Result<Expr> {
         match (self.names.iter().position(|own| own == name), Builtin::named(name)) {
+            (Some(_), _) if self.sees("(") => {
+                refuse(format!("`{name}` is a parameter here, so a call of it is not allowed"))
+            }
             (Some(position), _) => Ok(Expr::Param(position)),
             (None, Some(builtin)) if self.eat("(") => {
                 Ok(Expr::Call(builtin, self.items(Vec::new(), ")")?))
@@ -237,6 +240,9 @@ impl<'a> Parser<'a> {
             // A comprehension uses its variable before it declares it.
             _ if self.tokens.iter().any(|token| matches!(token, Token::Symbol("for"))) => {
                 refuse("comprehensions are not allowed")
+            }
+            _ if matches!(name, "true" | "false" | "null") => {
+                refuse(format!("`{name}` is not Python; write True, False or None"))
             }
             _ => refuse(format!("`{name}` is not a declared parameter")),
         }

@@ -11,8 +11,9 @@ use super::handler::{Handler, Outcome};
 use super::record::Pending;
 use super::{Call, Context, Registry, Tool};
 use crate::arguments::{Input, Supplied};
+use crate::catalog::Kind;
 use crate::link::entry::Started;
-use crate::{Error, ErrorKind, Output};
+use crate::{Error, ErrorKind, Output, schema};
 
 impl Registry {
     /// Calls a tool, by its name, an alias, or the spelling that an export gave it. The arguments
@@ -152,14 +153,39 @@ fn attempt<'a>(
     context: &'a Context,
 ) -> Started<'a> {
     let future = match handler.start(tool, supplied, context) {
-        Started::Running(future) => future,
-        done => return done,
+        Started::Running(future) => future.map(|outcome| as_promised(tool, outcome)),
+        Started::Done(outcome) => return Started::Done(as_promised(tool, outcome)),
     };
-    let Some(timeout) = tool.timeout() else { return Started::Running(future) };
+    let Some(timeout) = tool.timeout() else { return Started::Running(Box::pin(future)) };
     Started::Running(Box::pin(tokio::time::timeout(timeout, future).map(move |outcome| {
         let message = || format!("`{}` timed out after {timeout:?}", tool.name());
         outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Timeout, message())))
     })))
+}
+
+/// serde_json writes NaN and the infinities as `null`, against the schema of their own type.
+#[inline]
+fn as_promised(tool: &Tool, outcome: Outcome) -> Outcome {
+    fn has_null(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(has_null),
+            Value::Object(fields) => fields.values().any(has_null),
+            other => other.is_null(),
+        }
+    }
+    if let (Ok(output), Some(promised), Kind::Tool) =
+        (&outcome, tool.action().output_schema(), tool.action().kind)
+        && let Some(Err(why)) = output
+            .as_json()
+            .filter(|value| has_null(value))
+            .map(|value| schema::admits(promised, value))
+    {
+        return Err(Error::new(
+            ErrorKind::Handler,
+            format!("the result {why:.200}; a number in it may be NaN or infinite"),
+        ));
+    }
+    outcome
 }
 
 fn panicked(name: &str, panic: &(dyn Any + Send)) -> Error {

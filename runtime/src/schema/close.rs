@@ -10,21 +10,26 @@ pub(crate) fn close_structs(schema: &mut Value) {
     close(schema, false);
 }
 
-/// The same for the recursive types of `root`, unless one may share its object with another schema.
+/// The same for the recursive types of `root`, but for any that shares an object with another schema.
 pub(crate) fn close_definitions(root: &mut Object) {
-    fn has_shared_object(schema: &Object) -> bool {
-        let mut found = shares_its_object(schema);
-        for_each_subschema(schema, |_, child| {
-            found |= child.as_object().is_some_and(has_shared_object)
+    fn gather(schema: &Object, is_part: bool, shared: &mut Vec<String>) {
+        let is_part = is_part || shares_its_object(schema);
+        shared.extend(
+            schema.get("$ref").and_then(Value::as_str).filter(|_| is_part).map(str::to_owned),
+        );
+        for_each_subschema(schema, |keyword, child| {
+            child
+                .as_object()
+                .into_iter()
+                .for_each(|child| gather(child, is_part && IN_PLACE.contains(&keyword), shared));
         });
-        found
     }
-    let is_shared = has_shared_object(root);
-    let definitions = root.get_mut("$defs").and_then(Value::as_object_mut);
-    definitions
-        .into_iter()
-        .flat_map(Object::values_mut)
-        .for_each(|schema| close(schema, is_shared));
+    let mut shared = Vec::new();
+    gather(root, false, &mut shared);
+    for (name, schema) in root.get_mut("$defs").and_then(Value::as_object_mut).into_iter().flatten()
+    {
+        close(schema, shared.contains(&format!("#/$defs/{name}")));
+    }
 }
 
 /// With a flattened enum, several schemas each list some of one object's keys.

@@ -52,6 +52,11 @@ impl Vocabulary {
                 self.runs.insert(run.to_owned(), found[start..].to_vec());
             }
         });
+        // A name may be nothing but a stop word, such as `who`.
+        if found.is_empty() && !text.is_empty() {
+            let next = self.terms.len() as Term;
+            found.push(*self.terms.entry(text.to_lowercase()).or_insert(next));
+        }
         found
     }
 }
@@ -130,7 +135,10 @@ impl Index for Postings {
             .map(|sentence| self.read(sentence))
             .filter(|terms| !terms.is_empty())
             .collect();
-        let mut scores = self.sum(sentences.concat());
+        let as_a_name =
+            self.terms.get(&query.trim().to_lowercase()).filter(|_| sentences.is_empty());
+        let mut scores =
+            self.sum(as_a_name.map_or_else(|| sentences.concat(), |&term| vec![(term, 1.0)]));
         if sentences.len() > 1 {
             let highest = |scores: &[f32]| {
                 scores.iter().fold(0.0, |top, &score| if score > top { score } else { top })

@@ -25,6 +25,7 @@ static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 /// A longer word is a key or a hash, not language.
 const LONGEST: usize = 64;
 const PREFIX: usize = 5;
+const SUFFIX: usize = 8;
 
 /// The runs of letters and digits, with full-width and decomposed forms made regular.
 pub(super) fn for_each_run(text: &str, visit: impl FnMut(&str)) {
@@ -89,6 +90,10 @@ fn word(word: &str, emit: &mut dyn FnMut(String, bool)) {
     let is_filler = FILLERS.contains(word);
     if !is_filler && start.chars().count() == PREFIX {
         emit(start + "*", true);
+    }
+    // Languages that join words put the main one last.
+    if let Some((end, _)) = word.char_indices().nth_back(SUFFIX - 1).filter(|_| !is_filler) {
+        emit(format!("*{}", &word[end..]), true);
     }
     emit(stem, is_filler);
 }

@@ -51,7 +51,8 @@ impl Skill {
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Error> {
     match text.trim_start().starts_with('{') {
         true => serde_json::from_str(text).map_err(|error| error.to_string()),
-        false => toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned()),
+        false => toml::from_str(text)
+            .map_err(|error| format!("{error}a skill file is TOML, or JSON that starts with `{{`")),
     }
     .map_err(Error::validation)
 }
