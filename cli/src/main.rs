@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod mesh;
 mod search;
 mod terminal;
 
@@ -34,6 +35,9 @@ enum Command {
     /// Find the tools that fit a request in plain words
     #[command(after_help = AFTER_HELP)]
     Search(Search),
+    /// List, call or serve the tools of a fleet on NATS
+    #[command(subcommand)]
+    Mesh(mesh::Command),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -119,6 +123,7 @@ fn main() -> ExitCode {
         Command::Lint(arguments) => commands::lint(&arguments),
         Command::Diff(arguments) => commands::diff(&arguments),
         Command::Search(arguments) => search::run(&arguments),
+        Command::Mesh(command) => mesh::run(command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "crewmaster", &mut script);

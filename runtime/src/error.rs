@@ -43,9 +43,11 @@ pub enum ErrorKind {
     ResolutionFailure,
     /// A connection or a stream failed.
     Transport,
+    /// Nothing in the mesh runs at that address.
+    NoDestination,
     /// The model refused the request, or its reply cannot be used.
     Model,
-    /// The model cannot answer now, but may later.
+    /// A model or a node cannot answer now, but may later.
     Unavailable,
 }
 
@@ -72,7 +74,7 @@ impl Error {
         self
     }
 
-    #[cfg(any(feature = "models", feature = "skills"))]
+    #[cfg(any(feature = "mesh", feature = "models", feature = "skills"))]
     pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Error {
         self.0.message = change(&self.0.message);
         self

@@ -32,6 +32,7 @@
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
 //! | `skills` | named bundles of tools, from code or from files |
 //! | `toolkit` | tools by which an agent defines small tools of its own |
+//! | `mesh`, `nats` | one catalog for many nodes, within a process or over NATS |
 
 #![warn(missing_docs)]
 
@@ -51,6 +52,8 @@ mod link;
 mod lint;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "mesh")]
+pub mod mesh;
 #[cfg(feature = "registry")]
 mod nearest;
 mod output;

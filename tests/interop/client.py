@@ -82,6 +82,14 @@ async def skill(client: Client) -> None:
     assert "read-only" in await text(client, "note_add", {"text": "x"}, fails=True)
 
 
+async def gateway(client: Client) -> None:
+    [tool] = [tool for tool in (await client.list_tools()).tools if tool.name == "text_frequent"]
+    assert "region=west agent=west-1 pluginid=words" in str(tool.description)
+    arguments = {"region": "west", "agent": "west-1", "pluginid": "words", "text": "to be or not to be", "top": 1}
+    assert (await client.call_tool("text_frequent", arguments)).structured_content == {"words": [["be", 2]]}
+    assert "no such destination" in await text(client, "text_frequent", arguments | {"agent": "x"}, fails=True)
+
+
 async def on_message(message: object) -> None:
     if isinstance(message, ToolListChangedNotification):
         LIST_CHANGES.put_nowait(None)

@@ -85,10 +85,12 @@ def plain(value: object) -> object:
 
 
 def outcome(body: str, arguments: dict[str, Any]) -> dict[str, object]:
-    tree = ast.fix_missing_locations(Watch().visit(ast.parse(body, mode="eval")))
     try:
+        tree = ast.fix_missing_locations(Watch().visit(ast.parse(body, mode="eval")))
         names = {"set": Set, "power": power, "modulo": modulo, **arguments}
         return {"value": plain(eval(compile(tree, "body", "eval"), names))}
+    except SyntaxError:
+        return {"error_type": "SyntaxError"}
     except Skipped as why:
         return {"skipped": str(why)}
     except Exception as error:

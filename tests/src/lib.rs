@@ -21,6 +21,7 @@ pages! {
     skills = "docs/skills.md",
     toolkit = "docs/toolkit.md",
     tools = "docs/tools.md",
+    mesh = "docs/mesh.md",
     providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",
 }

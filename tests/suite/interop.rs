@@ -4,24 +4,36 @@ use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Once;
 
 const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
 
-/// Builds an example, and gives its path.
+/// The path of one of the workspace's programs, which is built first.
+pub fn program(path: &str) -> PathBuf {
+    static BUILD: Once = Once::new();
+    // With all targets the features are those of the tests, so nothing is built twice.
+    BUILD
+        .call_once(|| _ = run(env!("CARGO"), ["build", "--quiet", "--workspace", "--all-targets"]));
+    Path::new(FIXTURE).with_file_name(path)
+}
+
 pub fn example(name: &str) -> PathBuf {
-    run(env!("CARGO"), ["build", "--quiet", "--workspace", "--example", name]);
-    Path::new(FIXTURE).with_file_name("examples").join(name)
+    program("examples").join(name)
 }
 
 /// Gives all that the program printed.
-pub fn run<S: AsRef<OsStr>>(program: &str, arguments: impl IntoIterator<Item = S>) -> String {
+pub fn run<S: AsRef<OsStr>>(
+    program: impl AsRef<Path>,
+    arguments: impl IntoIterator<Item = S>,
+) -> String {
+    let program = program.as_ref();
     let output = Command::new(program)
         .args(arguments)
         .output()
-        .unwrap_or_else(|error| panic!("{program}: {error}"));
+        .unwrap_or_else(|error| panic!("{program:?}: {error}"));
     let [out, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(output.status.success(), "{program} failed:\n{out}\n{errors}");
+    assert!(output.status.success(), "{program:?} failed:\n{out}\n{errors}");
     out + &errors
 }
 
@@ -38,8 +50,8 @@ pub fn python_client<S: AsRef<OsStr>>(
 pub struct Process(pub Child);
 
 impl Process {
-    /// Starts a server that prints its URL on standard error.
-    fn serving(command: &mut Command) -> (Process, String) {
+    /// Starts a server and gives its first line on standard error, such as its URL.
+    pub fn serving(command: &mut Command) -> (Process, String) {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
         (Process(child), url)
@@ -96,7 +108,7 @@ fn a_client_extends_the_toolkit_and_uses_a_skill() {
 #[test]
 #[ignore = "builds an example"]
 fn the_example_agent_discovers_its_tool() {
-    let printed = run(example("agent").to_str().unwrap(), [""; 0]);
+    let printed = run(example("agent"), [""; 0]);
     assert!(
         printed.contains("Now available: convert_temperature") && printed.contains("It is 212"),
         "{printed}"

@@ -70,7 +70,7 @@ impl Parser {
             Error::validation(format!("the schema of `{}` is not valid: {why}", action.name()))
         };
         let binding = action.binding();
-        schema::inline(action.input_schema()).map_err(refuse)?;
+        schema::check_references(action.input_schema()).map_err(refuse)?;
         let mut schema = schema::plain(action.input_schema());
         let root = schema.as_object_mut().ok_or_else(|| refuse("it is no object".to_owned()))?;
         for section in ["properties", "$defs"] {

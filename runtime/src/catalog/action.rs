@@ -186,6 +186,25 @@ impl Action {
         &self.binding
     }
 
+    /// Adds a required string, unless the action routes by it already.
+    #[cfg(feature = "mesh")]
+    pub(crate) fn add_routing_param(&mut self, name: &str) -> Result<(), String> {
+        let schema = &mut self.schema.input_schema;
+        let is_shaped = schema.is_object()
+            && (schema["properties"].is_object() || schema["properties"].is_null());
+        if self.binding.routing_params.iter().any(|own| own == name) {
+            return Ok(());
+        } else if !is_shaped || schema["properties"].get(name).is_some() {
+            return Err(format!("its schema leaves no room for the routing parameter `{name}`"));
+        }
+        schema["properties"][name] = Binding::routing_schema(name);
+        let required = schema["required"].as_array().into_iter().flatten().cloned();
+        schema["required"] = required.chain([name.into()]).collect();
+        schema.sort_all_objects();
+        self.binding.routing_params.push(name.to_owned());
+        Ok(())
+    }
+
     /// The other tool names that reach this action: each alias, with the same prefix and namespace.
     pub(crate) fn alias_names(&self) -> impl Iterator<Item = String> {
         let stem = self.name().strip_suffix(self.binding.action()).unwrap_or_default();

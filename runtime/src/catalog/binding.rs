@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::is_default;
 use crate::schema;
@@ -46,6 +46,11 @@ pub(crate) struct ReturnField {
 
 impl Binding {
     pub(crate) const DEFAULT_MSG_TYPE: &str = "EXEC";
+
+    pub(crate) fn routing_schema(name: &str) -> Value {
+        let what = if name == "pluginid" { "id of the plugin" } else { name };
+        json!({"description": format!("The {what} to send the call to."), "type": "string"})
+    }
 
     /// The name that the dispatcher matches on, without prefix or namespace.
     pub fn action(&self) -> &str {

@@ -28,14 +28,19 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn new(mut manifests: Vec<Manifest>) -> Result<Catalog, Error> {
+    /// For manifests that are known to be valid.
+    pub(crate) fn sorted(mut manifests: Vec<Manifest>) -> Catalog {
         manifests.sort_by(|a, b| {
             (&a.namespace, &a.bundle, &a.version).cmp(&(&b.namespace, &b.bundle, &b.version))
         });
         for manifest in &mut manifests {
             manifest.actions.sort_by(|a, b| a.name().cmp(b.name()));
         }
-        let catalog = Catalog { format: FormatVersion, manifests };
+        Catalog { format: FormatVersion, manifests }
+    }
+
+    pub(crate) fn new(manifests: Vec<Manifest>) -> Result<Catalog, Error> {
+        let catalog = Catalog::sorted(manifests);
         let mut seen = HashSet::new();
         let repeated = catalog.actions().map(Action::name).filter(|name| !seen.insert(*name));
         Error::refuse(repeated.map(|name| format!("two tools are named `{name}`")).collect())?;
@@ -45,7 +50,7 @@ impl Catalog {
             let why = if action.name().is_empty() {
                 Some("its name is empty".to_owned())
             } else {
-                schemas.into_iter().find_map(|schema| schema::inline(schema).err())
+                schemas.into_iter().find_map(|schema| schema::check_references(schema).err())
             };
             why.map(|why| format!("tool `{}`: {why}", action.name()))
         };
@@ -61,6 +66,16 @@ impl Catalog {
     /// The actions of every manifest.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         self.manifests.iter().flat_map(|manifest| &manifest.actions)
+    }
+
+    /// Each action, with its manifest less the actions.
+    #[cfg(feature = "registry")]
+    pub(crate) fn actions_at_home(
+        &self,
+    ) -> impl Iterator<Item = (&Action, std::sync::Arc<Manifest>)> {
+        self.manifests.iter().flat_map(|manifest| {
+            manifest.actions.iter().zip(std::iter::repeat(manifest.without_actions().into()))
+        })
     }
 
     /// The action with this tool name.

@@ -101,11 +101,7 @@ fn input_schema(
     }
     distinct(names.iter().chain(&binding.routing_params))?;
     for name in descriptor.routing {
-        advertised.insert(
-            name,
-            json!({"type": "string", "description": routing_description(name)}),
-            true,
-        )?;
+        advertised.insert(name, Binding::routing_schema(name), true)?;
     }
     if descriptor.closed {
         advertised.close();
@@ -163,15 +159,6 @@ fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-fn routing_description(name: &str) -> String {
-    match name {
-        "region" => "The region to send the call to.".to_owned(),
-        "agent" => "The agent to send the call to.".to_owned(),
-        "pluginid" => "The id of the plugin to send the call to.".to_owned(),
-        _ => format!("The {name} to send the call to."),
-    }
 }
 
 fn owned(texts: &[&str]) -> Vec<String> {

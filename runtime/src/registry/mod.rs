@@ -22,6 +22,8 @@ pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;
 pub use self::source::ToolSource;
+#[cfg(any(feature = "mesh", feature = "toolkit"))]
+pub(crate) use self::source::changes_of;
 pub use self::store::Registry;
 pub use self::tool::{Tool, filter, lookup};
 #[allow(unused_imports, reason = "each optional part uses some of these")]

@@ -151,16 +151,14 @@ impl Registry {
 
     fn mount_handler(&mut self, catalog: &Catalog, handler: Handler) -> Result<(), Error> {
         let mut tools = Vec::new();
-        for manifest in catalog.manifests() {
-            let home = Arc::new(manifest.without_actions());
-            for action in manifest.actions().iter().filter(|action| action.kind == Kind::Action) {
-                let tool = Tool::from(action.clone()).handled_by(handler.clone()).edit(|tool| {
-                    tool.home = Some(home.clone());
-                    tool.has_default_timeout = false;
-                });
-                tool.check_schema()?;
-                tools.push((tool, action.scopes().to_vec()));
-            }
+        for (action, home) in
+            catalog.actions_at_home().filter(|(action, _)| action.kind == Kind::Action)
+        {
+            let tool = Tool::from(action.clone()).handled_by(handler.clone());
+            let tool =
+                tool.edit(|tool| (tool.home, tool.has_default_timeout) = (Some(home), false));
+            tool.check_schema()?;
+            tools.push((tool, action.scopes().to_vec()));
         }
         if tools.is_empty() {
             let advice = "if they are in another crate, keep it linked with `use that_crate as _;`";

@@ -27,3 +27,14 @@ impl<F: Fn(&Context) -> Registry + Send + Sync + 'static> ToolSource for F {
         self(context)
     }
 }
+
+/// Yields each time that the value changes from now on.
+#[cfg(any(feature = "mesh", feature = "toolkit"))]
+pub(crate) fn changes_of<T: Send + Sync + 'static>(
+    mut value: tokio::sync::watch::Receiver<T>,
+) -> BoxStream<'static, ()> {
+    value.mark_unchanged();
+    Box::pin(futures_util::stream::unfold(value, async |mut value| {
+        value.changed().await.ok().map(|()| ((), value))
+    }))
+}

@@ -15,7 +15,7 @@ pub(crate) use self::admits::{admits, bound_keywords, order};
 pub(crate) use self::close::{close_definitions, close_structs};
 pub(crate) use self::combine::{are_disjoint, conjoin};
 pub(crate) use self::modern::{allow_null, is_dated};
-pub(crate) use self::refs::{inline, target};
+pub(crate) use self::refs::{check_references, inline, target};
 pub(crate) use self::tidy::{drop_null, tidy};
 pub(crate) use self::walk::{child_place, for_each_child, for_each_subschema};
 

@@ -12,6 +12,13 @@ const DEEPEST: usize = 100;
 const FREE_GROWTH: usize = 20_000;
 const GROWTH_FACTOR: usize = 10;
 
+/// Whether `inline` would succeed.
+pub(crate) fn check_references(root: &Value) -> Result<(), String> {
+    let mut found = Vec::new();
+    scan(root, true, &mut found, &mut 0);
+    if found.is_empty() { Ok(()) } else { inline(root).map(drop) }
+}
+
 /// Recursive targets end up under `$defs`. A reference to nothing, or to another document, stays.
 pub(crate) fn inline(root: &Value) -> Result<Value, String> {
     let (mut pending, mut size) = (Vec::new(), 0);

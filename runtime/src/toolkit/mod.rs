@@ -23,13 +23,12 @@ mod state;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use futures_util::StreamExt;
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::BoxStream;
 use serde_json::Value;
 use tokio::sync::watch;
 
 use self::state::State;
-use crate::registry::GLOBAL;
+use crate::registry::{GLOBAL, changes_of};
 use crate::schema::Object;
 use crate::{Context, Error, ErrorKind, ExpressionLimits, Output, Registry, Tool, ToolSource};
 
@@ -137,9 +136,6 @@ impl ToolSource for Toolkit {
     }
 
     fn changes(&self) -> Option<BoxStream<'static, ()>> {
-        let next = async |mut receiver: watch::Receiver<State>| {
-            receiver.changed().await.ok().map(|()| ((), receiver))
-        };
-        Some(stream::unfold(self.state.subscribe(), next).boxed())
+        Some(changes_of(self.state.subscribe()))
     }
 }

@@ -1,0 +1,146 @@
+//! `crewmaster mesh`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crewmaster::mcp::Server;
+use crewmaster::mesh::{Client, Inventory, NatsBus, Reach};
+use crewmaster::{Context, Error};
+
+use crate::files;
+use crate::terminal::{self, BAD, DOUBTFUL, line};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print the fleet's catalog; exit with 1 if it is incomplete
+    Inventory(Fleet),
+    /// Call one tool and print its result; exit with 1 if it fails
+    Call {
+        /// The tool's name in the catalog
+        tool: String,
+        /// A JSON object, with the routing parameters; `-` is standard input
+        #[arg(default_value = "{}")]
+        arguments: String,
+        #[command(flatten)]
+        fleet: Fleet,
+    },
+    /// Serve the fleet's tools over MCP on stdio, following nodes as they come and go
+    Gateway {
+        /// Refuse the tools that may write
+        #[arg(long)]
+        read_only: bool,
+        /// List only two tools, by which to find and call the rest
+        #[arg(long)]
+        discovery: bool,
+        #[command(flatten)]
+        fleet: Fleet,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Fleet {
+    /// The NATS server, as nats://[USER:PASSWORD@]HOST:PORT; also tls://, ws:// and wss://
+    #[arg(long, value_name = "URL", env = "NATS_URL", hide_env_values = true)]
+    server: String,
+    /// A NATS credentials file
+    #[arg(long, value_name = "FILE")]
+    creds: Option<PathBuf>,
+    /// Only this region
+    #[arg(long)]
+    region: Option<String>,
+    /// With --region, only this node
+    #[arg(long, requires = "region")]
+    agent: Option<String>,
+    /// How long an inventory may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
+    deadline: u32,
+}
+
+pub fn run(command: Command) -> Result<ExitCode, String> {
+    let runtime =
+        tokio::runtime::Runtime::new().map_err(|error| format!("cannot start threads: {error}"))?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Inventory(fleet) => {
+                let (_, inventory) = fleet.inventory(BAD, "error").await?;
+                terminal::data(&format!(
+                    "{}\n",
+                    serde_json::to_string_pretty(inventory.catalog()).map_err(text)?
+                ))?;
+                Ok(ExitCode::from(u8::from(!inventory.is_complete())))
+            }
+            Command::Call { tool, arguments, fleet } => call(&tool, arguments, &fleet).await,
+            Command::Gateway { read_only, discovery, fleet } => {
+                let tools = fleet.connect().await?.follow(fleet.reach()).await.map_err(text)?;
+                let server = Server::new(tools)
+                    .version(env!("CARGO_PKG_VERSION"))
+                    .context(Context::default().with_read_only(read_only));
+                if discovery { server.discovery() } else { server }
+                    .serve_stdio()
+                    .await
+                    .map(|()| ExitCode::SUCCESS)
+                    .map_err(text)
+            }
+        }
+    });
+    // A thread may still be waiting on standard input.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn call(tool: &str, arguments: String, fleet: &Fleet) -> Result<ExitCode, String> {
+    let arguments = if arguments == "-" { files::text("-".as_ref())? } else { arguments };
+    let (client, inventory) = fleet.inventory(DOUBTFUL, "warning").await?;
+    let tools = client.runner(inventory.catalog()).map_err(text)?;
+    // Whoever types the command has approved it.
+    match tools.call(tool, &arguments, &Context::default().with_approval(|_| async { true })).await
+    {
+        Ok(output) => terminal::data(&format!("{output}\n")).map(|()| ExitCode::SUCCESS),
+        Err(error) => {
+            terminal::tell(error.to_string().lines().map(|fault| line(BAD, "error", fault)));
+            Ok(ExitCode::FAILURE)
+        }
+    }
+}
+
+impl Fleet {
+    async fn connect(&self) -> Result<Client, String> {
+        let bus: Result<NatsBus, Error> = match &self.creds {
+            Some(path) => {
+                NatsBus::connect_with_credentials(&self.server, &files::text(path)?).await
+            }
+            None => NatsBus::connect(&self.server).await,
+        };
+        Ok(Client::new(bus.map_err(text)?).deadline(Duration::from_secs(self.deadline.into())))
+    }
+
+    fn reach(&self) -> Reach {
+        match (self.region.clone(), self.agent.clone()) {
+            (Some(region), Some(agent)) => Reach::Node(region, agent),
+            (Some(region), None) => Reach::Region(region),
+            (None, _) => Reach::Global,
+        }
+    }
+
+    /// Tells of each source that is missing, with this style and label.
+    async fn inventory(
+        &self,
+        style: anstyle::Style,
+        label: &str,
+    ) -> Result<(Client, Inventory), String> {
+        let client = self.connect().await?;
+        let inventory =
+            client.get_capability_inventory(&self.reach(), false).await.map_err(text)?;
+        let conflicts =
+            inventory.conflicts().iter().map(|conflict| line(DOUBTFUL, "warning", conflict));
+        terminal::tell(
+            inventory.errors().iter().map(|error| line(style, label, error)).chain(conflicts),
+        );
+        Ok((client, inventory))
+    }
+}
+
+fn text(error: impl ToString) -> String {
+    error.to_string()
+}

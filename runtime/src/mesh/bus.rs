@@ -1,0 +1,57 @@
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+
+use crate::Error;
+
+/// What carries the mesh's messages. Subjects match exactly, and delivery is at most once.
+pub trait Bus: Send + Sync + 'static {
+    /// Listens on a subject, from the moment that the future ends until the stream is dropped. Of
+    /// the listeners that `share` it, only one gets each packet.
+    fn subscribe<'a>(
+        &'a self,
+        subject: &'a str,
+        share: bool,
+    ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>>;
+
+    /// Sends a packet, whether or not anyone listens.
+    fn publish<'a>(
+        &'a self,
+        subject: &'a str,
+        payload: Vec<u8>,
+    ) -> BoxFuture<'a, Result<(), Error>>;
+
+    /// Sends a packet, and gives every reply to it. The stream ends only if the bus knows that no
+    /// one listens.
+    fn request<'a>(
+        &'a self,
+        subject: &'a str,
+        payload: Vec<u8>,
+    ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>>;
+
+    /// The size in bytes of the largest payload.
+    fn max_payload(&self) -> usize;
+}
+
+/// What a [`Bus`] delivers.
+#[derive(Clone, Debug)]
+pub struct Packet {
+    pub(super) payload: Vec<u8>,
+    pub(super) reply_to: Option<String>,
+}
+
+impl Packet {
+    /// A packet whose replies go to the subject `reply_to`.
+    pub fn new(payload: Vec<u8>, reply_to: Option<String>) -> Packet {
+        Packet { payload, reply_to }
+    }
+
+    /// Its bytes.
+    pub fn payload(&self) -> &[u8] {
+        &self.payload
+    }
+
+    /// The subject to publish replies on.
+    pub fn reply_to(&self) -> Option<&str> {
+        self.reply_to.as_deref()
+    }
+}

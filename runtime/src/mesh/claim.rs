@@ -1,0 +1,89 @@
+//! Keeps two nodes from holding one identity. NATS would split their traffic in silence.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use serde::{Deserialize, Serialize};
+use tokio::time::{interval, timeout};
+
+use super::roster::HEARTBEAT;
+use super::wire::{to_bytes, unique_id};
+use super::{Bus, Packet};
+use crate::Error;
+
+const PATIENCE: Duration = Duration::from_secs(1);
+/// How long a new claim waits to be challenged by one that was made at the same time.
+const CHALLENGE: Duration = Duration::from_millis(100);
+
+/// Of two, the lesser keeps the identity.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Holder {
+    is_starting: bool,
+    since_ms: u64,
+    instance: String,
+}
+
+pub(super) struct Claim {
+    bus: Arc<dyn Bus>,
+    identity: String,
+    own: Holder,
+    rivals: BoxStream<'static, Packet>,
+}
+
+fn subject(identity: &str) -> String {
+    format!("crewmaster.claim.{}", identity.replace('/', "."))
+}
+
+fn taken(identity: &str) -> Error {
+    Error::validation(format!("another live node is already `{identity}`"))
+}
+
+impl Claim {
+    pub async fn take(bus: Arc<dyn Bus>, identity: String) -> Result<Claim, Error> {
+        let probe = async |identity: &str| {
+            Ok::<_, Error>(
+                timeout(PATIENCE, bus.request(&subject(identity), Vec::new()).await?.next())
+                    .await
+                    .ok(),
+            )
+        };
+        let is_held = match probe(&identity).await? {
+            Some(answer) => answer.is_some(),
+            // The holder is frozen, unless something listens to everything and answers nothing.
+            None => probe(&format!("nobody/{}", unique_id())).await?.is_some(),
+        };
+        if is_held {
+            return Err(taken(&identity));
+        }
+        let since_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64);
+        let own = Holder { is_starting: true, since_ms, instance: unique_id() };
+        let mut claim =
+            Claim { rivals: bus.subscribe(&subject(&identity), false).await?, bus, identity, own };
+        if let Ok(lost) = timeout(CHALLENGE, claim.defend()).await {
+            return Err(lost);
+        }
+        claim.own.is_starting = false;
+        Ok(claim)
+    }
+
+    /// Ends only if an older holder shows up, as one may when a split network heals.
+    pub async fn defend(&mut self) -> Error {
+        let (subject, mut beats) = (subject(&self.identity), interval(HEARTBEAT));
+        loop {
+            let to = tokio::select! {
+                _ = beats.tick() => None,
+                Some(packet) = self.rivals.next() => match serde_json::from_slice::<Holder>(&packet.payload) {
+                    Ok(rival) if rival.instance == self.own.instance => continue,
+                    Ok(rival) if rival < self.own => return taken(&self.identity),
+                    Ok(_) => None,
+                    Err(_) if packet.reply_to.is_some() => packet.reply_to,
+                    Err(_) => continue,
+                },
+            };
+            // While the bus is down there is no rival to tell.
+            _ = self.bus.publish(to.as_ref().unwrap_or(&subject), to_bytes(&self.own)).await;
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! From the manifests of many sources to one catalog.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use super::Destination;
+use super::fan_out::Report;
+use super::wire::malformed;
+use crate::registry::RESERVED;
+use crate::{Catalog, Error, Manifest, Service};
+
+/// What is wrong with one source of an [`Inventory`]. It displays as a line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceError {
+    reason: String,
+    source: String,
+}
+
+impl SourceError {
+    pub(super) fn new(source: impl Display, reason: impl Display) -> SourceError {
+        SourceError { source: source.to_string(), reason: reason.to_string() }
+    }
+
+    /// The tier or plugin. A node that gave no answer is named by its agent tier.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// What is wrong.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+}
+
+impl Display for SourceError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.source, self.reason)
+    }
+}
+
+/// The tools of a fleet, one for each name.
+#[derive(Clone, Debug)]
+pub struct Inventory {
+    catalog: Catalog,
+    /// The sources that sent each distinct manifest.
+    groups: Vec<Vec<Destination>>,
+    /// The groups that have each tool as the catalog has it.
+    holders: HashMap<String, Vec<usize>>,
+    services: BTreeMap<String, Vec<Service>>,
+    errors: Vec<SourceError>,
+    conflicts: Vec<SourceError>,
+}
+
+impl Inventory {
+    pub(super) fn of(report: Report) -> Inventory {
+        let mut inventory = Inventory {
+            catalog: Catalog::sorted(Vec::new()),
+            groups: Vec::new(),
+            holders: HashMap::new(),
+            services: report.services.unwrap_or_default(),
+            errors: report.errors,
+            conflicts: Vec::new(),
+        };
+        // Most of a fleet runs the same few programs, so each distinct manifest is read once.
+        let (mut positions, mut texts) = (HashMap::new(), Vec::new());
+        for (source, manifest) in &report.capabilities_by_source {
+            let Ok(destination) = source.parse() else {
+                inventory.errors.push(SourceError::new(source, "this is no destination"));
+                continue;
+            };
+            let position = *positions.entry(manifest.get()).or_insert_with(|| {
+                texts.push(manifest.get());
+                inventory.groups.push(Vec::new());
+                texts.len() - 1
+            });
+            inventory.groups[position].push(destination);
+        }
+        inventory.catalog = inventory.merge(&texts);
+        inventory
+    }
+
+    /// Where sources disagree about a tool, most of them decide.
+    fn merge(&mut self, texts: &[&str]) -> Catalog {
+        let mut order: Vec<_> = (0..texts.len()).collect();
+        order.sort_by_key(|&group| std::cmp::Reverse(self.groups[group].len()));
+        let (mut manifests, mut homes, mut places) =
+            (Vec::<Manifest>::new(), HashMap::new(), HashMap::new());
+        for group in order {
+            let blame = |why: &dyn Display| {
+                self.groups[group]
+                    .iter()
+                    .map(|source| SourceError::new(source, why))
+                    .collect::<Vec<_>>()
+            };
+            let manifest = match read(texts[group]) {
+                Ok(manifest) => manifest,
+                Err(error) => {
+                    self.errors.extend(blame(&error));
+                    continue;
+                }
+            };
+            let home = *homes
+                .entry((
+                    manifest.namespace.clone(),
+                    manifest.bundle.clone(),
+                    manifest.version.clone(),
+                ))
+                .or_insert_with(|| {
+                    manifests.push(manifest.without_actions());
+                    manifests.len() - 1
+                });
+            for action in manifest.actions {
+                match self.holders.entry(action.name().to_owned()) {
+                    Entry::Vacant(slot) => {
+                        places.insert(slot.key().clone(), (home, manifests[home].actions.len()));
+                        slot.insert(vec![group]);
+                        manifests[home].actions.push(action);
+                    }
+                    Entry::Occupied(mut holders) => match places[holders.key()] {
+                        (home, index) if manifests[home].actions[index] == action => {
+                            holders.get_mut().push(group)
+                        }
+                        _ => {
+                            let other = &self.groups[holders.get()[0]][0];
+                            self.conflicts.extend(blame(&format_args!(
+                                "its `{}` differs from that of {other}, which the catalog has",
+                                action.name()
+                            )));
+                        }
+                    },
+                }
+            }
+        }
+        manifests.retain(|manifest| !manifest.actions.is_empty());
+        Catalog::sorted(manifests)
+    }
+
+    /// The tools.
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The tiers and plugins that have this tool, as the catalog has it.
+    pub fn sources(&self, tool: &str) -> impl Iterator<Item = &Destination> {
+        self.holders.get(tool).into_iter().flatten().flat_map(|&group| &self.groups[group])
+    }
+
+    /// The modules and traits that hold the handlers of each source, if they were asked for.
+    pub fn services(&self) -> &BTreeMap<String, Vec<Service>> {
+        &self.services
+    }
+
+    /// The sources whose tools are missing, and why.
+    pub fn errors(&self) -> &[SourceError] {
+        &self.errors
+    }
+
+    /// The sources that have a tool of the catalog's name, but describe it otherwise.
+    pub fn conflicts(&self) -> &[SourceError] {
+        &self.conflicts
+    }
+
+    /// Whether there are no [errors](Inventory::errors).
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty()
+    }
+}
+
+fn read(text: &str) -> Result<Manifest, Error> {
+    let manifest: Manifest = serde_json::from_str(text).map_err(malformed)?;
+    if let Some(action) = manifest
+        .actions
+        .iter()
+        .find(|action| action.name() == RESERVED || action.binding.target.is_none())
+    {
+        return Err(malformed(format_args!(
+            "`{}` has no target, or a reserved name",
+            action.name()
+        )));
+    }
+    Ok(Catalog::new(vec![manifest]).map_err(malformed)?.manifests.remove(0))
+}

@@ -1,0 +1,147 @@
+use std::fmt::Display;
+
+use async_nats::connection::State;
+use async_nats::{ConnectOptions, Message, ServerAddr, StatusCode};
+use futures_util::StreamExt;
+use futures_util::future::{self, BoxFuture};
+use futures_util::stream::BoxStream;
+use percent_encoding::percent_decode_str;
+
+use super::{Bus, Packet};
+use crate::{Error, ErrorKind};
+
+/// A connection to NATS. Its clones share it, and it reconnects by itself.
+#[derive(Clone)]
+pub struct NatsBus(async_nats::Client);
+
+impl NatsBus {
+    /// Connects to a `nats://`, `tls://`, `ws://` or `wss://` URL, or to several with commas
+    /// between them. A URL may hold `user:password@` or `token@`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Transport`](ErrorKind::Transport), if no server takes the connection.
+    pub async fn connect(url: &str) -> Result<NatsBus, Error> {
+        NatsBus::open(url, ConnectOptions::new()).await
+    }
+
+    /// As [`connect`](NatsBus::connect), with the text of a `.creds` file.
+    ///
+    /// # Errors
+    ///
+    /// As `connect`, and if the text holds no credentials.
+    pub async fn connect_with_credentials(url: &str, credentials: &str) -> Result<NatsBus, Error> {
+        let options = ConnectOptions::with_credentials(credentials);
+        NatsBus::open(
+            url,
+            options.map_err(|error| {
+                Error::validation(format!("the NATS credentials are not valid: {error}"))
+            })?,
+        )
+        .await
+    }
+
+    fn open(url: &str, options: ConnectOptions) -> BoxFuture<'_, Result<NatsBus, Error>> {
+        Box::pin(async move {
+            // The URL may hold a password, so no error quotes it.
+            let servers: Result<Vec<ServerAddr>, _> =
+                url.split(',').map(|url| url.trim().parse()).collect();
+            let servers = servers.map_err(|_| {
+                Error::validation("the NATS URL is not valid; write it as nats://HOST:4222")
+            })?;
+            let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+            let options = match servers
+                .iter()
+                .find_map(|server| Some((server.username()?, server.password())))
+            {
+                Some((user, Some(password))) => {
+                    options.user_and_password(decoded(user), decoded(password))
+                }
+                Some((token, None)) => options.token(decoded(token)),
+                None => options,
+            };
+            options
+                .connect(servers)
+                .await
+                .map(NatsBus)
+                .map_err(|error| failed(format_args!("cannot connect: {error}")))
+        })
+    }
+
+    /// While it is down, the client would keep a packet and send it late, when its sender has given up.
+    fn connected(&self) -> Result<&async_nats::Client, Error> {
+        if self.0.connection_state() == State::Connected {
+            Ok(&self.0)
+        } else {
+            Err(failed("the connection is down"))
+        }
+    }
+}
+
+fn failed(cause: impl Display) -> Error {
+    Error::new(ErrorKind::Transport, format!("NATS: {cause}"))
+}
+
+fn packet(message: Message) -> Packet {
+    Packet::new(message.payload.into(), message.reply.map(|subject| subject.to_string()))
+}
+
+impl Bus for NatsBus {
+    fn subscribe<'a>(
+        &'a self,
+        subject: &'a str,
+        share: bool,
+    ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>> {
+        Box::pin(async move {
+            let (client, subject) = (self.connected()?, subject.to_owned());
+            let subscriber = if share {
+                client.queue_subscribe(subject, "crewmaster".to_owned()).await
+            } else {
+                client.subscribe(subject).await
+            };
+            let subscriber = subscriber.map_err(failed)?;
+            client.flush().await.map_err(failed)?;
+            Ok(subscriber.map(packet).boxed())
+        })
+    }
+
+    fn publish<'a>(
+        &'a self,
+        subject: &'a str,
+        payload: Vec<u8>,
+    ) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            self.connected()?.publish(subject.to_owned(), payload.into()).await.map_err(failed)?;
+            self.0.flush().await.map_err(failed)
+        })
+    }
+
+    fn request<'a>(
+        &'a self,
+        subject: &'a str,
+        payload: Vec<u8>,
+    ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>> {
+        Box::pin(async move {
+            let (client, inbox) = (self.connected()?, self.0.new_inbox());
+            let replies = client.subscribe(inbox.clone()).await.map_err(failed)?;
+            client
+                .publish_with_reply(subject.to_owned(), inbox, payload.into())
+                .await
+                .map_err(failed)?;
+            Ok(replies
+                .take_while(|reply| future::ready(reply.status != Some(StatusCode::NO_RESPONDERS)))
+                .map(packet)
+                .boxed())
+        })
+    }
+
+    fn max_payload(&self) -> usize {
+        self.0.max_payload()
+    }
+}
+
+impl std::fmt::Debug for NatsBus {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_tuple("NatsBus").field(&self.0.connection_state()).finish()
+    }
+}
