@@ -116,7 +116,7 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
         false => quote!(__cm::Some(|| #returns.payload().holder())),
     };
     let entry = quote! {
-        __cm::Entry {
+        &__cm::Entry {
             start: |#supplied, #receiver, #context| {
                 #(#takes)*
                 #supplied.check()?;

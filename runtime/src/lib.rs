@@ -239,7 +239,7 @@ pub mod __private {
     pub use crate::snapshot::assert_catalog;
     #[cfg(feature = "registry")]
     pub use crate::{
-        link::entry::{Entry, Started, receiver, running},
+        registry::entry::{Entry, Started, receiver, running},
         registry::returned::Returns,
     };
 }

@@ -1,8 +1,6 @@
 use std::fmt;
 
-use serde_json::{Value, json};
-
-use crate::{Error, ErrorKind};
+use serde_json::Value;
 
 /// What a tool gives back: text, JSON or an image, or several.
 ///
@@ -85,55 +83,8 @@ impl Output {
         if let Content::Finished(finished) = &self.0 { Some(&finished.0) } else { None }
     }
 
-    /// A finished result of MCP's `tools/call`. An MCP client gets it unchanged, and any other
-    /// caller its content.
-    ///
-    /// # Errors
-    ///
-    /// As [`Handler`](ErrorKind::Handler), if the result says `isError` or has no `content` list.
-    pub fn mcp(result: Value) -> Result<Output, Error> {
-        let Some(content) = result["content"].as_array() else {
-            return Err(Error::new(ErrorKind::Handler, "the MCP result has no `content` list"));
-        };
-        let structured = result.get("structuredContent");
-        let part = |block: &Value| {
-            let field = |key: &str| block[key].as_str().map(str::to_owned);
-            match (block["type"].as_str(), field("text"), field("mimeType").zip(field("data"))) {
-                (Some("text"), Some(text), _) => structured
-                    .filter(|value| {
-                        serde_json::from_str(&text).is_ok_and(|read: Value| read == **value)
-                    })
-                    .map_or(Part::Text(text), |value| Part::Json(value.clone())),
-                (Some("image"), _, Some((media_type, base64))) => {
-                    Part::Image(Box::new(Image { media_type, base64 }))
-                }
-                _ => Part::Json(block.clone()),
-            }
-        };
-        let mut parts: Vec<_> = content.iter().map(part).collect();
-        let unsaid = structured.map(|value| Part::Json(value.clone()));
-        parts.extend(unsaid.filter(|part| !parts.contains(part)));
-        let is_error = result["isError"] == true;
-        let output = Output(Content::Finished(Box::new((result, parts))));
-        if is_error { Err(Error::with_output(ErrorKind::Handler, output)) } else { Ok(output) }
-    }
-
-    /// As the result of MCP's `tools/call`, without `isError`.
-    pub(crate) fn to_mcp(&self) -> Value {
-        if let Some(finished) = self.finished() {
-            return finished.clone();
-        }
-        let block = |part: &Part| match part {
-            Part::Image(image) => {
-                json!({"type": "image", "mimeType": image.media_type, "data": image.base64})
-            }
-            text => json!({"type": "text", "text": text.to_string()}),
-        };
-        let mut result = json!({"content": self.parts().iter().map(block).collect::<Value>()});
-        if let Some(value) = self.as_json() {
-            result["structuredContent"] = value.clone();
-        }
-        result
+    pub(crate) fn finished_as(result: Value, parts: Vec<Part>) -> Output {
+        Output(Content::Finished(Box::new((result, parts))))
     }
 
     /// This output, then another.

@@ -8,17 +8,18 @@ import sys
 from typing import Any
 
 import nats
+from nats.aio.client import Client
 
 ROUTING = ["region", "agent", "pluginid"]
 
 
-async def ask(connection: nats.NATS, subject: str, message: dict[str, Any]) -> dict[str, Any]:
+async def ask(connection: Client, subject: str, message: dict[str, Any]) -> dict[str, Any]:
     reply = json.loads((await connection.request(subject, json.dumps(message).encode(), timeout=12)).data)
     assert reply["ok"], reply
     return dict(reply["result"])
 
 
-async def call(connection: nats.NATS, action: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+async def call(connection: Client, action: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     binding = action["binding"]
     ids = [params.pop(name) for name in ROUTING if name in binding.get("routing_params", [])]
     for name in binding.get("compressed_params", []):

@@ -30,6 +30,7 @@ mod replies;
 mod schemas;
 mod search;
 mod skills;
+mod stored;
 mod support;
 mod toolkit;
 mod tools;

@@ -7,11 +7,18 @@ use crewmaster::{Error, Registry, ToolSchema};
 
 /// Milliseconds to resolve each skill in turn, and one that includes them all.
 fn measure(count: usize) -> Result<[f64; 2], Error> {
-    let (names, mut tools): (Vec<_>, _) = ((0..count).map(|index| format!("s{index}")).collect(), Registry::new());
-    names.iter().try_for_each(|name| tools.register("*", ToolSchema::new(name, "", serde_json::json!({}))))?;
+    let (names, mut tools): (Vec<_>, _) =
+        ((0..count).map(|index| format!("s{index}")).collect(), Registry::new());
+    names.iter().try_for_each(|name| {
+        tools.register("*", ToolSchema::new(name, "", serde_json::json!({})))
+    })?;
     let mut skills = SkillRegistry::new().with_tools(tools);
     for (index, name) in names.iter().enumerate() {
-        skills.register(names[..index.min(10)].iter().fold(Skill::new(name, "").with_tool(name), Skill::with_include))?;
+        skills.register(
+            names[..index.min(10)]
+                .iter()
+                .fold(Skill::new(name, "").with_tool(name), Skill::with_include),
+        )?;
     }
     skills.register(names.iter().fold(Skill::new("all", ""), Skill::with_include))?;
     let time = |names: &[String]| {
@@ -28,7 +35,12 @@ fn measure(count: usize) -> Result<[f64; 2], Error> {
 fn main() -> Result<(), Error> {
     let (few, many) = (measure(1_000)?, measure(10_000)?);
     for (index, what) in ["each skill", "one that includes all"].iter().enumerate() {
-        println!("{what}: {:.1} ms for 1,000, {:.1} ms for 10,000, ratio {:.1}", few[index], many[index], many[index] / few[index]);
+        println!(
+            "{what}: {:.1} ms for 1,000, {:.1} ms for 10,000, ratio {:.1}",
+            few[index],
+            many[index],
+            many[index] / few[index]
+        );
     }
     Ok(())
 }

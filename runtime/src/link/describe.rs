@@ -38,11 +38,11 @@ pub(super) fn describe(
             description: join([Some(&summary), descriptor.why], "\n\n"),
             input_schema: input_schema(descriptor, &mut binding, known)?,
         },
-        output_schema: match descriptor.tool_result().flatten() {
+        output_schema: match descriptor.entry.and_then(|entry| entry.result()) {
             Some(result) => result_schema(result, descriptor.returns, &mut binding, known)?,
             None => output_schema(descriptor.returns, &mut binding, known)?,
         },
-        kind: if descriptor.tool_result().is_some() { Kind::Tool } else { Kind::Action },
+        kind: if descriptor.entry.is_some() { Kind::Tool } else { Kind::Action },
         title: descriptor.title.map(str::to_owned),
         why: descriptor.why.map(str::to_owned),
         category: descriptor.category,
@@ -71,7 +71,7 @@ fn input_schema(
         || Ok(ObjectSchema::input(known)),
         |text| ObjectSchema::written(text, known),
     )?;
-    if descriptor.closed && descriptor.tool_result().is_some() {
+    if descriptor.closed && descriptor.entry.is_some() {
         advertised.close_structs();
     }
     let mut hidden = None;

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs)]
 
+use std::any::Any;
 use std::panic::Location;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -46,8 +47,12 @@ pub struct Descriptor {
     pub params: &'static [Field],
     pub returns: &'static [Field],
     /// How to call a `tool`.
-    #[cfg(feature = "registry")]
-    pub entry: Option<super::entry::Entry>,
+    pub entry: Option<&'static dyn Callable>,
+}
+
+/// What the catalog needs of a `tool`. The registry knows the rest.
+pub trait Callable: Any + Sync {
+    fn result(&self) -> Option<MakeSchema>;
 }
 
 impl Descriptor {
@@ -86,17 +91,8 @@ impl Descriptor {
             allow: &[],
             params: &[],
             returns: &[],
-            #[cfg(feature = "registry")]
             entry: None,
         }
-    }
-
-    /// If this is a `tool`, what gives the schema of its result, if that has one.
-    pub(crate) fn tool_result(&self) -> Option<Option<MakeSchema>> {
-        #[cfg(feature = "registry")]
-        return self.entry.as_ref().map(|entry| entry.result.and_then(|result| result()));
-        #[cfg(not(feature = "registry"))]
-        None
     }
 
     pub(crate) fn place(&self) -> String {

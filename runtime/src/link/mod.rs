@@ -5,8 +5,6 @@ pub(crate) mod collect;
 mod describe;
 pub(crate) mod descriptor;
 mod docs;
-#[cfg(feature = "registry")]
-pub(crate) mod entry;
 mod fields;
 mod property;
 mod services;

@@ -4,10 +4,10 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::entry::{Entry, Receiver};
 use super::handler::Handler;
 use super::{Registry, Tool};
 use crate::link::descriptor::{Descriptor, Shape};
-use crate::link::entry::Receiver;
 use crate::{Catalog, CatalogBuilder, Error, Manifest};
 
 impl Registry {
@@ -86,11 +86,11 @@ fn tools(
     receiver: Arc<Receiver>,
 ) -> Result<Vec<(Tool, Vec<String>)>, Error> {
     let is_owned = |descriptor: &Descriptor| {
-        descriptor.entry.as_ref().is_some_and(|entry| entry.owner.map(|id| id()) == owner)
+        Entry::of(descriptor).is_some_and(|entry| entry.owner.map(|id| id()) == owner)
     };
     let (mut homes, mut tools) = (HashMap::new(), Vec::new());
     for (descriptor, action) in builder.actions(is_owned)? {
-        let Descriptor { namespace, bundle, version, namespace_summary, entry, .. } = descriptor;
+        let Descriptor { namespace, bundle, version, namespace_summary, .. } = descriptor;
         let home = homes.entry((namespace, bundle, version)).or_insert_with(|| {
             Arc::new(Manifest {
                 namespace: namespace.map(str::to_owned),
@@ -103,7 +103,8 @@ fn tools(
         let scopes = action.scopes().to_vec();
         let tool = Tool::from(action).edit(|tool| {
             tool.home = Some(home.clone());
-            tool.handler = entry.as_ref().map(|entry| Handler::Annotated(entry, receiver.clone()));
+            tool.handler =
+                Entry::of(descriptor).map(|entry| Handler::Annotated(entry, receiver.clone()));
         });
         // Compiling a schema is slow beside all else here, and only a written one can be wrong.
         if has_written_schema(descriptor) {

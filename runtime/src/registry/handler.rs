@@ -10,9 +10,9 @@ use futures_util::future::BoxFuture;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
+use super::entry::{Entry, Receiver, Started, running};
 use super::{Call, Context, IntoOutput, Tool};
 use crate::arguments::Supplied;
-use crate::link::entry::{Entry, Receiver, Started, running};
 use crate::{Error, ErrorKind, Output, ToolSchema};
 
 pub(super) type Outcome = Result<Output, Error>;

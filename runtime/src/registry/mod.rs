@@ -4,6 +4,7 @@ mod annotated;
 mod call;
 mod capability;
 mod context;
+pub(crate) mod entry;
 mod handler;
 mod mount;
 mod path;

@@ -7,12 +7,12 @@ use futures_util::FutureExt;
 use serde_json::Value;
 use tracing::{Instrument, Span};
 
+use super::entry::Started;
 use super::handler::{Handler, Outcome};
 use super::record::Pending;
 use super::{Call, Context, Registry, Tool};
 use crate::arguments::{Input, Supplied};
 use crate::catalog::Kind;
-use crate::link::entry::Started;
 use crate::{Error, ErrorKind, Output, schema};
 
 impl Registry {
@@ -84,7 +84,7 @@ fn note(outcome: &Outcome, span: &Span, record: Option<Box<Pending>>) {
     if let Err(error) = outcome {
         span.record("error", tracing::field::debug(error.kind()));
     }
-    if let Some(record) = record {
+    if let Some(mut record) = record {
         record.finish(outcome);
     }
 }

@@ -98,7 +98,7 @@ impl<'a> Pending<'a> {
         Box::new(Pending { context, name, input, output, start: Instant::now() })
     }
 
-    pub fn finish(mut self: Box<Self>, outcome: &Outcome) {
+    pub fn finish(&mut self, outcome: &Outcome) {
         self.output = match outcome {
             Ok(output) => output.as_json().cloned().unwrap_or_else(|| output.to_string().into()),
             Err(error) => {

@@ -8,8 +8,8 @@ use std::task::{self, Poll, Waker};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::descriptor::MakeSchema;
 use crate::arguments::Supplied;
+use crate::link::descriptor::{Callable, Descriptor, MakeSchema};
 use crate::{Context, Error, Output};
 
 pub type Receiver = dyn Any + Send + Sync;
@@ -22,6 +22,18 @@ pub struct Entry {
     pub owner: Option<fn() -> TypeId>,
     /// Unset where the signature shows that the result is text.
     pub result: Option<fn() -> Option<MakeSchema>>,
+}
+
+impl Callable for Entry {
+    fn result(&self) -> Option<MakeSchema> {
+        self.result.and_then(|result| result())
+    }
+}
+
+impl Entry {
+    pub(super) fn of(descriptor: &Descriptor) -> Option<&'static Entry> {
+        (descriptor.entry? as &dyn Any).downcast_ref()
+    }
 }
 
 pub enum Started<'a> {
