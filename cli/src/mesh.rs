@@ -46,10 +46,10 @@ pub struct Fleet {
     /// A NATS credentials file
     #[arg(long, value_name = "FILE")]
     creds: Option<PathBuf>,
-    /// Only this region
+    /// Take the inventory of this region alone
     #[arg(long)]
     region: Option<String>,
-    /// With --region, only this node
+    /// With --region, take that of this node alone
     #[arg(long, requires = "region")]
     agent: Option<String>,
     /// How long an inventory may take

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crewmaster::mesh::{Bus, Client, Inventory, LocalBus, Node, Reach, RunningNode};
-use crewmaster::{Catalog, Context, ErrorKind, Registry, Tool, ToolSchema, ToolSource};
+use crewmaster::{Catalog, Category, Context, ErrorKind, Registry, Tool, ToolSchema, ToolSource};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 
@@ -37,6 +37,7 @@ on_both_buses!(
     m5_a_bad_source_never_fails_the_rest,
     m5_at_most_32_in_flight,
     m6_disagreement,
+    m6_a_source_that_disagrees_keeps_its_guard_and_its_defaults,
     m7_the_runner,
     m8_compression_and_size,
     m9_capabilities_disabled,
@@ -45,7 +46,7 @@ on_both_buses!(
 
 #[crewmaster::capabilities(namespace = "node", target = "plugin")]
 mod plugin {
-    #[crewmaster::tool(msg_type = "CONFIG", category = "read")]
+    #[crewmaster::tool(msg_type = "CONFIG", aliases = ["twice"], category = "read")]
     async fn double(number: u32) -> u32 {
         assert_ne!(number, 13);
         number * 2
@@ -234,7 +235,7 @@ async fn m5_a_bad_source_never_fails_the_rest(bus: impl Bus + Clone) {
                 .to_string(),
         )
     };
-    let cyclic = json!({"name": "loop", "input_schema": {"$ref": "#"}, "binding": {"action": "loop", "target": "agent"}});
+    let cyclic = json!({"name": "loop", "input_schema": {"$ref": "#"}, "binding": {"action": "loop", "target": "global"}});
     for (agent, reply) in [
         ("cyclic", report("agent/bad/cyclic", json!({"actions": [cyclic]}))),
         ("frozen", None),
@@ -296,6 +297,28 @@ async fn m6_disagreement(bus: impl Bus + Clone) {
     );
 }
 
+async fn m6_a_source_that_disagrees_keeps_its_guard_and_its_defaults(bus: impl Bus + Clone) {
+    let node = |agent: &str, category, days: u8| {
+        let input = json!({"type": "object", "properties": {"days": {"default": days}}});
+        Node::new("w", agent)
+            .tools(registry_of([echo(ToolSchema::new("clean", "", input)).with_category(category)]))
+    };
+    let _nodes = [
+        start(node("a", Category::Read, 1).global(Registry::new()), &bus).await,
+        start(node("b", Category::Write, 30), &bus).await,
+    ];
+    let client = Client::new(bus);
+    let runner = client.runner(take(&client, Reach::Global).await.catalog()).unwrap();
+    let (at_b, read_only) =
+        (json!({"region": "w", "agent": "b"}), Context::default().with_read_only(true));
+    assert_eq!(runner.find("clean").unwrap().action().category(), Some(Category::Read));
+    assert_eq!(call(&runner, "clean", at_b.clone()).await.unwrap(), r#"{"days":30}"#);
+    assert_eq!(
+        runner.call_value("clean", at_b, &read_only).await.unwrap_err().kind(),
+        ErrorKind::PermissionDenied
+    );
+}
+
 async fn m7_the_runner(bus: impl Bus + Clone) {
     let runs = Arc::new(AtomicUsize::new(0));
     let counted = runs.clone();
@@ -316,7 +339,7 @@ async fn m7_the_runner(bus: impl Bus + Clone) {
     let runner = client.runner(&catalog).unwrap();
 
     assert_eq!(
-        call(&runner, "node_double", at_plugin(json!({"number": "21"}))).await.unwrap(),
+        call(&runner, "node_twice", at_plugin(json!({"number": "21"}))).await.unwrap(),
         "42"
     );
     let sly = json!({"region": "east", "agent": "e1", "action": "hang", "tool": "hang"});

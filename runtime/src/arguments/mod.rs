@@ -64,8 +64,9 @@ pub(crate) struct Parser {
 }
 
 impl Parser {
-    /// Hidden parameters are accepted too. Routing parameters are needed only by whoever routes.
-    pub fn new(action: &Action, needs_routing: bool) -> Result<Parser, Error> {
+    /// Hidden parameters are accepted too. Whoever `forwards` a call needs its routing parameters,
+    /// and leaves the defaults to the other end.
+    pub fn new(action: &Action, forwards: bool) -> Result<Parser, Error> {
         let refuse = |why: String| {
             Error::validation(format!("the schema of `{}` is not valid: {why}", action.name()))
         };
@@ -80,7 +81,7 @@ impl Parser {
                 own.extend(hidden.clone());
             }
         }
-        if let (false, Some(Value::Array(required))) = (needs_routing, root.get_mut("required")) {
+        if let (false, Some(Value::Array(required))) = (forwards, root.get_mut("required")) {
             required.retain(|name| !binding.routing_params().iter().any(|routing| name == routing));
         }
         let validator = compile(&schema).map_err(refuse)?;
@@ -96,7 +97,7 @@ impl Parser {
             validator,
             parts: OnceLock::new(),
             aliases: aliases.collect(),
-            defaults: defaults.collect(),
+            defaults: defaults.filter(|_| !forwards).collect(),
             fast: FastPath::new(&schema),
             schema,
         })

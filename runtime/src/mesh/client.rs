@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,7 +8,7 @@ use serde_json::Value;
 
 use super::address::routing_params;
 use super::fan_out::Report;
-use super::wire::{DEADLINE, Message, ask};
+use super::wire::{DEADLINE, Message, Reply, ask};
 use super::{Bus, Destination, Inventory, Reach, compress};
 use crate::{Binding, Call, Catalog, Error, ErrorKind, Output, Registry, Target, Tool};
 
@@ -59,7 +60,12 @@ impl Client {
         )
         .await;
         let tier = subject.trim_start_matches("crewmaster.").replace('.', "/");
-        report.map(Inventory::of).map_err(|error| error.map_message(|why| format!("{tier}: {why}")))
+        let report = report.map_err(|error| error.map_message(|why| format!("{tier}: {why}")))?;
+        // Reading a large fleet's manifests would stall the caller's other tasks.
+        let read = tokio::task::spawn_blocking(|| Inventory::of(report)).await;
+        read.map_err(|error| {
+            Error::new(ErrorKind::Panic, format!("cannot read the inventory: {error}"))
+        })
     }
 
     /// Sends one message as it is, such as `getcapabilities`. Nothing is packed or unpacked.
@@ -99,7 +105,7 @@ impl Client {
         let message = Message { destination: Some(destination.clone()), ..message };
         let reply = ask(&*self.bus, &destination.subject(), message, timeout).await;
         reply
-            .and_then(|reply| reply.into_output())
+            .and_then(|reply| Reply::read(&reply))
             .map_err(|error| error.map_message(|why| format!("{destination}: {why}")))
     }
 
@@ -110,6 +116,8 @@ impl Client {
     /// If a tool has no target, or the reserved name.
     pub fn runner(&self, catalog: &Catalog) -> Result<Registry, Error> {
         let (mut registry, mut tools) = (Registry::new(), Vec::new());
+        let mut taken: HashSet<_> =
+            catalog.actions().map(|action| action.name().to_owned()).collect();
         for (action, home) in catalog.actions_at_home() {
             let target = action.binding.target.ok_or_else(|| {
                 Error::validation(format!("`{}` has no target to send it to", action.name()))
@@ -122,11 +130,13 @@ impl Client {
                 client.clone().run(call, binding.clone(), target, timeout)
             });
             // The node applies the timeout and the retries. An alias could be another source's name.
+            let has_own_aliases = action.alias_names().all(|alias| taken.insert(alias));
             let tool = tool.edit(|tool| {
                 tool.action = crate::Action { timeout_ms: None, retries: 0, ..action.clone() };
-                tool.action.binding.aliases.clear();
-                (tool.home, tool.needs_routing, tool.has_default_timeout) =
-                    (Some(home), true, false);
+                if !has_own_aliases {
+                    tool.action.binding.aliases.clear();
+                }
+                (tool.home, tool.forwards, tool.has_default_timeout) = (Some(home), true, false);
             });
             tools.push((tool, action.scopes.clone()));
         }
@@ -143,6 +153,7 @@ impl Client {
         Box::pin(async move {
             let (tool, most_bytes) =
                 (call.name().to_owned(), call.context().argument_policy().most_bytes);
+            let read_only = call.context().is_read_only();
             let mut params =
                 call.into_arguments().as_object_mut().map(std::mem::take).unwrap_or_default();
             let ids: Vec<_> = routing_params(target)
@@ -158,7 +169,14 @@ impl Client {
             let output = self
                 .exchange(
                     &destination,
-                    Message { msg_type, action, tool: Some(tool), params, ..Message::default() },
+                    Message {
+                        msg_type,
+                        action,
+                        tool: Some(tool),
+                        params,
+                        read_only,
+                        ..Message::default()
+                    },
                     timeout,
                 )
                 .await?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep};
 
-use super::wire::{Message, ask, malformed, no_answer};
+use super::wire::{Message, Reply, ask, malformed, no_answer};
 use super::{Bus, Destination, SourceError};
 use crate::{Error, Service};
 
@@ -36,8 +36,7 @@ impl Report {
         message: Message,
         timeout: Duration,
     ) -> Result<Report, Error> {
-        serde_json::from_str(ask(bus, subject, message, timeout).await?.into_result()?.get())
-            .map_err(malformed)
+        Reply::read_as(&ask(bus, subject, message, timeout).await?)
     }
 
     /// Adds the report of each node, or why there is none.

@@ -117,6 +117,9 @@ impl Actions {
                 other.action().binding().msg_type(),
                 message.msg_type()
             ),
+            ([], None) if self.0.contains_key(action) => {
+                format!("`{action}` is not the action of the `tool` that the message names")
+            }
             ([], None) => format!(
                 "there is no action `{action:.200}` here{}",
                 suggestion(action, self.0.keys().map(String::as_str))

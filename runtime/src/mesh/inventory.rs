@@ -3,10 +3,13 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
+use std::panic::resume_unwind;
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 
 use super::Destination;
+use super::address::routing_params;
 use super::fan_out::Report;
 use super::wire::malformed;
 use crate::registry::RESERVED;
@@ -84,18 +87,18 @@ impl Inventory {
 
     /// Where sources disagree about a tool, most of them decide.
     fn merge(&mut self, texts: &[&str]) -> Catalog {
-        let mut order: Vec<_> = (0..texts.len()).collect();
-        order.sort_by_key(|&group| std::cmp::Reverse(self.groups[group].len()));
+        let mut order: Vec<_> = read_all(texts).into_iter().enumerate().collect();
+        order.sort_by_key(|(group, _)| std::cmp::Reverse(self.groups[*group].len()));
         let (mut manifests, mut homes, mut places) =
             (Vec::<Manifest>::new(), HashMap::new(), HashMap::new());
-        for group in order {
+        for (group, manifest) in order {
             let blame = |why: &dyn Display| {
                 self.groups[group]
                     .iter()
                     .map(|source| SourceError::new(source, why))
                     .collect::<Vec<_>>()
             };
-            let manifest = match read(texts[group]) {
+            let manifest = match manifest {
                 Ok(manifest) => manifest,
                 Err(error) => {
                     self.errors.extend(blame(&error));
@@ -169,17 +172,36 @@ impl Inventory {
     }
 }
 
+fn read_all(texts: &[&str]) -> Vec<Result<Manifest, Error>> {
+    let share =
+        texts.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(16);
+    thread::scope(|scope| {
+        let start =
+            |texts| scope.spawn(move || <[_]>::iter(texts).copied().map(read).collect::<Vec<_>>());
+        let readers: Vec<_> = texts.chunks(share).map(start).collect();
+        readers
+            .into_iter()
+            .flat_map(|reader| reader.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
+    })
+}
+
 fn read(text: &str) -> Result<Manifest, Error> {
     let manifest: Manifest = serde_json::from_str(text).map_err(malformed)?;
-    if let Some(action) = manifest
-        .actions
-        .iter()
-        .find(|action| action.name() == RESERVED || action.binding.target.is_none())
-    {
-        return Err(malformed(format_args!(
-            "`{}` has no target, or a reserved name",
-            action.name()
-        )));
+    for action in &manifest.actions {
+        let (name, binding) = (action.name(), action.binding());
+        let target =
+            binding.target().ok_or_else(|| malformed(format_args!("`{name}` has no `target`")))?;
+        if name == RESERVED {
+            return Err(malformed(format_args!("the name `{name}` is reserved")));
+        } else if let Some(param) = routing_params(target)
+            .iter()
+            .find(|param| !binding.routing_params().iter().any(|own| own == *param))
+        {
+            return Err(malformed(format_args!(
+                "`{name}` lacks `{param}` among its `routing_params`"
+            )));
+        }
     }
     Ok(Catalog::new(vec![manifest]).map_err(malformed)?.manifests.remove(0))
 }

@@ -143,7 +143,7 @@ impl fmt::Debug for Node {
 
 /// A node in a fleet. If this is dropped, the node falls silent, as if it had crashed.
 #[derive(Debug)]
-#[must_use = "the node stops when this is dropped"]
+#[must_use = "the node falls silent when this is dropped"]
 pub struct RunningNode {
     task: JoinHandle<Result<(), Error>>,
     leave: CancellationToken,

@@ -204,6 +204,8 @@ impl Member {
                     .node
                     .context
                     .serving(Serving { tasks: self.tasks.clone(), ..Serving::default() });
+                let context =
+                    if message.read_only { context.with_read_only(true) } else { context };
                 part.call(message, &context).await.map(|output| Reply::of(&output))
             }
         }

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -19,7 +20,8 @@ const PART: &str = "PART ";
 
 /// The kinds that a failure keeps on its way. Any other arrives as `Handler`, so that it cannot be
 /// taken for a fault of this hop.
-const KINDS: [ErrorKind; 6] = [
+const KINDS: [ErrorKind; 7] = [
+    ErrorKind::Timeout,
     ErrorKind::NotFound,
     ErrorKind::InvalidArguments,
     ErrorKind::PermissionDenied,
@@ -45,6 +47,9 @@ pub(super) struct Message {
     pub tool: Option<String>,
     #[serde(default)]
     pub params: Object,
+    /// The caller may know the tool otherwise than this node does, so the node guards too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
     /// How long the sender will wait.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u64>,
@@ -119,7 +124,7 @@ impl Reply {
         }
     }
 
-    pub fn into_output(self) -> Result<Output, Error> {
+    fn into_output(self) -> Result<Output, Error> {
         let output = match (self.result, self.text, self.mcp) {
             (Some(json), ..) => {
                 Some(Output::json(serde_json::from_str(json.get()).map_err(malformed)?))
@@ -139,13 +144,23 @@ impl Reply {
             .fold(Error::new(kind, self.error.unwrap_or("it failed".to_owned())), Error::carrying))
     }
 
-    /// The JSON of the result, unparsed.
-    pub fn into_result(self) -> Result<Box<RawValue>, Error> {
-        match self {
-            Reply { ok: true, result: Some(result), .. } => Ok(result),
-            other => {
-                Err(other.into_output().err().unwrap_or_else(|| malformed("it has no `result`")))
-            }
+    pub fn read(bytes: &[u8]) -> Result<Output, Error> {
+        serde_json::from_slice::<Reply>(bytes).map_err(malformed)?.into_output()
+    }
+
+    /// The result as a `T`, in one pass, since an inventory may be large.
+    pub fn read_as<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+        #[derive(Deserialize)]
+        struct Success<T> {
+            ok: bool,
+            result: T,
+        }
+        match serde_json::from_slice(bytes) {
+            Ok(Success { ok: true, result }) => Ok(result),
+            other => Err(Reply::read(bytes)
+                .err()
+                .or(other.err().map(malformed))
+                .unwrap_or_else(|| malformed("it failed"))),
         }
     }
 
@@ -188,7 +203,7 @@ pub(super) async fn ask(
     subject: &str,
     mut message: Message,
     timeout: Duration,
-) -> Result<Reply, Error> {
+) -> Result<Vec<u8>, Error> {
     message.timeout_ms = timeout.as_millis().try_into().ok();
     let exchange = async {
         let payload = to_bytes(&message);
@@ -221,8 +236,7 @@ pub(super) async fn ask(
         }
         Ok(whole)
     };
-    let bytes = tokio::time::timeout(timeout, exchange).await.map_err(|_| no_answer(timeout))??;
-    serde_json::from_slice(&bytes).map_err(malformed)
+    tokio::time::timeout(timeout, exchange).await.map_err(|_| no_answer(timeout))?
 }
 
 pub(super) fn no_answer(waited: Duration) -> Error {

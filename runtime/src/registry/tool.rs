@@ -40,7 +40,7 @@ pub(crate) struct Inner {
     /// False for a handler that calls another tool, which has its own guard.
     pub is_guarded: bool,
     /// True for a handler that only passes the call on.
-    pub needs_routing: bool,
+    pub forwards: bool,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
 }
 
@@ -156,7 +156,7 @@ impl Tool {
     }
 
     pub(super) fn parser(&self) -> Result<&Parser, Error> {
-        let build = || Parser::new(&self.0.action, self.0.needs_routing).map(Arc::new);
+        let build = || Parser::new(&self.0.action, self.0.forwards).map(Arc::new);
         self.0.parser.get_or_init(build).as_deref().map_err(Error::clone)
     }
 
@@ -189,7 +189,7 @@ impl From<Action> for Tool {
             home: None,
             has_default_timeout: true,
             is_guarded: true,
-            needs_routing: false,
+            forwards: false,
             parser: OnceLock::new(),
         }))
     }
