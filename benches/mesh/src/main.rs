@@ -1,7 +1,7 @@
 //! `bench-mesh URL`, with a NATS server at that URL. It needs Linux, to read the peak of memory.
 //!
-//! The nodes run in a child process, each on its own connection. The global tier and the client
-//! run in another, so that its memory is theirs alone.
+//! The nodes run in a child process, each on its own connection. Each measurement has a fresh
+//! process, so that none inherits the heap of another. Ours holds the global tier and the client.
 
 use std::error::Error;
 use std::io::{BufRead, BufReader};
@@ -44,7 +44,8 @@ async fn nodes(url: &str, count: usize, programs: usize) -> Result<()> {
     Ok(())
 }
 
-async fn bare(client: &async_nats::Client, count: usize) -> Result<Vec<Value>> {
+async fn bare(url: &str, count: usize) -> Result<()> {
+    let client = async_nats::connect(url).await?;
     let fetch = async |index| -> Result<Value> {
         let reply = client
             .request(
@@ -54,48 +55,43 @@ async fn bare(client: &async_nats::Client, count: usize) -> Result<Vec<Value>> {
             .await?;
         Ok(serde_json::from_slice(&reply.payload)?)
     };
-    stream::iter(0..count).map(fetch).buffer_unordered(32).try_collect().await
+    let start = Instant::now();
+    let replies: Vec<_> =
+        stream::iter(0..count).map(fetch).buffer_unordered(32).try_collect().await?;
+    report(start)?;
+    assert!(replies.iter().all(|reply| reply["ok"] == true));
+    Ok(())
 }
 
-async fn measure(url: &str, count: usize, programs: usize) -> Result<()> {
-    let _head = Node::new("core", "head")
+async fn ours(url: &str, programs: usize) -> Result<()> {
+    let head = Node::new("core", "head")
         .global(Registry::new())
         .start(NatsBus::connect(url).await?)
         .await?;
-    let (client, peer) =
-        (Client::new(NatsBus::connect(url).await?), async_nats::connect(url).await?);
-    let (mut ours, mut theirs, mut peak) = (f64::MAX, f64::MAX, None);
-    for _ in 0..5 {
-        let start = Instant::now();
-        let inventory = client.get_capability_inventory(&Reach::Global, false).await?;
-        ours = ours.min(start.elapsed().as_secs_f64());
-        assert!(
-            inventory.is_complete() && inventory.catalog().actions().count() == programs * ACTIONS
-        );
-        peak = peak.or(std::fs::read_to_string("/proc/self/status")?.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok()
-        }));
-        drop(inventory);
+    let client = Client::new(NatsBus::connect(url).await?);
+    let start = Instant::now();
+    let inventory = client.get_capability_inventory(&Reach::Global, false).await?;
+    report(start)?;
+    assert!(inventory.is_complete() && inventory.catalog().actions().count() == programs * ACTIONS);
+    Ok(head.stop().await?)
+}
 
-        let start = Instant::now();
-        let replies = bare(&peer, count).await?;
-        theirs = theirs.min(start.elapsed().as_secs_f64());
-        assert!(replies.iter().all(|reply| reply["ok"] == true));
-    }
-    println!(
-        "{count} nodes, {programs} distinct: {:.0} ms, bare {:.0} ms, ratio {:.2}, peak {} MiB",
-        ours * 1e3,
-        theirs * 1e3,
-        ours / theirs,
-        peak.unwrap_or(0) >> 10
-    );
+/// Prints the milliseconds, and the peak of memory in KiB.
+fn report(start: Instant) -> Result<()> {
+    let (millis, status) =
+        (start.elapsed().as_secs_f64() * 1e3, std::fs::read_to_string("/proc/self/status")?);
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+    println!("[{millis}, {}]", peak.ok_or("no peak")?);
     Ok(())
 }
 
 fn compare(url: &str, count: usize, programs: usize) -> Result<()> {
     let role = |name: &str| -> Result<Command> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args([url, name, &count.to_string(), &programs.to_string()]);
+        command
+            .args([url, name, &count.to_string(), &programs.to_string()])
+            .stderr(Stdio::inherit());
         Ok(command)
     };
     let mut nodes = role("nodes")?.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
@@ -103,9 +99,24 @@ fn compare(url: &str, count: usize, programs: usize) -> Result<()> {
         .lines()
         .next()
         .ok_or("the nodes did not start")??;
-    let status = role("measure")?.status();
+    let mut runs = [Vec::<(f64, u64)>::new(), Vec::new()];
+    for _ in 0..7 {
+        for (side, name) in runs.iter_mut().zip(["ours", "bare"]) {
+            let output = role(name)?.output()?;
+            assert!(output.status.success());
+            side.push(serde_json::from_slice(&output.stdout)?);
+        }
+    }
     nodes.wait()?;
-    Ok(status?.success().then_some(()).ok_or("the measurement failed")?)
+    let [(own, peak), (other, other_peak)] = runs.map(|mut side| {
+        side.sort_by(|a, b| a.0.total_cmp(&b.0));
+        side[side.len() / 2]
+    });
+    let (ratio, peak, other_peak) = (own / other, peak >> 10, other_peak >> 10);
+    println!(
+        "{count} nodes, {programs} distinct: {own:.0} ms and {peak} MiB, bare {other:.0} ms and {other_peak} MiB, ratio {ratio:.2}"
+    );
+    Ok(())
 }
 
 #[tokio::main]
@@ -117,7 +128,8 @@ async fn main() -> Result<()> {
         [url, role, count, programs] if role == "nodes" => {
             nodes(url, count.parse()?, programs.parse()?).await
         }
-        [url, _, count, programs] => measure(url, count.parse()?, programs.parse()?).await,
+        [url, role, count, _] if role == "bare" => bare(url, count.parse()?).await,
+        [url, _, _, programs] => ours(url, programs.parse()?).await,
         _ => Err("usage: bench-mesh URL".into()),
     }
 }

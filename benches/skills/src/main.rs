@@ -33,13 +33,10 @@ fn measure(count: usize) -> Result<[f64; 2], Error> {
 }
 
 fn main() -> Result<(), Error> {
-    let (few, many) = (measure(1_000)?, measure(10_000)?);
-    for (index, what) in ["each skill", "one that includes all"].iter().enumerate() {
+    for count in [1_000, 10_000, 100_000] {
+        let [each, all] = measure(count)?.map(|millis| millis * 1e3 / count as f64);
         println!(
-            "{what}: {:.1} ms for 1,000, {:.1} ms for 10,000, ratio {:.1}",
-            few[index],
-            many[index],
-            many[index] / few[index]
+            "{count} skills, in µs a skill: {each:.1} each in turn, {all:.1} as includes of one"
         );
     }
     Ok(())
