@@ -1,4 +1,6 @@
 //! Compiles and runs every Rust example in the README and the docs.
+//!
+//! They are linked into one program, and so into one catalog: no two may name a tool alike.
 
 #![cfg(doctest)]
 
@@ -21,7 +23,9 @@ pages! {
     skills = "docs/skills.md",
     toolkit = "docs/toolkit.md",
     tools = "docs/tools.md",
+    measurements = "docs/measurements.md",
     mesh = "docs/mesh.md",
+    mesh_protocol = "docs/mesh-protocol.md",
     providers = "docs/providers.md",
     drift_check = "docs/drift-check.md",
 }

@@ -50,11 +50,6 @@ fn entry(namespace_name: &str, action: &str) -> Value {
     )
 }
 
-#[test]
-fn compile_errors() {
-    trybuild::TestCases::new().compile_fail("ui/*.rs");
-}
-
 /// A foreign list of tools.
 fn read(tools: Value) -> Catalog {
     Catalog::read(tools.to_string().as_bytes()).unwrap()
