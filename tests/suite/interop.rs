@@ -11,7 +11,7 @@ const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
 /// The path of one of the workspace's programs, which is built first.
 pub fn program(path: &str) -> PathBuf {
     static BUILD: Once = Once::new();
-    // With all targets the features are those of the tests, so nothing is built twice.
+    // As the tests are built, so that nothing is built twice.
     BUILD.call_once(|| _ = run(env!("CARGO"), ["test", "--quiet", "--workspace", "--no-run"]));
     Path::new(FIXTURE).with_file_name(path)
 }

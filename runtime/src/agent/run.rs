@@ -75,6 +75,22 @@ impl Agent {
     }
 
     /// As [`execute`](Agent::execute), event by event. Dropping the stream ends the run.
+    ///
+    /// ```
+    /// use crewmaster::agent::{Agent, Event, Reply, Request};
+    /// use futures_util::StreamExt;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let mut events = Agent::new(|_: &Request| Ok(Reply::new("Hello."))).execute_stream("Say hello.");
+    /// while let Some(event) = events.next().await {
+    ///     match event {
+    ///         Event::Text(text) => print!("{text}"),
+    ///         Event::Final(answer) => assert_eq!(answer?.text(), "Hello."),
+    ///         _ => {}
+    ///     }
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub fn execute_stream<P: Into<String>>(
         &self,
         prompt: P,

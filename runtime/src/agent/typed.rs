@@ -14,6 +14,15 @@ impl Agent {
     /// As [`execute`](Agent::execute), with an answer in JSON. The model is shown the schema of `T`,
     /// and twice told what is wrong with an answer that does not fit it.
     ///
+    /// ```
+    /// use crewmaster::agent::{Agent, Reply, Request};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let agent = Agent::new(|_: &Request| Ok(Reply::new("[2, 3, 5]")));
+    /// assert_eq!(agent.execute_as::<Vec<u8>>("Name three primes.").await?, [2, 3, 5]);
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     ///
     /// As `execute`; and as [`Model`](ErrorKind::Model), if the third answer does not fit either.

@@ -13,6 +13,12 @@ impl Server {
     /// that fit a description best, and `call_tool`, which calls any tool by name.
     ///
     /// MCP forbids a list that differs by connection, so this is how to serve a large catalog.
+    ///
+    /// ```no_run
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// crewmaster::mcp::Server::new(crewmaster::Registry::collect()?).discovery().serve_stdio().await
+    /// # }
+    /// ```
     pub fn discovery(self) -> Server {
         let mut two = Registry::new();
         for tool in [

@@ -24,6 +24,18 @@ impl Client {
     /// The tools within reach, now and as they change. So that a model can address a tool, its
     /// description ends with where it runs. If a later inventory fails, the tools stay as they were.
     ///
+    /// ```
+    /// use crewmaster::mesh::{Client, LocalBus, Node, Reach};
+    /// use crewmaster::{Context, Registry, ToolSource};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let bus = LocalBus::new();
+    /// let _head = Node::new("core", "head").global(Registry::new()).start(bus.clone()).await?;
+    /// let fleet = Client::new(bus).follow(Reach::Global).await?; // give it to a server or an agent
+    /// assert!(fleet.snapshot(&Context::default()).is_empty());
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     ///
     /// If the first inventory fails.

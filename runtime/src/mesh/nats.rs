@@ -18,6 +18,15 @@ impl NatsBus {
     /// Connects to a `nats://`, `tls://`, `ws://` or `wss://` URL, or to several with commas
     /// between them. A URL may hold `user:password@` or `token@`.
     ///
+    /// ```no_run
+    /// use crewmaster::mesh::{NatsBus, Node};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let bus = NatsBus::connect("nats://localhost:4222").await?;
+    /// Node::new("west", "pump-1").tools(crewmaster::Registry::collect()?).start(bus).await?.wait().await
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// As [`Transport`](ErrorKind::Transport), if no server takes the connection.

@@ -4,6 +4,12 @@ use crate::{Action, Catalog, Manifest};
 impl Catalog {
     /// One self-contained page to browse and filter the tools. It loads nothing, and the catalog's
     /// own text is never read as markup.
+    ///
+    /// ```
+    /// let catalog = crewmaster::Catalog::read(br#"[{"name": "bold", "description": "Adds <b>."}]"#)?;
+    /// assert!(catalog.to_html().contains("Adds &lt;b&gt;."));
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
     pub fn to_html(&self) -> String {
         let (style, script) = (include_str!("page.css"), include_str!("page.js"));
         let sections: String = self.manifests().iter().map(section).collect();

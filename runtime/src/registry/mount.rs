@@ -115,6 +115,27 @@ impl Registry {
 
     /// As [`mount_mut`](Registry::mount_mut), for a dispatcher that is not async.
     ///
+    /// ```
+    /// use crewmaster::{Call, Catalog, Context, Registry};
+    ///
+    /// #[crewmaster::dispatch(namespace = "turnstile")]
+    /// fn execute(count: &mut u64, name: &str) -> Result<u64, String> {
+    ///     match name {
+    ///         /// Let one person in.
+    ///         #[crewmaster::action]
+    ///         "enter" => *count += 1,
+    ///         other => return Err(format!("unknown action {other}")),
+    ///     }
+    ///     Ok(*count)
+    /// }
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let (catalog, mut registry) = (Catalog::builder().namespace("turnstile").build()?, Registry::new());
+    /// registry.mount_blocking_mut(&catalog, 0, |count, call: Call| execute(count, call.action()))?;
+    /// assert_eq!(registry.call("turnstile_enter", "{}", &Context::default()).await?.to_string(), "1");
+    /// # Ok(()) }
+    /// ```
+    ///
     /// # Errors
     ///
     /// As `mount`.

@@ -9,6 +9,15 @@ impl Context {
     /// This confines only the handlers that use it, and cannot stop another process from making a
     /// link between this check and the use of the path.
     ///
+    /// ```
+    /// use crewmaster::{Context, ErrorKind};
+    ///
+    /// let context = Context::default().with_sandbox_path(".");
+    /// assert!(context.resolve_path("notes/new.txt")?.is_absolute());
+    /// assert_eq!(context.resolve_path("../secret").unwrap_err().kind(), ErrorKind::PermissionDenied);
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As [`PermissionDenied`](ErrorKind::PermissionDenied), if the path is absolute, or leaves the

@@ -14,6 +14,12 @@ const LARGEST: usize = 4 << 20;
 impl Skill {
     /// Reads a skill file: JSON if it starts with `{`, and else TOML. It may be UTF-8 or UTF-16.
     ///
+    /// ```
+    /// let skill = crewmaster::skills::Skill::read(b"name = 'review'\nincludes = ['reading']")?;
+    /// assert_eq!(skill.includes(), ["reading"]);
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// With the line, if it is not valid or has an unknown key; or if it is over 4 MiB.
