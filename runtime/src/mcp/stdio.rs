@@ -20,6 +20,7 @@ use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader, Empty};
 
 use super::handler::{Handler, RawArguments};
+use super::listing::Listing;
 use super::{Server, failed};
 use crate::Error;
 
@@ -44,6 +45,8 @@ impl Server {
     }
 
     async fn run_on_stdio(self) -> Result<(), Error> {
+        // Every client asks for the list, and this thread's heap grows faster than a worker's.
+        Listing::of(&self.snapshot(&self.context));
         let (input, output) = rmcp::transport::io::stdio_pipes();
         let tasks = self.tasks.clone();
         let lines = Lines {
