@@ -50,38 +50,48 @@ fn write(value: &Value, out: &mut String, budget: &mut Budget) -> Result<()> {
             &int_text(number).and_then(|text| budget.step(text.len() / 8).map(|()| text))?,
         ),
         Value::Float(number) => out.push_str(&float_text(*number)),
-        Value::Str(text) => budget.step(text.len() / 16).map(|()| quote(text, out))?,
+        Value::Str(text) => quote(text, out, budget)?,
     }
     budget.admit(out.len())
 }
 
-fn quote(text: &str, out: &mut String) {
-    use GeneralCategory::{
-        Control, Format, LineSeparator, ParagraphSeparator, PrivateUse, SpaceSeparator, Unassigned,
-    };
+fn quote(text: &str, out: &mut String, budget: &mut Budget) -> Result<()> {
+    budget.step(text.len() / 16)?;
     let mark = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push(mark);
     for letter in text.chars() {
-        let is_unprintable = matches!(
-            get_general_category(letter),
-            Control
-                | Format
-                | PrivateUse
-                | Unassigned
-                | LineSeparator
-                | ParagraphSeparator
-                | SpaceSeparator
-        );
         _ = match (letter, u32::from(letter)) {
             ('\t' | '\n' | '\r' | '\\', _) => write!(out, "{}", letter.escape_default()),
             _ if letter == mark => write!(out, "\\{mark}"),
-            _ if letter == ' ' || !is_unprintable => out.write_char(letter),
+            _ if is_printable(letter) => out.write_char(letter),
             (_, code @ ..=0xff) => write!(out, "\\x{code:02x}"),
             (_, code @ ..=0xffff) => write!(out, "\\u{code:04x}"),
             (_, code) => write!(out, "\\U{code:08x}"),
         };
+        // Escapes can make a text four times as long.
+        budget.admit(out.len())?;
     }
     out.push(mark);
+    Ok(())
+}
+
+fn is_printable(letter: char) -> bool {
+    use GeneralCategory::{
+        Control, Format, LineSeparator, ParagraphSeparator, PrivateUse, SpaceSeparator, Unassigned,
+    };
+    if letter.is_ascii() {
+        return !letter.is_ascii_control();
+    }
+    !matches!(
+        get_general_category(letter),
+        Control
+            | Format
+            | PrivateUse
+            | Unassigned
+            | LineSeparator
+            | ParagraphSeparator
+            | SpaceSeparator
+    )
 }
 
 enum Piece<'a> {
