@@ -1,11 +1,13 @@
 //! An MCP server for the tests: the tools that the conformance suite asks for by name, and some
 //! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints. With
-//! `discovery FILE` it serves that list of tools instead, and each echoes its call.
+//! `discovery FILE` it serves that list of tools instead, and each echoes its call. With
+//! `toolkit` it serves an empty toolkit.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use crewmaster::mcp::Server;
+use crewmaster::toolkit::Toolkit;
 use crewmaster::{Catalog, Context, Error, Output, Registry, Tool, ToolSchema, tool};
 use serde_json::{Value, json};
 
@@ -89,6 +91,12 @@ async fn double(
     u64::from(number) * 2
 }
 
+/// Gives a string that has a schema.
+#[tool]
+async fn optional_text() -> Option<String> {
+    Some("found".to_owned())
+}
+
 /// Panics.
 #[tool]
 async fn panic() {
@@ -158,6 +166,9 @@ async fn main() -> Result<(), Error> {
         let catalog = Catalog::read(&std::fs::read(file).expect("the file is readable"))?;
         registry.mount(&catalog, |call| async move { json!({call.name(): call.arguments()}) })?;
         return Server::new(registry).discovery().serve_stdio().await;
+    }
+    if std::env::args().nth(1).as_deref() == Some("toolkit") {
+        return Server::new(Toolkit::new()).serve_stdio().await;
     }
     registry = Registry::collect()?;
     registry.register("*", modern_schema())?;

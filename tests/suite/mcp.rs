@@ -24,9 +24,10 @@ struct Session {
 }
 
 impl Session {
-    fn open(version: &str) -> Session {
+    fn spawn(arguments: &[&str], meta: Value) -> Session {
         let mut command = Command::new(env!("CARGO_BIN_EXE_fixture"));
         let mut server = command
+            .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
@@ -34,17 +35,22 @@ impl Session {
             .spawn()
             .unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut session = Session {
-            server,
-            replies,
-            meta: if version == MODERN { modern_meta() } else { json!({}) },
-        };
+        Session { server, replies, meta }
+    }
+
+    fn initialize(&mut self, version: &str) -> Value {
+        let client = json!({"name": "test", "version": "1"});
+        self.ask(
+            "initialize",
+            json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client}),
+        )
+    }
+
+    fn open(version: &str) -> Session {
+        let mut session =
+            Session::spawn(&[], if version == MODERN { modern_meta() } else { json!({}) });
         if version != MODERN {
-            let client = json!({"name": "test", "version": "1"});
-            let hello = session.ask(
-                "initialize",
-                json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client}),
-            );
+            let hello = session.initialize(version);
             assert_eq!(hello["result"]["protocolVersion"], version);
             assert_eq!(
                 hello["result"]["serverInfo"],
@@ -131,6 +137,9 @@ fn p1_p2_in_every_revision() {
         let result = session.call("double", json!({"number": "25"}))["result"].take();
         assert_eq!(result["content"], json!([{"type": "text", "text": "50"}]));
         assert_eq!(result.get("structuredContent"), (version == MODERN).then_some(&json!(50)));
+        let result = session.call("optional_text", json!({}))["result"].take();
+        assert_eq!(result["content"], json!([{"type": "text", "text": "found"}]));
+        assert_eq!(result.get("structuredContent"), (version == MODERN).then_some(&json!("found")));
         for name in ["double", "panic", "overrun", "test_error_handling"] {
             assert_eq!(session.call(name, json!({}))["result"]["isError"], true, "{name}");
         }
@@ -158,6 +167,21 @@ fn p2_progress_and_cancellation_reach_async_and_blocking_handlers() {
     session.cancel(2);
     let mut counts = (0..100_000).map(|_| session.call("cancellations", json!({})));
     assert!(counts.any(|reply| reply["result"]["content"][0]["text"] == "2"));
+}
+
+#[test]
+fn a_change_that_overtakes_the_handshake_is_announced() {
+    let mut session = Session::spawn(&["toolkit"], json!({}));
+    session.initialize("2025-11-25");
+    let parameters = json!([{"name": "x", "input_type": "integer"}]);
+    let spec = json!({"type": "function", "name": "f", "description": "F.", "parameters": parameters, "__call__": "x"});
+    assert_eq!(
+        session.call("RegisterRuntimeTool", json!({"tool_spec": spec}))["result"]["isError"],
+        false
+    );
+    session.write(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    let mut messages = (0..1_000).map(|_| session.ask("ping", json!({})));
+    assert!(messages.any(|message| message["method"] == "notifications/tools/list_changed"));
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! Answers rmcp's requests from a snapshot of the tools.
 
+use std::collections::VecDeque;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
-    ServerConfig, SubscriptionFilter, Tool,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -31,14 +33,30 @@ pub(super) struct RawArguments(pub Arc<str>);
 /// One connection, or one request where there are no connections.
 pub(super) struct Handler {
     server: Arc<Server>,
+    watches: Mutex<Watches>,
     closed: CancellationToken,
     _close_on_drop: DropGuard,
+}
+
+/// rmcp starts a listener only after the client may have changed the tools, so we watch before.
+struct Watches {
+    since_opening: Option<BoxStream<'static, ()>>,
+    /// One for each subscription that has been accepted, and has not started yet.
+    accepted: VecDeque<BoxStream<'static, ()>>,
 }
 
 impl Handler {
     pub fn new(server: Arc<Server>) -> Handler {
         let closed = CancellationToken::new();
-        Handler { server, _close_on_drop: closed.clone().drop_guard(), closed }
+        let watches = Mutex::new(Watches {
+            since_opening: server.source.changes(),
+            accepted: VecDeque::new(),
+        });
+        Handler { server, watches, _close_on_drop: closed.clone().drop_guard(), closed }
+    }
+
+    fn watches(&self) -> MutexGuard<'_, Watches> {
+        self.watches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn context(&self, _request: &RequestContext<RoleServer>) -> Context {
@@ -119,19 +137,26 @@ impl ServerHandler for Handler {
             (None, Err(unknown)) => Err(ErrorData::invalid_params(unknown.to_string(), None)),
             (tool, outcome) => {
                 let has_schema = tool.is_some_and(|tool| tool.action().output_schema().is_some());
-                Ok(result(outcome, has_schema).into())
+                Ok(result(outcome, has_schema, &request).into())
             }
         }
     }
 
-    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        wanted: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        if wanted.tools_list_changed == Some(true) {
+            self.watches().accepted.extend(self.server.source.changes());
+        }
         Some(SubscriptionFilter::builder().tools_list_changed().build())
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let is_wanted = subscription.accepted().tools_list_changed == Some(true);
+        let changes = is_wanted.then(|| self.watches().accepted.pop_front()).flatten();
         let forward = async {
-            if let Some(mut changes) = self.server.source.changes().filter(|_| is_wanted) {
+            if let Some(mut changes) = changes {
                 while changes.next().await.is_some()
                     && subscription.sink().notify_tool_list_changed().await.is_ok()
                 {
@@ -147,7 +172,7 @@ impl ServerHandler for Handler {
 
     /// Before 2026-07-28 a client hears of changes without asking.
     async fn on_initialized(&self, notification: NotificationContext<RoleServer>) {
-        let Some(mut changes) = self.server.source.changes() else { return };
+        let Some(mut changes) = self.watches().since_opening.take() else { return };
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
             while changes.next().await.is_some()
                 && notification.peer.notify_tool_list_changed().await.is_ok()
@@ -156,11 +181,22 @@ impl ServerHandler for Handler {
     }
 }
 
-fn result(outcome: Result<Output, Error>, has_schema: bool) -> CallToolResult {
+fn result(
+    outcome: Result<Output, Error>,
+    has_schema: bool,
+    request: &RequestContext<RoleServer>,
+) -> CallToolResult {
     let is_error = outcome.is_err();
     let output = outcome.unwrap_or_else(Error::into_output);
     let mut result = match output.finished() {
-        None => from_parts(output.into_parts(), has_schema && !is_error),
+        None => {
+            let mut result = from_parts(output.into_parts(), has_schema && !is_error);
+            // rmcp would move the value into the content, which has it already.
+            result
+                .structured_content
+                .take_if(|value| !value.is_object() && takes_only_objects(request));
+            result
+        }
         Some(finished) => CallToolResult::deserialize(finished).unwrap_or_else(|error| {
             let message = format!("the tool gave an MCP result that is not valid: {error}");
             CallToolResult::error(vec![ContentBlock::text(message)])
@@ -170,6 +206,12 @@ fn result(outcome: Result<Output, Error>, has_schema: bool) -> CallToolResult {
         result.is_error = Some(true);
     }
     result
+}
+
+fn takes_only_objects(request: &RequestContext<RoleServer>) -> bool {
+    request
+        .protocol_version()
+        .is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
 fn from_parts(parts: Vec<Part>, has_schema: bool) -> CallToolResult {
