@@ -9,6 +9,7 @@ use crate::actions::Actions;
 use crate::dispatch::{Dispatcher, Finder, Name};
 use crate::listing::{self, Tool};
 use crate::program::{FunctionId, Program};
+use crate::source::Span;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -23,6 +24,8 @@ pub struct Options {
 pub struct Found<'a> {
     pub dispatchers: Vec<Dispatcher<'a>>,
     pub tools: Vec<Tool<'a>>,
+    /// Where other code takes a listed name, and may serve it.
+    pub elsewhere: HashMap<Name, Span>,
 }
 
 pub fn find<'a>(program: &Program<'a>, options: &Options) -> Result<Found<'a>, Error> {
@@ -32,6 +35,7 @@ pub fn find<'a>(program: &Program<'a>, options: &Options) -> Result<Found<'a>, E
     };
     let mut hints = Actions::annotated(program).hints();
     hints.names.extend(tools.iter().map(|tool| Name::Text(tool.name.clone())));
+    hints.listed_in.extend(tools.iter().map(|tool| (tool.at.file, Name::Text(tool.name.clone()))));
     let finder = Finder::new(program, hints);
     let mut named = options
         .dispatch
@@ -61,27 +65,48 @@ pub fn find<'a>(program: &Program<'a>, options: &Options) -> Result<Found<'a>, E
     }
     if dispatchers.is_empty() {
         let root = program.workspace.root.display();
+        let list = tools.first().map_or_else(String::new, |tool| {
+            format!(
+                " for `{}` and the other tools of {}",
+                tool.name,
+                program.sources.file(tool.at.file).name
+            )
+        });
         return Err(Error::new(format!(
-            "no dispatcher found under {root}; name one with `--dispatch [FILE:]FN`"
+            "no dispatcher found under {root}{list}; name one with `--dispatch [FILE:]FN`"
         )));
     }
     if options.catalog.is_none() {
-        tools = served(tools, &dispatchers);
+        tools = served(program, tools, &dispatchers);
     }
-    Ok(Found { dispatchers, tools })
+    let mut elsewhere = finder.answered(&dispatchers);
+    elsewhere.extend(finder.renamed(&dispatchers));
+    Ok(Found { dispatchers, tools, elsewhere })
 }
 
 /// A program may also describe tools that others serve. A file is part of our list if it describes
 /// any name that is dispatched here.
-fn served<'a>(mut tools: Vec<Tool<'a>>, dispatchers: &[Dispatcher]) -> Vec<Tool<'a>> {
-    let dispatched: HashSet<_> = dispatchers
-        .iter()
-        .flat_map(|dispatcher| &dispatcher.routes)
-        .filter_map(|route| route.label.name.text())
-        .collect();
+fn served<'a>(
+    program: &Program,
+    mut tools: Vec<Tool<'a>>,
+    dispatchers: &[Dispatcher],
+) -> Vec<Tool<'a>> {
+    let mut crates: HashMap<_, HashSet<_>> = HashMap::new();
+    for route in dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {
+        crates
+            .entry(route.label.name.text())
+            .or_default()
+            .insert(program.function(route.branch.function).krate);
+    }
+    // Two examples may each have a tool of one name.
+    let is_dispatched = |tool: &Tool| {
+        let own = tool.definition.map(|(function, _)| program.function(function).krate);
+        let mut serving = crates.get(&Some(&tool.name)).into_iter().flatten();
+        serving.any(|&krate| own.is_none_or(|own| program.share_a_program(own, krate)))
+    };
     let mut counts: HashMap<_, (usize, usize)> = HashMap::new();
     for tool in &tools {
-        let is_dispatched = usize::from(dispatched.contains(tool.name.as_str()));
+        let is_dispatched = usize::from(is_dispatched(tool));
         for group in
             [(tool.at.file, None), (tool.at.file, tool.definition.map(|(function, _)| function))]
         {

@@ -50,7 +50,9 @@ pub fn check(program: &Program) -> Result<Report, Error> {
         .filter(|&package| program.workspace.packages[package].is_checked)
         .collect();
     let mut dispatchers = dispatchers_in(&packages)?;
-    dispatchers.extend(finder.registries());
+    let arms = dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes);
+    let called: Vec<_> = arms.flat_map(|route| route.calls.clone()).collect();
+    dispatchers.extend(finder.registries().into_iter().filter(|found| !found.is_run_by(&called)));
     // A dependency whose handlers are dispatched here has to have all of them dispatched somewhere.
     let handlers =
         dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes).flat_map(|route| &route.calls);
@@ -76,6 +78,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
             "mark the function that matches on action names with `#[crewmaster::dispatch]`";
         return Err(Error::new(format!("no dispatcher found under {root}; {advice}")));
     }
+    actions.elsewhere = finder.renamed(&dispatchers);
     let wiring = Wiring::new(program, &actions, &dispatchers);
     Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
@@ -83,7 +86,8 @@ pub fn check(program: &Program) -> Result<Report, Error> {
 pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Error> {
     let files = program.sources.names();
     let found = audit::find(program, options)?;
-    let actions = Actions::listed(program, &found.tools, &found.dispatchers);
+    let mut actions = Actions::listed(program, &found.tools, &found.dispatchers);
+    (actions.elsewhere, actions.is_complete) = (found.elsewhere, options.catalog.is_some());
     let wiring = Wiring::new(program, &actions, &found.dispatchers);
     Ok(Report::new(
         &wiring,

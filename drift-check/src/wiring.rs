@@ -1,7 +1,7 @@
 //! Which action each route serves: the one on its arm, else one on the handler that it calls, else
 //! the one of its name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::actions::{Actions, Holder};
 use crate::dispatch::{Dispatcher, Name, Route};
@@ -22,6 +22,8 @@ pub enum Link {
     Miswired { named: Vec<usize>, reached: Option<usize> },
     /// No action has its name. It may lead to the handler of one.
     Undescribed(Option<usize>),
+    /// The one entry of its name is in the list of another dispatcher, which has other names.
+    Unpaired(usize),
     /// The dispatcher's `ignore` lists it, or it hands over to another dispatcher.
     Ignored,
 }
@@ -32,7 +34,7 @@ impl Link {
         match self {
             Link::Serves(actions) | Link::Miswired { named: actions, .. } => actions,
             Link::Unverified(action) => std::slice::from_ref(action),
-            Link::Undescribed(_) | Link::Ignored => &[],
+            Link::Undescribed(_) | Link::Unpaired(_) | Link::Ignored => &[],
         }
     }
 }
@@ -71,6 +73,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
             dispatcher.routes.iter().map(|route| wiring.link(dispatcher, route, &is_free)).collect()
         };
         wiring.links = dispatchers.iter().enumerate().map(links).collect();
+        wiring.unpair();
         let reads = |(dispatcher, links): (&Dispatcher<'a>, &Vec<Link>)| {
             let params = |link: &Link| {
                 link.takes()
@@ -83,6 +86,48 @@ impl<'w, 'a> Wiring<'w, 'a> {
         };
         wiring.reads = dispatchers.iter().zip(&wiring.links).map(reads).collect();
         wiring
+    }
+
+    /// Two servers in one program may share a few names by chance. An entry of a list then belongs
+    /// to the nearer one.
+    fn unpair(&mut self) {
+        let mut takers: HashMap<usize, Vec<(usize, usize)>> = HashMap::new();
+        for (dispatcher, links) in self.links.iter().enumerate() {
+            for (route, link) in links.iter().enumerate() {
+                let listed = link
+                    .takes()
+                    .iter()
+                    .filter(|&&action| self.actions.all[action].holder == Holder::List);
+                listed.for_each(|&action| {
+                    takers.entry(action).or_default().push((dispatcher, route))
+                });
+            }
+        }
+        let names = |dispatcher: &'w Dispatcher| {
+            dispatcher.routes.iter().map(|route| &route.label.name).collect()
+        };
+        let names: Vec<HashSet<_>> = self.dispatchers.iter().map(names).collect();
+        let mut unpaired = Vec::new();
+        for (action, takers) in takers {
+            let nearness = |(dispatcher, route): (usize, usize)| {
+                self.shared_path(
+                    self.dispatchers[dispatcher].routes[route].label.at,
+                    self.actions.all[action].at,
+                )
+            };
+            let is_outdone = |own: &(usize, usize), other: &(usize, usize)| {
+                nearness(*other) > nearness(*own)
+                    && names[own.0].intersection(&names[other.0]).count() * 4
+                        <= names[own.0].len() * 3
+            };
+            let outdone =
+                takers.iter().filter(|own| takers.iter().any(|other| is_outdone(own, other)));
+            unpaired.extend(outdone.map(|&taker| (action, taker)));
+        }
+        unpaired.sort_unstable();
+        for (action, (dispatcher, route)) in unpaired {
+            self.links[dispatcher][route] = Link::Unpaired(action);
+        }
     }
 
     /// The keys that the dispatcher's marks say are not parameters.

@@ -37,12 +37,12 @@ pub fn rejects(body: &Expr) -> bool {
     match &tail.kind {
         Kind::Return(Some(inner)) | Kind::Try(inner) => rejects(inner),
         // `json!({"error": ..})`
-        Kind::Map(entries) => entries.iter().any(|(key, value)| match (key.text(), &value.kind) {
-            (Some("error"), _) => true,
-            (Some("isError" | "is_error"), Kind::Literal(flag)) => **flag == true,
-            (Some("success" | "ok"), Kind::Literal(flag)) => **flag == false,
-            _ => false,
+        Kind::Map(entries) => entries.iter().any(|(key, value)| {
+            key.text().is_some_and(|key| key == "error" || flags_a_failure(key, value))
         }),
+        Kind::Struct { fields, .. } => {
+            fields.iter().any(|(name, value)| flags_a_failure(name, value))
+        }
         Kind::Method { name, arguments, .. } if matches!(name.as_str(), "into" | "to_string") => {
             rejects(&arguments[0])
         }
@@ -53,6 +53,31 @@ pub fn rejects(body: &Expr) -> bool {
             Some((name, _)) => FAILURE_WORDS.iter().any(|word| name.to_lowercase().contains(word)),
         },
     }
+}
+
+fn flags_a_failure(field: &str, value: &Expr) -> bool {
+    let value = if let Some(("Some", [inner])) = value.call() { inner } else { value };
+    match (field, &value.kind) {
+        ("isError" | "is_error", Kind::Literal(flag)) => **flag == true,
+        ("success" | "ok", Kind::Literal(flag)) => **flag == false,
+        _ => false,
+    }
+}
+
+/// Whether a branch gives up on the request.
+pub fn fails(body: &Expr) -> bool {
+    rejects(body)
+        || is_none(body)
+        || matches!(&body.tail().kind, Kind::Return(Some(value)) if is_none(value))
+}
+
+/// Whether it does so at once.
+pub fn declines(body: &Expr) -> bool {
+    fails(body) && !matches!(&body.kind, Kind::Block(steps) if steps.len() > 1)
+}
+
+pub fn is_none(expr: &Expr) -> bool {
+    expr.tail().path().is_some_and(|path| path.last() == "None")
 }
 
 /// An arm kept only to show that its name is handled elsewhere.

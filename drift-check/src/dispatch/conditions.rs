@@ -1,6 +1,6 @@
 //! The names that a condition or a pattern tests for.
 
-use super::key::Folded;
+use super::key::{Folded, folding};
 use super::{Key, Label, Name};
 use crate::ir::{Arm, BinaryOp, Expr, Kind, Match, Pat};
 use crate::program::{FunctionId, Program};
@@ -32,7 +32,7 @@ impl<'a> Reader<'_, 'a> {
             };
             (part, position) = (inner, rest);
         }
-        self.key(part).map_or((Key::OTHER, None), |(key, case)| (key.then(position), case))
+        self.key(part).map_or((Key::OTHER, folding(part)), |(key, case)| (key.then(position), case))
     }
 
     pub fn pattern_labels(self, arm: &'a Arm) -> Vec<Label> {

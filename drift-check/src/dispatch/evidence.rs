@@ -3,10 +3,23 @@
 use super::body::works;
 use super::survey::{Form, Site};
 use super::{Branch, Finder, Name};
-use crate::ir::Kind;
+use crate::ir::{Input, Kind};
+use crate::program::{FunctionId, is_json};
 
 pub(super) fn is_catch_all(branch: &Branch) -> bool {
     branch.labels.is_empty() && branch.variants.is_empty()
+}
+
+pub(super) fn has_word(identifier: &str, words: &[&str]) -> bool {
+    identifier.split('_').any(|word| words.contains(&word))
+}
+
+/// Whether it is on the methods of JSON-RPC, and so lies around a tool dispatcher.
+pub(super) fn is_protocol(site: &Site) -> bool {
+    let labels = site.branches.iter().flat_map(|branch| &branch.labels);
+    labels.filter_map(|label| label.name.text()).any(|name| {
+        matches!(name, "tools/call" | "tools/list" | "notifications/initialized" | "resources/list")
+    })
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -47,6 +60,47 @@ impl<'a> Finder<'_, 'a> {
                 .any(|word| self.program.ty(ty).ir.name.contains(word))
         };
         built.first().is_some_and(is_reply)
+    }
+
+    /// Whether the function answers a question about a call, shows it, or amends its arguments.
+    pub(super) fn only_inspects(&self, function: FunctionId) -> bool {
+        let (program, about) = (self.program, self.program.function(function));
+        const SHOWS: &[&str] = &[
+            "describe",
+            "description",
+            "detail",
+            "display",
+            "format",
+            "label",
+            "preview",
+            "render",
+            "summarize",
+            "summary",
+            "title",
+        ];
+        let shows = has_word(&about.ir.name, SHOWS);
+        let amends = |input: &'a Input| {
+            input.is_mutable && is_json(program, &input.ty, program.place(function, input.ty.at))
+        };
+        about
+            .implements
+            .is_some_and(|path| matches!(path.last(), "Display" | "Debug" | "Serialize"))
+            || match &about.ir.output {
+                Some(output) => output.last() == "bool" || shows && self.gives_text(function),
+                None => about.ir.inputs.iter().any(amends),
+            }
+    }
+
+    /// Whether it does no more than that, or than give a text that cannot fail, such as a label.
+    pub(super) fn only_describes(&self, function: FunctionId) -> bool {
+        self.only_inspects(function) || self.gives_text(function)
+    }
+
+    fn gives_text(&self, function: FunctionId) -> bool {
+        let output = self.program.function(function).ir.output.as_ref();
+        let output =
+            output.map(|ty| ty.arguments.first().filter(|_| ty.last() == "Option").unwrap_or(ty));
+        output.is_some_and(|ty| matches!(ty.last(), "String" | "str"))
     }
 
     /// How much a site looks like the dispatch.

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 
 use super::body::{is_stub, works};
-use super::evidence::is_catch_all;
+use super::evidence::{is_catch_all, is_protocol};
 use super::reach::{Reached, View};
 use super::survey::{Form, Site};
 use super::{Dispatcher, Finder, Key, Name, Root, diverges, rejects};
@@ -120,7 +120,18 @@ impl<'a> Finder<'_, 'a> {
             .any(|branch| branch.arm.is_some_and(|arm| !arm.annotations.is_empty()));
         let is_same_key = view.key.as_ref() == Some(key)
             && (*key != Key::OTHER || site.form == reached[accepted[0]].site.form);
-        if has_annotations && (is_same_key || view.order.len() == 1)
+        // `prompts/get` has a `name` too.
+        let is_for_another_method = view.inside.iter().any(|&(outer, branch)| {
+            is_protocol(&reached[outer].site)
+                && reached[accepted[0]]
+                    .view
+                    .inside
+                    .iter()
+                    .any(|&(site, own)| site == outer && own != branch)
+        });
+        if is_for_another_method {
+            return false;
+        } else if has_annotations && (is_same_key || view.order.len() == 1)
             || self.agrees(site) && (is_same_key || !is_in_named_arm && view.order.len() == 1)
         {
             return true;
@@ -181,7 +192,10 @@ impl<'a> Finder<'_, 'a> {
             && (main.site.form == Form::If || main.view.order.len() > 1);
         let is_alternative = is_the_rest
             || !around.is_empty()
-            || view.is_conditional && site.form == Form::Match
+            || view.is_conditional
+                && site.form == Form::Match
+                && (!is_afterthought
+                    || working.iter().any(|branch| self.uses_arguments(site, branch)))
             || site.form == Form::Table;
         is_mostly_new
             && (!working.is_empty() && (is_elsewhere && !is_afterthought || is_alternative)

@@ -173,7 +173,7 @@ fn convert_key(convert: &Expr) -> Option<&Expr> {
 }
 
 /// The case that a conversion ends in, as with `.map(str::to_lowercase)`.
-fn folding(convert: &Expr) -> Option<Case> {
+pub(super) fn folding(convert: &Expr) -> Option<Case> {
     match &convert.kind {
         Kind::Closure { body, .. } => folding(body.tail()),
         Kind::Path(path) => Case::of(path.last()),

@@ -1,13 +1,16 @@
 //! Which names a function dispatches, and where each one leads.
 
 mod body;
+mod candidate;
 mod conditions;
 mod discover;
+mod elsewhere;
 mod enums;
 mod evidence;
 mod find;
 mod gather;
 mod key;
+mod looks;
 mod reach;
 mod registries;
 mod routes;
@@ -19,13 +22,13 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
-pub use self::body::{diverges, rejects};
+pub use self::body::{declines, diverges, fails, is_none, rejects};
 pub use self::key::{Case, Key, Root};
 use self::survey::Survey;
 use crate::cfg::Cfg;
 use crate::ir::{Arm, Expr};
 use crate::program::{FunctionId, Program, TypeId};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// What selects an arm.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -151,6 +154,8 @@ impl<'a> Route<'a> {
 #[derive(Default)]
 pub struct Hints {
     pub names: HashSet<Name>,
+    /// The names of a hand-written list, each with its file.
+    pub listed_in: HashSet<(FileId, Name)>,
     /// The names of the actions on each annotated function.
     pub handlers: HashMap<FunctionId, Vec<Name>>,
 }

@@ -6,7 +6,7 @@ use super::enums::Naming;
 use super::evidence::is_catch_all;
 use super::reach::Reached;
 use super::survey::{Form, Site};
-use super::{Branch, Finder, Name, Route, Unreachable, diverges, rejects, tables};
+use super::{Branch, Case, Finder, Name, Route, Unreachable, diverges, rejects, tables};
 use crate::ir::Kind;
 use crate::program::FunctionId;
 use std::rc::Rc;
@@ -67,6 +67,7 @@ impl<'a> Finder<'_, 'a> {
                             .iter()
                             .all(|qualifier| route.label.qualifiers.contains(qualifier))
                         && route.cfg.implies(&earlier.cfg, features)
+                        && self.is_only_way(earlier.branch.function, route.branch.function)
                 };
                 let takes_all = |branch: &&Branch| {
                     branch
@@ -103,7 +104,35 @@ impl<'a> Finder<'_, 'a> {
                 });
             }
         }
-        routes.into_iter().map(|(_, route)| route).collect()
+        let respelled = |(index, mut route): (usize, Route<'a>)| {
+            let described =
+                reached[index].view.case.and_then(|case| self.unfolded(&route.label.name, case));
+            route.label.name = described.unwrap_or(route.label.name);
+            route
+        };
+        routes.into_iter().map(respelled).collect()
+    }
+
+    /// Whether every call of `inner` comes through `outer`, or through the one caller that they share.
+    fn is_only_way(&self, outer: FunctionId, mut inner: FunctionId) -> bool {
+        let mut seen = vec![outer];
+        while !seen.contains(&inner) {
+            seen.push(inner);
+            match self.program.callers(&[inner])[..] {
+                [] => break,
+                [caller] if self.program.callers(&[outer]).contains(&caller) => break,
+                [caller] => inner = caller,
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// The described name that becomes this one when its case is folded.
+    fn unfolded(&self, name: &Name, case: Case) -> Option<Name> {
+        let text = name.text().filter(|_| !self.hints.names.contains(name))?;
+        let folds_to_it = |own: &&Name| own.text().is_some_and(|own| case.apply(own) == text);
+        self.hints.names.iter().filter(folds_to_it).min().cloned()
     }
 
     pub(super) fn routes(&self, Reached { site, view }: &Reached<'a>) -> Vec<Route<'a>> {

@@ -2,10 +2,12 @@
 
 use super::Label;
 use super::conditions::Reader;
+use super::registries::RUNNERS;
 use crate::ir::{Expr, Kind};
 use crate::program::FunctionId;
 
-/// The names and handlers that `expr` puts in a table: `table.insert("a", f)`, `("a", f)`, `"a" => f`.
+/// The names and handlers that `expr` puts in a table: `table.insert("a", f)`, `("a", f)`, `"a" => f`,
+/// `Tool { name: "a", handler: f }`.
 pub fn entries<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> Vec<(Label, &'a Expr)> {
     let entry = |name: &'a Expr, handler: &'a Expr| {
         is_handler(reader, handler).then(|| Some((reader.label(name)?, handler))).flatten()
@@ -17,6 +19,18 @@ pub fn entries<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> Vec<(Label, &'a Ex
     match &expr.kind {
         Kind::Method { name, arguments, .. } if registers(name) => first_and_last(&arguments[1..]),
         Kind::Tuple(parts) => first_and_last(parts),
+        Kind::Struct { fields, .. } => {
+            let name = fields.iter().find(|(field, _)| field == "name");
+            let handler = fields.iter().find(|(field, _)| {
+                field.split('_').any(|word| {
+                    RUNNERS.contains(&word) || matches!(word, "handler" | "func" | "exec")
+                })
+            });
+            name.zip(handler)
+                .and_then(|((_, name), (_, handler))| entry(name, handler))
+                .into_iter()
+                .collect()
+        }
         Kind::Map(pairs) => pairs
             .iter()
             .filter(|(_, value)| !matches!(value.kind, Kind::Call { .. } | Kind::Struct { .. }))
@@ -69,8 +83,13 @@ pub fn handlers<'a>(
     if !named.is_empty() {
         return named.into_iter().filter(|&id| !program.function(id).is_constant).collect();
     }
+    let can_run = |ty| {
+        let mut runners = RUNNERS.iter().flat_map(|name| program.members(ty, name));
+        runners.any(|runner| program.function(runner).implements.is_some())
+    };
     let is_stored_value = !std::ptr::eq(inner, entry) || inner.path().is_some();
-    let Some(ty) = is_stored_value.then(|| program.type_of(inner, function)).flatten() else {
+    let Some(ty) = program.type_of(inner, function).filter(|&ty| is_stored_value || can_run(ty))
+    else {
         return Vec::new();
     };
     let is_ours = |path: &'a crate::ir::Path| {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::value::{Form, Shape, Value};
 use super::{Fact, Need, Phase, Run, Step, is_json};
-use crate::ir::{Expr, Pat, Path, Type};
+use crate::dispatch::{diverges, fails};
+use crate::ir::{Expr, Kind, Pat, Path, Type};
 use crate::program::{Def, FunctionId};
 use crate::source::Span;
 
@@ -23,9 +24,27 @@ impl<'a> Run<'_, 'a> {
             Some(path) => Shape::Named(path, self.frame().function).into(),
             None => self.eval(callee),
         };
+        self.note_context_keys(expr, arguments);
         let arguments = arguments.iter().map(|argument| self.eval(argument)).collect();
         // A literal key is a better place to point at than the name of the helper.
         self.with_key_at(expr, |this| this.apply(&function, arguments, expr.at))
+    }
+
+    /// `context.path("root")`: an outer layer may have read that key, and put its value there.
+    pub(super) fn note_context_keys(&mut self, call: &'a Expr, arguments: &'a [Expr]) {
+        let ([Expr { kind: Kind::Local(local), .. }, key], Phase::Arm) = (arguments, self.phase)
+        else {
+            return;
+        };
+        let (program, frame) = (self.program, self.frame());
+        let is_context = || {
+            program.origin(frame.function, *local).input.is_some()
+                && frame.variables.borrow().get(local.0).is_some_and(|held| held.parts().is_empty())
+                && !program.callees(call, frame.function).is_empty()
+        };
+        if let Some(text) = key.text().filter(|_| is_context()) {
+            self.trace.asked_for.push((text.to_owned(), key.at));
+        }
     }
 
     /// Points the reads of a literal key, wherever they happen, at that literal.
@@ -111,7 +130,7 @@ impl<'a> Run<'_, 'a> {
             ("Some" | "Ok", 1) => arguments[0].opened(),
             (
                 "Object" | "Json" | "Parameters" | "take" | "to_value" | "to_vec" | "to_string"
-                | "to_string_pretty" | "ready" | "from" | "Borrowed" | "Owned",
+                | "to_string_pretty" | "ready" | "from" | "Borrowed" | "Owned" | "from_ref",
                 1,
             ) => arguments.remove(0),
             ("new" | "pin", 1) if matches!(path.owner(), "Box" | "Arc" | "Rc" | "Mutex") => {
@@ -172,6 +191,8 @@ impl<'a> Run<'_, 'a> {
                     result = self.coerce(result, ty, self.program.place(within, ty.at), within);
                 }
                 results.push(result);
+            } else {
+                arguments.iter().for_each(|argument| self.lose_sight_of(argument, at));
             }
         }
         arguments.iter().for_each(|argument| self.run_uncalled(argument, at));
@@ -223,8 +244,7 @@ impl<'a> Run<'_, 'a> {
     fn leave(&mut self, value: Value<'a>, body: &Expr) -> Value<'a> {
         self.demand(&value.needs);
         let frame = self.frames.pop().expect("a frame was pushed");
-        let last = (!crate::dispatch::diverges(body) && !super::control::fails(body))
-            .then(|| value.opened());
+        let last = (!diverges(body) && !fails(body)).then(|| value.opened());
         Value::any_of(last.into_iter().chain(frame.may_have_ended.then_some(frame.returned)))
             .needing(frame.needs)
     }

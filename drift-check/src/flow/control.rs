@@ -1,10 +1,9 @@
 //! Branches: which can be taken, and what a request needs to get past them.
 
-use super::eval::is_none;
 use super::value::{Shape, Value};
 use super::{Fact, Need, Node, Phase, Run, identity};
-use crate::dispatch::{diverges, rejects};
-use crate::ir::{Expr, Kind, Match, Pat};
+use crate::dispatch::{Key, diverges, fails};
+use crate::ir::{BinaryOp, Expr, Kind, Match, Pat};
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -12,13 +11,6 @@ pub(super) enum Taken {
     Always,
     Maybe,
     Never,
-}
-
-/// Whether a branch gives up on the request.
-pub(super) fn fails(body: &Expr) -> bool {
-    rejects(body)
-        || is_none(body)
-        || matches!(&body.tail().kind, Kind::Return(Some(value)) if is_none(value))
 }
 
 impl<'a> Run<'_, 'a> {
@@ -111,12 +103,16 @@ impl<'a> Run<'_, 'a> {
             .map(|event| event.node);
         let tested = test.sole_part().map(|(node, _)| node).filter(|_| is_pattern).or(compared);
         if taken == Taken::Maybe && fails(then) {
+            self.trace.is_screened |= self.screens(condition);
             let missing = test.options().iter().filter_map(|option| {
                 if let Shape::IsMissing(node) = option { Some(Need::Present(*node)) } else { None }
             });
             self.demand(&missing.collect::<Vec<_>>());
             // `if !MODES.contains(&mode) { return Err(..) }`
-            if let (Some(node), Kind::Not(_)) = (compared, &condition.kind) {
+            let events = &self.trace.events[first_event..];
+            if let (Some(node), Kind::Not(_)) = (compared, &condition.kind)
+                && !events.iter().any(|event| event.node == node && event.fact == Fact::Consulted)
+            {
                 self.demand(&[Need::Listed(node, condition.at)]);
             }
         } else if is_pattern
@@ -149,6 +145,21 @@ impl<'a> Run<'_, 'a> {
             Value::any_of(values)
         };
         if otherwise.is_some() { value } else { Value::unknown() }
+    }
+
+    /// `has_branch && !self.scoped.contains(name)`, before the match.
+    fn screens(&mut self, condition: &'a Expr) -> bool {
+        let (program, dispatcher) = (self.program, self.dispatcher);
+        let is_the_name = |expr: &'a Expr| {
+            Key::of(program, expr, dispatcher.function)
+                .is_some_and(|(key, _)| key == dispatcher.key)
+        };
+        self.phase != Phase::Arm
+            && self.frame().function == dispatcher.function
+            && matches!(condition.kind, Kind::Binary(BinaryOp::And, ..))
+            && condition.any(
+                |expr| matches!(expr.call(), Some(("contains", [_, item])) if is_the_name(item)),
+            )
     }
 
     /// In `if let .. = get("age_days") {..} else if let .. = get("age") {..}`, the second key is the
@@ -188,7 +199,14 @@ impl<'a> Run<'_, 'a> {
                 .fold(scrutinee.clone(), |value, step| self.field(&value, step));
             name.parts().into_iter().for_each(|(node, _)| self.log(node, at, Fact::IsName));
         }
+        // A match around the dispatch, on a method or a server's name, has other requests in its other arms.
+        let leads_to_own = |arm: &crate::ir::Arm| {
+            self.phase == Phase::Before
+                && arm.choices.iter().any(|choice| choice.name.is_some())
+                && self.holds_own(&arm.body)
+        };
         let own = matched.arms.iter().position(|arm| is_by_name && self.is_own(&arm.body));
+        let own = own.or_else(|| matched.arms.iter().position(leads_to_own));
         let mut arms = Vec::new();
         for arm in own.map_or(&matched.arms[..], |index| &matched.arms[index..=index]) {
             let taken =

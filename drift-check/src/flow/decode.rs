@@ -214,6 +214,9 @@ impl<'a> Run<'_, 'a> {
                 .collect();
             for &node in &nodes {
                 self.log(node, field.at, Fact::Read);
+                if field.ty.is_optional {
+                    self.log(node, field.at, Fact::Spare);
+                }
                 needs.extend(self.take_as(node, &field.ty, field.at));
             }
             nodes[1..]
@@ -248,6 +251,7 @@ impl<'a> Run<'_, 'a> {
             .find(|wire| std::ptr::eq(wire.field, field))
             .map(|wire| wire.name);
         let node = key.map_or(object, |key| self.tree.child(object, Step::Key(key)));
+        self.log(node, field.at, Fact::Taken);
         let (inner, place) = program.unwrapped(&field.ty, program.ty(id).place);
         let form = match program.named_type(inner, place) {
             _ if is_json(program, inner, place) => Form::Raw,

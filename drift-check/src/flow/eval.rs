@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::value::{Closure, Form, Shape, Value};
 use super::{Fact, MOST_STEPS, Need, Node, Phase, Run, Step};
-use crate::dispatch::rejects;
+use crate::dispatch::{is_none, rejects};
 use crate::ir::{BinaryOp, Expr, Kind, Path};
 use crate::source::Span;
 
@@ -32,7 +32,7 @@ impl<'a> Run<'_, 'a> {
                     .cloned()
                     .unwrap_or_else(Value::unknown);
                 if self.phase == Phase::Arm && self.frames.len() <= self.trace_depth() {
-                    value.parts().into_iter().for_each(|(node, _)| self.log(node, at, Fact::Used));
+                    self.mark_used(&value, at);
                 }
                 value
             }
@@ -44,7 +44,16 @@ impl<'a> Run<'_, 'a> {
             Kind::Macro { name, arguments } => self.macro_call(name, arguments, at),
             Kind::Field(base, name) => {
                 let base = self.eval(base);
-                self.field(&base, name)
+                let value = self.field(&base, name);
+                if self.phase == Phase::Arm && matches!(base.shape, Shape::Record(_)) {
+                    self.mark_used(&value, at);
+                }
+                value
+            }
+            // A range slices text or a list.
+            Kind::Index(base, range) if matches!(range.kind, Kind::Other(_)) => {
+                self.eval(range);
+                self.eval(base).without_constants()
             }
             Kind::Index(base, key) => {
                 let (base, key_at) = (self.eval(base), key.at);
@@ -140,6 +149,15 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
+    /// To mention a struct is not yet to use all that is in it.
+    fn mark_used(&mut self, value: &Value<'a>, at: Span) {
+        for option in value.options() {
+            if let Shape::Part(node, _) = option {
+                self.log(*node, at, Fact::Used);
+            }
+        }
+    }
+
     /// The depth of the frame that holds the arm, below which a variable cannot be one of the dispatcher's.
     fn trace_depth(&self) -> usize {
         self.frames
@@ -222,7 +240,10 @@ impl<'a> Run<'_, 'a> {
         ignores_case: bool,
         at: Span,
     ) {
-        let Some(texts) = with.texts() else { return self.accept_any_type(value, at) };
+        let Some(texts) = with.texts() else {
+            self.lose_sight_of(value, at);
+            return self.accept_any_type(value, at);
+        };
         for (node, form) in value.parts() {
             if form == Form::Raw {
                 self.log(node, at, Fact::TakenAs(Some("string")));
@@ -277,7 +298,16 @@ impl<'a> Run<'_, 'a> {
         for (node, _) in value.parts().into_iter().filter(|(_, form)| form.is_whole()) {
             self.log(node, at, Fact::Escapes(why()));
         }
+        self.lose_sight_of(value, at);
         self.run_uncalled(value, at);
+    }
+
+    /// The same, for parts that have been converted, and so have no more keys to read.
+    pub(super) fn lose_sight_of(&mut self, value: &Value<'a>, at: Span) {
+        for (node, form) in value.parts() {
+            let is_struct = matches!(form, Form::Decoded(_));
+            self.log(node, at, if is_struct { Fact::Taken } else { Fact::Consulted });
+        }
     }
 
     pub(super) fn field(&mut self, base: &Value<'a>, name: &str) -> Value<'a> {
@@ -357,8 +387,4 @@ impl<'a> Run<'_, 'a> {
         }
         items
     }
-}
-
-pub(super) fn is_none(expr: &Expr) -> bool {
-    expr.tail().path().is_some_and(|path| path.last() == "None")
 }

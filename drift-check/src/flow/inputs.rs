@@ -35,6 +35,20 @@ pub fn followed(program: &Program, function: FunctionId, key: Option<&Key>) -> V
         .collect()
 }
 
+/// Whether the input is a struct of the parameters themselves, rather than JSON or a call with JSON in it.
+pub fn is_typed(program: &Program, function: FunctionId, input: usize) -> bool {
+    let ty = &program.function(function).ir.inputs[input].ty;
+    let (ty, place) = program.unwrapped(ty, program.place(function, ty.at));
+    let is_named_so = ["Args", "Params", "Input"].iter().any(|end| ty.last().ends_with(end));
+    match program.named_type(ty, place) {
+        Some(id) => {
+            program.ty(id).derives("Deserialize")
+                && (is_named_so || !holds_json(program, ty, place))
+        }
+        None => is_named_so && !ty.last().contains("Tool"),
+    }
+}
+
 pub fn is_arguments_variable(program: &Program, function: FunctionId, local: LocalId) -> bool {
     let origin = program.origin(function, local);
     let is_typed_json =

@@ -3,6 +3,7 @@
 use super::value::{Form, Shape, Value};
 use super::{Fact, Need, Run, Step};
 use crate::ir::{Expr, Type};
+use crate::program::is_json_enum;
 use crate::source::Span;
 
 const KEEP_VALUE: &[&str] = &[
@@ -36,6 +37,7 @@ const KEEP_VALUE: &[&str] = &[
     "with_context",
     "as_bytes",
 ];
+const TAKE_A_VALUE: &[&str] = &["eq", "ne", "map_or", "ok_or", "or", "then_some", "unwrap_or"];
 const ONLY_LOOK: &[&str] = &["is_some", "is_ok", "is_err", "len", "count"];
 
 impl<'a> Run<'_, 'a> {
@@ -46,6 +48,7 @@ impl<'a> Run<'_, 'a> {
         turbofish: &'a [Type],
         arguments: &'a [Expr],
     ) -> Value<'a> {
+        self.note_context_keys(expr, arguments);
         let values: Vec<_> = arguments.iter().map(|argument| self.eval(argument)).collect();
         let within = self.frame().function;
         let is_of_interest = values.iter().any(|value| {
@@ -57,12 +60,13 @@ impl<'a> Run<'_, 'a> {
         self.with_key_at(expr, |this| {
             let callees = this.program.callees(expr, within);
             // A program's own `get` or `as_str` counts only on a receiver that is known to be its own.
-            let known =
-                if callees.is_empty() || this.program.type_of(&arguments[0], within).is_none() {
-                    this.known_method(name, turbofish, &values, expr.at)
-                } else {
-                    None
-                };
+            let own_type = || this.program.type_of(&arguments[0], within);
+            let is_a_json_method = |ty| is_json_enum(this.program.ty(ty));
+            let known = if callees.is_empty() || own_type().is_none_or(is_a_json_method) {
+                this.known_method(name, turbofish, &values, expr.at)
+            } else {
+                None
+            };
             known.unwrap_or_else(|| match callees.is_empty() {
                 true => this.unseen_method(name, &values, expr.at),
                 false => this.call_ours(&callees, turbofish, within, values, expr.at),
@@ -74,6 +78,7 @@ impl<'a> Run<'_, 'a> {
         match values {
             // It may be an accessor of another crate's envelope, as in `request.arguments()`.
             [receiver] => {
+                self.lose_sight_of(receiver, at);
                 let raw = receiver.parts().into_iter().filter(|(_, form)| form.is_whole());
                 raw.for_each(|(node, _)| {
                     self.log(node, at, Fact::Opaque(format!("`{name}` is called on it")))
@@ -101,6 +106,16 @@ impl<'a> Run<'_, 'a> {
         let (receiver, rest) = values.split_first()?;
         let is_followed = !receiver.parts().is_empty()
             || receiver.options().iter().any(|option| matches!(option, Shape::Record(_)));
+        // `store.find(args)` and `tools.inspect(args)` only share their names with adapters.
+        let is_given_json = |value: &Value| {
+            value
+                .options()
+                .iter()
+                .any(|option| matches!(option, Shape::Part(_, form) if form.is_whole()))
+        };
+        if !is_followed && rest.iter().any(is_given_json) && !TAKE_A_VALUE.contains(&name) {
+            return None;
+        }
         Some(match (name, rest) {
             _ if KEEP_VALUE.contains(&name) => {
                 // What builds an error may show the arguments, but reads no parameter for the call.
@@ -125,6 +140,7 @@ impl<'a> Run<'_, 'a> {
             }
             (_, []) if ONLY_LOOK.contains(&name) => Value::unknown(),
             ("take", []) => receiver.clone(),
+            ("then_some", [value]) => value.opened().without_constants(),
             ("unwrap" | "expect", _) => {
                 self.demand(&receiver.needs);
                 receiver.opened()
@@ -235,11 +251,14 @@ impl<'a> Run<'_, 'a> {
                 self.write(receiver, key, value.first().unwrap_or(&Value::unknown()), at);
                 Value::unknown()
             }
-            ("iter" | "into_iter" | "iter_mut" | "keys" | "values" | "values_mut", []) => self
-                .convert(receiver.clone(), |this, node, form| {
+            // To read a value by one of these is to compute a key, which is noted then.
+            ("keys", []) => Value::unknown(),
+            ("iter" | "into_iter" | "iter_mut" | "values" | "values_mut", []) => {
+                self.convert(receiver.clone(), |this, node, form| {
                     this.items(&Value::part(node, form), at);
                     Value::part(node, if form.is_whole() { Form::Items } else { form })
-                }),
+                })
+            }
             ("first" | "last" | "next", []) => Value::any_of(self.items(receiver, at)),
             ("to_lowercase" | "to_uppercase" | "to_ascii_lowercase" | "to_ascii_uppercase", []) => {
                 self.convert(receiver.clone(), |_, node, form| {

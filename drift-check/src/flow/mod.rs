@@ -199,7 +199,9 @@ impl<'r, 'a> Run<'r, 'a> {
         let (route, table) = (self.route, self.dispatcher.function);
         self.phase = Phase::Arm;
         self.trace.has_arrived = true;
-        let arguments = self.root(table, "table".to_owned(), true);
+        self.trace.has_json = true;
+        let node = self.tree.root(table, "table".to_owned());
+        let arguments = Value::part(node, Form::Raw);
         let mut closure = None;
         route.branch.body.walk(&mut |expr| {
             closure = closure.or(matches!(expr.kind, Kind::Closure { .. }).then_some(expr))
@@ -213,9 +215,16 @@ impl<'r, 'a> Run<'r, 'a> {
             self.frames.pop();
         } else {
             for &handler in &route.calls {
-                let inputs = inputs::followed(self.program, handler, None)
-                    .into_iter()
-                    .map(|input| input.map_or_else(Value::unknown, |_| arguments.clone()));
+                let given = |(index, input): (usize, Option<bool>)| match input {
+                    None => Value::unknown(),
+                    // The table deserializes the arguments on the handler's behalf.
+                    Some(false) if inputs::is_typed(self.program, handler, index) => {
+                        Value::part(node, Form::Deserialized).needing([Need::Converts(node)])
+                    }
+                    Some(_) => arguments.clone(),
+                };
+                let inputs = inputs::followed(self.program, handler, None);
+                let inputs = inputs.into_iter().enumerate().map(given);
                 results.push(self.enter(handler, inputs.collect(), 0));
             }
         }

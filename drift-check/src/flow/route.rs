@@ -56,6 +56,12 @@ impl<'a> Run<'_, 'a> {
             .any(|branch| identity(branch.body) == identity(body))
     }
 
+    pub(super) fn holds_own(&self, body: &Expr) -> bool {
+        let own = &self.route.branch;
+        self.frames.last().is_some_and(|frame| frame.function == own.function)
+            && body.any(|inner| identity(inner) == identity(own.body))
+    }
+
     /// Runs a branch that is known to be taken, or not known not to be.
     pub(super) fn body(
         &mut self,

@@ -70,10 +70,14 @@ pub struct Trace {
     pub handed: Vec<(FunctionId, Node)>,
     /// The parts that a caller passes to the dispatcher.
     pub dispatched: Vec<Node>,
+    /// The texts that the arm passes to a context object, which may hold arguments under them.
+    pub asked_for: Vec<(String, Span)>,
     /// The object that holds the arguments, where an enum's variant says so.
     pub arguments: Option<Node>,
     /// Whether some input is known to be JSON, rather than a map of strings.
     pub has_json: bool,
+    /// Whether some calls are refused before the match, for names that only a run could tell.
+    pub is_screened: bool,
     pub has_arrived: bool,
     pub gave_up: bool,
 }
@@ -115,6 +119,12 @@ pub enum Fact {
     },
     /// Part of its text is looked at, so it may take values that are nowhere spelled out.
     Searched,
+    /// It is compared with something unknown, or handed to code that may do so.
+    Consulted,
+    /// It fills an optional field of a struct, which the code may or may not look at.
+    Spare,
+    /// The code looks at that field; or, of the struct, that it may look at any.
+    Taken,
     /// It goes where it cannot be followed.
     Escapes(String),
     /// A method that cannot be seen is called on it. That says nothing about the parts inside it.

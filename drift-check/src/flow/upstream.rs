@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::{Fact, Flow, Run, Tree};
 use crate::dispatch::Dispatcher;
-use crate::ir::Expr;
-use crate::program::{FunctionId, Program};
+use crate::program::Program;
 
 /// How many wrappers are looked at.
 const HIGHEST: usize = 2;
@@ -19,7 +18,7 @@ impl Flow {
         let Some(route) = dispatcher.routes.first() else { return keys };
         let branches = super::branches(dispatcher);
         for _ in 0..HIGHEST {
-            level = callers(program, &level);
+            level = program.callers(&level);
             level.retain(|caller| {
                 dispatcher.routes.iter().all(|route| !route.calls.contains(caller))
             });
@@ -40,26 +39,4 @@ impl Flow {
         }
         keys
     }
-}
-
-fn callers<'a>(program: &Program<'a>, callees: &[FunctionId]) -> Vec<FunctionId> {
-    let is_named_so = |expr: &Expr| {
-        expr.call().is_some_and(|(name, _)| {
-            callees.iter().any(|&callee| program.function(callee).ir.name == name)
-        })
-    };
-    let calls_one = |id, expr: &'a Expr| {
-        is_named_so(expr) && program.callees(expr, id).iter().any(|callee| callees.contains(callee))
-    };
-    program
-        .functions()
-        .filter(|&(id, function)| {
-            !callees.contains(&id)
-                && callees
-                    .iter()
-                    .any(|&callee| program.links(function.krate, program.function(callee).krate))
-                && function.ir.body.any(|expr| calls_one(id, expr))
-        })
-        .map(|(id, _)| id)
-        .collect()
 }

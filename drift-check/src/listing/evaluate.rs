@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::derived::derived_schema;
 use super::{UNKNOWN, field};
 use crate::ir::{BinaryOp, Expr, Kind, Pat, Path, TypeShape};
 use crate::program::{Def, FunctionId, Program};
@@ -101,7 +102,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         if self.steps > MOST_STEPS || self.bytes > MOST_BYTES || self.frame().returned.is_some() {
             return unknown();
         }
-        let value = self.compute(expr);
+        let (program, function) = (self.program, self.frame().function);
+        let value = derived_schema(program, expr, function).unwrap_or_else(|| self.compute(expr));
         if matches!(
             expr.kind,
             Kind::Local(_) | Kind::Path(_) | Kind::Method { .. } | Kind::Macro { .. }
@@ -251,6 +253,10 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             Some(&constant) if self.program.function(constant).is_constant => {
                 self.run(constant, Vec::new())
             }
+            // `input_schema: read_schema`, to be called when the list is sent.
+            Some(&function) if self.program.function(function).ir.inputs.is_empty() => {
+                self.run(function, Vec::new())
+            }
             _ if matches!(path.last(), "None" | "Null") => Value::Null,
             _ => self.variant_name(path).map_or_else(unknown, Value::from),
         }
@@ -267,6 +273,11 @@ impl<'p, 'a> Evaluator<'p, 'a> {
                 .origin(function, local)
                 .value
                 .map_or_else(unknown, |closure| self.apply(closure, values));
+        }
+        if let (Kind::Call { callee, .. }, []) = (&expr.kind, arguments)
+            && let Kind::Field(..) = callee.kind
+        {
+            return self.eval(callee);
         }
         // `registry.register(name, description, schema, handler)`
         if let (Kind::Method { .. }, [_, name, description, schema, _], 1) =

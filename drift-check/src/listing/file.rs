@@ -63,7 +63,7 @@ pub fn read_file<'a>(path: &Path, sources: &Sources) -> Result<Vec<Tool<'a>>, Er
     entries.into_iter().enumerate().map(tool).collect()
 }
 
-fn unwrap<'v>(value: &'v Value, entries: &mut Vec<&'v Value>) {
+pub(super) fn unwrap<'v>(value: &'v Value, entries: &mut Vec<&'v Value>) {
     let inner = field(
         value,
         &[

@@ -25,6 +25,7 @@ pub(super) fn converts(name: &str) -> bool {
         "as_ref",
         "as_slice",
         "as_str",
+        "build",
         "clone",
         "cloned",
         "copied",
@@ -90,6 +91,21 @@ impl<'a> Evaluator<'_, 'a> {
                 other => self.apply(function, vec![other]),
             };
         }
+        if let ("or_insert" | "or_insert_with" | "or_default", [entry, fresh @ ..]) =
+            (name, arguments)
+        {
+            let fresh = match fresh {
+                [make] if name == "or_insert_with" => self.apply(make, Vec::new()),
+                [value] => self.eval(value),
+                _ => Value::Null,
+            };
+            let Some(slot) = self.slot(entry) else { return unknown() };
+            if slot.is_null() {
+                *slot = fresh;
+            }
+            return slot.clone();
+        }
+        let is_a_tool = owner.contains("Tool") || owner.contains("Function");
         let is_map = owner.ends_with("Map") || owner == "JsonObject";
         let mut values: Vec<_> = arguments.iter().map(|argument| self.eval(argument)).collect();
         match (name, &mut values[..]) {
@@ -110,6 +126,22 @@ impl<'a> Evaluator<'_, 'a> {
                 }) =>
             {
                 as_map(list.take())
+            }
+            // rust-mcp-sdk's `ToolInputSchema::new(required, properties, ..)`
+            ("new", [required, properties, ..]) if owner.ends_with("InputSchema") => {
+                let mut schema = json!({"type": "object"});
+                if !properties.is_null() {
+                    schema["properties"] = properties.take();
+                }
+                if *required != json!([]) {
+                    schema["required"] = required.take();
+                }
+                schema
+            }
+            ("new" | "default" | "builder", []) if is_a_tool => json!({"name": UNKNOWN}),
+            ("new" | "builder", [name @ Value::String(_)]) if is_a_tool => json!({"name": name}),
+            ("new", [name @ Value::String(_), description @ Value::String(_)]) if is_a_tool => {
+                json!({"name": name, "description": description})
             }
             ("new" | "collect", [inner]) => inner.take(),
             ("new" | "new_with_raw", parts) if owner.contains("Tool") => {
@@ -147,6 +179,10 @@ impl<'a> Evaluator<'_, 'a> {
             ) => {
                 self.slot(&arguments[0]).into_iter().for_each(|target| add(target, name, added));
                 Value::Null
+            }
+            ("remove" | "shift_remove" | "swap_remove", [Value::Object(_), Value::String(key)]) => {
+                let object = self.slot(&arguments[0]).and_then(Value::as_object_mut);
+                object.and_then(|object| object.remove(key)).unwrap_or_default()
             }
             // A builder of another crate: `.with_title("..")`, `.annotate(..)`, `.read_only(true)`.
             (_, [Value::Object(fields), value])

@@ -1,15 +1,17 @@
 //! The hand-written list of tools, from the source or from a saved file.
 
+mod derived;
+mod embedded;
 mod evaluate;
 mod file;
 mod methods;
 mod places;
 mod source;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use self::file::read_file;
-pub use self::source::read_source;
+pub use self::source::{defined_by, read_source};
 use crate::ir::{Expr, Kind};
 use crate::program::FunctionId;
 use crate::source::Span;
@@ -39,8 +41,11 @@ impl<'a> Tool<'a> {
         let definition = field(value, &["function", "toolspec"])
             .filter(|inner| inner.is_object())
             .unwrap_or(value);
-        let name = text(field(definition, &["name"])?)
-            .filter(|name| !name.is_empty() && !name.contains(char::is_whitespace))?;
+        // Where `name` is a title, `id` is what a call gives.
+        let name = ["name", "id"]
+            .iter()
+            .map_while(|key| text(field(definition, &[key])?))
+            .find(|name| !name.is_empty() && !name.contains(char::is_whitespace))?;
         let description = field(definition, &["description", "desc"]);
         let schema = field(
             definition,
@@ -52,15 +57,18 @@ impl<'a> Tool<'a> {
                 "paramsschema",
                 "parametersschema",
                 "inputschemajson",
-                "params",
+                "argumentschema",
+                "argsschema",
             ],
-        );
+        )
+        // A job or a rule may have a name, a description and a map of `params` too.
+        .or(field(definition, &["params"]).filter(|params| *params != &json!({})));
         let schema = match schema.map(|schema| field(schema, &["json"]).unwrap_or(schema)) {
             Some(Value::String(json)) if json != UNKNOWN => serde_json::from_str(json).ok()?,
             Some(schema @ Value::Object(_))
                 if description.is_some() || schema["type"] == "object" =>
             {
-                schema.clone()
+                as_schema(schema)
             }
             Some(Value::Null) | None
                 if value.get("type").is_some_and(|kind| kind == "function") =>
@@ -107,6 +115,18 @@ impl<'a> Tool<'a> {
         });
         place.unwrap_or(self.at)
     }
+}
+
+/// Some programs keep only the properties with each tool, and wrap them when the list is sent.
+fn as_schema(written: &Value) -> Value {
+    let fields = || written.as_object().into_iter().flatten();
+    let is_a_property =
+        |value: &Value| value == UNKNOWN || value.get("type").is_some_and(|ty| !ty.is_object());
+    let has_properties = written.get("properties").is_some() || written["type"].is_string();
+    if has_properties || !fields().any(|(_, value)| value.is_object() && is_a_property(value)) {
+        return written.clone();
+    }
+    json!({"type": "object", "properties": written, "required": UNKNOWN})
 }
 
 /// The first of the fields, whether it is written `input_schema` or `inputSchema`.

@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::evaluate::Evaluator;
+use super::embedded::read_embedded;
+use super::evaluate::{Evaluator, unknown};
 use super::{Tool, plain};
-use crate::ir::{Expr, Kind};
+use crate::dispatch::{Key, Root};
+use crate::ir::{Expr, Kind, Type};
 use crate::program::{FunctionId, Program};
 
 /// How many helpers may stand between a tool's name and its definition.
@@ -23,8 +25,10 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
         let names: HashSet<_> =
             writers.iter().map(|&id| program.function(id).ir.name.as_str()).collect();
         let calls_one = |id, expr: &'a Expr| {
-            expr.call().is_some_and(|(name, _)| names.contains(name))
-                && program.callees(expr, id).iter().any(|callee| writers.contains(callee))
+            expr.call().is_some_and(|(name, arguments)| {
+                names.contains(name)
+                    && (gives_a_list(program, id) || arguments.iter().any(is_spelled_out))
+            }) && program.callees(expr, id).iter().any(|callee| writers.contains(callee))
         };
         let callers: Vec<_> = program
             .functions()
@@ -38,7 +42,7 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
 
     let mut tools: Vec<Tool> = Vec::new();
     let (mut by_literal, mut computed, mut returned) = (HashMap::new(), Vec::new(), Vec::new());
-    for writer in writers {
+    for &writer in &writers {
         let (definitions, list) = Evaluator::new(program).definitions(writer);
         returned.extend(list.iter().filter_map(Tool::from_json));
         for (value, definition) in definitions {
@@ -79,9 +83,63 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
             tool.schema = finished.schema;
         }
     }
+    for writer in writers {
+        tools.extend(by_name(program, writer, &tools));
+    }
+    let embedded = read_embedded(program).into_iter();
     let mut names: HashSet<_> = tools.iter().map(|tool| tool.name.clone()).collect();
-    tools.extend(computed.into_iter().filter(|tool| names.insert(tool.name.clone())));
+    tools.extend(
+        computed.into_iter().chain(embedded).filter(|tool| names.insert(tool.name.clone())),
+    );
     tools.extend(program.functions().filter_map(|(id, _)| from_methods(program, id)));
+    tools
+}
+
+/// A caller is worth running only if it may change the list, or gives a helper something to write.
+fn gives_a_list(program: &Program, function: FunctionId) -> bool {
+    let ir = program.function(function).ir;
+    let is_listlike = |ty: &Type| {
+        let mut types = std::iter::successors(Some(ty), |ty| ty.arguments.first());
+        types.any(|ty| {
+            matches!(ty.last(), "Vec" | "[]" | "Value")
+                || ty.last().contains("Tool")
+                || ty.last().contains("Def")
+        })
+    };
+    ir.name.contains("tool") || ir.output.iter().any(is_listlike)
+}
+
+fn is_spelled_out(argument: &Expr) -> bool {
+    argument.any(|part| {
+        part.text().is_some()
+            || part.path().is_some_and(|path| !path.last().contains(char::is_lowercase))
+    })
+}
+
+/// `fn describe(name: &str) -> Tool`, run for each name that it matches on.
+fn by_name<'a>(program: &Program<'a>, writer: FunctionId, known: &[Tool]) -> Vec<Tool<'a>> {
+    let ir = program.function(writer).ir;
+    let mut tools = Vec::new();
+    ir.body.walk(&mut |expr| {
+        let Kind::Match(matched) = &expr.kind else { return };
+        let Some((Key { root: Root::Input(input), .. }, _)) =
+            Key::of(program, &matched.scrutinee, writer)
+        else {
+            return;
+        };
+        for arm in &matched.arms {
+            for spelling in arm.choices.iter().filter_map(|choice| choice.name.as_ref()) {
+                let is_new = |name: &String| known.iter().all(|tool| tool.name != *name);
+                let Some(name) = program.text(spelling, writer).filter(is_new) else { continue };
+                let mut inputs = vec![unknown(); input];
+                inputs.push(name.as_str().into());
+                let tool = Tool::from_json(&Evaluator::new(program).run(writer, inputs));
+                let placed =
+                    |tool| Tool { at: spelling.at, definition: Some((writer, &arm.body)), ..tool };
+                tools.extend(tool.filter(|tool| tool.name == name).map(placed));
+            }
+        }
+    });
     tools
 }
 
@@ -91,7 +149,11 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
         Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
         Kind::Call { callee, arguments } => {
             return arguments.len() >= 3
-                && callee.path().is_some_and(|path| path.owner() == "Tool");
+                && callee.path().is_some_and(|path| path.owner().contains("Tool"));
+        }
+        Kind::Method { name, arguments, .. } if arguments.len() == 2 => {
+            let key = plain(name.trim_start_matches("with_"));
+            return matches!(key.as_str(), "schema" | "inputschema" | "parameters");
         }
         Kind::Method { arguments, .. } => {
             return matches!(&arguments[..], [_, name, description, _, _] if name.text().and(description.text()).is_some_and(|text| text.contains(' ')));
@@ -107,6 +169,11 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
             .any(|key| plain(key).contains("schema") || matches!(*key, "parameters" | "params"))
 }
 
+/// The tool that a method such as `definition` returns.
+pub fn defined_by<'a>(program: &Program<'a>, method: FunctionId) -> Option<Tool<'a>> {
+    Tool::from_json(&Evaluator::new(program).run(method, Vec::new()))
+}
+
 /// A type that describes itself, with methods such as `name`, `description` and `parameters`.
 fn from_methods<'a>(program: &Program<'a>, name: FunctionId) -> Option<Tool<'a>> {
     let function = program.function(name);
@@ -119,7 +186,9 @@ fn from_methods<'a>(program: &Program<'a>, name: FunctionId) -> Option<Tool<'a>>
             .next()
             .map(|method| Evaluator::new(program).run(method, Vec::new()))
     };
-    let schema = run(&["input_schema", "parameters_schema", "parameters", "schema"])?;
+    let schema = run(&["input_schema", "parameters_schema", "parameters", "schema"]);
+    // A method that gives the whole definition has been run as a writer.
+    let schema = schema.filter(|schema| Tool::from_json(schema).is_none())?;
     let value: Value =
         json!({"name": run(&["name"]), "description": run(&["description"]), "schema": schema});
     Some(Tool {

@@ -9,7 +9,7 @@ use syn::{Attribute, Ident, ImplItem, TraitItem, UseTree, Visibility};
 use super::type_def::{derives, options, text_value};
 use super::{Lower, ModuleFile};
 use crate::cfg::Cfg;
-use crate::ir::{Item, ItemKind, Module, TypeDef, TypeShape};
+use crate::ir::{Item, ItemKind, Module, Type, TypeDef, TypeShape};
 
 pub(super) fn name(ident: &Ident) -> String {
     let name = ident.to_string();
@@ -28,6 +28,17 @@ pub(super) fn cfg(attrs: &[Attr]) -> Option<Cfg> {
         |attr: &Attr| attr.meta.path().segments.last().is_some_and(|last| last.ident == "test");
     Some(Cfg::parse(attrs.iter().filter_map(Attr::cfg_predicate)))
         .filter(|cfg| !cfg.is_test_only() && !attrs.iter().any(is_test))
+}
+
+/// Gives the inputs that are written `Self::Alias` the type that it stands for.
+fn spell_out(members: &mut [Item], alias: &str, target: &Type) {
+    for member in members {
+        let ItemKind::Function(function) = &mut member.kind else { continue };
+        for input in function.inputs.iter_mut().filter(|input| input.ty.segments == ["Self", alias])
+        {
+            input.ty = Type { at: input.ty.at, ..target.clone() };
+        }
+    }
 }
 
 impl Lower<'_> {
@@ -211,7 +222,12 @@ impl Lower<'_> {
             }
             _ => None,
         });
-        let items = items.collect();
+        let mut items: Vec<_> = items.collect();
+        for item in &block.items {
+            if let ImplItem::Type(alias) = item {
+                spell_out(&mut items, &name(&alias.ident), &self.ty(&alias.ty));
+            }
+        }
         ItemKind::Impl {
             owner: self.ty(&block.self_ty),
             implements: block.trait_.as_ref().map(|(path, _)| self.path(path)),

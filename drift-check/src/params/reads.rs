@@ -16,6 +16,10 @@ pub struct Reads {
     pub open: Option<(Span, String)>,
     /// The same, for code that runs before the arm, for every name.
     pub open_before: Option<(Span, String)>,
+    /// And for code that runs after it.
+    pub open_after: Option<(Span, String)>,
+    /// The keys that the arm asks a context object for.
+    pub asked_for: Vec<(String, Span)>,
     /// Whether an object that holds the arguments was found.
     pub is_by_name: bool,
     /// Whether, without one, the arm passes other variables on.
@@ -34,6 +38,8 @@ pub struct Read {
     pub is_own: bool,
     /// Whether code that runs for every name reads it.
     pub is_common: bool,
+    /// Whether it only fills an optional field that the code never looks at.
+    pub is_spare: bool,
     /// The key that it is a fallback or another spelling for.
     pub stands_in_for: Option<String>,
     /// The JSON types that it is read as, unless any will do.
@@ -181,10 +187,10 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
             } else {
                 holds_arguments(event.node)
             } {
-                let slot = if event.phase == Phase::Before {
-                    &mut reads.open_before
-                } else {
-                    &mut reads.open
+                let slot = match event.phase {
+                    Phase::Before => &mut reads.open_before,
+                    Phase::Arm => &mut reads.open,
+                    Phase::After => &mut reads.open_after,
                 };
                 slot.get_or_insert((event.at, why.clone()));
             }
@@ -210,9 +216,12 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
                     read.at = event.at;
                 }
                 read.is_certain |= event.fact == Fact::Read && !written.contains(key);
-                read.is_own |= event.phase == Phase::Arm;
+                // What is read before the match may never get as far as this arm.
+                read.is_own |=
+                    event.phase == Phase::Arm && !(trace.is_screened && event.fact == Fact::Used);
                 read.is_common |= event.phase != Phase::Arm;
             }
+            Fact::Spare => read.is_spare = true,
             Fact::IsName => _ = names.insert(key),
             Fact::Searched => _ = searched.insert(key),
             Fact::StandsInFor(main) => read.stands_in_for = key_of(*main).map(str::to_owned),
@@ -231,6 +240,11 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
     reads.params.retain(|read| !names.contains(read.name.as_str()));
     for read in &mut reads.params {
         let is_about_it = |node: &Node| key_of(*node) == Some(&read.name);
+        read.is_spare = read.is_spare
+            && !trace.events.iter().any(|event| {
+                event.fact == Fact::Taken
+                    && (is_about_it(&event.node) || objects.contains(&event.node))
+            });
         let is_callers = !written.contains(read.name.as_str());
         read.is_required = is_callers
             && trace
@@ -252,6 +266,7 @@ fn summarize(tree: &Tree, trace: &Trace, objects: &[Node], is_json: bool) -> Rea
             read.types.clear();
         }
     }
+    reads.asked_for = trace.asked_for.clone();
     reads.handlers = trace
         .handed
         .iter()

@@ -1,6 +1,7 @@
 //! Which function a call reaches. Methods need types, which are inferred as far as they are written.
 
 use super::{Def, FunctionId, Place, Program, TypeId};
+use crate::dispatch::diverges;
 use crate::ir::{Expr, Kind, Type, TypeShape};
 
 /// Types that a method call sees through, or that are opened on the way to one.
@@ -110,6 +111,29 @@ impl<'a> Program<'a> {
         self.callees_within(expr, within, DEEPEST)
     }
 
+    /// The other functions that call one of these. It takes a walk over the whole program.
+    pub fn callers(&self, callees: &[FunctionId]) -> Vec<FunctionId> {
+        let is_named_so = |expr: &Expr| {
+            expr.call().is_some_and(|(name, _)| {
+                callees.iter().any(|&callee| self.function(callee).ir.name == name)
+            })
+        };
+        let calls_one = |id, expr: &'a Expr| {
+            is_named_so(expr)
+                && self.callees(expr, id).iter().any(|callee| callees.contains(callee))
+        };
+        self.functions()
+            .filter(|&(id, function)| {
+                !callees.contains(&id)
+                    && callees
+                        .iter()
+                        .any(|&callee| self.links(function.krate, self.function(callee).krate))
+                    && function.ir.body.any(|expr| calls_one(id, expr))
+            })
+            .map(|(id, _)| id)
+            .collect()
+    }
+
     /// The struct or enum that `expr` gives, behind any wrappers.
     pub fn type_of(&self, expr: &'a Expr, within: FunctionId) -> Option<TypeId> {
         if let Inferred::Ours(id) = self.infer(expr, within, DEEPEST) { Some(id) } else { None }
@@ -199,6 +223,14 @@ impl<'a> Program<'a> {
             }
             Kind::Field(base, name) => self.field(self.infer(base, within, fuel), name, within),
             Kind::Try(inner) => self.infer(inner, within, fuel),
+            // `match store { Some(store) => store, None => return }`
+            Kind::Match(matched) => {
+                let mut arms = matched.arms.iter().filter(|arm| !diverges(&arm.body));
+                match (arms.next(), arms.next()) {
+                    (Some(only), None) => self.infer(&only.body, within, fuel),
+                    _ => Inferred::Unknown,
+                }
+            }
             Kind::Block(steps) => {
                 steps.last().map_or(Inferred::Unknown, |last| self.infer(last, within, fuel))
             }

@@ -1,6 +1,6 @@
 //! Which types are JSON, or carry it.
 
-use super::{Place, Program};
+use super::{Place, Program, TypeInfo};
 use crate::ir::{Type, TypeShape};
 
 pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
@@ -11,9 +11,15 @@ pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
         }
         (name, _) => {
             matches!(name, "Value" | "JsonValue" | "JsonObject" | "JsonMap" | "Json" | "RawValue")
-                && program.named_type(ty, place).is_none()
+                && program.named_type(ty, place).is_none_or(|id| is_json_enum(program.ty(id)))
         }
     }
+}
+
+/// A program's own JSON type. Its `get` and `as_str` are taken to mean what serde_json's do.
+pub fn is_json_enum(ty: &TypeInfo) -> bool {
+    let has = |start| ty.variants().iter().any(|variant| variant.name.starts_with(start));
+    ty.ir.name.contains("Json") && has("Obj") && has("Null")
 }
 
 /// JSON, or a struct with JSON in a field, such as a tool call.

@@ -107,7 +107,7 @@ impl DispatcherEntry {
                     .any(|&action| wiring.actions.all[action].declared.get(key).is_some())
             };
             let entry = &mut actions[index];
-            entry.open |= reads.open.is_some();
+            entry.open |= reads.open.is_some() || reads.open_after.is_some();
             for read in
                 reads.params.iter().filter(|read| read.is_certain && read.stands_in_for.is_none())
             {

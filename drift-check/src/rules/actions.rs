@@ -1,6 +1,6 @@
 //! Rules about described actions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crewmaster_syntax::{Rule, nearest};
 
@@ -28,6 +28,8 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
     let undescribed = wiring.routes().filter(|(_, _, link)| matches!(link, Link::Undescribed(_)));
     let undescribed: Vec<_> =
         undescribed.filter_map(|(_, route, _)| route.label.name.text()).collect();
+    let unpaired = wiring.routes().filter(|(_, _, link)| matches!(link, Link::Unpaired(_)));
+    let unpaired: Vec<_> = unpaired.map(|(_, route, _)| &route.label.name).collect();
     let mut findings = Vec::new();
     for (action, routes) in
         routed(wiring).into_iter().filter(|(action, _)| action.holder != Holder::Tool)
@@ -40,17 +42,31 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
                 !std::ptr::eq(&wiring.actions.all[other], action)
                     && clash(wiring, action, &wiring.actions.all[other])
             });
-            let finding = match fallback_that_may_serve(wiring, action) {
+            let elsewhere = wiring.actions.elsewhere.get(name);
+            let doubt = (elsewhere.map(|&at| (at, "this code takes the name, and may serve it")))
+                .or_else(|| {
+                    Some((
+                        fallback_that_may_serve(wiring, action)?,
+                        "names that no arm takes are handed on here",
+                    ))
+                })
+                .or_else(|| {
+                    Some((
+                        list_of_others(wiring, action)?,
+                        "most names of this list have no arm, so other code may serve it",
+                    ))
+                });
+            let finding = match doubt {
                 _ if is_copy && wiring.routes().any(|(_, route, _)| route.label.name == *name) => {
                     continue;
                 }
-                _ if wiring.is_respelled(name) => continue,
-                Some(at) => Finding::new(
+                _ if wiring.is_respelled(name) || unpaired.contains(&name) => continue,
+                Some((at, why)) => Finding::new(
                     Rule::Unchecked,
                     action.at,
                     format!("cannot tell whether `{name}` is dispatched"),
                 )
-                .see(at, "names that no arm takes are handed on here")
+                .see(at, why)
                 .help("give it an arm, or write `allow = [unchecked]` on the action"),
                 None => {
                     let removal = if *name == action.name {
@@ -93,6 +109,20 @@ fn fallback_that_may_serve(wiring: &Wiring, action: &Action) -> Option<Span> {
         .functions()
         .any(|(id, function)| is_elsewhere(id) && function.ir.body.any(mentions));
     (is_mentioned || wiring.program.function(handler).implements.is_some()).then_some(fallback)
+}
+
+/// The function that lists the action, if it lists three or more, and few of them are dispatched.
+fn list_of_others(wiring: &Wiring, action: &Action) -> Option<Span> {
+    let is_beside =
+        |other: &&Action| other.holder == Holder::List && other.function == action.function;
+    let listed: HashSet<_> =
+        wiring.actions.all.iter().filter(is_beside).map(|other| &other.name).collect();
+    let served: HashSet<_> = wiring.routes().map(|(_, route, _)| &route.label.name).collect();
+    let at = wiring.program.function(action.function).ir.at;
+    (at.file == action.at.file
+        && listed.len() > 2
+        && listed.intersection(&served).count() * 3 <= listed.len())
+    .then_some(at)
 }
 
 /// Whether the two can be in one program, in one namespace.

@@ -4,7 +4,7 @@ use crewmaster_syntax::Rule;
 
 use super::Finding;
 use crate::actions::{Action, Holder};
-use crate::dispatch::{Case, Dispatcher, Name, Route, Unreachable};
+use crate::dispatch::{Case, Dispatcher, Name, Route, Unreachable, declines};
 use crate::ir::{Expr, Kind};
 use crate::source::Span;
 use crate::wiring::{Link, Wiring};
@@ -13,6 +13,11 @@ pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
     let finding = |(dispatcher, route, link): (&Dispatcher, &Route, &Link)| {
         let (Link::Undescribed(reached), None) = (link, &route.unreachable) else { return None };
         let name = &route.label.name;
+        // A list has no `ignore`, for the names that an arm only turns down.
+        let is_a_list = wiring.actions.all.iter().all(|action| action.holder == Holder::List);
+        if is_a_list && declines(route.branch.body) {
+            return None;
+        }
         let finding = if let Some(at) = macro_that_may_describe(wiring, dispatcher, route) {
             Finding::new(
                 Rule::Unchecked,
@@ -32,6 +37,12 @@ pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
             )
             .see(at, "this may define it, in a way that cannot be read")
             .help("save the server's own list of tools, and pass it with `--catalog`")
+        } else if is_a_list && is_mostly_unlisted(wiring, dispatcher) {
+            let message = format!(
+                "cannot tell whether `{name}` is described: the list that was found lacks most names of its dispatcher"
+            );
+            Finding::new(Rule::Unchecked, route.label.at, message)
+                .help("save the server's own list of tools, and pass it with `--catalog`")
         } else {
             let subject =
                 if *name == Name::Unreadable { "this arm".to_owned() } else { format!("`{name}`") };
@@ -51,6 +62,13 @@ pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
         finding.action(name).unless(wiring.allowed(dispatcher))
     };
     wiring.routes().filter_map(finding).collect()
+}
+
+/// Then the real list is elsewhere: in a prompt, say. A saved one is known to be whole.
+fn is_mostly_unlisted(wiring: &Wiring, dispatcher: &Dispatcher) -> bool {
+    let is_unlisted = |route: &&Route| wiring.actions.named(&route.label.name).is_empty();
+    let unlisted = dispatcher.routes.iter().filter(is_unlisted).count();
+    !wiring.actions.is_complete && unlisted > 3 && unlisted * 3 > dispatcher.routes.len() * 2
 }
 
 fn advise(
@@ -365,6 +383,21 @@ pub fn unverified(wiring: &Wiring) -> Vec<Finding> {
         .help("use one constant in both places, or write `allow = [unchecked]` on the action")
         .unless(&action.allow)?
         .unless(wiring.allowed(dispatcher))
+    };
+    wiring.routes().filter_map(finding).collect()
+}
+
+pub fn unpaired(wiring: &Wiring) -> Vec<Finding> {
+    let finding = |(_, route, link): (&Dispatcher, &Route, &Link)| {
+        let (Link::Unpaired(action), name) = (link, &route.label.name) else { return None };
+        let finding = Finding::new(
+            Rule::Unchecked,
+            route.label.at,
+            format!("cannot tell which list describes this `{name}`"),
+        )
+        .see(wiring.actions.all[*action].at, "this entry seems to be another dispatcher's")
+        .help("audit this server alone, with `--dispatch` and `--catalog`");
+        Some(finding.action(name))
     };
     wiring.routes().filter_map(finding).collect()
 }

@@ -17,6 +17,7 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
         arms::miswired,
         arms::unreachable,
         arms::unverified,
+        arms::unpaired,
         arms::fallbacks,
         actions::orphans,
         actions::duplicates,

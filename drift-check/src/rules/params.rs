@@ -6,8 +6,9 @@ use crewmaster_syntax::{Rule, nearest};
 
 use super::Finding;
 use crate::actions::Action;
-use crate::dispatch::Dispatcher;
+use crate::dispatch::{Dispatcher, Route, declines, rejects};
 use crate::params::{DeclaredParam, Read, Reads};
+use crate::source::Span;
 use crate::wiring::{Link, Wiring};
 
 /// An action, and what each of its routes in one dispatcher reads.
@@ -16,6 +17,10 @@ struct Subject<'s, 'a> {
     routes: Vec<&'s Reads>,
     /// The keys that no action has to declare.
     exempt: &'s HashSet<String>,
+    /// The keys that any action of the dispatcher declares.
+    known: &'s HashSet<&'s String>,
+    /// Where other code takes the name, if the action's own handler can only fail.
+    served_at: Option<Span>,
 }
 
 pub fn all(wiring: &Wiring) -> Vec<Finding> {
@@ -48,8 +53,11 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
             .filter(|_| is_annotated)
             .map(|read| undeclared_common(wiring, dispatcher, read))
             .collect();
+        let known = served.iter().flat_map(|(action, _)| &action.declared.params);
+        let known = known.flat_map(DeclaredParam::names).collect();
         for (action, routes) in served {
-            let subject = Subject { action, routes, exempt: &exempt };
+            let served_at = served_elsewhere(wiring, dispatcher, action);
+            let subject = Subject { action, routes, exempt: &exempt, known: &known, served_at };
             let found = [subject.undeclared(), subject.unread_or_unchecked(), subject.mismatches()]
                 .into_iter()
                 .flatten();
@@ -62,6 +70,19 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
         );
     }
     findings
+}
+
+/// Where other code takes the name, if this dispatcher only turns it down.
+fn served_elsewhere(wiring: &Wiring, dispatcher: &Dispatcher, action: &Action) -> Option<Span> {
+    let is_for_it = |route: &&Route| action.has_name(&route.label.name);
+    let is_placeholder = |route: &Route| {
+        declines(route.branch.body)
+            || route.calls.iter().any(|&id| rejects(&wiring.program.function(id).ir.body))
+    };
+    let others = wiring.dispatchers.iter().filter(|other| other.function != dispatcher.function);
+    let other = || Some(others.flat_map(|other| &other.routes).find(is_for_it)?.label.at);
+    let is_turned_down = dispatcher.routes.iter().filter(is_for_it).all(is_placeholder);
+    is_turned_down.then(|| other().or(wiring.actions.elsewhere.get(&action.name).copied()))?
 }
 
 /// The keys that are read for every name, and that no action declares.
@@ -119,6 +140,8 @@ impl Subject<'_, '_> {
             declared.get(key).is_some()
                 || declared.routing.contains(key)
                 || self.exempt.contains(key)
+                // A list cannot hide a parameter, so hosts mark those that they add themselves.
+                || self.action.annotation.is_none() && key.starts_with('_')
         };
         let mut seen = HashSet::new();
         let mut findings = Vec::new();
@@ -129,7 +152,9 @@ impl Subject<'_, '_> {
                 .filter(|read| read.is_own && read.is_certain && read.stands_in_for.is_none())
             {
                 let key = &read.name;
+                // Actions may share one struct, and each use some of its fields.
                 if reads.spellings(read).any(|spelling| is_known(&spelling.name))
+                    || read.is_spare && self.known.contains(key)
                     || !seen.insert(key)
                 {
                     continue;
@@ -179,8 +204,13 @@ impl Subject<'_, '_> {
             .iter()
             .find_map(|reads| reads.open_before.as_ref())
             .filter(|_| reads_nothing && !unread.is_empty());
+        // After the match, they matter only for what the arm has left unread.
+        let elsewhere = self.served_at.map(|at| (at, "other code takes its name".to_owned()));
+        let open_after = (self.routes.iter().find_map(|reads| reads.open_after.as_ref()))
+            .or(elsewhere.as_ref())
+            .filter(|_| !unread.is_empty());
         if let Some((at, why)) =
-            self.routes.iter().find_map(|reads| reads.open.as_ref()).or(open_before)
+            self.routes.iter().find_map(|reads| reads.open.as_ref()).or(open_before).or(open_after)
         {
             let finding = Finding::new(
                 Rule::Unchecked,
@@ -204,6 +234,16 @@ impl Subject<'_, '_> {
             return Vec::from_iter(is_lost.then(|| finding.help("mark the function that has both the name and the arguments, or allow `unchecked` for this action")));
         }
         let finding = |param: &DeclaredParam| {
+            let mut asked_for = self.routes.iter().flat_map(|reads| &reads.asked_for);
+            if let Some((key, at)) = asked_for.find(|(key, _)| *key == param.name) {
+                let message = format!(
+                    "cannot tell whether `{name}` reads `{key}`: it gets it from other code"
+                );
+                return Finding::new(Rule::Unchecked, *at, message)
+                    .param(key)
+                    .help("check it by hand, then allow `unchecked` for this parameter")
+                    .unless(&param.allow);
+            }
             Finding::new(
                 Rule::UnreadParam,
                 param.at,

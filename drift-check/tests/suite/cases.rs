@@ -98,7 +98,7 @@ fn mismatches(command: &str, source: &str) -> Vec<String> {
         .collect()
 }
 
-fn check(file: &str) {
+fn check(command: &str, file: &str) {
     let cases =
         fs::read_to_string(format!("{}/tests/cases/{file}.txt", env!("CARGO_MANIFEST_DIR")))
             .unwrap();
@@ -107,9 +107,7 @@ fn check(file: &str) {
     let failures: Vec<_> = cases
         .iter()
         .flat_map(|(title, source)| {
-            mismatches(if file == "audit" { "audit" } else { "." }, source)
-                .into_iter()
-                .map(move |what| format!("{title}: {what}"))
+            mismatches(command, source).into_iter().map(move |what| format!("{title}: {what}"))
         })
         .collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
@@ -117,25 +115,35 @@ fn check(file: &str) {
 
 #[test]
 fn name_rules() {
-    check("name-rules");
+    check(".", "name-rules");
 }
 
 #[test]
 fn shapes() {
-    check("shapes");
+    check(".", "shapes");
 }
 
 #[test]
 fn resolution() {
-    check("resolution");
+    check(".", "resolution");
 }
 
 #[test]
 fn params() {
-    check("params");
+    check(".", "params");
 }
 
 #[test]
 fn audit() {
-    check("audit");
+    check("audit", "audit");
+}
+
+#[test]
+fn lists() {
+    check("audit", "lists");
+}
+
+#[test]
+fn layers() {
+    check("audit", "layers");
 }
