@@ -82,8 +82,6 @@ impl<'a> Action<'a> {
 
 pub struct Actions<'a> {
     pub all: Vec<Action<'a>>,
-    /// Where code outside the dispatchers takes a name, and may serve it.
-    pub elsewhere: HashMap<Name, Span>,
     /// False for a list that was looked for in the source, where a part may have been missed.
     pub is_complete: bool,
     by_holder: HashMap<Holder, Vec<usize>>,
@@ -98,7 +96,7 @@ impl<'a> Actions<'a> {
             by_holder.entry(action.holder).or_default().push(index);
             action.names().for_each(|name| by_name.entry(name.clone()).or_default().push(index));
         }
-        Actions { all, elsewhere: HashMap::new(), is_complete: true, by_holder, by_name }
+        Actions { all, is_complete: true, by_holder, by_name }
     }
 
     /// The actions that the user's own code has to dispatch.

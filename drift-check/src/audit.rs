@@ -9,7 +9,6 @@ use crate::actions::Actions;
 use crate::dispatch::{Dispatcher, Finder, Name};
 use crate::listing::{self, Tool};
 use crate::program::{FunctionId, Program};
-use crate::source::Span;
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -21,14 +20,13 @@ pub struct Options {
     pub catalog: Option<PathBuf>,
 }
 
-pub struct Found<'a> {
+pub struct Found<'p, 'a> {
     pub dispatchers: Vec<Dispatcher<'a>>,
     pub tools: Vec<Tool<'a>>,
-    /// Where other code takes a listed name, and may serve it.
-    pub elsewhere: HashMap<Name, Span>,
+    pub finder: Finder<'p, 'a>,
 }
 
-pub fn find<'a>(program: &Program<'a>, options: &Options) -> Result<Found<'a>, Error> {
+pub fn find<'p, 'a>(program: &'p Program<'a>, options: &Options) -> Result<Found<'p, 'a>, Error> {
     let mut tools = match &options.catalog {
         Some(path) => listing::read_file(path, program.sources)?,
         None => listing::read_source(program),
@@ -79,9 +77,7 @@ pub fn find<'a>(program: &Program<'a>, options: &Options) -> Result<Found<'a>, E
     if options.catalog.is_none() {
         tools = served(program, tools, &dispatchers);
     }
-    let mut elsewhere = finder.answered(&dispatchers);
-    elsewhere.extend(finder.renamed(&dispatchers));
-    Ok(Found { dispatchers, tools, elsewhere })
+    Ok(Found { dispatchers, tools, finder })
 }
 
 /// A program may also describe tools that others serve. A file is part of our list if it describes

@@ -78,8 +78,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
             "mark the function that matches on action names with `#[crewmaster::dispatch]`";
         return Err(Error::new(format!("no dispatcher found under {root}; {advice}")));
     }
-    actions.elsewhere = finder.renamed(&dispatchers);
-    let wiring = Wiring::new(program, &actions, &dispatchers);
+    let wiring = Wiring::new(&finder, &actions, &dispatchers);
     Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
 
@@ -87,8 +86,8 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
     let files = program.sources.names();
     let found = audit::find(program, options)?;
     let mut actions = Actions::listed(program, &found.tools, &found.dispatchers);
-    (actions.elsewhere, actions.is_complete) = (found.elsewhere, options.catalog.is_some());
-    let wiring = Wiring::new(program, &actions, &found.dispatchers);
+    actions.is_complete = options.catalog.is_some();
+    let wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
     Ok(Report::new(
         &wiring,
         files,
@@ -99,10 +98,10 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
 pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan, Error> {
     let found = audit::find(program, options)?;
     let actions = Actions::annotated(program);
-    let mut wiring = Wiring::new(program, &actions, &found.dispatchers);
+    let mut wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
     // The list's parameters help to tell which object of the request holds the arguments.
     let listed = Actions::listed(program, &found.tools, &found.dispatchers);
-    let listed = Wiring::new(program, &listed, &found.dispatchers);
+    let listed = Wiring::new(&found.finder, &listed, &found.dispatchers);
     let entries = listed
         .routes()
         .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))

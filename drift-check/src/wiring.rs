@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::actions::{Actions, Holder};
-use crate::dispatch::{Dispatcher, Name, Route};
+use crate::dispatch::{Dispatcher, Elsewhere, Finder, Name, Route};
 use crate::params::Reads;
 use crate::program::{FunctionId, Program};
 use crate::source::Span;
@@ -43,6 +43,7 @@ pub struct Wiring<'w, 'a> {
     pub program: &'w Program<'a>,
     pub actions: &'w Actions<'a>,
     pub dispatchers: &'w [Dispatcher<'a>],
+    pub elsewhere: Elsewhere<'w, 'a>,
     /// For each dispatcher, the link of each route.
     pub links: Vec<Vec<Link>>,
     /// For each dispatcher, what each route reads.
@@ -51,12 +52,19 @@ pub struct Wiring<'w, 'a> {
 
 impl<'w, 'a> Wiring<'w, 'a> {
     pub fn new(
-        program: &'w Program<'a>,
+        finder: &'w Finder<'w, 'a>,
         actions: &'w Actions<'a>,
         dispatchers: &'w [Dispatcher<'a>],
     ) -> Wiring<'w, 'a> {
-        let mut wiring =
-            Wiring { program, actions, dispatchers, links: Vec::new(), reads: Vec::new() };
+        let (program, elsewhere) = (finder.program, Elsewhere::new(finder, dispatchers));
+        let mut wiring = Wiring {
+            program,
+            actions,
+            dispatchers,
+            elsewhere,
+            links: Vec::new(),
+            reads: Vec::new(),
+        };
         // An action that some arm reaches directly is not there for another dispatcher to take by name.
         let mut claimed = vec![None; actions.all.len()];
         for (index, dispatcher) in dispatchers.iter().enumerate() {

@@ -1,10 +1,17 @@
 //! The attributes for one action: the most readable form that gives back the catalog's exact JSON.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::literal;
 use crate::listing::{Tool, UNKNOWN, is_exact};
 use crate::params::{Read, Reads};
+
+/// What the function or arm that takes the attributes asks of them.
+pub struct Holder {
+    pub is_documented: bool,
+    /// Whether it takes either a `param` or an `input_schema`.
+    pub needs_schema: bool,
+}
 
 pub fn action(
     name: &str,
@@ -12,7 +19,7 @@ pub fn action(
     tool: Option<&Tool>,
     reads: &Reads,
     envelope: &[String],
-    is_documented: bool,
+    Holder { is_documented, needs_schema }: Holder,
 ) -> Vec<String> {
     let mut keys = vec![format!("name = {}", literal::string(name, 0))];
     if !aliases.is_empty() {
@@ -21,15 +28,13 @@ pub fn action(
             &aliases.iter().map(|alias| literal::string(alias, 0)).collect::<Vec<_>>(),
         ));
     }
-    let from_code = || {
-        let own = reads.params.iter().filter(|read| {
-            read.is_own
-                && read.is_certain
-                && read.stands_in_for.is_none()
-                && !envelope.contains(&read.name)
-        });
-        own.map(|read| param_from_read(read, reads)).collect::<Vec<_>>()
-    };
+    let own = reads.params.iter().filter(|read| {
+        read.is_own
+            && read.is_certain
+            && read.stands_in_for.is_none()
+            && !envelope.contains(&read.name)
+    });
+    let from_code = || own.clone().map(|read| param_from_read(read, reads)).collect::<Vec<_>>();
     let mut fields = Vec::new();
     match tool {
         None => fields = from_code(),
@@ -42,21 +47,40 @@ pub fn action(
             let schema = known_part(&tool.schema);
             match params(&schema) {
                 _ if !schema.is_object() => fields = from_code(),
-                Some(params) => {
+                Some(params) if !(needs_schema && params.is_empty()) => {
                     keys.extend(
                         (schema["additionalProperties"] == false).then(|| "closed".to_owned()),
                     );
                     fields = params;
                 }
-                None => keys.push(format!("input_schema = {}", literal::json(&schema))),
+                _ => keys.push(format!("input_schema = {}", literal::json(&schema))),
             }
+            // A list cannot hide a parameter, so hosts mark those that they add themselves.
+            let added = own.clone().filter(|read| {
+                read.name.starts_with('_')
+                    && schema.is_object()
+                    && schema["properties"].get(&read.name).is_none()
+            });
+            fields.extend(added.map(hidden_param));
             let output = tool.output_schema.as_ref().filter(|schema| is_exact(schema));
             fields.extend(output.map(|schema| {
                 literal::attribute("returns", &[format!("schema = {}", literal::json(schema))])
             }));
         }
     }
+    let declares = |text: &String| text.starts_with("#[param") || text.starts_with("input_schema");
+    if needs_schema && !keys.iter().chain(&fields).any(declares) {
+        keys.push(format!(
+            "input_schema = {}",
+            literal::json(&json!({"type": "object", "properties": {}}))
+        ));
+    }
     [vec![literal::attribute("crewmaster::action", &keys)], fields].concat()
+}
+
+fn hidden_param(read: &Read) -> String {
+    let name = format!("name = {}", literal::string(&read.name, 0));
+    literal::attribute("param", &[name, r#"schema = "{}""#.to_owned(), "hidden".to_owned()])
 }
 
 fn hints(tool: &Tool) -> Vec<String> {

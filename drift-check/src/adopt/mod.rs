@@ -6,9 +6,10 @@ mod literal;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use self::attributes::Holder;
 pub use self::attributes::param_from_read;
 pub use self::edits::Edits;
-use crate::dispatch::{Dispatcher, Name, Route};
+use crate::dispatch::{Dispatcher, Name, RUNNERS, Route};
 use crate::ir::{Expr, Kind};
 use crate::listing::{self, Tool};
 use crate::params::Reads;
@@ -105,13 +106,15 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.described.clear();
         for group in missing.chunk_by(|(a, _), (b, _)| a.branch.at == b.branch.at) {
             let (route, _) = group[0];
-            let lines = self.attributes(group, &mark.envelope);
-            let has_params = lines
-                .iter()
-                .any(|line| line.starts_with("#[param") || line.contains("input_schema"));
             let on_arm = route.branch.arm.map(|_| route.branch.at).filter(|&at| {
                 self.starts_its_line(at) && self.can_be_marked(route.branch.function)
             });
+            // A whole schema tells the macro that none of the handler's inputs is a parameter.
+            let needs_schema = on_arm.is_none() && self.handler(group, false, true).is_none();
+            let lines = self.attributes(group, &mark.envelope, needs_schema);
+            let has_params = lines
+                .iter()
+                .any(|line| line.starts_with("#[param") || line.contains("input_schema"));
             let place = self
                 .handler(group, has_params, on_arm.is_none())
                 .map(|handler| self.program.function(handler).ir.head)
@@ -127,9 +130,19 @@ impl<'p, 'a> Planner<'p, 'a> {
                 }
                 None if lines.is_empty()
                     && group.iter().all(|(route, _)| self.is_described(route)) => {}
-                None => group
-                    .iter()
-                    .for_each(|(route, _)| self.hide(route, !lines.is_empty(), &mut mark)),
+                None => group.iter().for_each(|(route, _)| {
+                    self.hide(dispatcher, route, !lines.is_empty(), &mut mark)
+                }),
+            }
+        }
+        let mut entries = HashMap::new();
+        for (route, _) in &missing {
+            let entry = self.entries.get(&route.label.at);
+            if *entries.entry(self.key(route)).or_insert(entry) != entry {
+                let name = &route.label.name;
+                self.plan
+                    .notes
+                    .push(format!("two tools are named `{name}`; only the first is annotated"));
             }
         }
         if !missing.is_empty() && !dispatcher.is_registry {
@@ -148,7 +161,12 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// The attributes for the names of one arm.
-    fn attributes(&mut self, group: &[(&Route<'a>, &Reads)], envelope: &[String]) -> Vec<String> {
+    fn attributes(
+        &mut self,
+        group: &[(&Route<'a>, &Reads)],
+        envelope: &[String],
+        needs_schema: bool,
+    ) -> Vec<String> {
         let mut names: Vec<_> = group
             .iter()
             .filter(|(route, _)| !self.is_described(route))
@@ -178,7 +196,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             }
             let is_documented =
                 route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
-            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, is_documented));
+            let holder = Holder { is_documented, needs_schema };
+            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, holder));
         }
         if !own.is_empty() {
             let keys: Vec<_> = names.iter().map(|(_, route, _)| self.key(route)).collect();
@@ -225,6 +244,10 @@ impl<'p, 'a> Planner<'p, 'a> {
                 .collect(),
         };
         candidates.dedup();
+        // A value in a table has a constructor and other methods too.
+        if route.is_entry && candidates.len() > 1 {
+            candidates.retain(|&id| RUNNERS.contains(&self.program.function(id).ir.name.as_str()));
+        }
         let [handler] = candidates[..] else { return None };
         let there = self.program.function(handler);
         let features = &self.program.package_of(handler).features;
@@ -274,7 +297,13 @@ impl<'p, 'a> Planner<'p, 'a> {
             .collect()
     }
 
-    fn hide(&mut self, route: &Route, has_no_place: bool, mark: &mut Mark) {
+    fn hide(
+        &mut self,
+        dispatcher: &Dispatcher,
+        route: &Route,
+        has_no_place: bool,
+        mark: &mut Mark,
+    ) {
         let name = &route.label.name;
         let file = self.program.sources.file(route.label.at.file);
         let entry = match name {
@@ -290,9 +319,11 @@ impl<'p, 'a> Planner<'p, 'a> {
             Name::Text(_) => "is dispatched, but not in the catalog",
             _ => "has no name in this source",
         };
+        let outcome =
+            if dispatcher.is_registry { "annotate it by hand" } else { "it is listed in `ignore`" };
         if !mark.ignore.contains(&entry) {
             self.plan.notes.push(format!(
-                "{}:{}: `{name}` {why}; it is listed in `ignore`",
+                "{}:{}: `{name}` {why}; {outcome}",
                 file.name, route.label.at.start.0
             ));
             mark.ignore.push(entry);

@@ -1,5 +1,6 @@
 //! Described names that some outer layer takes before they get to a dispatcher.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::body::works;
@@ -8,15 +9,34 @@ use super::{Branch, Dispatcher, Finder, Name, rejects};
 use crate::ir::{BinaryOp, Kind};
 use crate::source::Span;
 
+/// Its answers take a survey of the whole program, so they are worked out only when asked for.
+pub struct Elsewhere<'w, 'a> {
+    finder: &'w Finder<'w, 'a>,
+    dispatchers: &'w [Dispatcher<'a>],
+    renamed: OnceCell<HashMap<Name, Span>>,
+    answered: OnceCell<HashMap<Name, Span>>,
+}
+
+impl<'w, 'a> Elsewhere<'w, 'a> {
+    pub fn new(finder: &'w Finder<'w, 'a>, dispatchers: &'w [Dispatcher<'a>]) -> Elsewhere<'w, 'a> {
+        Elsewhere { finder, dispatchers, renamed: OnceCell::new(), answered: OnceCell::new() }
+    }
+
+    /// Where the name is turned into one that has an arm: `"ls" => "list"`.
+    pub fn renames(&self, name: &Name) -> Option<Span> {
+        self.renamed.get_or_init(|| self.finder.renamed(self.dispatchers)).get(name).copied()
+    }
+
+    /// Where other code picks the name out, and may serve it.
+    pub fn answers(&self, name: &Name) -> Option<Span> {
+        self.answered.get_or_init(|| self.finder.answered(self.dispatchers)).get(name).copied()
+    }
+}
+
 impl<'a> Finder<'_, 'a> {
-    /// The names with no arm that are turned into one with an arm: `"ls" => "list"`.
-    pub fn renamed(&self, dispatchers: &[Dispatcher<'a>]) -> HashMap<Name, Span> {
+    fn renamed(&self, dispatchers: &[Dispatcher<'a>]) -> HashMap<Name, Span> {
         let routes = dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes);
         let served: HashSet<_> = routes.map(|route| &route.label.name).collect();
-        // This spares most checks a survey of the whole program.
-        if self.hints.names.iter().all(|name| served.contains(name)) {
-            return HashMap::new();
-        }
         self.taken(dispatchers, |_, branch| {
             let mut result = branch.body.tail();
             while let Kind::Return(Some(inner)) | Kind::Assign(_, inner) = &result.kind {
@@ -33,8 +53,7 @@ impl<'a> Finder<'_, 'a> {
         })
     }
 
-    /// The names for which some other branch works on the arguments.
-    pub fn answered(&self, dispatchers: &[Dispatcher<'a>]) -> HashMap<Name, Span> {
+    fn answered(&self, dispatchers: &[Dispatcher<'a>]) -> HashMap<Name, Span> {
         let mut taken = self.taken(dispatchers, |site, branch| {
             works(branch.body)
                 && !rejects(branch.body)

@@ -23,7 +23,9 @@ use std::fmt;
 use std::rc::Rc;
 
 pub use self::body::{declines, diverges, fails, is_none, rejects};
+pub use self::elsewhere::Elsewhere;
 pub use self::key::{Case, Key, Root};
+pub use self::registries::RUNNERS;
 use self::survey::Survey;
 use crate::cfg::Cfg;
 use crate::ir::{Arm, Expr};
@@ -161,7 +163,7 @@ pub struct Hints {
 }
 
 pub struct Finder<'p, 'a> {
-    program: &'p Program<'a>,
+    pub program: &'p Program<'a>,
     hints: Hints,
     surveys: RefCell<HashMap<FunctionId, Rc<Survey<'a>>>>,
     enum_sites: OnceCell<enums::Index<'a>>,

@@ -8,7 +8,7 @@ use crate::ir::Expr;
 use crate::listing;
 use crate::program::FunctionId;
 
-pub(super) const RUNNERS: &[&str] = &["execute", "call", "run", "invoke", "handle"];
+pub const RUNNERS: &[&str] = &["execute", "call", "run", "invoke", "handle"];
 /// The members that may give the name, alone or in a whole definition.
 const NAMERS: &[&str] = &["name", "NAME"];
 const DEFINERS: &[&str] = &[
@@ -106,7 +106,7 @@ impl<'a> Finder<'_, 'a> {
     fn self_named(&self, runner: FunctionId) -> Option<Route<'a>> {
         let (function, body, name) = self.naming(runner)?;
         let label = Label { name: Name::Text(name), at: body.at, qualifiers: Vec::new() };
-        let cfg = self.program.function(function).cfg.clone();
+        let cfg = self.program.function(runner).cfg.clone();
         let branch = Branch {
             function,
             at: body.at,

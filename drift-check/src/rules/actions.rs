@@ -42,21 +42,7 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
                 !std::ptr::eq(&wiring.actions.all[other], action)
                     && clash(wiring, action, &wiring.actions.all[other])
             });
-            let elsewhere = wiring.actions.elsewhere.get(name);
-            let doubt = (elsewhere.map(|&at| (at, "this code takes the name, and may serve it")))
-                .or_else(|| {
-                    Some((
-                        fallback_that_may_serve(wiring, action)?,
-                        "names that no arm takes are handed on here",
-                    ))
-                })
-                .or_else(|| {
-                    Some((
-                        list_of_others(wiring, action)?,
-                        "most names of this list have no arm, so other code may serve it",
-                    ))
-                });
-            let finding = match doubt {
+            let finding = match other_way_to(wiring, action, name) {
                 _ if is_copy && wiring.routes().any(|(_, route, _)| route.label.name == *name) => {
                     continue;
                 }
@@ -91,6 +77,26 @@ pub fn orphans(wiring: &Wiring) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// What may serve a name that no arm takes.
+fn other_way_to(wiring: &Wiring, action: &Action, name: &Name) -> Option<(Span, &'static str)> {
+    let because = |why| move |at| (at, why);
+    // Annotated code can mark each function that serves names. A list cannot say which do.
+    let answered = || (action.holder == Holder::List).then(|| wiring.elsewhere.answers(name))?;
+    (wiring
+        .elsewhere
+        .renames(name)
+        .or_else(answered)
+        .map(because("this code takes the name, and may serve it")))
+    .or_else(|| {
+        fallback_that_may_serve(wiring, action)
+            .map(because("names that no arm takes are handed on here"))
+    })
+    .or_else(|| {
+        list_of_others(wiring, action)
+            .map(because("little of this list has an arm, so other code may serve it"))
+    })
 }
 
 /// A run-time fallback can reach a handler only if some code mentions that handler.

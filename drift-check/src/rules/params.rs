@@ -19,8 +19,6 @@ struct Subject<'s, 'a> {
     exempt: &'s HashSet<String>,
     /// The keys that any action of the dispatcher declares.
     known: &'s HashSet<&'s String>,
-    /// Where other code takes the name, if the action's own handler can only fail.
-    served_at: Option<Span>,
 }
 
 pub fn all(wiring: &Wiring) -> Vec<Finding> {
@@ -56,11 +54,16 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
         let known = served.iter().flat_map(|(action, _)| &action.declared.params);
         let known = known.flat_map(DeclaredParam::names).collect();
         for (action, routes) in served {
-            let served_at = served_elsewhere(wiring, dispatcher, action);
-            let subject = Subject { action, routes, exempt: &exempt, known: &known, served_at };
-            let found = [subject.undeclared(), subject.unread_or_unchecked(), subject.mismatches()]
-                .into_iter()
-                .flatten();
+            let subject = Subject { action, routes, exempt: &exempt, known: &known };
+            let served_at =
+                subject.unread().next().and_then(|_| served_elsewhere(wiring, dispatcher, action));
+            let found = [
+                subject.undeclared(),
+                subject.unread_or_unchecked(served_at),
+                subject.mismatches(),
+            ]
+            .into_iter()
+            .flatten();
             own.extend(
                 found.filter_map(|finding| finding.action(&action.name).unless(&action.allow)),
             );
@@ -82,7 +85,7 @@ fn served_elsewhere(wiring: &Wiring, dispatcher: &Dispatcher, action: &Action) -
     let others = wiring.dispatchers.iter().filter(|other| other.function != dispatcher.function);
     let other = || Some(others.flat_map(|other| &other.routes).find(is_for_it)?.label.at);
     let is_turned_down = dispatcher.routes.iter().filter(is_for_it).all(is_placeholder);
-    is_turned_down.then(|| other().or(wiring.actions.elsewhere.get(&action.name).copied()))?
+    is_turned_down.then(|| other().or_else(|| wiring.elsewhere.answers(&action.name)))?
 }
 
 /// The keys that are read for every name, and that no action declares.
@@ -190,7 +193,7 @@ impl Subject<'_, '_> {
         findings
     }
 
-    fn unread_or_unchecked(&self) -> Vec<Finding> {
+    fn unread_or_unchecked(&self, served_at: Option<Span>) -> Vec<Finding> {
         let name = &self.action.name;
         let unread: Vec<_> = self.unread().collect();
         // What goes out of sight before the match, to a log or a queue, matters only if the arm
@@ -205,7 +208,7 @@ impl Subject<'_, '_> {
             .find_map(|reads| reads.open_before.as_ref())
             .filter(|_| reads_nothing && !unread.is_empty());
         // After the match, they matter only for what the arm has left unread.
-        let elsewhere = self.served_at.map(|at| (at, "other code takes its name".to_owned()));
+        let elsewhere = served_at.map(|at| (at, "other code takes its name".to_owned()));
         let open_after = (self.routes.iter().find_map(|reads| reads.open_after.as_ref()))
             .or(elsewhere.as_ref())
             .filter(|_| !unread.is_empty());

@@ -52,7 +52,8 @@ fn call(name: &str, args: &Value) -> Value {
             description = "The bag.",
             required = false,
         )]
-        "weigh" => json!([args["bag"].is_object(), is_traced]),
+        #[param(name = "_caller", schema = "{}", hidden)]
+        "weigh" => json!([args["bag"].is_object(), is_traced, args["_caller"]]),
         #[crewmaster::action(name = "status", summary = "Report.")]
         "status" => status(name),
         "rinse" => rinse(),

@@ -39,7 +39,7 @@ fn call(name: &str, args: &Value) -> Value {
     let is_traced = args["trace"] == true;
     match name {
         "brew" | "boil" => brew(args),
-        "weigh" => json!([args["bag"].is_object(), is_traced]),
+        "weigh" => json!([args["bag"].is_object(), is_traced, args["_caller"]]),
         "status" => status(name),
         "rinse" => rinse(),
         "debug" => json!(name),

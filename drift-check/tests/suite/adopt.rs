@@ -72,6 +72,29 @@ fn with_no_list_it_writes_what_the_code_reads() {
 }
 
 #[test]
+fn the_tools_of_a_trait_are_annotated_on_the_method_that_runs() {
+    let source = r#"struct Status;
+impl Tool for Status {
+    fn definition(&self) -> Value {
+        json!({"name": "status", "description": "Reports.", "parameters": {"type": "object", "properties": {}}})
+    }
+    #[cfg(feature = "live")]
+    fn execute(&self, arguments: &str) {}
+    #[cfg(not(feature = "live"))]
+    fn execute(&self, arguments: &str) {}
+}
+"#;
+    let folder = project(&[("a.rs", source)]);
+    assert!(run(&folder, &["adopt", "a.rs"]).1.contains("annotated 1 action"));
+    let adopted = fs::read_to_string(folder.path().join("a.rs")).unwrap();
+    let (_, attribute) = adopted.split_once("#[cfg(feature = \"live\")]").unwrap();
+    let (attribute, _) = attribute.split_once("fn execute").unwrap();
+    // With no schema, the macro would take `arguments` for a parameter.
+    assert!(attribute.contains("input_schema"), "{adopted}");
+    assert_eq!(run(&folder, &["a.rs", "--deny-warnings"]).0, 0);
+}
+
+#[test]
 fn a_saved_list_reads_the_same_however_it_is_wrapped() {
     let schema = json!({"type": "object", "properties": {"hours": {"type": "integer"}}});
     let tool = json!({"name": "dry", "description": "Dries.", "inputSchema": schema});
