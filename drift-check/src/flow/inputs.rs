@@ -35,11 +35,25 @@ pub fn followed(program: &Program, function: FunctionId, key: Option<&Key>) -> V
         .collect()
 }
 
+/// What a table hands to a handler. A tool may be its own arguments, deserialized before it is run.
+pub fn of_table_handler(program: &Program, handler: FunctionId) -> Vec<Option<bool>> {
+    let (function, inputs) = (program.function(handler), followed(program, handler, None));
+    let is_its_arguments = function.ir.has_receiver
+        && function.owner.is_some_and(|owner| {
+            ["Deserialize", "JsonSchema"].iter().all(|derive| program.ty(owner).derives(derive))
+        });
+    if !is_its_arguments || inputs.contains(&Some(true)) {
+        return inputs;
+    }
+    (0..inputs.len()).map(|index| (index == 0).then_some(false)).collect()
+}
+
 /// Whether the input is a struct of the parameters themselves, rather than JSON or a call with JSON in it.
 pub fn is_typed(program: &Program, function: FunctionId, input: usize) -> bool {
     let ty = &program.function(function).ir.inputs[input].ty;
     let (ty, place) = program.unwrapped(ty, program.place(function, ty.at));
-    let is_named_so = ["Args", "Params", "Input"].iter().any(|end| ty.last().ends_with(end));
+    let is_named_so =
+        ["Args", "Params", "Input", "Self"].iter().any(|end| ty.last().ends_with(end));
     match program.named_type(ty, place) {
         Some(id) => {
             program.ty(id).derives("Deserialize")

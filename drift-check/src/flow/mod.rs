@@ -206,7 +206,7 @@ impl<'r, 'a> Run<'r, 'a> {
         route.branch.body.walk(&mut |expr| {
             closure = closure.or(matches!(expr.kind, Kind::Closure { .. }).then_some(expr))
         });
-        let mut results = Vec::new();
+        let (mut results, mut conversions) = (Vec::new(), Vec::new());
         if let Some(closure) = closure {
             self.push_frame(route.branch.function, None, 0);
             let closure = self.eval(closure);
@@ -219,16 +219,18 @@ impl<'r, 'a> Run<'r, 'a> {
                     None => Value::unknown(),
                     // The table deserializes the arguments on the handler's behalf.
                     Some(false) if inputs::is_typed(self.program, handler, index) => {
-                        Value::part(node, Form::Deserialized).needing([Need::Converts(node)])
+                        conversions.push(Need::Converts(node));
+                        Value::part(node, Form::Deserialized)
                     }
                     Some(_) => arguments.clone(),
                 };
-                let inputs = inputs::followed(self.program, handler, None);
-                let inputs = inputs.into_iter().enumerate().map(given);
-                results.push(self.enter(handler, inputs.collect(), 0));
+                let inputs = inputs::of_table_handler(self.program, handler);
+                let inputs = inputs.into_iter().enumerate().map(given).collect();
+                results.push(self.enter(handler, inputs, 0));
             }
         }
-        self.trace.needs = results.into_iter().flat_map(|result| result.needs).collect();
+        self.trace.needs =
+            results.into_iter().flat_map(|result| result.needs).chain(conversions).collect();
     }
 
     fn root(&mut self, function: FunctionId, name: String, is_json: bool) -> Value<'a> {

@@ -66,6 +66,17 @@ pub(super) fn positional_tool(parts: &[Value]) -> Option<Value> {
         .then(|| json!({"name": name, "description": description, "schema": schema}))
 }
 
+fn object_schema(properties: Value, required: Value) -> Value {
+    let mut schema = json!({"type": "object"});
+    if !properties.is_null() {
+        schema["properties"] = properties;
+    }
+    if required != json!([]) {
+        schema["required"] = required;
+    }
+    schema
+}
+
 fn as_map(pairs: Value) -> Value {
     let Value::Array(pairs) = pairs else { return pairs };
     pairs
@@ -127,16 +138,20 @@ impl<'a> Evaluator<'_, 'a> {
             {
                 as_map(list.take())
             }
-            // rust-mcp-sdk's `ToolInputSchema::new(required, properties, ..)`
+            ("new", [kind, properties, required])
+                if owner.ends_with("Schema") && kind == "object" =>
+            {
+                object_schema(properties.take(), required.take())
+            }
+            // rust-mcp-sdk's order.
             ("new", [required, properties, ..]) if owner.ends_with("InputSchema") => {
-                let mut schema = json!({"type": "object"});
-                if !properties.is_null() {
-                    schema["properties"] = properties.take();
-                }
-                if *required != json!([]) {
-                    schema["required"] = required.take();
-                }
-                schema
+                object_schema(properties.take(), required.take())
+            }
+            ("chain", [first, second]) => {
+                items(first.take()).into_iter().chain(items(second.take())).collect()
+            }
+            ("concat", [Value::Array(lists)]) if lists.iter().all(Value::is_array) => {
+                lists.drain(..).flat_map(items).collect()
             }
             ("new" | "default" | "builder", []) if is_a_tool => json!({"name": UNKNOWN}),
             ("new" | "builder", [name @ Value::String(_)]) if is_a_tool => json!({"name": name}),
