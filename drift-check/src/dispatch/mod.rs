@@ -27,6 +27,7 @@ pub use self::elsewhere::Elsewhere;
 pub use self::key::{Case, Key, Root};
 pub use self::registries::RUNNERS;
 use self::survey::Survey;
+pub use self::tables::stored_values;
 use crate::cfg::Cfg;
 use crate::ir::{Arm, Expr};
 use crate::program::{FunctionId, Program, TypeId};

@@ -1,10 +1,12 @@
 //! The sites of a function and of those that it hands its inputs to, each as seen from the first.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::survey::{Call, Context, Form, Site};
 use super::{Case, Finder, Key, Label, Name, Root};
 use crate::cfg::Cfg;
 use crate::program::FunctionId;
-use std::rc::Rc;
 
 /// How many calls deep a dispatch may be split.
 const DEEPEST: usize = 4;
@@ -85,6 +87,8 @@ impl<'a> Finder<'_, 'a> {
             }
             reached.push(Reached { site: Rc::clone(site), view });
         }
+        // Asked for each call in each arm, and the answer takes a walk of all the arms.
+        let mut is_wrapper = HashMap::new();
         for Call { order, expr, context } in
             survey.calls.iter().filter(|_| stack.len() <= DEEPEST).collect::<Vec<_>>()
         {
@@ -97,16 +101,16 @@ impl<'a> Finder<'_, 'a> {
                     .collect::<Vec<_>>()
             };
             // An arm for one name has arrived. An arm for several may hand the name on.
-            let mut around = view
-                .inside
-                .iter()
-                .map(|&(site, branch)| (&reached[site], &reached[site].site.branches[branch]));
-            let is_worth_following = around.all(|(found, branch)| match &branch.labels[..] {
+            let mut around = view.inside.iter().map(|&(site, branch)| {
+                (site, &reached[site], &reached[site].site.branches[branch])
+            });
+            let is_worth_following = around.all(|(site, found, branch)| match &branch.labels[..] {
                 [] => branch.variants.is_empty(),
                 [only] if only.name.is_exact() => {
-                    !self.agrees(&found.site)
-                        && self.score(&found.site) < SURE_SCORE
-                        && stack.len() == 1
+                    stack.len() == 1
+                        && *is_wrapper.entry(site).or_insert_with(|| {
+                            !self.agrees(&found.site) && self.score(&found.site) < SURE_SCORE
+                        })
                 }
                 _ => keys().iter().flatten().any(|(key, _)| {
                     found.view.key.as_ref().is_some_and(|matched| matched.starts_with(key))

@@ -1,10 +1,10 @@
 //! Tables that are filled with literal names.
 
-use super::Label;
 use super::conditions::Reader;
 use super::registries::RUNNERS;
+use super::{Label, Name};
 use crate::ir::{Expr, Kind};
-use crate::program::FunctionId;
+use crate::program::{FunctionId, Program, TypeId};
 
 /// The names and handlers that `expr` puts in a table: `table.insert("a", f)`, `("a", f)`, `"a" => f`,
 /// `Tool { name: "a", handler: f }`.
@@ -38,6 +38,24 @@ pub fn entries<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> Vec<(Label, &'a Ex
             .collect(),
         _ => Vec::new(),
     }
+}
+
+/// Each value of a type of ours that the function puts in a table: its name, its entry and its type.
+pub fn stored_values<'a>(
+    program: &Program<'a>,
+    function: FunctionId,
+) -> Vec<(String, &'a Expr, TypeId)> {
+    let mut values = Vec::new();
+    program.function(function).ir.body.walk(&mut |expr| {
+        for (label, entry) in entries(Reader { program, function }, expr) {
+            if let (Name::Text(name), Some(ty)) =
+                (label.name, program.type_of(unboxed(entry), function))
+            {
+                values.push((name, entry, ty));
+            }
+        }
+    });
+    values
 }
 
 fn registers(method: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::UNKNOWN;
 use super::evaluate::{Evaluator, member, unknown};
+use super::{UNKNOWN, schemas};
 use crate::ir::{Expr, Kind};
 
 /// Whether it changes the Rust type alone.
@@ -64,17 +64,6 @@ pub(super) fn positional_tool(parts: &[Value]) -> Option<Value> {
     };
     (schema["type"] == "object" || schema == UNKNOWN)
         .then(|| json!({"name": name, "description": description, "schema": schema}))
-}
-
-fn object_schema(properties: Value, required: Value) -> Value {
-    let mut schema = json!({"type": "object"});
-    if !properties.is_null() {
-        schema["properties"] = properties;
-    }
-    if required != json!([]) {
-        schema["required"] = required;
-    }
-    schema
 }
 
 fn as_map(pairs: Value) -> Value {
@@ -141,17 +130,26 @@ impl<'a> Evaluator<'_, 'a> {
             ("new", [kind, properties, required])
                 if owner.ends_with("Schema") && kind == "object" =>
             {
-                object_schema(properties.take(), required.take())
+                schemas::object(properties.take(), required.take())
             }
             // rust-mcp-sdk's order.
             ("new", [required, properties, ..]) if owner.ends_with("InputSchema") => {
-                object_schema(properties.take(), required.take())
+                schemas::object(properties.take(), required.take())
             }
             ("chain", [first, second]) => {
                 items(first.take()).into_iter().chain(items(second.take())).collect()
             }
             ("concat", [Value::Array(lists)]) if lists.iter().all(Value::is_array) => {
                 lists.drain(..).flat_map(items).collect()
+            }
+            // The `llm` crate's builders.
+            ("new", [name]) if owner == "FunctionBuilder" => {
+                json!({"name": name, "description": "", "parameters": [], "required": []})
+            }
+            ("new", [name]) if owner == "ParamBuilder" => json!({"name": name, "type": "string"}),
+            ("param", [tool, param]) if tool["parameters"].is_array() => {
+                add(&mut tool["parameters"], "push", std::slice::from_mut(param));
+                tool.take()
             }
             ("new" | "default" | "builder", []) if is_a_tool => json!({"name": UNKNOWN}),
             ("new" | "builder", [name @ Value::String(_)]) if is_a_tool => json!({"name": name}),
@@ -204,15 +202,13 @@ impl<'a> Evaluator<'_, 'a> {
                 if matches!(expr.kind, Kind::Method { .. })
                     && (fields.contains_key("name") || value.is_boolean()) =>
             {
-                fields.insert(
-                    if name == "annotate" {
-                        "annotations"
-                    } else {
-                        name.trim_start_matches("with_")
-                    }
-                    .to_owned(),
-                    value.take(),
-                );
+                let key = match name {
+                    "annotate" => "annotations",
+                    "json_schema" => "parameters",
+                    "type_of" => "type",
+                    _ => name.trim_start_matches("with_"),
+                };
+                fields.insert(key.to_owned(), value.take());
                 values.swap_remove(0)
             }
             _ => unknown(),

@@ -6,7 +6,9 @@ mod evaluate;
 mod file;
 mod methods;
 mod places;
+mod schemas;
 mod source;
+mod types;
 
 use serde_json::{Value, json};
 
@@ -68,14 +70,18 @@ impl<'a> Tool<'a> {
             Some(schema @ Value::Object(_))
                 if description.is_some() || schema["type"] == "object" =>
             {
-                as_schema(schema)
+                schemas::from_map(schema)
             }
             Some(Value::Null) | None
                 if value.get("type").is_some_and(|kind| kind == "function") =>
             {
                 Value::Null
             }
-            Some(Value::String(_) | Value::Array(_)) if description.is_some() => UNKNOWN.into(),
+            Some(Value::Array(records)) if description.is_some() => {
+                schemas::from_records(records, field(definition, &["required"]))
+                    .unwrap_or(UNKNOWN.into())
+            }
+            Some(Value::String(_)) if description.is_some() => UNKNOWN.into(),
             _ => return None,
         };
         let hints = field(definition, &["annotations"]).unwrap_or(&Value::Null);
@@ -115,18 +121,6 @@ impl<'a> Tool<'a> {
         });
         place.unwrap_or(self.at)
     }
-}
-
-/// Some programs keep only the properties with each tool, and wrap them when the list is sent.
-fn as_schema(written: &Value) -> Value {
-    let fields = || written.as_object().into_iter().flatten();
-    let is_a_property =
-        |value: &Value| value == UNKNOWN || value.get("type").is_some_and(|ty| !ty.is_object());
-    let has_properties = written.get("properties").is_some() || written["type"].is_string();
-    if has_properties || !fields().any(|(_, value)| value.is_object() && is_a_property(value)) {
-        return written.clone();
-    }
-    json!({"type": "object", "properties": written, "required": UNKNOWN})
 }
 
 /// The first of the fields, whether it is written `input_schema` or `inputSchema`.

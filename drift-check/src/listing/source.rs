@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::embedded::read_embedded;
 use super::evaluate::{Evaluator, unknown};
+use super::types::read_types;
 use super::{Tool, plain};
 use crate::dispatch::{Key, Root};
 use crate::ir::{Expr, Kind, Type};
@@ -91,7 +92,7 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     tools.extend(
         computed.into_iter().chain(embedded).filter(|tool| names.insert(tool.name.clone())),
     );
-    tools.extend(program.functions().filter_map(|(id, _)| from_methods(program, id)));
+    tools.extend(read_types(program));
     tools
 }
 
@@ -148,8 +149,8 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
         Kind::Map(entries) => entries.iter().filter_map(|(key, _)| key.text()).collect(),
         Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
         Kind::Call { callee, arguments } => {
-            return arguments.len() >= 3
-                && callee.path().is_some_and(|path| path.owner().contains("Tool"));
+            let owner = callee.path().map_or("", |path| path.owner());
+            return owner == "FunctionBuilder" || arguments.len() >= 3 && owner.contains("Tool");
         }
         Kind::Method { name, arguments, .. } if arguments.len() == 2 => {
             let key = plain(name.trim_start_matches("with_"));
@@ -172,28 +173,4 @@ fn looks_like_a_tool(expr: &Expr) -> bool {
 /// The tool that a method such as `definition` returns.
 pub fn defined_by<'a>(program: &Program<'a>, method: FunctionId) -> Option<Tool<'a>> {
     Tool::from_json(&Evaluator::new(program).run(method, Vec::new()))
-}
-
-/// A type that describes itself, with methods such as `name`, `description` and `parameters`.
-fn from_methods<'a>(program: &Program<'a>, name: FunctionId) -> Option<Tool<'a>> {
-    let function = program.function(name);
-    let owner =
-        function.owner.filter(|_| function.ir.name == "name" && function.implements.is_some())?;
-    let run = |names: &[&str]| {
-        names
-            .iter()
-            .flat_map(|name| program.members(owner, name))
-            .next()
-            .map(|method| Evaluator::new(program).run(method, Vec::new()))
-    };
-    let schema = run(&["input_schema", "parameters_schema", "parameters", "schema"]);
-    // A method that gives the whole definition has been run as a writer.
-    let schema = schema.filter(|schema| Tool::from_json(schema).is_none())?;
-    let value: Value =
-        json!({"name": run(&["name"]), "description": run(&["description"]), "schema": schema});
-    Some(Tool {
-        at: function.ir.body.tail().at,
-        definition: Some((name, &function.ir.body)),
-        ..Tool::from_json(&value)?
-    })
 }
