@@ -11,6 +11,8 @@ pub struct Holder {
     pub is_documented: bool,
     /// Whether it takes either a `param` or an `input_schema`.
     pub needs_schema: bool,
+    /// Whether its pattern has names that are served elsewhere, which would pass for aliases.
+    pub has_other_names: bool,
 }
 
 pub fn action(
@@ -19,10 +21,10 @@ pub fn action(
     tool: Option<&Tool>,
     reads: &Reads,
     envelope: &[String],
-    Holder { is_documented, needs_schema }: Holder,
+    Holder { is_documented, needs_schema, has_other_names }: Holder,
 ) -> Vec<String> {
     let mut keys = vec![format!("name = {}", literal::string(name, 0))];
-    if !aliases.is_empty() {
+    if !aliases.is_empty() || has_other_names {
         keys.push(literal::list(
             "aliases",
             &aliases.iter().map(|alias| literal::string(alias, 0)).collect::<Vec<_>>(),

@@ -102,7 +102,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             .map(|((route, _), reads)| (route, reads))
             .collect();
         let mut mark = Mark { envelope: self.envelope(dispatcher, reads), ..Mark::default() };
-        let mut marked = BTreeSet::new();
+        let (mut marked, mut hidden) = (BTreeSet::new(), Vec::new());
+        let annotated_before = self.plan.annotated;
         self.described.clear();
         for group in missing.chunk_by(|(a, _), (b, _)| a.branch.at == b.branch.at) {
             let (route, _) = group[0];
@@ -130,10 +131,15 @@ impl<'p, 'a> Planner<'p, 'a> {
                 }
                 None if lines.is_empty()
                     && group.iter().all(|(route, _)| self.is_described(route)) => {}
-                None => group.iter().for_each(|(route, _)| {
-                    self.hide(dispatcher, route, !lines.is_empty(), &mut mark)
-                }),
+                None => hidden.extend(group.iter().map(|&(route, _)| (route, !lines.is_empty()))),
             }
+        }
+        // With no action to go by, the check would take any match in a marked function for the dispatch.
+        let has_actions = self.plan.annotated > annotated_before
+            || links.iter().any(|link| !link.takes().is_empty());
+        let is_marked = has_actions && !dispatcher.is_registry;
+        for (route, has_no_place) in hidden {
+            self.hide(route, has_no_place, is_marked, &mut mark);
         }
         let mut entries = HashMap::new();
         for (route, _) in &missing {
@@ -145,7 +151,7 @@ impl<'p, 'a> Planner<'p, 'a> {
                     .push(format!("two tools are named `{name}`; only the first is annotated"));
             }
         }
-        if !missing.is_empty() && !dispatcher.is_registry {
+        if !missing.is_empty() && is_marked {
             marked.remove(&dispatcher.function);
             marked.into_iter().for_each(|part| self.mark(part, &Mark::default()));
             self.mark(dispatcher.function, &mark);
@@ -196,7 +202,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             }
             let is_documented =
                 route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
-            let holder = Holder { is_documented, needs_schema };
+            let has_other_names = route.branch.labels.len() > group.len();
+            let holder = Holder { is_documented, needs_schema, has_other_names };
             lines.extend(attributes::action(name, &aliases, tool, reads, envelope, holder));
         }
         if !own.is_empty() {
@@ -214,6 +221,9 @@ impl<'p, 'a> Planner<'p, 'a> {
         may_be_shared: bool,
     ) -> Option<FunctionId> {
         let (route, reads) = group[0];
+        if group.iter().any(|(_, other)| other.handlers != reads.handlers) {
+            return None;
+        }
         let here = self.program.function(route.branch.function);
         let mut called_plainly = Vec::new();
         route.branch.body.walk(&mut |expr| {
@@ -297,13 +307,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             .collect()
     }
 
-    fn hide(
-        &mut self,
-        dispatcher: &Dispatcher,
-        route: &Route,
-        has_no_place: bool,
-        mark: &mut Mark,
-    ) {
+    fn hide(&mut self, route: &Route, has_no_place: bool, is_marked: bool, mark: &mut Mark) {
         let name = &route.label.name;
         let file = self.program.sources.file(route.label.at.file);
         let entry = match name {
@@ -319,8 +323,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             Name::Text(_) => "is dispatched, but not in the catalog",
             _ => "has no name in this source",
         };
-        let outcome =
-            if dispatcher.is_registry { "annotate it by hand" } else { "it is listed in `ignore`" };
+        let outcome = if is_marked { "it is listed in `ignore`" } else { "annotate it by hand" };
         if !mark.ignore.contains(&entry) {
             self.plan.notes.push(format!(
                 "{}:{}: `{name}` {why}; {outcome}",

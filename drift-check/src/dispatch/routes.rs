@@ -49,7 +49,7 @@ impl<'a> Finder<'_, 'a> {
                 routes.retain(|(_, outer)| {
                     !delegating.iter().any(|branch| branch.at == outer.branch.at)
                         || outer.label.name.is_exact() && outer.label.name != *name
-                        || outer.arms().any(|arm| !arm.annotations.is_empty())
+                        || self.is_annotated(outer)
                 });
                 let takes_first = |(earlier_site, earlier): &&(usize, Route)| {
                     let earlier_view = &reached[*earlier_site].view;
@@ -100,7 +100,7 @@ impl<'a> Finder<'_, 'a> {
             {
                 routes.retain(|(_, outer)| {
                     !delegating.iter().any(|branch| branch.at == outer.branch.at)
-                        || outer.arms().any(|arm| !arm.annotations.is_empty())
+                        || self.is_annotated(outer)
                 });
             }
         }
@@ -178,6 +178,19 @@ impl<'a> Finder<'_, 'a> {
             routes.extend(rest);
         }
         routes
+    }
+
+    /// Whether its arm has an annotation that is not merely for another name of the or-pattern.
+    fn is_annotated(&self, route: &Route<'a>) -> bool {
+        let annotations = || route.arms().flat_map(|arm| &arm.annotations);
+        let described: Vec<_> = annotations()
+            .flat_map(|annotation| [&annotation.name].into_iter().chain(&annotation.aliases))
+            .filter_map(|name| Name::of(self.program, name, route.branch.function))
+            .collect();
+        let is_described = |name: &Name| described.iter().any(|own| name.covers(own));
+        annotations().next().is_some()
+            && (is_described(&route.label.name)
+                || !route.branch.labels.iter().any(|label| is_described(&label.name)))
     }
 
     pub(super) fn names(&self, site: &Site<'a>, branch: &Branch<'a>) -> Vec<Naming<'a>> {

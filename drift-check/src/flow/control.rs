@@ -25,7 +25,7 @@ impl<'a> Run<'_, 'a> {
             if !had_arrived
                 && self.phase == Phase::After
                 && self.route.parser.is_none()
-                && diverges(self.route.branch.body)
+                && (diverges(self.route.branch.body) || self.frame().has_answered)
             {
                 break;
             }

@@ -106,8 +106,13 @@ impl<'a> Run<'_, 'a> {
                 .into()
             }
             Kind::Return(value) => {
+                // A caller may have other ways to the dispatch, so only its own function counts.
+                let function = self.frame().function;
+                let may_answer =
+                    self.phase == Phase::Before && function == self.route.branch.function;
                 let returned =
                     value.as_deref().map_or_else(Value::unknown, |value| self.eval(value));
+                self.frame().has_answered |= may_answer && self.phase == Phase::After;
                 if !value.as_deref().is_some_and(|value| rejects(value) || is_none(value)) {
                     self.demand(&returned.needs);
                     let frame = self.frame();

@@ -104,6 +104,8 @@ struct Frame<'a> {
     needs: Vec<Need>,
     /// Whether the call may have returned by now without failing.
     may_have_ended: bool,
+    /// Whether it has returned what the arm in hand gave.
+    has_answered: bool,
     returned: Value<'a>,
     /// How many calls in a row were entered for plain values alone.
     detours: usize,
@@ -273,6 +275,7 @@ impl<'r, 'a> Run<'r, 'a> {
             conditions: Vec::new(),
             needs: Vec::new(),
             may_have_ended: false,
+            has_answered: false,
             returned: Value::unknown(),
             detours,
         });

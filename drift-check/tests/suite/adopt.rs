@@ -95,6 +95,67 @@ impl Tool for Status {
 }
 
 #[test]
+fn the_names_of_one_arm_may_part_later() {
+    let source = r#"fn tools() -> Value {
+    json!([
+        {"name": "read", "description": "Reads.", "inputSchema": {"type": "object", "properties": {"file": {}}}},
+        {"name": "write", "description": "Writes.", "inputSchema": {"type": "object", "properties": {"text": {}}}},
+        {"name": "lock", "description": "Locks.", "inputSchema": {"type": "object", "properties": {"why": {}}}},
+        {"name": "is_locked", "description": "Tells.", "inputSchema": {"type": "object", "properties": {}}},
+    ])
+}
+fn call(name: &str, args: &Value) -> Result<()> {
+    match name {
+        "read" | "write" => {
+            if !is_allowed() {
+                bail!("not allowed");
+            }
+            return match name {
+                "read" => read(args),
+                "write" => write(args),
+                _ => unreachable!(),
+            };
+        }
+        "lock" | "is_locked" => return locks(name, args),
+        _ => {}
+    }
+    if let Some(table) = name.strip_suffix(SUFFIX) {
+        return find(table, args["where"].as_str());
+    }
+    bail!("no such tool")
+}
+fn read(args: &Value) -> Result<()> { open(args["file"].as_str()) }
+fn write(args: &Value) -> Result<()> { save(args["text"].as_str()) }
+fn locks(name: &str, args: &Value) -> Result<()> {
+    match name {
+        "lock" => lock(args["why"].as_str()),
+        _ => report(),
+    }
+}
+"#;
+    let folder = project(&[("a.rs", source)]);
+    assert!(run(&folder, &["adopt", "a.rs"]).1.contains("annotated 4 actions"));
+    let (status, said, _) = run(&folder, &["a.rs"]);
+    assert_eq!(status, 0, "{said}");
+}
+
+#[test]
+fn a_function_with_nowhere_to_annotate_is_not_marked() {
+    let source = r#"fn tool() -> Value { json!({"name": "run", "description": "Runs.", "inputSchema": {"type": "object"}}) }
+fn poll(name: &str, args: &Value) {
+    if name == "run" { queue.push(args["command"].as_str()); }
+}
+"#;
+    let folder = project(&[("a.rs", source)]);
+    let said = run(&folder, &["adopt", "a.rs"]).1;
+    assert!(
+        said.contains("`run` has no line of its own to annotate; annotate it by hand"),
+        "{said}"
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), source);
+}
+
+#[test]
 fn a_saved_list_reads_the_same_however_it_is_wrapped() {
     let schema = json!({"type": "object", "properties": {"hours": {"type": "integer"}}});
     let tool = json!({"name": "dry", "description": "Dries.", "inputSchema": schema});
