@@ -177,7 +177,7 @@ impl VisitMut for HandDown {
     }
 
     fn visit_expr_match_mut(&mut self, matched: &mut ExprMatch) {
-        let names = MatchNames::of_arms(&matched.arms);
+        let names = MatchNames::of(&matched.expr, &matched.arms);
         self.visit_expr_mut(&mut matched.expr);
         for (index, arm) in matched.arms.iter_mut().enumerate() {
             self.within(&[&matched.attrs[..], &arm.attrs].concat(), |this| {
@@ -221,7 +221,7 @@ impl MoveIntoArms<'_> {
 impl VisitMut for MoveIntoArms<'_> {
     fn visit_expr_match_mut(&mut self, matched: &mut ExprMatch) {
         visit_mut::visit_expr_match_mut(self, matched);
-        let names = MatchNames::of_arms(&matched.arms);
+        let names = MatchNames::of(&matched.expr, &matched.arms);
         for (index, arm) in matched.arms.iter_mut().enumerate() {
             let names = names.names(index);
             self.arm(arm, &quote!(#(#names),*));

@@ -131,16 +131,19 @@ impl<'p, 'a> Planner<'p, 'a> {
                 }
                 None if lines.is_empty()
                     && group.iter().all(|(route, _)| self.is_described(route)) => {}
-                None => hidden.extend(group.iter().map(|&(route, _)| (route, !lines.is_empty()))),
+                None if lines.is_empty() => hidden.extend(group.iter().map(|&(route, _)| route)),
+                // In `ignore`, a tool would drop out of the catalog unseen.
+                None => group.iter().for_each(|(route, _)| {
+                    self.note(route, "has no line of its own to annotate; move its code to a function, and run adopt again")
+                }),
             }
         }
         // With no action to go by, the check would take any match in a marked function for the dispatch.
         let has_actions = self.plan.annotated > annotated_before
             || links.iter().any(|link| !link.takes().is_empty());
         let is_marked = has_actions && !dispatcher.is_registry;
-        for (route, has_no_place) in hidden {
-            self.hide(route, has_no_place, is_marked, &mut mark);
-        }
+        let can_hide = is_marked && self.can_be_marked(dispatcher.function);
+        hidden.into_iter().for_each(|route| self.hide(route, can_hide, &mut mark));
         let mut entries = HashMap::new();
         for (route, _) in &missing {
             let entry = self.entries.get(&route.label.at);
@@ -307,7 +310,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             .collect()
     }
 
-    fn hide(&mut self, route: &Route, has_no_place: bool, is_marked: bool, mark: &mut Mark) {
+    fn hide(&mut self, route: &Route, can_hide: bool, mark: &mut Mark) {
         let name = &route.label.name;
         let file = self.program.sources.file(route.label.at.file);
         let entry = match name {
@@ -319,18 +322,21 @@ impl<'p, 'a> Planner<'p, 'a> {
             ),
         };
         let why = match name {
-            _ if has_no_place => "has no line of its own to annotate",
             Name::Text(_) => "is dispatched, but not in the catalog",
             _ => "has no name in this source",
         };
-        let outcome = if is_marked { "it is listed in `ignore`" } else { "annotate it by hand" };
+        let outcome =
+            if can_hide { "it is listed in `ignore`" } else { "describe or hide it by hand" };
         if !mark.ignore.contains(&entry) {
-            self.plan.notes.push(format!(
-                "{}:{}: `{name}` {why}; {outcome}",
-                file.name, route.label.at.start.0
-            ));
+            self.note(route, &format!("{why}; {outcome}"));
             mark.ignore.push(entry);
         }
+    }
+
+    fn note(&mut self, route: &Route, text: &str) {
+        let (name, at) = (&route.label.name, route.label.at);
+        let file = &self.program.sources.file(at.file).name;
+        self.plan.notes.push(format!("{file}:{}: `{name}` {text}", at.start.0));
     }
 
     fn mark(&mut self, function: FunctionId, mark: &Mark) {
@@ -344,8 +350,13 @@ impl<'p, 'a> Planner<'p, 'a> {
         if ir.mark.is_none() && self.can_be_marked(function) {
             self.insert(function, ir.head, vec![literal::attribute("crewmaster::dispatch", &keys)]);
         } else if !keys.is_empty() {
+            let user = if self.program.function(function).is_constant {
+                "the function that uses "
+            } else {
+                ""
+            };
             self.plan.notes.push(format!(
-                "add `{}` to a `dispatch` attribute on `{}`",
+                "add `{}` to a `dispatch` attribute on {user}`{}`",
                 keys.join(", "),
                 ir.name
             ));

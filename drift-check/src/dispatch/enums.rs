@@ -1,4 +1,4 @@
-//! Dispatch on an enum: the names come from a derive, or from another match that parses them.
+//! Dispatch on an enum: the names come from a derive, a method, or another match that parses them.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -49,7 +49,25 @@ pub fn read_variants<'a>(reader: Reader<'_, 'a>, branches: &mut [Branch<'a>]) ->
     for branch in branches.iter_mut() {
         branch.variants = branch.arm.map(|arm| variants(reader, &arm.pattern)).unwrap_or_default();
     }
+    // `Call::List { page: None }` leaves some of its variant to a later arm.
+    for branch in
+        branches.iter_mut().filter(|branch| !branch.variants.is_empty() && branch.labels.is_empty())
+    {
+        branch.is_guarded |= branch.arm.is_some_and(|arm| tests_a_payload(&arm.pattern));
+    }
     branches.iter().find_map(|branch| branch.variants.first()).map(|&(ty, _)| ty)
+}
+
+fn tests_a_payload(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Or(cases) => cases.iter().any(tests_a_payload),
+        Pat::Bind(_, Some(inner)) => tests_a_payload(inner),
+        Pat::Fields { path: Some(path), fields } if matches!(path.last(), "Some" | "Ok") => {
+            fields.iter().any(|(_, inner)| tests_a_payload(inner))
+        }
+        Pat::Fields { fields, .. } => fields.iter().any(|(_, field)| !field.is_irrefutable()),
+        _ => false,
+    }
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -62,7 +80,9 @@ impl<'a> Finder<'_, 'a> {
                     at: branch.at,
                     qualifiers: Vec::new(),
                 };
-                self.program.variant_names(ty, index).into_iter().map(move |name| Naming {
+                let mut names = self.program.variant_names(ty, index);
+                names.extend(names.is_empty().then(|| self.own_name(ty, index)).flatten());
+                names.into_iter().map(move |name| Naming {
                     label: label(name),
                     parser: None,
                     derived: Some((ty, index)),
@@ -84,6 +104,28 @@ impl<'a> Finder<'_, 'a> {
             .filter(leads_here)
             .flat_map(|arm| arm.labels.iter().map(|label| naming(arm, label)))
             .collect()
+    }
+
+    /// What a method of a plain enum calls a variant, for `ALL.iter().find(|tool| tool.name() == name)`.
+    fn own_name(&self, ty: TypeId, index: usize) -> Option<String> {
+        let program = self.program;
+        if program.ty(ty).variants().iter().any(|variant| !variant.fields.is_empty()) {
+            return None;
+        }
+        let text = |branch: &Branch<'a>| program.text(branch.body.tail(), branch.function);
+        let is_known = |branch: &Branch<'a>| {
+            text(branch).is_some_and(|name| self.hints.names.contains(&Name::Text(name)))
+        };
+        let mut methods =
+            ["name", "tool_name", "as_str"].iter().flat_map(|name| program.members(ty, name));
+        methods.find_map(|method| {
+            let survey = self.survey(method);
+            let branches = &survey.sites.first()?.branches;
+            let own = branches.iter().find(|branch| branch.variants.contains(&(ty, index)))?;
+            text(own).filter(|_| {
+                branches.iter().filter(|branch| is_known(branch)).count() * 2 > branches.len()
+            })
+        })
     }
 
     /// The site that gives the most names to the enum's variants.

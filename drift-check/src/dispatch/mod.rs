@@ -22,7 +22,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
-pub use self::body::{declines, diverges, fails, is_none, rejects};
+pub use self::body::{declines, diverges, fails, is_none, is_stub, rejects};
 pub use self::elsewhere::Elsewhere;
 pub use self::key::{Case, Key, Root};
 pub use self::registries::RUNNERS;

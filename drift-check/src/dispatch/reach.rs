@@ -112,8 +112,11 @@ impl<'a> Finder<'_, 'a> {
                             !self.agrees(&found.site) && self.score(&found.site) < SURE_SCORE
                         })
                 }
-                _ => keys().iter().flatten().any(|(key, _)| {
-                    found.view.key.as_ref().is_some_and(|matched| matched.starts_with(key))
+                labels => keys().iter().flatten().any(|(key, _)| {
+                    found.view.key.as_ref().is_some_and(|matched| {
+                        matched.starts_with(key)
+                            || matches!(labels, [Label { name: Name::Prefix(prefix), .. }] if *key == matched.clone().then([prefix]))
+                    })
                 }),
             });
             for callee in

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::conditions::Reader;
 use super::key::Folded;
-use super::{Branch, Case, Key, Label, Name, enums, rejects, tables};
+use super::{Branch, Case, Key, Label, Name, declines, enums, rejects, tables};
 use crate::cfg::Cfg;
 use crate::ir::{Arm, Expr, Kind, Match, Pat};
 use crate::program::{FunctionId, Program, TypeId};
@@ -155,7 +155,9 @@ impl<'a> Walk<'_, 'a> {
         {
             let is_selective = arm.guard.is_some() && !rejects(&arm.body)
                 || matches!(arm.pattern, Pat::Unreadable);
-            if is_selective || !arm.annotations.is_empty() {
+            // When the last arm is deleted, its annotation falls on the one that refuses all else.
+            let is_the_refusal = arm.pattern.is_irrefutable() && declines(&arm.body);
+            if is_selective || !arm.annotations.is_empty() && !is_the_refusal {
                 branch.labels.push(Label {
                     name: Name::Unreadable,
                     at: arm.at,

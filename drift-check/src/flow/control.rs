@@ -121,6 +121,18 @@ impl<'a> Run<'_, 'a> {
         {
             self.demand(&test.needs);
         }
+        // The last `else` of `if mode == "a" {..} else if ..`, or `if mode != "a" && ..`.
+        let refusal = [(otherwise, BinaryOp::Equal), (Some(then), BinaryOp::NotEqual)]
+            .into_iter()
+            .filter(|_| taken == Taken::Maybe)
+            .find_map(|(body, op)| {
+                let (body, node) = (body?, self.chosen_by(condition, op, first_event)?);
+                self.refuses(body, node, first_event)
+                    .then_some((body, Need::Listed(node, condition.at)))
+            });
+        if let Some((_, need)) = refusal.filter(|(body, _)| diverges(body)) {
+            self.demand(&[need]);
+        }
         let first_of_rest = self.trace.events.len();
         let mut values = Vec::new();
         for (body, other, skipped) in
@@ -144,7 +156,11 @@ impl<'a> Run<'_, 'a> {
         } else {
             Value::any_of(values)
         };
-        if otherwise.is_some() { value } else { Value::unknown() }
+        if otherwise.is_some() {
+            value.needing(refusal.map(|(_, need)| need))
+        } else {
+            Value::unknown()
+        }
     }
 
     /// `has_branch && !self.scoped.contains(name)`, before the match.
@@ -239,8 +255,10 @@ impl<'a> Run<'_, 'a> {
                 .any(|choice| choice.name.as_ref().is_some_and(|name| name.text().is_some()))
         });
         let others: Vec<_> = arms.iter().filter(takes_any_text).collect();
-        if let Some(node) = tested.filter(|_| {
-            has_texts && !others.is_empty() && others.iter().all(|arm| fails(&arm.body))
+        if let Some(node) = tested.filter(|&node| {
+            has_texts
+                && !others.is_empty()
+                && others.iter().all(|arm| self.refuses(&arm.body, node, self.trace.events.len()))
         }) {
             needs.push(Need::Listed(node, at));
             if others.iter().all(|arm| diverges(&arm.body)) {

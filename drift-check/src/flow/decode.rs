@@ -249,6 +249,7 @@ impl<'a> Run<'_, 'a> {
             .fields
             .into_iter()
             .find(|wire| std::ptr::eq(wire.field, field))
+            .filter(|_| !field.is_positional() && !field.options.has("serde.flatten"))
             .map(|wire| wire.name);
         let node = key.map_or(object, |key| self.tree.child(object, Step::Key(key)));
         self.log(node, field.at, Fact::Taken);

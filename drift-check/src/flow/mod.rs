@@ -6,6 +6,7 @@
 //! happens to each part.
 
 mod calls;
+mod choices;
 mod control;
 mod decode;
 mod eval;

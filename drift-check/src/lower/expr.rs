@@ -273,8 +273,8 @@ impl Lower<'_> {
     }
 
     pub(super) fn matched(&mut self, scrutinee: &syn::Expr, arms: &[syn::Arm]) -> Kind {
+        let names = MatchNames::of(scrutinee, arms);
         let scrutinee = self.expr(scrutinee);
-        let names = MatchNames::of_arms(arms);
         let arms = arms
             .iter()
             .enumerate()

@@ -156,6 +156,7 @@ impl<'a> Program<'a> {
                     let (inner, place) = self.unwrapped(&field.ty, info.place);
                     match self.named_type(inner, place) {
                         Some(inner) => {
+                            self.decode_tag(decoded, inner, field, ty.is_optional);
                             self.decode_into(decoded, inner, None, ty.is_optional, fuel - 1)
                         }
                         // A variant that holds raw JSON is read further in its arm.
@@ -181,6 +182,46 @@ impl<'a> Program<'a> {
                     .map_or_else(|| restyle(&field.name, style), str::to_owned);
                 let aliases = field.options.all("serde.alias").map(str::to_owned).collect();
                 decoded.fields.push(WireField { field, name, aliases, ty, at: field.at });
+            }
+        }
+    }
+
+    /// An enum that lies flat in another type adds the key that picks its variant.
+    fn decode_tag(
+        &self,
+        decoded: &mut Decoded<'a>,
+        id: TypeId,
+        field: &'a Field,
+        is_optional: bool,
+    ) {
+        let info = self.ty(id);
+        let options = &info.ir.options;
+        match options.get("serde.tag") {
+            _ if info.variants().is_empty() || options.has("serde.untagged") => {}
+            Some(tag) if !options.has("serde.content") => {
+                let variants = info.variants();
+                let takes_any = variants.iter().any(|variant| {
+                    variant.options.has("serde.other") || variant.options.has("serde.untagged")
+                });
+                let names = variants.iter().flat_map(|variant| serde_names(options, variant));
+                let ty = WireType {
+                    values: (!takes_any).then(|| names.collect()),
+                    is_optional,
+                    ..plain("string")
+                };
+                decoded.fields.push(WireField {
+                    field,
+                    name: tag.to_owned(),
+                    aliases: Vec::new(),
+                    ty,
+                    at: field.at,
+                });
+            }
+            _ => {
+                decoded.open = Some(format!(
+                    "it holds the enum `{}`, whose fields lie one level down",
+                    info.ir.name
+                ))
             }
         }
     }

@@ -148,11 +148,30 @@ fn poll(name: &str, args: &Value) {
 "#;
     let folder = project(&[("a.rs", source)]);
     let said = run(&folder, &["adopt", "a.rs"]).1;
-    assert!(
-        said.contains("`run` has no line of its own to annotate; annotate it by hand"),
-        "{said}"
-    );
+    assert!(said.contains("`run` has no line of its own to annotate; move its code"), "{said}");
     assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), source);
+}
+
+#[test]
+fn a_listed_tool_is_never_put_in_ignore() {
+    let source = r#"fn tools() -> Value {
+    json!([
+        {"name": "ping", "description": "Pings.", "inputSchema": {"type": "object"}},
+        {"name": "run", "description": "Runs.", "inputSchema": {"type": "object", "properties": {"line": {}}}},
+    ])
+}
+fn call(name: &str, args: &Value) -> Reply {
+    if name == "ping" { return pong(); }
+    match name {
+        "run" => run(args["line"].as_str()),
+        _ => unknown(),
+    }
+}
+"#;
+    let folder = project(&[("a.rs", source)]);
+    run(&folder, &["adopt", "a.rs"]);
+    let (status, said, _) = run(&folder, &["a.rs"]);
+    assert!(status == 1 && said.contains("`ping` is dispatched, but not described"), "{said}");
 }
 
 #[test]

@@ -31,13 +31,9 @@ enum Leaf {
 type Alternative = Vec<(Vec<String>, Leaf)>;
 
 impl MatchNames {
-    pub fn of_arms(arms: &[Arm]) -> MatchNames {
-        MatchNames::of(arms.iter().map(|arm| &arm.pat))
-    }
-
-    pub fn of<'a>(patterns: impl Iterator<Item = &'a Pat>) -> MatchNames {
-        let arms: Vec<_> = patterns.map(|pattern| alternatives(pattern, &[])).collect();
-        let position = name_position(&arms);
+    pub fn of(matched: &Expr, arms: &[Arm]) -> MatchNames {
+        let arms: Vec<_> = arms.iter().map(|arm| alternatives(&arm.pat, &[])).collect();
+        let position = name_position(matched, &arms);
         let choice = |leaves: Alternative| {
             let mut choice = Choice { name: None, qualifiers: Vec::new() };
             for (place, leaf) in leaves {
@@ -64,8 +60,9 @@ impl MatchNames {
     }
 }
 
-/// In `("EXEC", "ping")` the name is the part that varies most from arm to arm; on a tie, the last.
-fn name_position(arms: &[Vec<Alternative>]) -> Vec<String> {
+/// Of a tuple, the name is the part that is called one. Otherwise, as in `("EXEC", "ping")`, it is the
+/// part that varies most from arm to arm; on a tie, the last.
+fn name_position(matched: &Expr, arms: &[Vec<Alternative>]) -> Vec<String> {
     let mut columns: Vec<(&Vec<String>, HashSet<String>)> = Vec::new();
     for (place, leaf) in arms.iter().flatten().flatten() {
         let Leaf::Name(name) = leaf else { continue };
@@ -74,8 +71,26 @@ fn name_position(arms: &[Vec<Alternative>]) -> Vec<String> {
             None => columns.push((place, HashSet::from([name.spelling()]))),
         }
     }
-    let widest = columns.into_iter().max_by_key(|(_, names)| names.len());
-    widest.map(|(place, _)| place.clone()).unwrap_or_default()
+    let is_named = |place: &[String]| match (matched, place) {
+        (Expr::Tuple(tuple), [index]) => index
+            .parse()
+            .ok()
+            .and_then(|index| tuple.elems.get(index))
+            .is_some_and(is_called_a_name),
+        _ => false,
+    };
+    let best = columns.into_iter().max_by_key(|(place, names)| (is_named(place), names.len()));
+    best.map(|(place, _)| place.clone()).unwrap_or_default()
+}
+
+fn is_called_a_name(value: &Expr) -> bool {
+    let word = match value {
+        Expr::MethodCall(call) if call.args.is_empty() => return is_called_a_name(&call.receiver),
+        Expr::Field(syn::ExprField { member: Member::Named(field), .. }) => field.to_string(),
+        Expr::Path(path) => last_word(&path.path),
+        _ => return false,
+    };
+    matches!(word.as_str(), "name" | "tool" | "tool_name")
 }
 
 fn alternatives(pattern: &Pat, place: &[String]) -> Vec<Alternative> {
