@@ -7,7 +7,7 @@ use crate::listing::{Tool, UNKNOWN, is_exact};
 use crate::params::{Read, Reads};
 
 /// What the function or arm that takes the attributes asks of them.
-pub struct Holder {
+pub struct Needs {
     pub is_documented: bool,
     /// Whether it takes either a `param` or an `input_schema`.
     pub needs_schema: bool,
@@ -21,7 +21,7 @@ pub fn action(
     tool: Option<&Tool>,
     reads: &Reads,
     envelope: &[String],
-    Holder { is_documented, needs_schema, has_other_names }: Holder,
+    Needs { is_documented, needs_schema, has_other_names }: Needs,
 ) -> Vec<String> {
     let mut keys = vec![format!("name = {}", literal::string(name, 0))];
     if !aliases.is_empty() || has_other_names {
@@ -55,7 +55,7 @@ pub fn action(
                     );
                     fields = params;
                 }
-                _ => keys.push(format!("input_schema = {}", literal::json(&schema))),
+                _ => keys.push(input_schema(&schema)),
             }
             // A list cannot hide a parameter, so hosts mark those that they add themselves.
             let added = own.clone().filter(|read| {
@@ -72,12 +72,13 @@ pub fn action(
     }
     let declares = |text: &String| text.starts_with("#[param") || text.starts_with("input_schema");
     if needs_schema && !keys.iter().chain(&fields).any(declares) {
-        keys.push(format!(
-            "input_schema = {}",
-            literal::json(&json!({"type": "object", "properties": {}}))
-        ));
+        keys.push(input_schema(&json!({"type": "object", "properties": {}})));
     }
     [vec![literal::attribute("crewmaster::action", &keys)], fields].concat()
+}
+
+fn input_schema(schema: &Value) -> String {
+    format!("input_schema = {}", literal::json(schema))
 }
 
 fn hidden_param(read: &Read) -> String {

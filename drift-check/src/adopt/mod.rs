@@ -6,7 +6,7 @@ mod literal;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use self::attributes::Holder;
+use self::attributes::Needs;
 pub use self::attributes::param_from_read;
 pub use self::edits::Edits;
 use crate::dispatch::{Dispatcher, Name, RUNNERS, Route};
@@ -144,8 +144,17 @@ impl<'p, 'a> Planner<'p, 'a> {
         let is_marked = has_actions && !dispatcher.is_registry;
         let can_hide = is_marked && self.can_be_marked(dispatcher.function);
         hidden.into_iter().for_each(|route| self.hide(route, can_hide, &mut mark));
+        self.note_shared_names(&missing);
+        if !missing.is_empty() && is_marked {
+            marked.remove(&dispatcher.function);
+            marked.into_iter().for_each(|part| self.mark(part, &Mark::default()));
+            self.mark(dispatcher.function, &mark);
+        }
+    }
+
+    fn note_shared_names(&mut self, routes: &[(&Route, &Reads)]) {
         let mut entries = HashMap::new();
-        for (route, _) in &missing {
+        for (route, _) in routes {
             let entry = self.entries.get(&route.label.at);
             if *entries.entry(self.key(route)).or_insert(entry) != entry {
                 let name = &route.label.name;
@@ -153,11 +162,6 @@ impl<'p, 'a> Planner<'p, 'a> {
                     .notes
                     .push(format!("two tools are named `{name}`; only the first is annotated"));
             }
-        }
-        if !missing.is_empty() && is_marked {
-            marked.remove(&dispatcher.function);
-            marked.into_iter().for_each(|part| self.mark(part, &Mark::default()));
-            self.mark(dispatcher.function, &mark);
         }
     }
 
@@ -206,8 +210,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             let is_documented =
                 route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
             let has_other_names = route.branch.labels.len() > group.len();
-            let holder = Holder { is_documented, needs_schema, has_other_names };
-            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, holder));
+            let needs = Needs { is_documented, needs_schema, has_other_names };
+            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, needs));
         }
         if !own.is_empty() {
             let keys: Vec<_> = names.iter().map(|(_, route, _)| self.key(route)).collect();

@@ -9,10 +9,12 @@ use super::survey::{Form, Site};
 use super::{Branch, Finder, Key, Name, Root, rejects};
 use crate::ir::{Expr, Kind};
 use crate::program::{FunctionId, holds_json, is_json};
+use crate::source::FileId;
 
 /// What the branches of one site do.
 pub(super) struct Candidate<'a> {
     pub function: FunctionId,
+    pub file: FileId,
     pub site: Rc<Site<'a>>,
     pub names: Vec<Name>,
     pub callees: Vec<FunctionId>,
@@ -21,6 +23,12 @@ pub(super) struct Candidate<'a> {
     pub working: usize,
     pub with_arguments: usize,
     pub with_own_handler: usize,
+}
+
+impl Candidate<'_> {
+    pub fn has_handlers(&self) -> bool {
+        self.with_own_handler * 2 > self.working
+    }
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -53,6 +61,7 @@ impl<'a> Finder<'_, 'a> {
             .count();
         Candidate {
             function,
+            file: self.program.function(function).ir.at.file,
             site: Rc::clone(site),
             names,
             callees: Vec::from_iter(seen),

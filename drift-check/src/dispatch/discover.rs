@@ -44,7 +44,7 @@ impl<'a> Finder<'_, 'a> {
         let registry_files: HashSet<_> = routes.map(|route| route.label.at.file).collect();
         // A match on the names of a registry's tools only labels or guards them.
         candidates.retain(|candidate| {
-            let file = self.program.function(candidate.function).ir.at.file;
+            let file = candidate.file;
             let is_shadowed = |name: &&Name| {
                 registered.contains(name)
                     && (registry_files.contains(&file)
@@ -72,10 +72,10 @@ impl<'a> Finder<'_, 'a> {
             candidate.names.iter().filter(|name| self.hints.names.contains(name)).count()
         };
         let is_beside_its_list = |candidate: &Candidate| {
-            let file = self.program.function(candidate.function).ir.at.file;
+            let file = candidate.file;
             let is_here = |name: &&Name| self.hints.listed_in.contains(&(file, (*name).clone()));
             let listed = self.hints.listed_in.iter().filter(|(own, _)| *own == file).count();
-            candidate.with_own_handler * 2 > candidate.working
+            candidate.has_handlers()
                 && candidate.names.iter().filter(is_here).count() * 4 > listed * 3
         };
         let mut ranked: Vec<_> = candidates
@@ -96,8 +96,8 @@ impl<'a> Finder<'_, 'a> {
             let package =
                 self.program.crates[self.program.function(candidate.function).krate].package;
             let has_arguments = candidate.with_arguments > 0;
-            let has_handlers = candidate.with_own_handler * 2 > candidate.working;
-            let file = self.program.function(candidate.function).ir.at.file;
+            let has_handlers = candidate.has_handlers();
+            let file = candidate.file;
             // A second server has a list of its own, whatever names it shares with the first.
             let is_listed_here = |name: &Name| {
                 has_arguments

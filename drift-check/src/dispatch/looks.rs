@@ -33,17 +33,11 @@ impl<'a> Finder<'_, 'a> {
         };
         let has_handlers = |candidate: &&Candidate| {
             candidate.with_own_handler >= 3
-                && candidate.with_own_handler * 2 > candidate.working
+                && candidate.has_handlers()
                 && matches!(candidate.site.key.root, Root::Input(_))
                 && (is_given(&candidate.site.key)
                     || self.has_a_dispatchers_name(candidate.function))
-                && !self
-                    .program
-                    .function(candidate.function)
-                    .ir
-                    .name
-                    .split('_')
-                    .any(|word| matches!(word, "main" | "cli"))
+                && !has_word(&self.program.function(candidate.function).ir.name, &["main", "cli"])
         };
         let mut chosen: Vec<_> =
             candidates.iter().filter(is_plausible).filter(takes_json).collect();
@@ -163,23 +157,20 @@ impl<'a> Finder<'_, 'a> {
 
     /// Whether the variable's name says that it chooses a way of doing one thing.
     fn is_on_a_setting(&self, candidate: &Candidate<'a>) -> bool {
-        let is_a_setting = |word: &str| {
-            matches!(
-                word,
-                "format"
-                    | "fmt"
-                    | "output"
-                    | "provider"
-                    | "ext"
-                    | "extension"
-                    | "lang"
-                    | "language"
-                    | "level"
-                    | "role"
-                    | "mode"
-            )
-        };
-        self.subject(candidate).is_some_and(|name| name.split('_').any(is_a_setting))
+        const SETTINGS: &[&str] = &[
+            "format",
+            "fmt",
+            "output",
+            "provider",
+            "ext",
+            "extension",
+            "lang",
+            "language",
+            "level",
+            "role",
+            "mode",
+        ];
+        self.subject(candidate).is_some_and(|name| has_word(name, SETTINGS))
     }
 
     fn is_about_tools(&self, function: FunctionId) -> bool {

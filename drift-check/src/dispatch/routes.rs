@@ -9,6 +9,7 @@ use super::survey::{Form, Site};
 use super::{Branch, Case, Finder, Name, Route, Unreachable, diverges, rejects, tables};
 use crate::ir::Kind;
 use crate::program::FunctionId;
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 impl<'a> Finder<'_, 'a> {
@@ -115,12 +116,13 @@ impl<'a> Finder<'_, 'a> {
 
     /// Whether every call of `inner` comes through `outer`, or through the one caller that they share.
     fn is_only_way(&self, outer: FunctionId, mut inner: FunctionId) -> bool {
+        let outer_callers = LazyCell::new(|| self.program.callers(&[outer]));
         let mut seen = vec![outer];
         while !seen.contains(&inner) {
             seen.push(inner);
             match self.program.callers(&[inner])[..] {
                 [] => break,
-                [caller] if self.program.callers(&[outer]).contains(&caller) => break,
+                [caller] if outer_callers.contains(&caller) => break,
                 [caller] => inner = caller,
                 _ => return false,
             }

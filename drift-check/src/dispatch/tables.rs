@@ -1,6 +1,7 @@
 //! Tables that are filled with literal names.
 
 use super::conditions::Reader;
+use super::evidence::has_word;
 use super::registries::RUNNERS;
 use super::{Label, Name};
 use crate::ir::{Expr, Kind};
@@ -22,9 +23,7 @@ pub fn entries<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> Vec<(Label, &'a Ex
         Kind::Struct { fields, .. } => {
             let name = fields.iter().find(|(field, _)| field == "name");
             let handler = fields.iter().find(|(field, _)| {
-                field.split('_').any(|word| {
-                    RUNNERS.contains(&word) || matches!(word, "handler" | "func" | "exec")
-                })
+                has_word(field, RUNNERS) || has_word(field, &["handler", "func", "exec"])
             });
             name.zip(handler)
                 .and_then(|((_, name), (_, handler))| entry(name, handler))
@@ -59,9 +58,10 @@ pub fn stored_values<'a>(
 }
 
 fn registers(method: &str) -> bool {
-    ["insert", "add", "register", "route", "on", "with", "tool", "handle", "command", "method"]
-        .iter()
-        .any(|word| method.split('_').any(|part| part == *word))
+    const VERBS: &[&str] = &[
+        "insert", "add", "register", "route", "on", "with", "tool", "handle", "command", "method",
+    ];
+    has_word(method, VERBS)
 }
 
 /// A function, a closure or a boxed value. It need not be in this source.

@@ -3,8 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{UNKNOWN, field, plain, text};
-
-const JSON_TYPES: &[&str] = &["string", "integer", "number", "boolean", "array", "object"];
+use crate::program::JSON_TYPES;
 
 /// A schema, or only the map of its properties.
 pub(super) fn from_map(written: &Value) -> Value {

@@ -4,7 +4,7 @@ use crewmaster_syntax::Rule;
 use serde_json::Value;
 
 use crate::ir::{Annotation, Expr, Param, ParamShape};
-use crate::program::{FunctionId, Program, WireType};
+use crate::program::{FunctionId, JSON_TYPES, Program, WireType};
 use crate::source::Span;
 
 #[derive(Clone, Default)]
@@ -63,10 +63,7 @@ impl DeclaredParam {
             .filter(|_| is_typed)
             .flat_map(|option| strings(&option["type"]))
             .map(|name| name.to_lowercase())
-            .filter(|name| {
-                ["string", "integer", "number", "boolean", "array", "object"]
-                    .contains(&name.as_str())
-            })
+            .filter(|name| JSON_TYPES.contains(&name.as_str()))
             .collect();
         let values = [strings(&schema["enum"]), strings(&schema["items"]["enum"])].concat();
         DeclaredParam { name, at, types, values, is_required: true, ..DeclaredParam::default() }

@@ -3,6 +3,9 @@
 use super::{Place, Program, TypeInfo};
 use crate::ir::{Type, TypeShape};
 
+/// The types of JSON Schema that a parameter can be read as.
+pub const JSON_TYPES: &[&str] = &["string", "integer", "number", "boolean", "array", "object"];
+
 pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
     let (ty, place) = program.unwrapped(ty, place);
     match (ty.last(), &ty.arguments[..]) {

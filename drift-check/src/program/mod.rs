@@ -10,7 +10,7 @@ mod wire;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-pub use self::json::{holds_json, is_arguments_name, is_json, is_json_enum};
+pub use self::json::{JSON_TYPES, holds_json, is_arguments_name, is_json, is_json_enum};
 pub use self::locals::Origin;
 pub use self::resolve::Def;
 pub use self::wire::WireType;

@@ -10,11 +10,11 @@ use crate::source::Span;
 use crate::wiring::{Link, Wiring};
 
 pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
+    let is_a_list = wiring.actions.all.iter().all(|action| action.holder == Holder::List);
     let finding = |(dispatcher, route, link): (&Dispatcher, &Route, &Link)| {
         let (Link::Undescribed(reached), None) = (link, &route.unreachable) else { return None };
         let name = &route.label.name;
         // A list has no `ignore`, for the names that an arm only turns down.
-        let is_a_list = wiring.actions.all.iter().all(|action| action.holder == Holder::List);
         if is_a_list && declines(route.branch.body) {
             return None;
         }
