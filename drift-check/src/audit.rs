@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::Error;
-use crate::actions::Actions;
-use crate::dispatch::{Dispatcher, Finder, Name};
-use crate::listing::{self, Tool};
-use crate::program::{FunctionId, Program};
+use crate::contracts::Actions;
+use crate::frontends::{Dispatcher, Finder, Name};
+use crate::lists::{self, Tool};
+use crate::resolve::{FunctionId, Program};
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -28,8 +28,8 @@ pub struct Found<'p, 'a> {
 
 pub fn find<'p, 'a>(program: &'p Program<'a>, options: &Options) -> Result<Found<'p, 'a>, Error> {
     let mut tools = match &options.catalog {
-        Some(path) => listing::read_file(path, program.sources)?,
-        None => listing::read_source(program),
+        Some(path) => lists::read_file(path, program.sources)?,
+        None => lists::read_source(program),
     };
     let mut hints = Actions::annotated(program).hints();
     hints.names.extend(tools.iter().map(|tool| Name::Text(tool.name.clone())));

@@ -11,25 +11,24 @@
 
 #![warn(missing_docs)]
 
-mod actions;
 mod adopt;
 mod audit;
 mod cfg;
 mod cli;
-mod dispatch;
+mod contracts;
 mod error;
-mod flow;
+mod eval;
+mod frontends;
 mod graph;
 mod ir;
-mod listing;
-mod lower;
-mod params;
-mod program;
+mod lists;
 mod report;
+mod resolve;
 mod rules;
 mod session;
+mod shape;
 mod source;
-mod wiring;
+mod syntax;
 mod workspace;
 
 use std::path::Path;

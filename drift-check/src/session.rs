@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::actions::Actions;
-use crate::dispatch::Finder;
-use crate::program::Program;
+use crate::contracts::Actions;
+use crate::contracts::Wiring;
+use crate::frontends::Finder;
+use crate::resolve::Program;
 use crate::source::Sources;
-use crate::wiring::Wiring;
 use crate::workspace::Workspace;
-use crate::{Error, Report, adopt, audit, lower, rules};
+use crate::{Error, Report, adopt, audit, rules, syntax};
 
 /// Runs `analyse` on the program at `path`, on threads whose stacks fit any source that we accept.
 pub fn with_program<T: Send>(
@@ -20,9 +20,9 @@ pub fn with_program<T: Send>(
     let sources = Sources::new(&workspace.root);
     let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(8));
     let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(lower::STACK_SIZE).build();
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(syntax::STACK_SIZE).build();
     pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?.install(|| {
-        let crates = lower::load(&workspace, &sources)?;
+        let crates = syntax::load(&workspace, &sources)?;
         analyse(&Program::new(&workspace, &sources, &crates))
     })
 }

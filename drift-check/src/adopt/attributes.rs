@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::literal;
-use crate::listing::{Tool, UNKNOWN, is_exact};
-use crate::params::{Read, Reads};
+use crate::contracts::{Read, Reads};
+use crate::lists::{Tool, UNKNOWN, is_exact};
 
 /// What the function or arm that takes the attributes asks of them.
 pub struct Needs {

@@ -9,13 +9,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use self::attributes::Needs;
 pub use self::attributes::param_from_read;
 pub use self::edits::Edits;
-use crate::dispatch::{Dispatcher, Name, RUNNERS, Route};
+use crate::contracts::Reads;
+use crate::contracts::{Link, Wiring};
+use crate::frontends::{Dispatcher, Name, RUNNERS, Route};
 use crate::ir::{Expr, Kind};
-use crate::listing::{self, Tool};
-use crate::params::Reads;
-use crate::program::{FunctionId, Program};
+use crate::lists::{self, Tool};
+use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
-use crate::wiring::{Link, Wiring};
 
 #[derive(Default)]
 pub struct Plan {
@@ -202,8 +202,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
             let tool = listed(route);
-            if tool
-                .is_some_and(|tool| tool.description.is_none() || !listing::is_exact(&tool.schema))
+            if tool.is_some_and(|tool| tool.description.is_none() || !lists::is_exact(&tool.schema))
             {
                 self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
             }
@@ -394,7 +393,9 @@ fn sole_call(body: &Expr) -> Option<&Expr> {
         (_, Some(("Ok" | "Some", [inner]))) => sole_call(inner),
         (_, Some((_, arguments))) => arguments
             .iter()
-            .all(|argument| matches!(argument.kind, Kind::Local(_) | Kind::Field(..)))
+            .all(|argument| {
+                matches!(argument.kind, Kind::Local(_) | Kind::Field(..) | Kind::Lend(_))
+            })
             .then_some(body),
         _ => None,
     }

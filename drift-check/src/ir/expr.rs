@@ -59,8 +59,11 @@ pub enum Kind {
         body: Box<Expr>,
     },
     Return(Option<Box<Expr>>),
-    /// `break` or `continue`.
-    Jump(Option<Box<Expr>>),
+    Jump(Jump, Option<Box<Expr>>),
+    /// `&mut place`. Shared references are left out, since nothing changes through them.
+    Lend(Box<Expr>),
+    /// An `async` block, which `return` and `?` leave as they would a closure.
+    Async(Box<Expr>),
     Tuple(Vec<Expr>),
     /// An array, a `vec!`, or an array in `json!`.
     List(Vec<Expr>),
@@ -88,7 +91,17 @@ pub enum BinaryOp {
     And,
     Or,
     Add,
+    /// `+=` and its like, which change their left side.
+    Update,
     Other,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Break,
+    Continue,
+    /// Either of them, with a label.
+    Labelled,
 }
 
 pub struct Match {
@@ -176,6 +189,7 @@ impl Expr {
     pub fn tail(&self) -> &Expr {
         match &self.kind {
             Kind::Block(steps) => steps.last().map_or(self, Expr::tail),
+            Kind::Async(block) => block.tail(),
             _ => self,
         }
     }
@@ -197,6 +211,8 @@ impl Expr {
             | Kind::Try(inner)
             | Kind::Not(inner)
             | Kind::Loop(inner)
+            | Kind::Lend(inner)
+            | Kind::Async(inner)
             | Kind::Conditional(_, inner)
             | Kind::Closure { body: inner, .. } => visit(inner),
             Kind::Index(first, second)
@@ -219,7 +235,9 @@ impl Expr {
                     .flat_map(|arm| arm.guard.iter().chain([&arm.body]))
                     .for_each(visit);
             }
-            Kind::Return(value) | Kind::Jump(value) => value.iter().for_each(|value| visit(value)),
+            Kind::Return(value) | Kind::Jump(_, value) => {
+                value.iter().for_each(|value| visit(value))
+            }
             Kind::Map(entries) => {
                 entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit)
             }

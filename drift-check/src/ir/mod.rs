@@ -7,7 +7,7 @@ mod annotation;
 mod expr;
 
 pub use self::annotation::{Annotation, Mark, Param, ParamShape};
-pub use self::expr::{Arm, BinaryOp, Choice, Expr, Kind, LocalId, Match, Pat};
+pub use self::expr::{Arm, BinaryOp, Choice, Expr, Jump, Kind, LocalId, Match, Pat};
 use std::path::PathBuf;
 
 use crate::cfg::Cfg;

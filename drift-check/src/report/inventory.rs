@@ -6,9 +6,9 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Location;
-use crate::dispatch::Dispatcher;
-use crate::params::Reads;
-use crate::wiring::{Link, Wiring};
+use crate::contracts::Reads;
+use crate::contracts::{Link, Wiring};
+use crate::frontends::Dispatcher;
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct DispatcherEntry {

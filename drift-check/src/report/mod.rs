@@ -12,9 +12,9 @@ use std::path::PathBuf;
 use serde::{Serialize, Serializer};
 
 use self::inventory::DispatcherEntry;
+use crate::contracts::Wiring;
 use crate::rules;
 use crate::source::Span;
-use crate::wiring::Wiring;
 
 /// What a check found, and how much it looked at.
 ///

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use crewmaster_syntax::{Rule, nearest};
 
 use super::Finding;
-use crate::actions::{Action, Holder};
 use crate::cfg::Cfg;
-use crate::dispatch::{Name, Route};
+use crate::contracts::{Action, Holder};
+use crate::contracts::{Link, Wiring};
+use crate::frontends::{Name, Route};
 use crate::ir::{Expr, Kind};
 use crate::source::Span;
-use crate::wiring::{Link, Wiring};
 
 /// Each action of the checked packages, with the routes that take one of its names.
 fn routed<'w, 'a>(wiring: &Wiring<'w, 'a>) -> Vec<(&'w Action<'a>, Vec<(&'w Route<'a>, bool)>)> {

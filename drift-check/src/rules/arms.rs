@@ -3,11 +3,11 @@
 use crewmaster_syntax::Rule;
 
 use super::Finding;
-use crate::actions::{Action, Holder};
-use crate::dispatch::{Case, Dispatcher, Name, Route, Unreachable, declines};
+use crate::contracts::{Action, Holder};
+use crate::contracts::{Link, Wiring};
+use crate::frontends::{Case, Dispatcher, Name, Route, Unreachable, declines};
 use crate::ir::{Expr, Kind};
 use crate::source::Span;
-use crate::wiring::{Link, Wiring};
 
 pub fn unannotated(wiring: &Wiring) -> Vec<Finding> {
     let is_a_list = wiring.actions.all.iter().all(|action| action.holder == Holder::List);

@@ -3,9 +3,9 @@
 use crewmaster_syntax::Rule;
 
 use super::Finding;
+use crate::contracts::Wiring;
 use crate::graph::closure;
 use crate::source::Span;
-use crate::wiring::Wiring;
 use crate::workspace::libraries;
 
 pub fn unlinked(wiring: &Wiring) -> Vec<Finding> {

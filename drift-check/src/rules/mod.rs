@@ -7,9 +7,9 @@ mod params;
 
 use crewmaster_syntax::Rule;
 
-use crate::dispatch::{Dispatcher, Name};
+use crate::contracts::Wiring;
+use crate::frontends::{Dispatcher, Name};
 use crate::source::Span;
-use crate::wiring::Wiring;
 
 pub fn all(wiring: &Wiring) -> Vec<Finding> {
     let rules = [
@@ -122,7 +122,7 @@ impl Wiring<'_, '_> {
         self.program.function(dispatcher.function).ir.mark.as_ref().map_or(&[], |mark| &mark.allow)
     }
 
-    fn function_name(&self, function: crate::program::FunctionId) -> &str {
+    fn function_name(&self, function: crate::resolve::FunctionId) -> &str {
         &self.program.function(function).ir.name
     }
 }

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use crewmaster_syntax::{Rule, nearest};
 
 use super::Finding;
-use crate::actions::Action;
-use crate::dispatch::{Dispatcher, Route, declines, rejects};
-use crate::params::{DeclaredParam, Read, Reads};
+use crate::contracts::Action;
+use crate::contracts::{DeclaredParam, Read, Reads};
+use crate::contracts::{Link, Wiring};
+use crate::frontends::{Dispatcher, Route, declines, rejects};
 use crate::source::Span;
-use crate::wiring::{Link, Wiring};
 
 /// An action, and what each of its routes in one dispatcher reads.
 struct Subject<'s, 'a> {

@@ -1,0 +1,186 @@
+//! The identity of the value that is matched on, so that two tests of it can be told to be the same.
+
+use crate::ir::{Expr, Kind, LocalId};
+use crate::resolve::{FunctionId, Program};
+
+/// Conversions that keep the text.
+const KEEP_TEXT: &[&str] = &[
+    "as_bytes",
+    "as_deref",
+    "as_mut",
+    "as_ref",
+    "as_slice",
+    "as_str",
+    "borrow",
+    "clone",
+    "cloned",
+    "context",
+    "copied",
+    "deref",
+    "expect",
+    "into",
+    "into_owned",
+    "map_err",
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "to_owned",
+    "to_string",
+    "trim",
+    "unwrap",
+    "unwrap_or",
+    "unwrap_or_default",
+    "unwrap_or_else",
+    "with_context",
+];
+const DEEPEST: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Key {
+    pub root: Root,
+    /// Fields, accessors and map keys, from the root on.
+    pub steps: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Root {
+    Input(usize),
+    Local(LocalId),
+    /// Something else, such as the result of a call or the key of a table.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    Lower,
+    Upper,
+}
+
+impl Case {
+    fn of(method: &str) -> Option<Case> {
+        match method {
+            "to_lowercase" | "to_ascii_lowercase" => Some(Case::Lower),
+            "to_uppercase" | "to_ascii_uppercase" => Some(Case::Upper),
+            _ => None,
+        }
+    }
+
+    pub fn apply(self, text: &str) -> String {
+        if self == Case::Lower { text.to_lowercase() } else { text.to_uppercase() }
+    }
+}
+
+/// A key, and the case that it has been folded to.
+pub type Folded = (Key, Option<Case>);
+
+impl Key {
+    pub const OTHER: Key = Key { root: Root::Other, steps: Vec::new() };
+
+    pub fn of<'a>(program: &Program<'a>, expr: &'a Expr, within: FunctionId) -> Option<Folded> {
+        Tracer { program, within }.trace(expr, DEEPEST)
+    }
+
+    pub fn then(mut self, steps: impl IntoIterator<Item = impl Into<String>>) -> Key {
+        self.steps.extend(steps.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn starts_with(&self, other: &Key) -> bool {
+        self.root == other.root && self.steps.starts_with(&other.steps)
+    }
+}
+
+struct Tracer<'p, 'a> {
+    program: &'p Program<'a>,
+    within: FunctionId,
+}
+
+impl<'a> Tracer<'_, 'a> {
+    fn trace(&self, expr: &'a Expr, fuel: usize) -> Option<Folded> {
+        let fuel = fuel.checked_sub(1)?;
+        let step =
+            |base, name: String| self.trace(base, fuel).map(|(key, _)| (key.then([name]), None));
+        let text = |expr: &'a Expr| match &expr.kind {
+            Kind::Literal(value) if value.is_number() => Some(value.to_string()),
+            _ => self.program.text(expr, self.within),
+        };
+        match &expr.kind {
+            Kind::Local(local) => {
+                let origin = self.program.origin(self.within, *local);
+                let input = origin
+                    .input
+                    .map(|index| (Key { root: Root::Input(index), steps: Vec::new() }, None));
+                let source = input.or_else(|| self.trace(origin.value?, fuel));
+                let own = (
+                    Key { root: Root::Local(*local), steps: Vec::new() },
+                    origin.value.and_then(folding),
+                );
+                Some(
+                    source
+                        .map_or(own, |(key, case)| (key.then(origin.steps.iter().copied()), case)),
+                )
+            }
+            Kind::Try(inner) | Kind::Lend(inner) => self.trace(inner, fuel),
+            Kind::Field(base, name) => step(base, name.clone()),
+            Kind::Index(base, index) => step(base, text(index)?),
+            Kind::Block(steps) => self.trace(steps.last()?, fuel),
+            // `match name { Some(name) => name, None => return .. }`
+            Kind::Match(matched) => match &matched
+                .arms
+                .iter()
+                .filter(|arm| !super::diverges(&arm.body))
+                .collect::<Vec<_>>()[..]
+            {
+                [only] => self.trace(&only.body, fuel),
+                _ => None,
+            },
+            Kind::Method { name, arguments, .. } => match (name.as_str(), &arguments[..]) {
+                (name, [base, ..]) if KEEP_TEXT.contains(&name) => self.trace(base, fuel),
+                (name, [base]) if Case::of(name).is_some() => {
+                    self.trace(base, fuel).map(|(key, _)| (key, Case::of(name)))
+                }
+                ("map" | "and_then", [base, convert]) => {
+                    let (key, case) = self.trace(base, fuel)?;
+                    let looked_up = convert_key(convert).and_then(text);
+                    Some((key.then(looked_up), folding(convert).or(case)))
+                }
+                (name, [base]) => step(base, name.to_owned()),
+                (_, [base, key]) => step(base, text(key)?),
+                _ => None,
+            },
+            Kind::Call { arguments, .. } => match (expr.call()?.0, &arguments[..]) {
+                ("Some" | "Ok" | "from" | "from_utf8" | "from_utf8_lossy", [inner]) => {
+                    self.trace(inner, fuel)
+                }
+                // `text(args, "op")`
+                (_, [base, key]) => step(base, text(key)?),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// The key in `|map| map.get("key")`.
+fn convert_key(convert: &Expr) -> Option<&Expr> {
+    let mut found = None;
+    convert.walk(&mut |expr| {
+        if let Some(("get", [_, key])) = expr.call() {
+            found = Some(key);
+        }
+    });
+    found
+}
+
+/// The case that a conversion ends in, as with `.map(str::to_lowercase)`.
+pub(super) fn folding(convert: &Expr) -> Option<Case> {
+    match &convert.kind {
+        Kind::Closure { body, .. } => folding(body.tail()),
+        Kind::Path(path) => Case::of(path.last()),
+        Kind::Method { name, arguments, .. } if KEEP_TEXT.contains(&name.as_str()) => {
+            folding(&arguments[0])
+        }
+        Kind::Method { name, .. } => Case::of(name),
+        _ => None,
+    }
+}

@@ -1,0 +1,309 @@
+//! Which function a call reaches. Methods need types, which are inferred as far as they are written.
+
+use super::{Def, FunctionId, Place, Program, TypeId};
+use crate::frontends::diverges;
+use crate::ir::{Expr, Kind, Type, TypeShape};
+
+/// Types that a method call sees through, or that are opened on the way to one.
+const WRAPPERS: &[&str] = &[
+    "Arc",
+    "Box",
+    "Cow",
+    "Data",
+    "Extension",
+    "Future",
+    "Json",
+    "Lazy",
+    "LazyLock",
+    "Mutex",
+    "MutexGuard",
+    "OnceLock",
+    "Option",
+    "Pin",
+    "Rc",
+    "RefCell",
+    "Result",
+    "RwLock",
+    "State",
+];
+/// Methods that give the receiver back, or what it wraps.
+const OPENERS: &[&str] = &[
+    "as_deref",
+    "as_mut",
+    "as_ref",
+    "blocking_lock",
+    "borrow",
+    "borrow_mut",
+    "clone",
+    "context",
+    "expect",
+    "lock",
+    "map_err",
+    "ok",
+    "ok_or",
+    "ok_or_else",
+    "read",
+    "take",
+    "unwrap",
+    "write",
+];
+/// On a receiver of unknown type, these are far more likely the standard library's than the program's.
+const COMMON_METHODS: &[&str] = &[
+    "add",
+    "append",
+    "call",
+    "clear",
+    "close",
+    "collect",
+    "contains",
+    "count",
+    "execute",
+    "extend",
+    "filter",
+    "find",
+    "first",
+    "flush",
+    "get",
+    "insert",
+    "into",
+    "is_empty",
+    "iter",
+    "join",
+    "keys",
+    "last",
+    "len",
+    "load",
+    "map",
+    "next",
+    "open",
+    "parse",
+    "pop",
+    "push",
+    "query",
+    "recv",
+    "remove",
+    "replace",
+    "send",
+    "set",
+    "sort",
+    "spawn",
+    "split",
+    "status",
+    "store",
+    "text",
+    "to_string",
+    "trim",
+    "values",
+    "wait",
+];
+const DEEPEST: usize = 24;
+
+#[derive(Clone, Copy)]
+enum Inferred {
+    Ours(TypeId),
+    Foreign,
+    Unknown,
+}
+
+impl<'a> Program<'a> {
+    /// The functions that `expr` calls, or names as a value.
+    pub fn callees(&self, expr: &'a Expr, within: FunctionId) -> Vec<FunctionId> {
+        self.callees_within(expr, within, DEEPEST)
+    }
+
+    /// The other functions that call one of these. It takes a walk over the whole program.
+    pub fn callers(&self, callees: &[FunctionId]) -> Vec<FunctionId> {
+        let is_named_so = |expr: &Expr| {
+            expr.call().is_some_and(|(name, _)| {
+                callees.iter().any(|&callee| self.function(callee).ir.name == name)
+            })
+        };
+        let calls_one = |id, expr: &'a Expr| {
+            is_named_so(expr)
+                && self.callees(expr, id).iter().any(|callee| callees.contains(callee))
+        };
+        self.functions()
+            .filter(|&(id, function)| {
+                !callees.contains(&id)
+                    && callees
+                        .iter()
+                        .any(|&callee| self.links(function.krate, self.function(callee).krate))
+                    && function.ir.body.any(|expr| calls_one(id, expr))
+            })
+            .map(|(id, _)| id)
+            .collect()
+    }
+
+    /// The struct or enum that `expr` gives, behind any wrappers.
+    pub fn type_of(&self, expr: &'a Expr, within: FunctionId) -> Option<TypeId> {
+        if let Inferred::Ours(id) = self.infer(expr, within, DEEPEST) { Some(id) } else { None }
+    }
+
+    /// The type inside `Option`, `Arc`, `Result` and their like.
+    pub fn unwrapped(&self, mut ty: &'a Type, mut place: Place) -> (&'a Type, Place) {
+        for _ in 0..DEEPEST {
+            (ty, place) = self.unalias(ty, place);
+            match ty.arguments.first() {
+                Some(inner) if WRAPPERS.contains(&ty.last()) || ty.last().ends_with("Result") => {
+                    ty = inner
+                }
+                _ => break,
+            }
+        }
+        (ty, place)
+    }
+
+    fn callees_within(&self, expr: &'a Expr, within: FunctionId, fuel: usize) -> Vec<FunctionId> {
+        match &expr.kind {
+            Kind::Call { callee, .. } if callee.path().is_some() => {
+                self.callees_within(callee, within, fuel)
+            }
+            Kind::Path(path) => self.functions_at(path, self.place(within, path.at)),
+            Kind::Method { name, arguments, .. } => {
+                let fits = |id: &FunctionId| {
+                    self.links(self.function(within).krate, self.function(*id).krate)
+                        && self.function(*id).ir.has_receiver
+                        && self.function(*id).ir.inputs.len() == arguments.len()
+                };
+                let candidates: Vec<_> =
+                    self.members_named(name).iter().copied().filter(fits).collect();
+                if candidates.is_empty() {
+                    return candidates;
+                }
+                match self.infer(&arguments[0], within, fuel) {
+                    Inferred::Ours(owner) => {
+                        let own: Vec<_> =
+                            self.members(owner, name).into_iter().filter(fits).collect();
+                        let derefs = self.ty(owner).traits.iter().any(|&(name, _)| name == "Deref");
+                        if own.is_empty() && derefs { self.guess(name, candidates) } else { own }
+                    }
+                    // Only an extension trait can give another crate's type a method.
+                    Inferred::Foreign => self.guess(
+                        name,
+                        candidates
+                            .into_iter()
+                            .filter(|&id| self.function(id).owner.is_none())
+                            .collect(),
+                    ),
+                    Inferred::Unknown => self.guess(name, candidates),
+                }
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// A method is taken on its name alone if that name is rare, and only one type has it.
+    fn guess(&self, name: &str, candidates: Vec<FunctionId>) -> Vec<FunctionId> {
+        let has_one_owner = candidates
+            .windows(2)
+            .all(|pair| self.function(pair[0]).owner == self.function(pair[1]).owner);
+        if has_one_owner && !COMMON_METHODS.contains(&name) && !OPENERS.contains(&name) {
+            candidates
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn infer(&self, expr: &'a Expr, within: FunctionId, fuel: usize) -> Inferred {
+        let Some(fuel) = fuel.checked_sub(1) else { return Inferred::Unknown };
+        let place = self.place(within, expr.at);
+        match &expr.kind {
+            Kind::Local(local) => {
+                let origin = self.origin(within, *local);
+                let whole = match (origin.ty, origin.value) {
+                    (Some(ty), _) => self.written(ty, self.place(within, ty.at), within),
+                    (None, Some(value)) => self.infer(value, within, fuel),
+                    (None, None) => Inferred::Unknown,
+                };
+                origin
+                    .steps
+                    .iter()
+                    .filter(|_| origin.ty.is_none())
+                    .fold(whole, |whole, step| self.field(whole, step, within))
+            }
+            Kind::Field(base, name) => self.field(self.infer(base, within, fuel), name, within),
+            Kind::Try(inner) | Kind::Lend(inner) | Kind::Async(inner) => {
+                self.infer(inner, within, fuel)
+            }
+            // `match store { Some(store) => store, None => return }`
+            Kind::Match(matched) => {
+                let mut arms = matched.arms.iter().filter(|arm| !diverges(&arm.body));
+                match (arms.next(), arms.next()) {
+                    (Some(only), None) => self.infer(&only.body, within, fuel),
+                    _ => Inferred::Unknown,
+                }
+            }
+            Kind::Block(steps) => {
+                steps.last().map_or(Inferred::Unknown, |last| self.infer(last, within, fuel))
+            }
+            Kind::Struct { path, .. } | Kind::Path(path) => {
+                self.built_by(self.resolve(path, place))
+            }
+            Kind::Call { callee, arguments } => match (callee.path(), arguments.first()) {
+                (Some(path), Some(inner))
+                    if WRAPPERS.contains(&path.owner()) || matches!(path.last(), "Some" | "Ok") =>
+                {
+                    self.infer(inner, within, fuel)
+                }
+                (Some(path), _)
+                    if matches!(path.last(), "from_value" | "from_str" | "from_slice")
+                        && path.arguments.len() == 1 =>
+                {
+                    self.written(&path.arguments[0], place, within)
+                }
+                (Some(path), _) => match self.built_by(self.resolve(path, place)) {
+                    // A derived `default` or `from_str` is not in the source.
+                    Inferred::Unknown if path.segments.len() > 1 => {
+                        let owner = Type {
+                            segments: path.segments[..path.segments.len() - 1].to_vec(),
+                            ..Type::default()
+                        };
+                        self.built_by(self.resolve(&owner, place))
+                    }
+                    built => built,
+                },
+                (None, _) => Inferred::Unknown,
+            },
+            Kind::Method { name, arguments, .. } if OPENERS.contains(&name.as_str()) => {
+                self.infer(&arguments[0], within, fuel)
+            }
+            Kind::Method { .. } => self.built_by(
+                self.callees_within(expr, within, fuel).into_iter().map(Def::Function).collect(),
+            ),
+            _ => Inferred::Unknown,
+        }
+    }
+
+    fn built_by(&self, defs: Vec<Def>) -> Inferred {
+        match defs.into_iter().find(|def| !matches!(def, Def::Module(_))) {
+            Some(Def::Type(id) | Def::Variant(id, _)) => Inferred::Ours(id),
+            Some(Def::Function(id)) => match &self.function(id).ir.output {
+                Some(ty) => self.written(ty, self.place(id, ty.at), id),
+                None => Inferred::Foreign,
+            },
+            _ => Inferred::Unknown,
+        }
+    }
+
+    fn field(&self, base: Inferred, name: &str, within: FunctionId) -> Inferred {
+        let Inferred::Ours(id) = base else { return Inferred::Unknown };
+        let TypeShape::Struct(fields) = &self.ty(id).ir.shape else { return Inferred::Unknown };
+        fields
+            .iter()
+            .find(|field| field.name == name)
+            .map_or(Inferred::Unknown, |field| self.written(&field.ty, self.ty(id).place, within))
+    }
+
+    fn written(&self, ty: &'a Type, place: Place, within: FunctionId) -> Inferred {
+        let (ty, place) = self.unwrapped(ty, place);
+        let is_generic = ty.last().len() == 1
+            || self.function(within).ir.generics.iter().any(|name| name == ty.last());
+        match self.named_type(ty, place) {
+            Some(id) => Inferred::Ours(id),
+            None if is_generic || !ty.arguments.is_empty() && ty.last().ends_with("Guard") => {
+                Inferred::Unknown
+            }
+            None => Inferred::Foreign,
+        }
+    }
+}

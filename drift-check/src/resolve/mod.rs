@@ -1,0 +1,331 @@
+//! An index over the lowered crates: what each name means, where it is used.
+
+mod calls;
+mod constants;
+mod json;
+mod locals;
+mod paths;
+mod wire;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+
+pub use self::json::{JSON_TYPES, holds_json, is_arguments_name, is_json, is_json_enum};
+pub use self::locals::Origin;
+pub use self::paths::Def;
+pub use self::wire::WireType;
+use crate::cfg::Cfg;
+use crate::graph::closure;
+use crate::ir::{self, Item, ItemKind, TypeShape};
+use crate::source::{Sources, Span};
+use crate::syntax::Crate;
+use crate::workspace::{Package, Workspace, libraries};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TypeId(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(usize);
+
+/// Where a path is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    scope: ScopeId,
+    /// What `Self` means.
+    owner: Option<TypeId>,
+}
+
+pub struct Program<'a> {
+    pub workspace: &'a Workspace,
+    pub sources: &'a Sources,
+    pub crates: &'a [Crate],
+    /// For each crate, the libraries that it can name, and their crates.
+    pub externs: Vec<HashMap<String, usize>>,
+    pub macros: Vec<MacroItem<'a>>,
+    /// For each crate, itself and all that it can reach.
+    linked: Vec<Vec<usize>>,
+    roots: Vec<ScopeId>,
+    scopes: Vec<Scope<'a>>,
+    functions: Vec<Function<'a>>,
+    types: Vec<TypeInfo<'a>>,
+    /// Methods, associated functions and associated constants, by name.
+    members: HashMap<&'a str, Vec<FunctionId>>,
+    lookups: RefCell<HashMap<(ScopeId, String), Vec<Def>>>,
+}
+
+/// A module, or a block that declares items.
+struct Scope<'a> {
+    krate: usize,
+    parent: Option<ScopeId>,
+    is_block: bool,
+    declared: HashMap<&'a str, Vec<Def>>,
+    imports: HashMap<&'a str, Vec<&'a [String]>>,
+    globs: Vec<&'a [String]>,
+}
+
+/// A function or a constant.
+pub struct Function<'a> {
+    pub ir: &'a ir::Function,
+    pub krate: usize,
+    pub is_constant: bool,
+    /// Its own `cfg`, and those of the items around it.
+    pub cfg: Cfg,
+    pub owner: Option<TypeId>,
+    pub implements: Option<&'a ir::Path>,
+    scope: ScopeId,
+    blocks: Vec<(Span, ScopeId)>,
+    origins: OnceCell<Vec<Origin<'a>>>,
+}
+
+pub struct TypeInfo<'a> {
+    pub ir: &'a ir::TypeDef,
+    pub place: Place,
+    /// The traits that it implements, by name, and by id if they are ours.
+    traits: Vec<(&'a str, Option<TypeId>)>,
+}
+
+pub struct MacroItem<'a> {
+    pub krate: usize,
+    pub name: &'a str,
+    pub is_definition: bool,
+    pub words: &'a [String],
+    pub at: Span,
+}
+
+/// An impl block, whose type can be resolved only once every scope is known.
+struct PendingImpl<'a> {
+    scope: ScopeId,
+    owner: &'a ir::Type,
+    implements: Option<&'a ir::Path>,
+    members: std::ops::Range<usize>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(workspace: &'a Workspace, sources: &'a Sources, crates: &'a [Crate]) -> Program<'a> {
+        let library_of = |package| {
+            crates.iter().position(|other| other.package == package && other.library.is_some())
+        };
+        let externs = crates.iter().map(|krate| {
+            let own =
+                library_of(krate.package).and_then(|own| Some((crates[own].library.clone()?, own)));
+            libraries(workspace, krate.package)
+                .filter_map(|(name, package)| Some((name, library_of(package)?)))
+                .chain(own)
+                .collect()
+        });
+        let externs: Vec<HashMap<_, _>> = externs.collect();
+        let linked = (0..crates.len())
+            .map(|krate| closure(vec![krate], |next| externs[next].values().copied()))
+            .collect();
+        let mut program = Program {
+            linked,
+            workspace,
+            sources,
+            crates,
+            externs,
+            macros: Vec::new(),
+            roots: Vec::new(),
+            scopes: Vec::new(),
+            functions: Vec::new(),
+            types: Vec::new(),
+            members: HashMap::new(),
+            lookups: RefCell::default(),
+        };
+        let mut impls = Vec::new();
+        for (index, krate) in crates.iter().enumerate() {
+            let root = program.add_scope(index, None, false);
+            program.roots.push(root);
+            program.add_items(&krate.items, root, &Cfg::default(), false, &mut impls);
+        }
+        // Outer impls come last in the list, and must not claim the functions of inner ones.
+        impls.into_iter().rev().for_each(|block| program.attach(&block));
+        program
+    }
+
+    pub fn function(&self, id: FunctionId) -> &Function<'a> {
+        &self.functions[id.0]
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (FunctionId, &Function<'a>)> {
+        self.functions.iter().enumerate().map(|(index, function)| (FunctionId(index), function))
+    }
+
+    pub fn ty(&self, id: TypeId) -> &TypeInfo<'a> {
+        &self.types[id.0]
+    }
+
+    pub fn package(&self, krate: usize) -> &'a Package {
+        &self.workspace.packages[self.crates[krate].package]
+    }
+
+    pub fn package_of(&self, function: FunctionId) -> &'a Package {
+        self.package(self.function(function).krate)
+    }
+
+    /// The place of something written at `at` in a function.
+    pub fn place(&self, function: FunctionId, at: Span) -> Place {
+        let function = self.function(function);
+        let block = function.blocks.iter().rev().find(|(block, _)| block.contains(at));
+        Place { scope: block.map_or(function.scope, |&(_, scope)| scope), owner: function.owner }
+    }
+
+    /// Whether `krate` is `dependency`, or can name it through any number of libraries.
+    pub fn links(&self, krate: usize, dependency: usize) -> bool {
+        self.linked[krate].contains(&dependency)
+    }
+
+    /// Whether some crate links both.
+    pub fn share_a_program(&self, a: usize, b: usize) -> bool {
+        self.linked.iter().any(|linked| linked.contains(&a) && linked.contains(&b))
+    }
+
+    fn add_scope(&mut self, krate: usize, parent: Option<ScopeId>, is_block: bool) -> ScopeId {
+        self.scopes.push(Scope {
+            krate,
+            parent,
+            is_block,
+            declared: HashMap::new(),
+            imports: HashMap::new(),
+            globs: Vec::new(),
+        });
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    fn declare(&mut self, scope: ScopeId, name: &'a str, def: Def) {
+        self.scopes[scope.0].declared.entry(name).or_default().push(def);
+    }
+
+    fn add_items(
+        &mut self,
+        items: &'a [Item],
+        scope: ScopeId,
+        outer: &Cfg,
+        are_members: bool,
+        impls: &mut Vec<PendingImpl<'a>>,
+    ) {
+        let krate = self.scopes[scope.0].krate;
+        for item in items {
+            let cfg = outer.and(&item.cfg);
+            let first_function = self.functions.len();
+            match &item.kind {
+                ItemKind::Module(module) => {
+                    let inner = self.add_scope(krate, Some(scope), false);
+                    self.declare(scope, &module.name, Def::Module(inner));
+                    self.add_items(&module.items, inner, &cfg, false, impls);
+                }
+                ItemKind::Use { path, name: Some(name) } => {
+                    self.scopes[scope.0].imports.entry(name).or_default().push(path)
+                }
+                ItemKind::Use { path, name: None } => self.scopes[scope.0].globs.push(path),
+                ItemKind::Function(function) | ItemKind::Constant(function) => {
+                    let is_constant = matches!(item.kind, ItemKind::Constant(_));
+                    let id = self.add_function(function, is_constant, scope, cfg, impls);
+                    match are_members {
+                        true => self.members.entry(&function.name).or_default().push(id),
+                        false => self.declare(scope, &function.name, Def::Function(id)),
+                    }
+                }
+                ItemKind::Type(ty) => {
+                    let id = TypeId(self.types.len());
+                    self.types.push(TypeInfo {
+                        ir: ty,
+                        place: Place { scope, owner: Some(id) },
+                        traits: Vec::new(),
+                    });
+                    self.declare(scope, &ty.name, Def::Type(id));
+                    if let TypeShape::Trait(members) = &ty.shape {
+                        self.add_items(members, scope, &cfg, true, impls);
+                        self.functions[first_function..]
+                            .iter_mut()
+                            .for_each(|member| member.owner = Some(id));
+                    }
+                }
+                ItemKind::Impl { owner, implements, items } => {
+                    self.add_items(items, scope, &cfg, true, impls);
+                    impls.push(PendingImpl {
+                        scope,
+                        owner,
+                        implements: implements.as_ref(),
+                        members: first_function..self.functions.len(),
+                    });
+                }
+                ItemKind::Macro { name, is_definition, words, at } => {
+                    self.macros.push(MacroItem {
+                        krate,
+                        name,
+                        is_definition: *is_definition,
+                        words,
+                        at: *at,
+                    });
+                }
+            }
+        }
+    }
+
+    fn add_function(
+        &mut self,
+        ir: &'a ir::Function,
+        is_constant: bool,
+        scope: ScopeId,
+        cfg: Cfg,
+        impls: &mut Vec<PendingImpl<'a>>,
+    ) -> FunctionId {
+        let krate = self.scopes[scope.0].krate;
+        let mut blocks: Vec<(Span, ScopeId)> = Vec::new();
+        for (at, items) in ir.blocks.iter().rev() {
+            let parent = blocks
+                .iter()
+                .rev()
+                .find(|(outer, _)| outer.contains(*at))
+                .map_or(scope, |&(_, outer)| outer);
+            let inner = self.add_scope(krate, Some(parent), true);
+            blocks.push((*at, inner));
+            self.add_items(items, inner, &cfg, false, impls);
+        }
+        self.functions.push(Function {
+            ir,
+            krate,
+            is_constant,
+            cfg,
+            owner: None,
+            implements: None,
+            scope,
+            blocks,
+            origins: OnceCell::new(),
+        });
+        FunctionId(self.functions.len() - 1)
+    }
+
+    fn attach(&mut self, block: &PendingImpl<'a>) {
+        let place = Place { scope: block.scope, owner: None };
+        let owner = self.named_type(block.owner, place);
+        for member in &mut self.functions[block.members.clone()] {
+            (member.owner, member.implements) = (owner, block.implements);
+        }
+        if let (Some(owner), Some(path)) = (owner, block.implements) {
+            let implemented = (path.last(), self.named_type(path, place));
+            self.types[owner.0].traits.push(implemented);
+        }
+    }
+}
+
+impl Function<'_> {
+    /// Whether the two are in one module.
+    pub fn is_beside(&self, other: &Function) -> bool {
+        self.scope == other.scope
+    }
+}
+
+impl<'a> TypeInfo<'a> {
+    pub fn derives(&self, name: &str) -> bool {
+        self.ir.derives.iter().any(|derived| derived == name)
+    }
+
+    pub fn variants(&self) -> &'a [ir::Variant] {
+        match &self.ir.shape {
+            TypeShape::Enum(variants) => variants,
+            _ => &[],
+        }
+    }
+}

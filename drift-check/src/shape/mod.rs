@@ -1,0 +1,5 @@
+//! What a JSON value may look like.
+
+mod partial;
+
+pub use self::partial::Partial;
