@@ -29,6 +29,7 @@ mod session;
 mod shape;
 mod source;
 mod syntax;
+mod verdict;
 mod workspace;
 
 use std::path::Path;

@@ -91,7 +91,7 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
     Ok(Report::new(
         &wiring,
         files,
-        if found.tools.is_empty() { Vec::new() } else { rules::all(&wiring) },
+        if found.tools.is_empty() { Default::default() } else { rules::all(&wiring) },
     ))
 }
 

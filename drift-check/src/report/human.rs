@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
-use crate::rules::Finding;
 use crate::source::{File, Sources, Span};
+use crate::verdict::{self, Finding};
 
 /// The whole lines that a span touches. The renderer's time grows with the text that it is given.
 struct Excerpt {
@@ -40,26 +40,32 @@ impl Excerpt {
 
 /// Plain, and in colour.
 pub fn render(finding: &Finding, sources: &Sources) -> [String; 2] {
-    let primary = Excerpt::new(sources, finding.at);
-    let related: Vec<_> =
-        finding.related.iter().map(|(at, note)| (Excerpt::new(sources, *at), note)).collect();
-    let fix = finding.fix.as_ref().map(|(at, line)| (Excerpt::new(sources, *at), at, line));
+    let primary = Excerpt::new(sources, finding.statement.at);
+    let related: Vec<_> = finding
+        .statement
+        .related
+        .iter()
+        .map(|(at, note)| (Excerpt::new(sources, *at), note))
+        .collect();
+    let fix =
+        finding.statement.fix.as_ref().map(|(at, line)| (Excerpt::new(sources, *at), at, line));
 
-    let level = if finding.is_error { Level::ERROR } else { Level::WARNING };
-    let label = Some(finding.label.as_str()).filter(|label| !label.is_empty());
-    let main = Group::with_title(level.primary_title(&finding.message).id(finding.rule.id()))
-        .element(
-            primary
-                .snippet()
-                .annotation(AnnotationKind::Primary.span(primary.marked.clone()).label(label)),
-        )
-        .elements(related.iter().map(|(excerpt, note)| {
-            excerpt
-                .snippet()
-                .annotation(AnnotationKind::Context.span(excerpt.marked.clone()).label(*note))
-        }));
+    let level = if finding.level == verdict::Level::Error { Level::ERROR } else { Level::WARNING };
+    let label = Some(finding.statement.label.as_str()).filter(|label| !label.is_empty());
+    let main =
+        Group::with_title(level.primary_title(&finding.statement.message).id(finding.rule.id()))
+            .element(
+                primary
+                    .snippet()
+                    .annotation(AnnotationKind::Primary.span(primary.marked.clone()).label(label)),
+            )
+            .elements(related.iter().map(|(excerpt, note)| {
+                excerpt
+                    .snippet()
+                    .annotation(AnnotationKind::Context.span(excerpt.marked.clone()).label(*note))
+            }));
     // Unlike a title, a message may hold styles, so names from the source must bring no escapes.
-    let help = finding.help.replace(char::is_control, "\u{fffd}");
+    let help = finding.statement.help.replace(char::is_control, "\u{fffd}");
     let groups = match &fix {
         None => vec![main.element(Level::HELP.message(&help))],
         Some((excerpt, at, line)) => {

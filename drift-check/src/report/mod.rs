@@ -13,8 +13,8 @@ use serde::{Serialize, Serializer};
 
 use self::inventory::DispatcherEntry;
 use crate::contracts::Wiring;
-use crate::rules;
 use crate::source::Span;
+use crate::verdict::{self, Coverage, Level, Verdict};
 
 /// What a check found, and how much it looked at.
 ///
@@ -24,6 +24,7 @@ pub struct Report {
     dispatchers: Vec<DispatcherEntry>,
     findings: Vec<Finding>,
     checked: Totals,
+    coverage: Coverage,
     files: Vec<String>,
     #[serde(skip)]
     root: PathBuf,
@@ -80,21 +81,18 @@ impl Location {
 }
 
 impl Report {
-    pub(crate) fn new(
-        wiring: &Wiring,
-        files: Vec<String>,
-        findings: Vec<rules::Finding>,
-    ) -> Report {
+    pub(crate) fn new(wiring: &Wiring, files: Vec<String>, verdict: Verdict) -> Report {
         let dispatchers = DispatcherEntry::list(wiring);
-        let finding = |finding: rules::Finding| Finding {
+        let (coverage, findings) = (verdict.coverage(), verdict.into_findings());
+        let finding = |finding: verdict::Finding| Finding {
             rendered: human::render(&finding, wiring.program.sources),
             rule: finding.rule.id(),
-            is_error: finding.is_error,
-            action: finding.action,
-            param: finding.param,
-            location: Location::new(wiring, finding.at),
-            message: finding.message,
-            help: finding.help,
+            is_error: finding.level == Level::Error,
+            action: finding.statement.action,
+            param: finding.statement.param,
+            location: Location::new(wiring, finding.statement.at),
+            message: finding.statement.message,
+            help: finding.statement.help,
         };
         let mut findings: Vec<_> = findings.into_iter().map(finding).collect();
         findings.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
@@ -118,6 +116,7 @@ impl Report {
             dispatchers,
             findings,
             checked,
+            coverage,
             files,
             root: wiring.program.workspace.root.clone(),
         }

@@ -10,8 +10,9 @@ use crewmaster_syntax::Rule;
 use crate::contracts::Wiring;
 use crate::frontends::{Dispatcher, Name};
 use crate::source::Span;
+use crate::verdict::{Claim, Definition, Level, Verdict};
 
-pub fn all(wiring: &Wiring) -> Vec<Finding> {
+pub fn all(wiring: &Wiring) -> Verdict {
     let rules = [
         arms::unannotated,
         arms::miswired,
@@ -24,9 +25,11 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
         actions::cfg_mismatches,
         actions::undescribed,
         crates::unlinked,
-        params::all,
     ];
-    rules.into_iter().flat_map(|rule| rule(wiring)).collect()
+    let mut verdict = Verdict::default();
+    verdict.extend(rules.into_iter().flat_map(|rule| rule(wiring)).map(Finding::into_claim));
+    params::check(wiring, &mut verdict);
+    verdict
 }
 
 pub fn meaning(rule: Rule) -> &'static str {
@@ -52,7 +55,6 @@ pub fn meaning(rule: Rule) -> &'static str {
 
 pub struct Finding {
     pub rule: Rule,
-    pub is_error: bool,
     pub at: Span,
     pub action: Option<String>,
     pub param: Option<String>,
@@ -66,18 +68,33 @@ pub struct Finding {
 }
 
 impl Finding {
+    fn into_claim(self) -> Claim {
+        const fn define(rule: Rule, level: Level) -> Definition {
+            Definition { rule, level, meaning: "", fix: "" }
+        }
+        static DEFINITIONS: [Definition; 9] = [
+            define(Rule::UnannotatedArm, Level::Error),
+            define(Rule::OrphanAction, Level::Error),
+            define(Rule::MiswiredArm, Level::Error),
+            define(Rule::DuplicateAction, Level::Error),
+            define(Rule::UnreachableArm, Level::Error),
+            define(Rule::CfgMismatch, Level::Warning),
+            define(Rule::UnlinkedCrate, Level::Warning),
+            define(Rule::Undescribed, Level::Warning),
+            crate::verdict::UNCHECKED,
+        ];
+        let definition = DEFINITIONS.iter().find(|it| it.rule == self.rule).expect("a name rule");
+        let mut claim =
+            Claim::new(definition, self.at, self.message).label(self.label).help(self.help);
+        claim = self.related.into_iter().fold(claim, |claim, (at, note)| claim.see(at, note));
+        claim = self.fix.into_iter().fold(claim, |claim, (at, line)| claim.fix(at, line));
+        claim = self.param.iter().fold(claim, |claim, param| claim.param(param));
+        self.action.into_iter().fold(claim, |claim, name| claim.name(&Name::Text(name)))
+    }
+
     pub fn new(rule: Rule, at: Span, message: String) -> Finding {
-        let is_warning = matches!(
-            rule,
-            Rule::ParamRequired
-                | Rule::CfgMismatch
-                | Rule::UnlinkedCrate
-                | Rule::Undescribed
-                | Rule::Unchecked
-        );
         Finding {
             rule,
-            is_error: !is_warning,
             at,
             action: None,
             param: None,

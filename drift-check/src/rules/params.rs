@@ -4,12 +4,47 @@ use std::collections::HashSet;
 
 use crewmaster_syntax::{Rule, nearest};
 
-use super::Finding;
 use crate::contracts::Action;
 use crate::contracts::{DeclaredParam, Read, Reads};
 use crate::contracts::{Link, Wiring};
 use crate::frontends::{Dispatcher, Route, declines, rejects};
 use crate::source::Span;
+use crate::verdict::{Claim, Definition, Doubt, Level, Verdict};
+
+pub const UNDECLARED_PARAM: Definition = Definition {
+    rule: Rule::UndeclaredParam,
+    level: Level::Error,
+    meaning: "A parameter is read, but not described.",
+    fix: "Describe it, with `hidden` to keep it from the model.",
+};
+
+pub const UNREAD_PARAM: Definition = Definition {
+    rule: Rule::UnreadParam,
+    level: Level::Error,
+    meaning: "A parameter is described, but never read.",
+    fix: "Read it, or remove it from the description.",
+};
+
+pub const PARAM_TYPE: Definition = Definition {
+    rule: Rule::ParamType,
+    level: Level::Error,
+    meaning: "A parameter is read as another type than the described one.",
+    fix: "Describe the type that is read.",
+};
+
+pub const PARAM_VALUES: Definition = Definition {
+    rule: Rule::ParamValues,
+    level: Level::Error,
+    meaning: "The code refuses an advertised value.",
+    fix: "Handle the value, or stop advertising it.",
+};
+
+pub const PARAM_REQUIRED: Definition = Definition {
+    rule: Rule::ParamRequired,
+    level: Level::Warning,
+    meaning: "A parameter is described as optional, but the call fails without it.",
+    fix: "Require it, or give it a default in the code.",
+};
 
 /// An action, and what each of its routes in one dispatcher reads.
 struct Subject<'s, 'a> {
@@ -21,8 +56,7 @@ struct Subject<'s, 'a> {
     known: &'s HashSet<&'s String>,
 }
 
-pub fn all(wiring: &Wiring) -> Vec<Finding> {
-    let mut findings = Vec::new();
+pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     for ((dispatcher, links), reads) in
         wiring.dispatchers.iter().zip(&wiring.links).zip(&wiring.reads)
     {
@@ -57,22 +91,19 @@ pub fn all(wiring: &Wiring) -> Vec<Finding> {
             let subject = Subject { action, routes, exempt: &exempt, known: &known };
             let served_at =
                 subject.unread().next().and_then(|_| served_elsewhere(wiring, dispatcher, action));
-            let found = [
-                subject.undeclared(),
-                subject.unread_or_unchecked(served_at),
-                subject.mismatches(),
-            ]
-            .into_iter()
-            .flatten();
-            own.extend(
-                found.filter_map(|finding| finding.action(&action.name).unless(&action.allow)),
-            );
+            let doubt = subject.doubt(served_at);
+            for param in &action.declared.params {
+                let is_proven = subject.reads_of(param).next().is_some()
+                    || doubt.is_none()
+                        && subject.is_by_name()
+                        && subject.asked_for(param).is_none();
+                verdict.record_param(action, &param.name, is_proven);
+            }
+            let found = [subject.undeclared(), subject.unread_claims(doubt), subject.mismatches()];
+            own.extend(found.into_iter().flatten().map(|claim| claim.action(action)));
         }
-        findings.extend(
-            own.into_iter().filter_map(|finding| finding.unless(wiring.allowed(dispatcher))),
-        );
+        verdict.extend(own.into_iter().map(|claim| claim.dispatcher(wiring.program, dispatcher)));
     }
-    findings
 }
 
 /// Where other code takes the name, if this dispatcher only turns it down.
@@ -116,9 +147,9 @@ fn common_keys<'r>(
         .collect()
 }
 
-fn undeclared_common(wiring: &Wiring, dispatcher: &Dispatcher, read: &Read) -> Finding {
+fn undeclared_common(wiring: &Wiring, dispatcher: &Dispatcher, read: &Read) -> Claim {
     let (key, function) = (&read.name, wiring.function_name(dispatcher.function));
-    Finding::new(Rule::UndeclaredParam, read.at, format!("`{function}` reads `{key}`, which no action describes"))
+    Claim::new(&UNDECLARED_PARAM, read.at, format!("`{function}` reads `{key}`, which no action describes"))
         .param(key)
         .help(format!("describe it on the actions that take it, or write `#[crewmaster::dispatch(envelope = [{key:?}])]`"))
 }
@@ -137,7 +168,7 @@ impl Subject<'_, '_> {
             .filter(|param| self.routes.iter().all(|reads| reads.get(&param.name).is_none()))
     }
 
-    fn undeclared(&self) -> Vec<Finding> {
+    fn undeclared(&self) -> Vec<Claim> {
         let (name, declared) = (&self.action.name, &self.action.declared);
         let is_known = |key: &String| {
             declared.get(key).is_some()
@@ -147,7 +178,7 @@ impl Subject<'_, '_> {
                 || self.action.annotation.is_none() && key.starts_with('_')
         };
         let mut seen = HashSet::new();
-        let mut findings = Vec::new();
+        let mut claims = Vec::new();
         for reads in &self.routes {
             for read in reads
                 .params
@@ -162,24 +193,23 @@ impl Subject<'_, '_> {
                 {
                     continue;
                 }
-                findings.push(if let Some(why) = &declared.open {
-                    let message = format!("cannot tell which parameters `{name}` describes: {why}");
-                    return vec![
-                        Finding::new(Rule::Unchecked, self.action.at, message)
-                            .help("write the schema out, or allow `unchecked` for this action"),
-                    ];
-                } else {
-                    let help = match nearest(key, self.unread().map(|param| param.name.as_str())) {
-                        Some(other) => {
-                            format!("`{other}` is described and never read; give the two one name")
-                        }
-                        None if self.action.annotation.is_some() => {
-                            format!("add `{}`", crate::adopt::param_from_read(read, reads))
-                        }
-                        None => "add it to the tool's schema".to_owned(),
-                    };
-                    Finding::new(
-                        Rule::UndeclaredParam,
+                let doubt = declared.open.as_ref().map(|why| {
+                    let remedy = "write the schema out, or allow `unchecked` for this action";
+                    Doubt::new(self.action.at, why.to_string(), remedy)
+                        .asking(format!("which parameters `{name}` describes"))
+                });
+                let help = match nearest(key, self.unread().map(|param| param.name.as_str())) {
+                    Some(other) => {
+                        format!("`{other}` is described and never read; give the two one name")
+                    }
+                    None if self.action.annotation.is_some() => {
+                        format!("add `{}`", crate::adopt::param_from_read(read, reads))
+                    }
+                    None => "add it to the tool's schema".to_owned(),
+                };
+                claims.push(
+                    Claim::new(
+                        &UNDECLARED_PARAM,
                         read.at,
                         format!("`{name}` reads `{key}`, which it does not describe"),
                     )
@@ -187,13 +217,15 @@ impl Subject<'_, '_> {
                     .label("read here")
                     .see(self.action.at, "described here")
                     .help(help)
-                });
+                    .doubt(doubt),
+                );
             }
         }
-        findings
+        claims
     }
 
-    fn unread_or_unchecked(&self, served_at: Option<Span>) -> Vec<Finding> {
+    /// Why the keys that the routes are seen to read may not be all.
+    fn doubt(&self, served_at: Option<Span>) -> Option<Doubt> {
         let name = &self.action.name;
         let unread: Vec<_> = self.unread().collect();
         // What goes out of sight before the match, to a log or a queue, matters only if the arm
@@ -212,55 +244,55 @@ impl Subject<'_, '_> {
         let open_after = (self.routes.iter().find_map(|reads| reads.open_after.as_ref()))
             .or(elsewhere.as_ref())
             .filter(|_| !unread.is_empty());
-        if let Some((at, why)) =
-            self.routes.iter().find_map(|reads| reads.open.as_ref()).or(open_before).or(open_after)
-        {
-            let finding = Finding::new(
-                Rule::Unchecked,
-                *at,
-                format!("cannot tell which parameters `{name}` reads: {why}"),
+        let open = self.routes.iter().find_map(|reads| reads.open.as_ref());
+        if let Some((at, why)) = open.or(open_before).or(open_after) {
+            let remedy = "check them by hand, then allow `unchecked` for this action";
+            return Some(
+                Doubt::new(*at, why, remedy).asking(format!("which parameters `{name}` reads")),
             );
-            return vec![
-                finding
-                    .see(self.action.at, "described here")
-                    .help("check them by hand, then allow `unchecked` for this action"),
-            ];
-        } else if !self.routes.iter().any(|reads| reads.is_by_name) {
-            // Arguments that come by position have no names to check.
-            let is_lost =
-                !unread.is_empty() && !self.routes.iter().any(|reads| reads.is_by_position);
-            let finding = Finding::new(
-                Rule::Unchecked,
-                self.action.at,
-                format!("cannot tell how `{name}` gets its arguments"),
-            );
-            return Vec::from_iter(is_lost.then(|| finding.help("mark the function that has both the name and the arguments, or allow `unchecked` for this action")));
         }
-        let finding = |param: &DeclaredParam| {
-            let mut asked_for = self.routes.iter().flat_map(|reads| &reads.asked_for);
-            if let Some((key, at)) = asked_for.find(|(key, _)| *key == param.name) {
-                let message = format!(
-                    "cannot tell whether `{name}` reads `{key}`: it gets it from other code"
-                );
-                return Finding::new(Rule::Unchecked, *at, message)
-                    .param(key)
-                    .help("check it by hand, then allow `unchecked` for this parameter")
-                    .unless(&param.allow);
-            }
-            Finding::new(
-                Rule::UnreadParam,
-                param.at,
-                format!("`{name}` describes `{}`, which it never reads", param.name),
-            )
-            .param(&param.name)
-            .help("read it, or remove it from the description")
-            .unless(&param.allow)
-        };
-        unread.into_iter().filter_map(finding).collect()
+        // Arguments that come by position have no names to check.
+        let is_lost = !self.is_by_name()
+            && !unread.is_empty()
+            && !self.routes.iter().any(|reads| reads.is_by_position);
+        let remedy = "mark the function that has both the name and the arguments, or allow `unchecked` for this action";
+        is_lost.then(|| {
+            Doubt::new(self.action.at, "no arguments reach its arm", remedy)
+                .asking(format!("how `{name}` gets its arguments"))
+        })
     }
 
-    fn mismatches(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
+    fn is_by_name(&self) -> bool {
+        self.routes.iter().any(|reads| reads.is_by_name)
+    }
+
+    fn asked_for(&self, param: &DeclaredParam) -> Option<Doubt> {
+        let mut asked_for = self.routes.iter().flat_map(|reads| &reads.asked_for);
+        let (key, at) = asked_for.find(|(key, _)| *key == param.name)?;
+        let remedy = "check it by hand, then allow `unchecked` for this parameter";
+        let question = format!("whether `{}` reads `{key}`", self.action.name);
+        Some(Doubt::new(*at, "it gets it from other code", remedy).asking(question).param(key))
+    }
+
+    fn unread_claims(&self, doubt: Option<Doubt>) -> Vec<Claim> {
+        if let Some(doubt) = doubt {
+            let claim = Claim::open_question(self.action.at, "", doubt);
+            return vec![claim.see(self.action.at, "described here")];
+        }
+        let claim = |param: &DeclaredParam| {
+            let message =
+                format!("`{}` describes `{}`, which it never reads", self.action.name, param.name);
+            Claim::new(&UNREAD_PARAM, param.at, message)
+                .param(&param.name)
+                .help("read it, or remove it from the description")
+                .allow(&param.allow)
+                .doubt(self.asked_for(param))
+        };
+        self.unread().filter(|_| self.is_by_name()).map(claim).collect()
+    }
+
+    fn mismatches(&self) -> Vec<Claim> {
+        let mut claims = Vec::new();
         for param in &self.action.declared.params {
             let reads: Vec<_> = self.reads_of(param).collect();
             let found = [
@@ -268,17 +300,17 @@ impl Subject<'_, '_> {
                 self.refused_values(param, &reads),
                 self.required(param, &reads),
             ];
-            findings.extend(
+            claims.extend(
                 found
                     .into_iter()
                     .flatten()
-                    .filter_map(|finding| finding.param(&param.name).unless(&param.allow)),
+                    .map(|claim| claim.param(&param.name).allow(&param.allow)),
             );
         }
-        findings
+        claims
     }
 
-    fn wrong_type(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+    fn wrong_type(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
         let taken: Vec<_> = reads.iter().flat_map(|read| &read.types).collect();
         let &&(first, at) = taken.first().filter(|_| {
             !param.types.is_empty() && reads.iter().all(|read| !read.types.is_empty())
@@ -291,17 +323,17 @@ impl Subject<'_, '_> {
         let (name, key, described) = (&self.action.name, &param.name, param.types.join("` or `"));
         let is_only_narrower =
             param.types.iter().any(|json| json == "number") && is_taken("integer");
-        let finding = Finding::new(
-            Rule::ParamType,
+        let claim = Claim::new(
+            &PARAM_TYPE,
             at,
             format!("`{name}` describes `{key}` as `{described}`, but reads it as `{first}`"),
         )
         .see(param.at, "described here")
         .help(format!("describe it as `{first}`, or read it as `{described}`"));
-        Some(Finding { is_error: !is_only_narrower, ..finding })
+        Some(claim.mild(is_only_narrower))
     }
 
-    fn refused_values(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+    fn refused_values(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
         let at = reads.iter().map(|read| read.refuses_others).reduce(|a, b| a.and(b))??;
         let compared: Vec<_> = reads.iter().flat_map(|read| &read.compared).collect();
         let is_taken = |value: &&String| {
@@ -324,13 +356,13 @@ impl Subject<'_, '_> {
             refused.join(", "),
             param.name
         );
-        let finding = Finding::new(Rule::ParamValues, at, message)
+        let claim = Claim::new(&PARAM_VALUES, at, message)
             .see(param.at, "advertised here")
             .help(format!("the code takes {}", taken.join(", ")));
-        (!refused.is_empty()).then_some(finding)
+        (!refused.is_empty()).then_some(claim)
     }
 
-    fn required(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Finding> {
+    fn required(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
         let read = reads.first().filter(|_| {
             param.is_optional
                 && reads.len() == self.routes.len()
@@ -341,7 +373,7 @@ impl Subject<'_, '_> {
             self.action.name, param.name
         );
         Some(
-            Finding::new(Rule::ParamRequired, read.at, message)
+            Claim::new(&PARAM_REQUIRED, read.at, message)
                 .see(param.at, "described here")
                 .help("make it required, or fall back to a default in the code"),
         )

@@ -1,0 +1,152 @@
+//! What a rule would say, and what stands between that and a proof.
+
+use crewmaster_syntax::Rule;
+
+use super::{Definition, UNCHECKED};
+use crate::contracts::Action;
+use crate::frontends::{Dispatcher, Name};
+use crate::resolve::Program;
+use crate::source::Span;
+
+/// The words and places of a claim or a finding.
+#[derive(Default)]
+pub struct Statement {
+    pub at: Span,
+    pub action: Option<String>,
+    pub param: Option<String>,
+    pub message: String,
+    /// What to say under the source at `at`.
+    pub label: String,
+    pub related: Vec<(Span, String)>,
+    pub help: String,
+    /// A line to insert above a place, which carries out the help.
+    pub fix: Option<(Span, String)>,
+    /// The evidence in order, such as the way from the arm to the read. `--explain` prints it.
+    pub steps: Vec<(Span, String)>,
+}
+
+/// Why something is not proven.
+#[derive(Clone)]
+pub struct Doubt {
+    pub(super) at: Span,
+    pub(super) why: String,
+    pub(super) remedy: String,
+    pub(super) question: Option<String>,
+    pub(super) param: Option<String>,
+}
+
+impl Doubt {
+    /// The code at `at` is the cause, `why` says how, and `remedy` is what would settle it.
+    pub fn new(at: Span, why: impl Into<String>, remedy: impl Into<String>) -> Doubt {
+        Doubt { at, why: why.into(), remedy: remedy.into(), question: None, param: None }
+    }
+
+    /// Gives the doubt a question of its own, such as "which parameters `mix` reads". It is then
+    /// reported once, at its cause, however many claims it casts doubt on.
+    pub fn asking(self, question: impl Into<String>) -> Doubt {
+        Doubt { question: Some(question.into()), ..self }
+    }
+
+    /// Names the one parameter that the doubt's own question is about.
+    pub fn param(self, name: &str) -> Doubt {
+        Doubt { param: Some(name.to_owned()), ..self }
+    }
+}
+
+#[must_use]
+pub struct Claim {
+    pub(super) definition: &'static Definition,
+    pub(super) statement: Statement,
+    pub(super) question: Option<String>,
+    pub(super) is_mild: bool,
+    pub(super) allowed: Vec<Rule>,
+    pub(super) doubt: Option<Doubt>,
+}
+
+impl Claim {
+    pub fn new(definition: &'static Definition, at: Span, message: String) -> Claim {
+        Claim {
+            definition,
+            statement: Statement { at, message, ..Statement::default() },
+            question: None,
+            is_mild: false,
+            allowed: Vec::new(),
+            doubt: None,
+        }
+    }
+
+    /// A doubt with no claim behind it. It is reported at `at` as "cannot tell {question}".
+    pub fn open_question(at: Span, question: impl Into<String>, doubt: Doubt) -> Claim {
+        Claim::new(&UNCHECKED, at, String::new()).question(question).doubt(Some(doubt))
+    }
+
+    /// What follows "cannot tell" if the claim is doubted. The default is "whether {message}".
+    pub fn question(self, question: impl Into<String>) -> Claim {
+        Claim { question: Some(question.into()), ..self }
+    }
+
+    /// Of several doubts, the first is reported.
+    pub fn doubt(self, doubt: Option<Doubt>) -> Claim {
+        Claim { doubt: self.doubt.or(doubt), ..self }
+    }
+
+    /// The milder form of a rule is a warning, whatever the rule's level.
+    pub fn mild(self, is_mild: bool) -> Claim {
+        Claim { is_mild, ..self }
+    }
+
+    /// Adds an `allow` list that applies to the claim.
+    pub fn allow(mut self, rules: &[Rule]) -> Claim {
+        self.allowed.extend(rules);
+        self
+    }
+
+    /// The action that the claim is about. Its `allow` list applies.
+    pub fn action(self, action: &Action) -> Claim {
+        self.name(&action.name).allow(&action.allow)
+    }
+
+    /// The dispatcher that the claim is about. The `allow` list of its mark applies.
+    pub fn dispatcher(self, program: &Program, dispatcher: &Dispatcher) -> Claim {
+        let mark = program.function(dispatcher.function).ir.mark.as_ref();
+        self.allow(mark.map_or(&[], |mark| &mark.allow))
+    }
+
+    /// The name that the claim is about, where that is an alias or no action has it.
+    pub fn name(mut self, name: &Name) -> Claim {
+        self.statement.action = (*name != Name::Unreadable).then(|| name.to_string());
+        self
+    }
+
+    pub fn param(mut self, name: &str) -> Claim {
+        self.statement.param = Some(name.to_owned());
+        self
+    }
+
+    pub fn label(mut self, label: impl Into<String>) -> Claim {
+        self.statement.label = label.into();
+        self
+    }
+
+    /// Shows another place beside the claim's own.
+    pub fn see(mut self, at: Span, note: impl Into<String>) -> Claim {
+        self.statement.related.push((at, note.into()));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Claim {
+        self.statement.help = help.into();
+        self
+    }
+
+    /// Suggests a line to insert above `at`.
+    pub fn fix(mut self, at: Span, line: String) -> Claim {
+        self.statement.fix = Some((at, line));
+        self
+    }
+
+    pub fn steps(mut self, steps: impl IntoIterator<Item = (Span, String)>) -> Claim {
+        self.statement.steps.extend(steps);
+        self
+    }
+}
