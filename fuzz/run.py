@@ -32,7 +32,7 @@ def seeds(target: str) -> list[str]:
             f"{head} {{}}" for head in re.findall(r"#\[(?:crewmaster::|tool).*?fn [^{]*", texts("tests/*/*.rs"), re.S)
         ],
         "analysis": [
-            case.partition("\n")[2] for case in re.split(r"(?m)^(?:===|---)", texts("drift-check/tests/cases/*"))
+            case.partition("\n")[2] for case in re.split(r"(?m)^(?:===|---)", texts("drift-check/tests/cases/**/*.txt"))
         ],
     }[target]
 

@@ -1,10 +1,12 @@
 mod adopt;
 mod cases;
 mod command;
+mod report;
 
 use std::fs;
-use std::process::Command;
+use std::process::{Command, Output};
 
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 fn project(files: &[(&str, &str)]) -> TempDir {
@@ -17,17 +19,24 @@ fn project(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
+fn output(folder: &TempDir, arguments: &[&str]) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_drift-check"));
+    command.args(arguments).current_dir(folder).output().unwrap()
+}
+
 /// The exit status, stdout and stderr of the command, run in `folder`.
 fn run(folder: &TempDir, arguments: &[&str]) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_drift-check"))
-        .args(arguments)
-        .current_dir(folder)
-        .output()
-        .unwrap();
+    let output = output(folder, arguments);
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (
         output.status.code().expect("not killed by a signal"),
         text(output.stdout),
         text(output.stderr),
     )
+}
+
+/// Asks each input for its failures, in parallel, and fails with all of them.
+fn assert_each<T: Sync>(inputs: &[T], failures: impl Fn(&T) -> Vec<String> + Send + Sync) {
+    let failures: Vec<_> = inputs.par_iter().flat_map_iter(failures).collect();
+    assert!(failures.is_empty(), "\n{}\n", failures.join("\n"));
 }
