@@ -4,9 +4,11 @@
 //! here: references, parentheses, `.await`. These can, and do not.
 
 mod annotation;
+mod attribute;
 mod expr;
 
 pub use self::annotation::{Annotation, Mark, Param, ParamShape};
+pub use self::attribute::Attribute;
 pub use self::expr::{Arm, BinaryOp, Choice, Expr, Jump, Kind, LocalId, Match, Pat};
 use std::path::PathBuf;
 
@@ -53,9 +55,15 @@ pub enum ItemKind {
     Type(TypeDef),
     Impl {
         owner: Type,
+        /// The trait, with its type arguments.
         implements: Option<Path>,
+        attributes: Vec<Attribute>,
+        /// The associated types, by name.
+        types: Vec<(String, Type)>,
         items: Vec<Item>,
     },
+    /// A method that a trait declares without a body.
+    Required(Signature),
     /// A macro that is defined or called among items, with the words, strings and `#`s in it.
     Macro {
         name: String,
@@ -82,7 +90,11 @@ pub struct Function {
     /// `self` comes first, as the type `Self`.
     pub inputs: Vec<Input>,
     pub has_receiver: bool,
+    pub is_async: bool,
     pub is_documented: bool,
+    /// The doc comment, with each line trimmed.
+    pub docs: String,
+    pub attributes: Vec<Attribute>,
     /// Whether `action` would ask about one of its inputs, if it declared no parameter.
     pub takes_plain_data: bool,
     pub output: Option<Type>,
@@ -98,15 +110,26 @@ pub struct Function {
     pub mark: Option<Mark>,
 }
 
+pub struct Signature {
+    pub name: String,
+    pub at: Span,
+    /// `self` comes first, as the type `Self`.
+    pub inputs: Vec<Type>,
+    pub has_receiver: bool,
+    pub output: Option<Type>,
+}
+
 pub struct Input {
     pub pattern: Pat,
     pub ty: Type,
     /// Whether it is a `&mut`.
     pub is_mutable: bool,
+    pub attributes: Vec<Attribute>,
 }
 
 pub struct TypeDef {
     pub name: String,
+    pub attributes: Vec<Attribute>,
     pub derives: Vec<String>,
     pub options: Options,
     pub shape: TypeShape,

@@ -241,7 +241,8 @@ impl<'a> Program<'a> {
                             .for_each(|member| member.owner = Some(id));
                     }
                 }
-                ItemKind::Impl { owner, implements, items } => {
+                ItemKind::Required(_) => {}
+                ItemKind::Impl { owner, implements, items, .. } => {
                     self.add_items(items, scope, &cfg, true, impls);
                     impls.push(PendingImpl {
                         scope,

@@ -47,7 +47,7 @@ impl Lower<'_> {
     }
 
     /// Other crates have attributes named `action` and `dispatch`, too.
-    fn is_ours(&self, attr: &Attr) -> bool {
+    pub(super) fn is_ours(&self, attr: &Attr) -> bool {
         let segments = &attr.meta.path().segments;
         let first = segments[0].ident.to_string();
         let names_its_crate = || {

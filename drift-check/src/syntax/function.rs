@@ -1,8 +1,9 @@
 //! Functions and constants.
 
 use super::Lower;
-use super::item::name;
-use crate::ir::{Expr, Function, Input, ItemKind, Pat, Type};
+use super::attribute::docs;
+use super::item::{name, significant};
+use crate::ir::{self, Expr, Function, Input, ItemKind, Pat, Type};
 use std::mem;
 use syn::spanned::Spanned;
 use syn::{Attribute, FnArg, Ident, ReturnType, Signature, Visibility};
@@ -17,6 +18,7 @@ impl Lower<'_> {
     ) -> ItemKind {
         let outer_body = mem::take(&mut self.body);
         let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
+        let (docs, attributes) = (docs(attrs), self.attributes(&significant(attrs)));
         let attrs = self.our_attrs(attrs);
         let scope = self.span(block.brace_token.span.join());
         let tool = self.tool_annotation(&attrs, signature, scope);
@@ -26,21 +28,7 @@ impl Lower<'_> {
         };
         let outer_defaults = self.defaults.clone();
         let mark = self.mark(&attrs);
-        let inputs = signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => Input {
-is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))),
-                pattern: Pat::Bind(self.declare("self".to_owned()), None),
-                ty: Type {
-                    segments: vec!["Self".to_owned()],
-                    arguments: Vec::new(),
-                    at: self.span(receiver.self_token.span),
-                },
-            },
-            FnArg::Typed(typed) => {
-                Input { pattern: self.pattern(&typed.pat), ty: self.ty(&typed.ty), is_mutable: matches!(&*typed.ty, syn::Type::Reference(reference) if reference.mutability.is_some()) }
-            }
-        });
-        let inputs = inputs.collect();
+        let inputs = signature.inputs.iter().map(|input| self.input(input)).collect();
         let body = self.block(block);
         self.defaults = outer_defaults;
         let head = match (visibility, signature) {
@@ -56,18 +44,64 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
             head: self.span(head),
             generics: signature.generics.type_params().map(|param| name(&param.ident)).collect(),
             inputs,
+            is_async: signature.asyncness.is_some(),
             is_documented,
+            docs,
+            attributes,
             takes_plain_data: crewmaster_syntax::plain_arguments(signature).next().is_some(),
             has_receiver: matches!(signature.inputs.first(), Some(FnArg::Receiver(_))),
-            output: match &signature.output {
-                ReturnType::Type(_, ty) => Some(self.ty(ty)),
-                ReturnType::Default => None,
-            },
+            output: self.output(signature),
             annotations,
             tool,
             mark,
             ..self.finish_body(&signature.ident, body, outer_body)
         }))
+    }
+
+    pub(super) fn required(&self, signature: &Signature) -> ItemKind {
+        ItemKind::Required(ir::Signature {
+            name: name(&signature.ident),
+            at: self.span(signature.ident.span()),
+            inputs: signature.inputs.iter().map(|input| self.input_type(input)).collect(),
+            has_receiver: signature.receiver().is_some(),
+            output: self.output(signature),
+        })
+    }
+
+    fn input(&mut self, input: &FnArg) -> Input {
+        let ty = self.input_type(input);
+        match input {
+            FnArg::Receiver(receiver) => Input {
+                pattern: Pat::Bind(self.declare("self".to_owned()), None),
+                ty,
+                is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))),
+                attributes: Vec::new(),
+            },
+            FnArg::Typed(typed) => Input {
+                pattern: self.pattern(&typed.pat),
+                ty,
+                is_mutable: matches!(&*typed.ty, syn::Type::Reference(to) if to.mutability.is_some()),
+                attributes: self.attributes(&significant(&typed.attrs)),
+            },
+        }
+    }
+
+    fn input_type(&self, input: &FnArg) -> Type {
+        match input {
+            FnArg::Receiver(receiver) => Type {
+                segments: vec!["Self".to_owned()],
+                arguments: Vec::new(),
+                at: self.span(receiver.self_token.span),
+            },
+            FnArg::Typed(typed) => self.ty(&typed.ty),
+        }
+    }
+
+    fn output(&self, signature: &Signature) -> Option<Type> {
+        match &signature.output {
+            ReturnType::Type(_, ty) => Some(self.ty(ty)),
+            ReturnType::Default => None,
+        }
     }
 
     pub(super) fn constant(
@@ -99,7 +133,10 @@ is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_)))
             generics: Vec::new(),
             inputs: Vec::new(),
             has_receiver: false,
+            is_async: false,
             is_documented: false,
+            docs: String::new(),
+            attributes: Vec::new(),
             takes_plain_data: false,
             output: None,
             body,

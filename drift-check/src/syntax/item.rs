@@ -30,14 +30,11 @@ pub(super) fn cfg(attrs: &[Attr]) -> Option<Cfg> {
         .filter(|cfg| !cfg.is_test_only() && !attrs.iter().any(is_test))
 }
 
-/// Gives the inputs that are written `Self::Alias` the type that it stands for.
-fn spell_out(members: &mut [Item], alias: &str, target: &Type) {
-    for member in members {
-        let ItemKind::Function(function) = &mut member.kind else { continue };
-        for input in function.inputs.iter_mut().filter(|input| input.ty.segments == ["Self", alias])
-        {
-            input.ty = Type { at: input.ty.at, ..target.clone() };
-        }
+/// Replaces each `Self::Alias` in `ty` with the associated type that it stands for.
+fn spell_out(ty: &mut Type, aliases: &[(String, Type)]) {
+    match aliases.iter().find(|(alias, _)| ty.segments == ["Self", alias]) {
+        Some((_, target)) => *ty = Type { at: ty.at, ..target.clone() },
+        None => ty.arguments.iter_mut().for_each(|argument| spell_out(argument, aliases)),
     }
 }
 
@@ -87,9 +84,12 @@ impl Lower<'_> {
         };
         let attrs = significant(attrs);
         let Some(cfg) = cfg(&attrs) else { return };
+        let is_type = matches!(item, Struct(_) | Enum(_) | Trait(_));
+        let attributes = if is_type { self.attributes(&attrs) } else { Vec::new() };
         let type_def = |ident, shape| {
             ItemKind::Type(TypeDef {
                 name: name(ident),
+                attributes,
                 derives: derives(&attrs),
                 options: options(&attrs),
                 shape,
@@ -116,7 +116,9 @@ impl Lower<'_> {
                     item.items.iter().filter_map(|item| self.trait_item(item)).collect(),
                 ),
             )),
-            Impl(item) => kinds.push(self.within_block(&attrs, |this| this.impl_block(item))),
+            Impl(item) => {
+                kinds.push(self.within_block(&attrs, |this| this.impl_block(item, &attrs)))
+            }
             Mod(item) => {
                 kinds.push(self.within_block(&attrs, |this| this.module(item, &attrs, &cfg)))
             }
@@ -209,7 +211,7 @@ impl Lower<'_> {
         ItemKind::Module(Module { name, items: Vec::new(), pending })
     }
 
-    fn impl_block(&mut self, block: &syn::ItemImpl) -> ItemKind {
+    fn impl_block(&mut self, block: &syn::ItemImpl, attrs: &[Attr]) -> ItemKind {
         let items = block.items.iter().filter_map(|item| match item {
             ImplItem::Fn(item) => self.member(&item.attrs, |this| {
                 this.function(&item.attrs, &item.vis, &item.sig, &item.block)
@@ -223,23 +225,38 @@ impl Lower<'_> {
             _ => None,
         });
         let mut items: Vec<_> = items.collect();
-        for item in &block.items {
-            if let ImplItem::Type(alias) = item {
-                spell_out(&mut items, &name(&alias.ident), &self.ty(&alias.ty));
+        let types = self.associated_types(block);
+        for item in &mut items {
+            if let ItemKind::Function(function) = &mut item.kind {
+                let inputs = function.inputs.iter_mut().map(|input| &mut input.ty);
+                inputs.chain(&mut function.output).for_each(|ty| spell_out(ty, &types));
             }
         }
         ItemKind::Impl {
             owner: self.ty(&block.self_ty),
             implements: block.trait_.as_ref().map(|(path, _)| self.path(path)),
+            attributes: self.attributes(attrs),
+            types,
             items,
         }
     }
 
+    fn associated_types(&self, block: &syn::ItemImpl) -> Vec<(String, Type)> {
+        let alias = |item: &ImplItem| match item {
+            ImplItem::Type(alias) => Some((name(&alias.ident), self.ty(&alias.ty))),
+            _ => None,
+        };
+        let written: Vec<_> = block.items.iter().filter_map(alias).collect();
+        let mut types = written.clone();
+        types.iter_mut().for_each(|(_, ty)| spell_out(ty, &written));
+        types
+    }
+
     fn trait_item(&mut self, item: &TraitItem) -> Option<Item> {
         let TraitItem::Fn(item) = item else { return None };
-        let body = item.default.as_ref()?;
-        self.member(&item.attrs, |this| {
-            this.function(&item.attrs, &Visibility::Inherited, &item.sig, body)
+        self.member(&item.attrs, |this| match &item.default {
+            Some(body) => this.function(&item.attrs, &Visibility::Inherited, &item.sig, body),
+            None => this.required(&item.sig),
         })
     }
 

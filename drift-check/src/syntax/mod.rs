@@ -1,6 +1,7 @@
 //! Reads the module tree of each crate, in parallel, and lowers it from syn's trees to ours.
 
 mod annotation;
+mod attribute;
 mod expr;
 mod function;
 mod item;
