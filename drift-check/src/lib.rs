@@ -20,6 +20,7 @@ mod error;
 mod eval;
 mod frontends;
 mod graph;
+mod guess;
 mod ir;
 mod lists;
 mod report;

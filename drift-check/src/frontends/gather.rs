@@ -101,6 +101,8 @@ impl<'a> Finder<'_, 'a> {
             fallback,
             parts,
             is_registry: false,
+            reasons: Vec::new(),
+            guess: None,
         })
     }
 

@@ -29,6 +29,7 @@ pub use self::registries::RUNNERS;
 use self::survey::Survey;
 pub use self::tables::stored_values;
 use crate::cfg::Cfg;
+use crate::guess::Guess;
 use crate::ir::{Arm, Expr};
 use crate::resolve::{FunctionId, Program, TypeId};
 use crate::source::{FileId, Span};
@@ -119,6 +120,22 @@ pub struct Route<'a> {
     pub is_entry: bool,
     pub cfg: Cfg,
     pub unreachable: Option<Unreachable>,
+    /// How the first of `calls` gets the arguments.
+    pub intake: Intake,
+    /// Set if only a heuristic made its branch a part of the dispatch.
+    pub guess: Option<Guess>,
+}
+
+/// How a handler gets the arguments of a call. Inputs count from 0, and `self` is one of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Intake {
+    /// The frontend does not know, so the interpreter works it out.
+    #[default]
+    Inferred,
+    /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
+    Decoded { input: usize },
+    /// Each of these inputs is deserialized from one key.
+    Spread(Vec<(usize, String)>),
 }
 
 pub enum Unreachable {
@@ -139,6 +156,10 @@ pub struct Dispatcher<'a> {
     pub parts: Vec<FunctionId>,
     /// Whether the routes are the implementations of a trait, so that no function can be marked.
     pub is_registry: bool,
+    /// Sentences that say why it was chosen, and what pairs it with its list.
+    pub reasons: Vec<String>,
+    /// Set if only heuristics support it. Then no finding about it is proven.
+    pub guess: Option<Guess>,
 }
 
 impl Dispatcher<'_> {

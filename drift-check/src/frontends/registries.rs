@@ -71,6 +71,8 @@ impl<'a> Finder<'_, 'a> {
             fallback: None,
             parts: Vec::new(),
             is_registry: true,
+            reasons: Vec::new(),
+            guess: None,
         };
         traits
             .into_iter()
@@ -126,6 +128,8 @@ impl<'a> Finder<'_, 'a> {
             is_entry: true,
             cfg,
             unreachable: None,
+            intake: super::Intake::Inferred,
+            guess: None,
         })
     }
 }

@@ -159,6 +159,8 @@ impl<'a> Finder<'_, 'a> {
                     is_entry,
                     cfg,
                     unreachable: None,
+                    intake: super::Intake::Inferred,
+                    guess: None,
                 });
             }
         }
