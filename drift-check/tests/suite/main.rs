@@ -2,6 +2,8 @@ mod adopt;
 mod cases;
 mod command;
 mod report;
+mod round_trip;
+mod scale;
 
 use std::fs;
 use std::process::{Command, Output};

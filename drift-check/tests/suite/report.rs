@@ -1,5 +1,6 @@
 //! The command's JSON report, as far as the tests read it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Deserialize;
@@ -59,8 +60,37 @@ impl Report {
         self.dispatchers.iter().flat_map(|dispatcher| &dispatcher.actions)
     }
 
-    pub fn errors(&self) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().filter(|finding| finding.level == "error")
+    pub fn errors(&self) -> BTreeSet<Fault> {
+        let errors = self.findings.iter().filter(|finding| finding.level == "error");
+        errors.map(Finding::fault).collect()
+    }
+}
+
+impl Finding {
+    pub fn fault(&self) -> Fault {
+        Fault::new(&self.rule, self.action.as_deref(), self.param.as_deref())
+    }
+}
+
+/// What a finding claims, apart from its place and its words.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fault {
+    pub rule: String,
+    pub action: Option<String>,
+    pub param: Option<String>,
+}
+
+impl Fault {
+    pub fn new(rule: &str, action: Option<&str>, param: Option<&str>) -> Fault {
+        let (action, param) = (action.map(str::to_owned), param.map(str::to_owned));
+        Fault { rule: rule.to_owned(), action, param }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.rule)?;
+        self.action.iter().chain(&self.param).try_for_each(|name| write!(formatter, " `{name}`"))
     }
 }
 
@@ -93,7 +123,7 @@ pub fn of(folder: &TempDir, arguments: &[&str]) -> Result<Report, Failure> {
     };
     let report: Report = serde_json::from_slice(&output.stdout)
         .map_err(|error| Failure::Broken(format!("the report does not parse: {error}")))?;
-    let errors = report.errors().count();
+    let errors = report.errors().len();
     if status != i32::from(errors > 0) {
         return Err(Failure::Broken(format!("it exited with {status} on {errors} errors")));
     }

@@ -34,6 +34,12 @@ fn audit() {
 }
 
 #[test]
+#[ignore = "pending"]
+fn pending() {
+    assert_hold("pending");
+}
+
+#[test]
 fn every_file_is_in_a_folder_that_is_run() {
     let strays = read::strays();
     assert!(strays.is_empty(), "move to cases/check or cases/audit: {strays:?}");

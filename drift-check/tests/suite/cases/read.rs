@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::project;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
-const FOLDERS: [&str; 2] = ["check", "audit"];
+const FOLDERS: [&str; 3] = ["check", "audit", "pending"];
 const MANIFEST: &str = "[package]\nname = \"case\"\nversion = \"0.0.0\"\nedition = \"2024\"\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
