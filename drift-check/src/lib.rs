@@ -23,6 +23,7 @@ mod graph;
 mod guess;
 mod ir;
 mod lists;
+mod models;
 mod report;
 mod resolve;
 mod rules;

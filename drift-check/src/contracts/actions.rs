@@ -10,6 +10,7 @@ use crate::frontends::{Dispatcher, Hints, Name};
 use crate::ir::{Annotation, Expr, Kind};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
+use crate::shape::Shapes;
 use crate::source::Span;
 
 pub struct Action<'a> {
@@ -52,12 +53,13 @@ impl<'a> Action<'a> {
     }
 
     fn annotated(
-        program: &Program<'a>,
+        shapes: &Shapes<'_, 'a>,
         annotation: &'a Annotation,
         function: FunctionId,
         holder: Holder,
         cfg: &Cfg,
     ) -> Action<'a> {
+        let program = shapes.program();
         let name = |expr| Name::of(program, expr, function).unwrap_or(Name::Unreadable);
         Action {
             name: name(&annotation.name),
@@ -73,7 +75,7 @@ impl<'a> Action<'a> {
             cfg: cfg.and(&annotation.cfg),
             is_described: annotation.is_described,
             is_checked: program.package_of(function).is_checked,
-            declared: Declared::from_annotation(program, annotation, function),
+            declared: Declared::from_annotation(shapes, annotation, function),
             allow: annotation.allow.clone(),
             annotation: Some(annotation),
         }
@@ -105,16 +107,16 @@ impl<'a> Actions<'a> {
     }
 
     pub fn annotated(program: &Program<'a>) -> Actions<'a> {
-        let mut all = Vec::new();
+        let (shapes, mut all) = (&Shapes::new(program), Vec::new());
         for (id, function) in program.functions() {
             all.extend(function.ir.annotations.iter().map(|annotation| {
-                Action::annotated(program, annotation, id, Holder::Handler(id), &function.cfg)
+                Action::annotated(shapes, annotation, id, Holder::Handler(id), &function.cfg)
             }));
             all.extend(function.ir.tool.iter().map(|annotation| {
-                Action::annotated(program, annotation, id, Holder::Tool, &function.cfg)
+                Action::annotated(shapes, annotation, id, Holder::Tool, &function.cfg)
             }));
             if function.ir.mark.is_some() {
-                on_arms(program, id, &function.ir.body, &function.cfg, &mut all);
+                on_arms(shapes, id, &function.ir.body, &function.cfg, &mut all);
             }
         }
         Actions::new(all)
@@ -159,7 +161,9 @@ impl<'a> Actions<'a> {
                 cfg: program.function(function).cfg.clone(),
                 is_described: tool.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
                 is_checked: true,
-                declared: Declared::from_schema(&tool.schema, |property| tool.place_of(property)),
+                declared: Declared::from_schema(&crate::lists::partial(&tool.schema), |property| {
+                    tool.place_of(property)
+                }),
                 allow: Vec::new(),
                 annotation: None,
             }
@@ -188,7 +192,7 @@ impl<'a> Actions<'a> {
 }
 
 fn on_arms<'a>(
-    program: &Program<'a>,
+    shapes: &Shapes<'_, 'a>,
     function: FunctionId,
     expr: &'a Expr,
     cfg: &Cfg,
@@ -196,24 +200,24 @@ fn on_arms<'a>(
 ) {
     match &expr.kind {
         Kind::Conditional(condition, inner) => {
-            on_arms(program, function, inner, &cfg.and(condition), all)
+            on_arms(shapes, function, inner, &cfg.and(condition), all)
         }
         Kind::Match(matched) => {
-            on_arms(program, function, &matched.scrutinee, cfg, all);
+            on_arms(shapes, function, &matched.scrutinee, cfg, all);
             for arm in &matched.arms {
                 let cfg = cfg.and(&arm.cfg);
                 all.extend(arm.annotations.iter().map(|annotation| {
                     Action::annotated(
-                        program,
+                        shapes,
                         annotation,
                         function,
                         Holder::Arm(function, arm.at),
                         &cfg,
                     )
                 }));
-                on_arms(program, function, &arm.body, &cfg, all);
+                on_arms(shapes, function, &arm.body, &cfg, all);
             }
         }
-        _ => expr.for_each_child(&mut |child| on_arms(program, function, child, cfg, all)),
+        _ => expr.for_each_child(&mut |child| on_arms(shapes, function, child, cfg, all)),
     }
 }

@@ -1,19 +1,31 @@
-//! The parameters that an annotation or a schema describes.
+//! The parameters and the result that an annotation or a schema describes.
+
+use std::collections::HashMap;
 
 use crewmaster_syntax::Rule;
 use serde_json::Value;
 
 use crate::ir::{Annotation, Expr, Param, ParamShape};
-use crate::resolve::{FunctionId, JSON_TYPES, Program, WireType};
+use crate::resolve::{FunctionId, Program};
+use crate::shape::{
+    Bounds, Field, JsonType, Kind, Object, Partial, Presence, Rest, Shape, Shapes, Side, constant,
+};
 use crate::source::Span;
 
 #[derive(Clone, Default)]
 pub struct Declared {
+    /// Add to it with `push`, which keeps the index.
     pub params: Vec<DeclaredParam>,
     /// Keys that the handler may read without declaring them.
     pub routing: Vec<String>,
     /// Why the list may be incomplete.
     pub open: Option<String>,
+    /// Whether it says that keys other than these are refused.
+    pub is_closed: bool,
+    /// From `#[returns]`, or from an `outputSchema`.
+    pub result: Option<Shape>,
+    /// The index of the parameter that each name or alias belongs to.
+    by_key: HashMap<String, usize>,
 }
 
 #[derive(Clone, Default)]
@@ -21,12 +33,10 @@ pub struct DeclaredParam {
     pub name: String,
     pub aliases: Vec<String>,
     pub at: Span,
-    /// Empty if it may be of any type.
-    pub types: Vec<String>,
-    pub values: Vec<String>,
-    pub is_required: bool,
-    /// Whether the description leaves no doubt that a caller may leave it out.
-    pub is_optional: bool,
+    pub shape: Shape,
+    pub presence: Presence,
+    /// False if it is described only under a condition that cannot be told.
+    pub is_certain: bool,
     pub allow: Vec<Rule>,
 }
 
@@ -35,181 +45,210 @@ impl DeclaredParam {
         [&self.name].into_iter().chain(&self.aliases)
     }
 
-    fn from_wire(name: String, at: Span, ty: WireType) -> DeclaredParam {
-        let (types, values) =
-            (ty.json.into_iter().map(str::to_owned).collect(), ty.values.unwrap_or_default());
-        DeclaredParam {
-            name,
-            at,
-            types,
-            values,
-            is_required: !ty.is_optional,
-            is_optional: ty.is_optional,
-            ..DeclaredParam::default()
-        }
+    /// The strings that are advertised for it, or for its items.
+    pub fn values(&self) -> Vec<String> {
+        self.shape.texts().or_else(|| self.shape.items()?.texts()).unwrap_or_default()
     }
 
-    fn from_schema(name: String, at: Span, schema: &Value) -> DeclaredParam {
-        let options: Vec<_> = ["anyOf", "oneOf"]
-            .iter()
-            .filter_map(|keyword| schema[keyword].as_array())
-            .flatten()
-            .collect();
-        let options =
-            if options.is_empty() || schema.get("type").is_some() { vec![schema] } else { options };
-        let is_typed = options.iter().all(|option| !strings(&option["type"]).is_empty());
-        let types = options
-            .iter()
-            .filter(|_| is_typed)
-            .flat_map(|option| strings(&option["type"]))
-            .map(|name| name.to_lowercase())
-            .filter(|name| JSON_TYPES.contains(&name.as_str()))
-            .collect();
-        let values = [strings(&schema["enum"]), strings(&schema["items"]["enum"])].concat();
-        DeclaredParam { name, at, types, values, is_required: true, ..DeclaredParam::default() }
+    fn new(field: Field, at: Span, allow: &[Rule]) -> DeclaredParam {
+        let Field { name, aliases, shape, presence, is_certain, .. } = field;
+        DeclaredParam { name, aliases, at, shape, presence, is_certain, allow: allow.to_vec() }
     }
-}
-
-/// One string, or the strings in a list.
-fn strings(value: &Value) -> Vec<String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items
-        .iter()
-        .filter_map(Value::as_str)
-        .filter(|text| *text != crate::lists::UNKNOWN)
-        .map(str::to_owned)
-        .collect()
 }
 
 impl Declared {
-    /// `place` gives the best place to point at for a property.
-    pub fn from_schema(schema: &Value, place: impl Fn(&str) -> Span) -> Declared {
-        let mut declared = Declared::default();
-        let branches = ["anyOf", "oneOf", "allOf"]
-            .iter()
-            .filter_map(|keyword| schema[keyword].as_array())
-            .flatten();
-        for part in [schema].into_iter().chain(branches) {
-            let properties = &part["properties"];
-            let is_unread = |value: &Value| {
-                value == crate::lists::UNKNOWN || value.get(crate::lists::UNKNOWN).is_some()
-            };
-            if is_unread(part) || is_unread(properties) || part.get("$ref").is_some() {
-                declared.open = Some("its schema cannot be read whole".to_owned());
-            }
-            let required = strings(&schema["required"]);
-            for (name, property) in properties
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|(name, _)| *name != crate::lists::UNKNOWN)
-            {
-                let is_required = required.contains(name);
-                let is_optional = !is_required
-                    && std::ptr::eq(part, schema)
-                    && !is_unread(&schema["required"])
-                    && ["anyOf", "oneOf"].iter().all(|keyword| schema.get(keyword).is_none());
-                declared.params.push(DeclaredParam {
-                    is_required,
-                    is_optional,
-                    ..DeclaredParam::from_schema(name.clone(), place(name), property)
-                });
-            }
+    /// `place` gives the best place to point at for a property. A `Null` schema describes nothing.
+    pub fn from_schema(schema: &Partial, place: impl Fn(&str) -> Span) -> Declared {
+        let (mut declared, shape) = (Declared::default(), Shape::from_schema(schema));
+        let Some(object) = shape.object() else {
+            let is_unread = shape.options().iter().any(Shape::is_unknown);
+            declared.open = is_unread.then(|| "its schema cannot be read whole".to_owned());
+            return declared;
+        };
+        for field in &object.fields {
+            declared.push(DeclaredParam::new(field.clone(), place(&field.name), &[]));
+        }
+        match &object.rest {
+            Rest::Unknown(why) => declared.open = Some(why.clone()),
+            Rest::Denied => declared.is_closed = true,
+            Rest::Ignored | Rest::Values(_) => {}
         }
         declared
+    }
+
+    pub fn with_output_schema(self, schema: &Partial) -> Declared {
+        Declared { result: (*schema != Partial::Null).then(|| Shape::from_schema(schema)), ..self }
     }
 
     pub fn from_annotation<'a>(
-        program: &Program<'a>,
+        shapes: &Shapes<'_, 'a>,
         annotation: &'a Annotation,
         function: FunctionId,
     ) -> Declared {
-        let json =
-            |text: &'a Expr| serde_json::from_str::<Value>(&program.text(text, function)?).ok();
-        let mut declared = match &annotation.input_schema {
-            Some(text) => {
-                Declared::from_schema(&json(text).unwrap_or(crate::lists::UNKNOWN.into()), |_| {
-                    annotation.at
-                })
-            }
-            None => Declared::default(),
-        };
-        declared.routing =
-            annotation.routing.iter().filter_map(|name| program.text(name, function)).collect();
+        let reader = Reader { shapes, program: shapes.program(), function };
+        let schema = annotation.input_schema.as_ref().map(|text| reader.schema(text));
+        let mut declared = schema
+            .map(|schema| Declared::from_schema(&schema, |_| annotation.at))
+            .unwrap_or_default();
         for param in &annotation.params {
-            match (param.name.as_ref().map(|name| program.text(name, function)), &param.shape) {
-                (Some(Some(name)), shape) => {
-                    let described = match shape {
-                        ParamShape::Rust(ty) => DeclaredParam::from_wire(
-                            name,
-                            param.at,
-                            program.wire_type(ty, program.place(function, param.scope)),
-                        ),
-                        ParamShape::JsonType(json) => DeclaredParam::from_wire(
-                            name,
-                            param.at,
-                            WireType { json: Some(json), ..WireType::default() },
-                        ),
-                        ParamShape::Schema(text) => DeclaredParam::from_schema(
-                            name,
-                            param.at,
-                            &json(text).unwrap_or_default(),
-                        ),
-                        ParamShape::Unstated => {
-                            DeclaredParam::from_schema(name, param.at, &Value::Null)
-                        }
-                    };
-                    declared.params.push(with_keys(program, described, param, function));
-                }
-                (None, ParamShape::Rust(ty)) => {
-                    let (ty, place) = program.unwrapped(ty, program.place(function, param.scope));
-                    let decoded = program.named_type(ty, place).map(|id| program.decode(id, None));
-                    let open = decoded.as_ref().map_or(
-                        Some(format!("`{}` is not in this source", ty.last())),
-                        |decoded| decoded.open.clone(),
-                    );
-                    declared.open = declared.open.or(open);
-                    for field in decoded.into_iter().flat_map(|decoded| decoded.fields) {
-                        let described = DeclaredParam {
-                            aliases: field.aliases,
-                            ..DeclaredParam::from_wire(field.name, field.at, field.ty)
-                        };
-                        declared
-                            .params
-                            .push(DeclaredParam { allow: param.allow.clone(), ..described });
-                    }
-                }
-                _ => {
-                    declared.open = Some("the name of a parameter is not in this source".to_owned())
-                }
+            let object = reader.fields(param, Side::Schema);
+            for field in object.fields {
+                let at = field.at.unwrap_or(param.at);
+                declared.push(DeclaredParam::new(field, at, &param.allow));
+            }
+            if let Rest::Unknown(why) = object.rest {
+                declared.open.get_or_insert(why);
             }
         }
+        declared.routing = reader.texts(&annotation.routing);
+        declared.is_closed |= annotation.is_closed;
+        declared.result = reader.result(&annotation.returns);
         declared
     }
 
+    /// The parameter with this name or alias.
     pub fn get(&self, key: &str) -> Option<&DeclaredParam> {
-        self.params.iter().find(|param| param.names().any(|name| name == key))
+        self.params.get(*self.by_key.get(key)?)
+    }
+
+    pub fn push(&mut self, param: DeclaredParam) {
+        for name in param.names() {
+            self.by_key.entry(name.clone()).or_insert(self.params.len());
+        }
+        self.params.push(param);
     }
 }
 
-fn with_keys<'a>(
-    program: &Program<'a>,
-    described: DeclaredParam,
-    param: &'a Param,
+/// Reads the `param` and `returns` attributes of one function, as the catalog does at run time.
+struct Reader<'r, 'p, 'a> {
+    shapes: &'r Shapes<'p, 'a>,
+    program: &'p Program<'a>,
     function: FunctionId,
-) -> DeclaredParam {
-    let is_required = param.required.unwrap_or(described.is_required && !param.has_default);
-    DeclaredParam {
-        aliases: param.aliases.iter().filter_map(|alias| program.text(alias, function)).collect(),
-        // A compressed value travels as a string, whatever its type.
-        types: if param.is_compressed { Vec::new() } else { described.types },
-        values: param
-            .values
-            .as_ref()
-            .map_or(described.values, |values| program.texts(values, function).unwrap_or_default()),
-        is_required,
-        is_optional: !is_required && !param.is_hidden,
-        allow: param.allow.clone(),
-        ..described
+}
+
+impl<'a> Reader<'_, '_, 'a> {
+    fn result(&self, returns: &'a [Param]) -> Option<Shape> {
+        match returns {
+            [] | [Param { name: None, shape: ParamShape::Unstated, .. }] => return None,
+            [whole @ Param { name: None, .. }] => return Some(self.shape(whole, Side::Write)),
+            _ => {}
+        }
+        let mut result = Object::default();
+        let is_stated =
+            |part: &&Param| part.name.is_some() || !matches!(part.shape, ParamShape::Unstated);
+        for part in returns.iter().filter(is_stated) {
+            let object = self.fields(part, Side::Write);
+            result.fields.extend(object.fields);
+            if matches!(object.rest, Rest::Unknown(_)) {
+                result.rest = object.rest;
+            }
+        }
+        Some(result.into())
     }
+
+    /// The field that an attribute names, or the fields of the type that it spreads.
+    fn fields(&self, param: &'a Param, side: Side) -> Object {
+        let unread = |why: String| Object { fields: Vec::new(), rest: Rest::Unknown(why) };
+        if let Some(name) = &param.name {
+            return match self.program.text(name, self.function) {
+                Some(name) => {
+                    Object { fields: vec![self.field(name, param, side)], ..Object::default() }
+                }
+                None => unread("the name of a parameter is not in this source".to_owned()),
+            };
+        }
+        let owner = if let ParamShape::Rust(ty) = &param.shape { ty.last() } else { "schema" };
+        let shape = self.stated_shape(param, side);
+        let Some(mut object) = shape.object().map(|object| Object::clone(&object)) else {
+            return unread(format!("the fields of `{owner}` are not in this source"));
+        };
+        if matches!(object.rest, Rest::Values(_)) {
+            object.rest = Rest::Unknown(format!("`{owner}` holds a map, which takes any key"));
+        }
+        if shape.is_nullable {
+            object.fields.iter_mut().for_each(|field| field.presence = Presence::Unknown);
+        }
+        object
+    }
+
+    fn field(&self, name: String, param: &'a Param, side: Side) -> Field {
+        let presence = match (param.required, &param.shape) {
+            // No caller is told of it, so nothing is promised about leaving it out.
+            _ if param.is_hidden => Presence::Unknown,
+            (Some(true), _) => Presence::Required,
+            (Some(false), _) => Presence::Optional,
+            _ if param.default.is_some() => Presence::Optional,
+            (None, ParamShape::Rust(ty)) => {
+                self.shapes.presence(ty, self.program.place(self.function, param.scope), side)
+            }
+            (None, _) => Presence::Required,
+        };
+        let field = Field::new(name, self.shape(param, side), presence);
+        Field { aliases: self.texts(&param.aliases), at: Some(param.at), ..field }
+    }
+
+    /// The shape that the attribute states, narrowed by its other keys.
+    fn shape(&self, param: &'a Param, side: Side) -> Shape {
+        if param.is_compressed {
+            // It may travel as a string, whatever its type.
+            return Shape::default();
+        }
+        let mut shape = self.stated_shape(param, side);
+        let value = |expr: &'a Option<Expr>| constant(self.program, expr.as_ref()?, self.function);
+        let number = |expr| value(expr)?.as_f64();
+        let limits = Bounds { minimum: number(&param.min), maximum: number(&param.max) };
+        match shape.json_types().as_deref() {
+            Some([JsonType::Integer | JsonType::Number]) => shape.bounds = shape.bounds.and(limits),
+            Some([_]) => shape.length = shape.length.and(limits),
+            _ => {}
+        }
+        if let Some(values) = &param.values {
+            shape = with_texts(shape, self.program.texts(values, self.function));
+        }
+        if param.default.is_some() {
+            shape.default = value(&param.default).filter(|default| !default.is_null());
+        }
+        shape
+    }
+
+    fn stated_shape(&self, param: &'a Param, side: Side) -> Shape {
+        match &param.shape {
+            ParamShape::Rust(ty) => {
+                let place = self.program.place(self.function, param.scope);
+                let shape = self.shapes.of_type(ty, place, side);
+                // A result's type needs no `Serialize` if it is there only to describe the reply.
+                if shape.is_unknown() {
+                    self.shapes.of_type(ty, place, Side::Schema)
+                } else {
+                    shape
+                }
+            }
+            ParamShape::JsonType(name) => {
+                JsonType::from_name(name).map(Shape::from).unwrap_or_default()
+            }
+            ParamShape::Schema(text) => Shape::from_schema(&self.schema(text)),
+            ParamShape::Unstated => Kind::Any.into(),
+        }
+    }
+
+    fn schema(&self, text: &'a Expr) -> Partial {
+        let text = self.program.text(text, self.function);
+        let json = text.and_then(|text| serde_json::from_str::<Value>(&text).ok());
+        json.as_ref().map_or(Partial::Unknown, Partial::from)
+    }
+
+    fn texts(&self, texts: &'a [Expr]) -> Vec<String> {
+        texts.iter().filter_map(|text| self.program.text(text, self.function)).collect()
+    }
+}
+
+/// Puts `values` in the place of the shape's own texts. On a list, they speak of each item.
+fn with_texts(shape: Shape, texts: Option<Vec<String>>) -> Shape {
+    let kind = match (&shape.kind, texts) {
+        (Kind::Array(items), texts) => Shape::array(with_texts(Shape::clone(items), texts)).kind,
+        (_, Some(texts)) => Kind::Text(Some(texts.into())),
+        (Kind::Text(_), None) => Kind::Text(None),
+        (kind, None) => kind.clone(),
+    };
+    Shape { kind, ..shape }
 }

@@ -3,7 +3,8 @@
 use super::value::{Form, Shape, Value};
 use super::{Fact, Need, Node, Run, Step, is_json};
 use crate::ir::{Path, Type, TypeShape};
-use crate::resolve::{Def, FunctionId, Place, TypeId, WireType};
+use crate::resolve::{Def, FunctionId, Place, TypeId};
+use crate::shape::{self, JsonType, Member, Presence, Rest, Shapes, Side, Tagging};
 use crate::source::Span;
 
 impl<'a> Run<'_, 'a> {
@@ -71,8 +72,8 @@ impl<'a> Run<'_, 'a> {
                 if is_json(program, inner, inner_place) || inner.last().ends_with("Map") {
                     return Value::part(node, Form::Raw);
                 }
-                let wire = program.wire_type(inner, inner_place);
-                if wire.json.is_none() {
+                let wire = Shapes::new(program).of_type(inner, inner_place, Side::Read);
+                if wire.json_types().is_none() {
                     this.log(
                         node,
                         at,
@@ -95,9 +96,10 @@ impl<'a> Run<'_, 'a> {
         Some(self.undecoded.remove(index).1)
     }
 
-    fn take_as(&mut self, node: Node, wire: &WireType, at: Span) -> Option<Need> {
-        self.log(node, at, Fact::TakenAs(wire.json));
-        self.list(node, wire.values.as_ref()?, false, at)
+    fn take_as(&mut self, node: Node, wire: &shape::Shape, at: Span) -> Option<Need> {
+        let json = wire.json_types().filter(|types| types.len() == 1);
+        self.log(node, at, Fact::TakenAs(json.map(|types| types[0].name())));
+        self.list(node, &wire.texts().or_else(|| wire.items()?.texts())?, false, at)
     }
 
     fn list(&mut self, node: Node, texts: &[String], ignores_case: bool, at: Span) -> Option<Need> {
@@ -115,11 +117,7 @@ impl<'a> Run<'_, 'a> {
         at: Span,
     ) -> Value<'a> {
         let info = self.program.ty(id);
-        let names = || {
-            (0..info.variants().len())
-                .flat_map(|index| self.program.variant_names(id, index))
-                .collect::<Vec<_>>()
-        };
+        let shapes = Shapes::new(self.program);
         if let Form::Parsed { ignores_case } = form {
             let parsers =
                 [self.program.members(id, "from_str"), self.program.members(id, "try_from")]
@@ -129,19 +127,15 @@ impl<'a> Run<'_, 'a> {
                 let within = self.frame().function;
                 return self.call_ours(&[*parser], &[], within, vec![text], at);
             }
-            let takes_any =
-                info.variants().iter().any(|variant| variant.options.has("strum.default"));
-            let names = if info.derives("EnumString") && !takes_any { names() } else { Vec::new() };
-            return Value::unknown().needing(self.list(
-                node,
-                &names,
-                ignores_case || info.ir.options.has("strum.ascii_case_insensitive"),
-                at,
-            ));
+            let variants = 0..info.variants().len();
+            let names = variants.clone().flat_map(|index| shapes.strum_names(id, index));
+            let names: Vec<_> = names.filter(|_| !shapes.strum_takes_any(id)).collect();
+            let any_case = variants.into_iter().any(|index| shapes.strum_ignores_case(id, index));
+            return Value::unknown().needing(self.list(node, &names, ignores_case || any_case, at));
         } else if form != Form::Deserialized {
             return Value::part(node, form);
         }
-        let (at, names) = (self.settle(node).unwrap_or(at), names());
+        let at = self.settle(node).unwrap_or(at);
         if let ([convert], false) =
             (&self.program.members(id, "try_from")[..], info.derives("Deserialize"))
         {
@@ -154,37 +148,19 @@ impl<'a> Run<'_, 'a> {
                 at,
             );
         }
-        let wire = self.program.wire_type_of(id);
+        let wire = shapes.of_named(id, Side::Read);
         let mut needs = Vec::from_iter(self.take_as(node, &wire, at));
-        if wire.json.is_some_and(|json| json != "object") {
+        if wire.json_types().is_some_and(|types| !types.contains(&JsonType::Object)) {
             return Value::part(node, Form::PLAIN).needing(needs);
         }
         // The route's own variant is read when its arm is reached.
         let is_dispatched_on = self.route.derived.is_some_and(|(ty, _)| ty == id);
-        match info.ir.options.get("serde.tag") {
+        match shapes.tagging(id) {
             _ if is_dispatched_on => {}
-            // The tag picks a sub-action.
-            Some(tag) if !info.ir.options.has("serde.content") => {
-                let tag = self.tree.child(node, Step::Key(tag.to_owned()));
-                self.log(tag, at, Fact::Read);
-                let takes_any = info.variants().iter().any(|variant| {
-                    variant.options.has("serde.other") || variant.options.has("serde.untagged")
-                });
-                needs.extend(self.take_as(
-                    tag,
-                    &WireType {
-                        json: Some("string"),
-                        values: (!takes_any).then_some(names),
-                        is_optional: false,
-                    },
-                    at,
-                ));
-                needs.push(Need::Present(tag));
-                needs.extend(self.read_fields(node, id, None, at));
+            Tagging::Internal(_) | Tagging::Untagged => {
+                needs.extend(self.read_fields(node, &wire, at))
             }
-            _ if info.variants().is_empty() || info.ir.options.has("serde.untagged") => {
-                needs.extend(self.read_fields(node, id, None, at))
-            }
+            _ if info.variants().is_empty() => needs.extend(self.read_fields(node, &wire, at)),
             _ => self.log(
                 node,
                 at,
@@ -194,37 +170,43 @@ impl<'a> Run<'_, 'a> {
         Value::part(node, Form::Decoded(id)).needing(needs)
     }
 
-    fn read_fields(
-        &mut self,
-        object: Node,
-        id: TypeId,
-        variant: Option<usize>,
-        at: Span,
-    ) -> Vec<Need> {
-        let decoded = self.program.decode(id, variant);
-        if let Some(why) = decoded.open {
-            self.log(object, at, Fact::Escapes(why));
+    fn read_fields(&mut self, object: Node, wire: &shape::Shape, at: Span) -> Vec<Need> {
+        let Some(decoded) = wire.object() else {
+            if wire.is_unknown() {
+                self.log(
+                    object,
+                    at,
+                    Fact::Escapes(
+                        "its type is not read by a plain derive of `Deserialize`".to_owned(),
+                    ),
+                );
+            }
+            return Vec::new();
+        };
+        match &decoded.rest {
+            Rest::Unknown(why) => self.log(object, at, Fact::Escapes(why.clone())),
+            Rest::Values(_) => {
+                self.log(object, at, Fact::Escapes("its type holds a map".to_owned()))
+            }
+            Rest::Ignored | Rest::Denied => {}
         }
         let mut needs = Vec::new();
         for field in &decoded.fields {
+            let (at, is_optional) = (field.at.unwrap_or(at), field.presence != Presence::Required);
             let nodes: Vec<_> = [&field.name]
                 .into_iter()
                 .chain(&field.aliases)
                 .map(|name| self.tree.child(object, Step::Key(name.clone())))
                 .collect();
             for &node in &nodes {
-                self.log(node, field.at, Fact::Read);
-                if field.ty.is_optional {
-                    self.log(node, field.at, Fact::Spare);
+                self.log(node, at, Fact::Read);
+                if is_optional {
+                    self.log(node, at, Fact::Spare);
                 }
-                needs.extend(self.take_as(node, &field.ty, field.at));
+                needs.extend(self.take_as(node, &field.shape, at));
             }
-            nodes[1..]
-                .iter()
-                .for_each(|&alias| self.log(alias, field.at, Fact::StandsInFor(nodes[0])));
-            needs.extend(
-                (!field.ty.is_optional && nodes.len() == 1).then_some(Need::Present(nodes[0])),
-            );
+            nodes[1..].iter().for_each(|&alias| self.log(alias, at, Fact::StandsInFor(nodes[0])));
+            needs.extend((!is_optional && nodes.len() == 1).then_some(Need::Present(nodes[0])));
         }
         needs
     }
@@ -244,19 +226,25 @@ impl<'a> Run<'_, 'a> {
             return Value::unknown();
         };
         // A flattened or positional field has no key of its own.
-        let key = program
-            .decode(id, own)
-            .fields
-            .into_iter()
-            .find(|wire| std::ptr::eq(wire.field, field))
-            .filter(|_| !field.is_positional() && !field.options.has("serde.flatten"))
-            .map(|wire| wire.name);
+        let shapes = Shapes::new(program);
+        let holder = program
+            .ty(id)
+            .variants()
+            .iter()
+            .position(|variant| variant.fields.iter().any(|own| std::ptr::eq(own, field)));
+        let key = match shapes.member(id, holder, name, Side::Read) {
+            Member::Key(key) => Some(key),
+            _ => None,
+        };
         let node = key.map_or(object, |key| self.tree.child(object, Step::Key(key)));
         self.log(node, field.at, Fact::Taken);
         let (inner, place) = program.unwrapped(&field.ty, program.ty(id).place);
         let form = match program.named_type(inner, place) {
             _ if is_json(program, inner, place) => Form::Raw,
-            Some(inner) if program.wire_type_of(inner).json == Some("object") => {
+            Some(inner)
+                if program.ty(inner).variants().is_empty()
+                    && shapes.of_named(inner, Side::Read).object().is_some() =>
+            {
                 Form::Decoded(inner)
             }
             _ => Form::PLAIN,
@@ -276,7 +264,10 @@ impl<'a> Run<'_, 'a> {
         let object = self.tree.root(self.route.branch.function, "variant".to_owned());
         (self.trace.arguments, self.trace.has_json) = (Some(object), true);
         let outer = std::mem::replace(&mut self.phase, super::Phase::Arm);
-        let needs = self.read_fields(object, id, Some(variant), at);
+        let payload = Shapes::new(self.program).of_payload(id, variant, Side::Read);
+        let at = info.variants()[variant].fields.first().map_or(at, |field| field.at);
+        let is_raw = matches!(&info.variants()[variant].fields[..], [only] if only.is_positional() && is_json(self.program, &only.ty, info.place));
+        let needs = if is_raw { Vec::new() } else { self.read_fields(object, &payload, at) };
         self.trace.needs.extend(needs);
         self.phase = outer;
         Some(Value::part(object, Form::Decoded(id)))

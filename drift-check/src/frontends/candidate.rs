@@ -9,6 +9,7 @@ use super::survey::{Form, Site};
 use super::{Branch, Finder, Key, Name, Root, rejects};
 use crate::ir::{Expr, Kind};
 use crate::resolve::{FunctionId, holds_json, is_json};
+use crate::shape::{Shapes, Tagging};
 use crate::source::FileId;
 
 /// What the branches of one site do.
@@ -114,7 +115,10 @@ impl<'a> Finder<'_, 'a> {
         };
         let has_payload = |&(ty, index): &(crate::resolve::TypeId, usize)| {
             !program.ty(ty).variants()[index].fields.is_empty()
-                && (program.ty(ty).ir.options.has("serde.tag") || self.parser_takes_json(ty))
+                && (matches!(
+                    Shapes::new(program).tagging(ty),
+                    Tagging::Internal(_) | Tagging::Adjacent(..)
+                ) || self.parser_takes_json(ty))
         };
         site.form == Form::Table
             || branch.variants.iter().any(has_payload)

@@ -80,7 +80,7 @@ impl<'a> Finder<'_, 'a> {
                     at: branch.at,
                     qualifiers: Vec::new(),
                 };
-                let mut names = self.program.variant_names(ty, index);
+                let mut names = crate::shape::Shapes::new(self.program).selecting_names(ty, index);
                 names.extend(names.is_empty().then(|| self.own_name(ty, index)).flatten());
                 names.into_iter().map(move |name| Naming {
                     label: label(name),

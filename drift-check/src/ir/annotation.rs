@@ -18,6 +18,9 @@ pub struct Annotation {
     pub is_described: bool,
     pub input_schema: Option<Expr>,
     pub params: Vec<Param>,
+    pub returns: Vec<Param>,
+    pub category: Option<&'static str>,
+    pub is_closed: bool,
     pub allow: Vec<Rule>,
 }
 
@@ -25,12 +28,14 @@ pub struct Param {
     pub at: Span,
     /// A place in the block whose items its type may name.
     pub scope: Span,
-    /// `None` for a flattened struct.
+    /// `None` for a flattened struct, and for a `returns` that describes the whole reply.
     pub name: Option<Expr>,
     pub aliases: Vec<Expr>,
     pub shape: ParamShape,
     pub required: Option<bool>,
-    pub has_default: bool,
+    pub default: Option<Expr>,
+    pub min: Option<Expr>,
+    pub max: Option<Expr>,
     pub values: Option<Expr>,
     pub is_described: bool,
     pub is_hidden: bool,

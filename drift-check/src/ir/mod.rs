@@ -6,10 +6,15 @@
 mod annotation;
 mod attribute;
 mod expr;
+mod layout;
 
 pub use self::annotation::{Annotation, Mark, Param, ParamShape};
 pub use self::attribute::Attribute;
 pub use self::expr::{Arm, BinaryOp, Choice, Expr, Jump, Kind, LocalId, Match, Pat};
+pub use self::layout::{
+    Body, Codec, Container, FieldLayout, Layout, Limits, Notes, Omission, Side, Style, Tagging,
+    VariantLayout,
+};
 use std::path::PathBuf;
 
 use crate::cfg::Cfg;
@@ -130,9 +135,25 @@ pub struct Input {
 pub struct TypeDef {
     pub name: String,
     pub attributes: Vec<Attribute>,
+    pub generics: Vec<Generic>,
     pub derives: Vec<String>,
-    pub options: Options,
+    /// For each [`Side`], in order.
+    pub layouts: [Option<Box<Layout>>; 3],
+    pub strum: Options,
     pub shape: TypeShape,
+}
+
+impl TypeDef {
+    /// `None` if that side is not derived, or if its attributes leave a doubt.
+    pub fn layout(&self, side: Side) -> Option<&Layout> {
+        self.layouts[side as usize].as_deref()
+    }
+}
+
+/// A type parameter.
+pub struct Generic {
+    pub name: String,
+    pub default: Option<Type>,
 }
 
 pub enum TypeShape {
@@ -144,7 +165,7 @@ pub enum TypeShape {
 
 pub struct Variant {
     pub name: String,
-    pub options: Options,
+    pub strum: Options,
     pub fields: Vec<Field>,
 }
 
@@ -153,7 +174,6 @@ pub struct Field {
     pub name: String,
     pub at: Span,
     pub ty: Type,
-    pub options: Options,
 }
 
 impl Field {
@@ -162,7 +182,7 @@ impl Field {
     }
 }
 
-/// The entries of `#[serde(..)]` and `#[strum(..)]`, under keys such as `serde.rename`.
+/// The entries of `#[strum(..)]`. One without a value has the empty text.
 #[derive(Default)]
 pub struct Options(pub Vec<(String, String)>);
 

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::derived::derived_schema;
+use super::schemas::derived_schema;
 use super::{UNKNOWN, field};
-use crate::ir::{BinaryOp, Expr, Kind, Pat, Path, TypeShape};
-use crate::resolve::{Def, FunctionId, Program};
+use crate::ir::{BinaryOp, Expr, Kind, Pat, Path};
+use crate::resolve::{FunctionId, Program};
+use crate::shape::{Member, Shapes, Side};
 
 const MOST_STEPS: usize = 500_000;
 const DEEPEST: usize = 12;
@@ -242,8 +243,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             .program
             .variant_at(path, self.program.place(self.frames.last()?.function, path.at))?;
         Some(
-            self.program
-                .variant_names(ty, index)
+            Shapes::new(self.program)
+                .selecting_names(ty, index)
                 .into_iter()
                 .next()
                 .unwrap_or_else(|| path.last().to_owned()),
@@ -363,37 +364,24 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         rest: Option<&'a Expr>,
     ) -> Value {
         let (program, function) = (self.program, self.frame().function);
-        let declared = program
-            .resolve(path, program.place(function, path.at))
-            .into_iter()
-            .find_map(|def| match def {
-                Def::Type(id) => {
-                    if let TypeShape::Struct(fields) = &program.ty(id).ir.shape {
-                        Some(fields)
-                    } else {
-                        None
-                    }
-                }
-                _ => None,
-            });
+        let declared = program.named_type(path, program.place(function, path.at));
+        let shapes = Shapes::new(program);
+        let written = declared.and_then(|id| shapes.of_named(id, Side::Write).object());
         let mut record =
             rest.and_then(|rest| self.eval(rest).as_object().cloned()).unwrap_or_default();
         for (name, value) in fields {
-            let options = declared
-                .and_then(|fields| fields.iter().find(|field| field.name == *name))
-                .map(|field| &field.options);
+            let key = match declared.map(|id| shapes.member(id, None, name, Side::Write)) {
+                Some(Member::Key(key)) => key,
+                _ => name.clone(),
+            };
             let value = self.eval(value);
             let is_empty = value.is_null() || value.as_array().is_some_and(Vec::is_empty);
-            if !(is_empty
-                && options.is_some_and(|options| options.has("serde.skip_serializing_if")))
-            {
-                record.insert(
-                    options
-                        .and_then(|options| options.get("serde.rename"))
-                        .unwrap_or(name)
-                        .to_owned(),
-                    value,
-                );
+            let mut written = written.iter().flat_map(|object| &object.fields);
+            let is_skippable = written.any(|field| {
+                field.name == key && field.presence == crate::shape::Presence::Optional
+            });
+            if !(is_empty && is_skippable) {
+                record.insert(key, value);
             }
         }
         record.into()

@@ -1,6 +1,5 @@
 //! The hand-written list of tools, from the source or from a saved file.
 
-mod derived;
 mod embedded;
 mod evaluate;
 mod file;
@@ -149,5 +148,22 @@ pub fn is_exact(value: &Value) -> bool {
             fields.iter().all(|(key, value)| key != UNKNOWN && is_exact(value))
         }
         _ => true,
+    }
+}
+
+/// The value, with its unknown parts made explicit.
+pub fn partial(value: &Value) -> crate::shape::Partial {
+    use crate::shape::Partial;
+    match value {
+        Value::String(text) if text.contains(UNKNOWN) => Partial::Unknown,
+        Value::Array(items) => Partial::List(items.iter().map(partial).collect()),
+        Value::Object(fields) => {
+            let known = fields.iter().filter(|(key, _)| !key.contains(UNKNOWN));
+            Partial::Object {
+                fields: known.map(|(key, value)| (key.clone(), partial(value))).collect(),
+                is_open: fields.keys().any(|key| key.contains(UNKNOWN)),
+            }
+        }
+        _ => value.into(),
     }
 }

@@ -3,7 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::{UNKNOWN, field, plain, text};
-use crate::resolve::JSON_TYPES;
+use crate::ir::{Expr, Kind};
+use crate::resolve::{FunctionId, JSON_TYPES, Program};
+use crate::shape::{Partial, Shapes, Side};
 
 /// A schema, or only the map of its properties.
 pub(super) fn from_map(written: &Value) -> Value {
@@ -65,4 +67,32 @@ pub(super) fn object(properties: Value, required: Value) -> Value {
         schema["required"] = required;
     }
     schema
+}
+
+/// For `schema_for!(Args)` and `schema_for_type::<Args>()`.
+pub(super) fn derived_schema<'a>(
+    program: &Program<'a>,
+    call: &'a Expr,
+    within: FunctionId,
+) -> Option<Value> {
+    let ty = match (&call.kind, call.call()?) {
+        (Kind::Macro { .. }, ("schema_for", [ty])) => ty.path()?,
+        (Kind::Call { callee, .. }, (name, [])) if name.contains("schema") => {
+            callee.path()?.arguments.first()?
+        }
+        _ => return None,
+    };
+    let shape = Shapes::new(program).of_type(ty, program.place(within, ty.at), Side::Schema);
+    shape.object().map(|_| marked(&shape.to_schema()))
+}
+
+fn marked(schema: &Partial) -> Value {
+    match schema {
+        Partial::List(items) => items.iter().map(marked).collect(),
+        Partial::Object { fields, is_open } => {
+            let known = fields.iter().map(|(key, value)| (key.as_str(), marked(value)));
+            known.chain(is_open.then(|| (UNKNOWN, UNKNOWN.into()))).collect()
+        }
+        _ => schema.exact().unwrap_or(UNKNOWN.into()),
+    }
 }

@@ -5,7 +5,6 @@ mod constants;
 mod json;
 mod locals;
 mod paths;
-mod wire;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -13,7 +12,6 @@ use std::collections::HashMap;
 pub use self::json::{JSON_TYPES, holds_json, is_arguments_name, is_json, is_json_enum};
 pub use self::locals::Origin;
 pub use self::paths::Def;
-pub use self::wire::WireType;
 use crate::cfg::Cfg;
 use crate::graph::closure;
 use crate::ir::{self, Item, ItemKind, TypeShape};

@@ -311,18 +311,18 @@ impl Subject<'_, '_> {
     }
 
     fn wrong_type(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
+        let types: Vec<_> =
+            param.shape.json_types().into_iter().flatten().map(|ty| ty.name()).collect();
         let taken: Vec<_> = reads.iter().flat_map(|read| &read.types).collect();
-        let &&(first, at) = taken.first().filter(|_| {
-            !param.types.is_empty() && reads.iter().all(|read| !read.types.is_empty())
-        })?;
+        let &&(first, at) = taken
+            .first()
+            .filter(|_| !types.is_empty() && reads.iter().all(|read| !read.types.is_empty()))?;
         let is_taken = |name: &str| taken.iter().any(|(json, _)| *json == name);
-        if param.types.iter().any(|json| is_taken(json) || json == "integer" && is_taken("number"))
-        {
+        if types.iter().any(|&json| is_taken(json) || json == "integer" && is_taken("number")) {
             return None;
         }
-        let (name, key, described) = (&self.action.name, &param.name, param.types.join("` or `"));
-        let is_only_narrower =
-            param.types.iter().any(|json| json == "number") && is_taken("integer");
+        let (name, key, described) = (&self.action.name, &param.name, types.join("` or `"));
+        let is_only_narrower = types.iter().any(|&json| json == "number") && is_taken("integer");
         let claim = Claim::new(
             &PARAM_TYPE,
             at,
@@ -342,7 +342,7 @@ impl Subject<'_, '_> {
             })
         };
         let refused: Vec<_> = param
-            .values
+            .values()
             .iter()
             .filter(|value| !is_taken(value))
             .map(|value| format!("`{value}`"))
@@ -364,7 +364,7 @@ impl Subject<'_, '_> {
 
     fn required(&self, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
         let read = reads.first().filter(|_| {
-            param.is_optional
+            param.presence == crate::shape::Presence::Optional
                 && reads.len() == self.routes.len()
                 && reads.iter().all(|read| read.is_required)
         })?;

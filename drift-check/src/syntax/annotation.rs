@@ -1,6 +1,6 @@
 //! Our attributes, read by the grammar that the macros use.
 
-use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Kind, Shape, Text, Tool};
+use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Json, Kind, Shape, Text, Tool};
 use syn::{Attribute, Signature};
 
 use super::Lower;
@@ -174,6 +174,9 @@ impl Lower<'_> {
                 || is_described(&action.why, &[]),
             input_schema: self.text(&action.input_schema),
             params: action.params.iter().map(|param| self.param(param, body)).collect(),
+            returns: action.returns.iter().map(|field| self.param(field, body)).collect(),
+            category: action.shared.category,
+            is_closed: action.shared.closed == Some(true),
             allow: action.shared.allow.clone(),
         }
     }
@@ -191,13 +194,24 @@ impl Lower<'_> {
                 Shape::Unstated => ParamShape::Unstated,
             },
             required: param.required,
-            has_default: param.default.is_some(),
+            default: self.value(&param.default),
+            min: self.value(&param.min),
+            max: self.value(&param.max),
             values: param.values.as_ref().map(|values| self.expr(&values.expr)),
             is_described: is_described(&param.description, &param.docs),
             is_hidden: param.hidden,
             is_compressed: param.compressed,
             allow: param.allow.clone(),
         }
+    }
+
+    fn value(&mut self, json: &Option<Json>) -> Option<Expr> {
+        let json = json.as_ref()?;
+        let lowered = self.expr(&json.expr);
+        Some(match json.literal.clone() {
+            Some(value) => Expr { kind: crate::ir::Kind::Literal(Box::new(value)), ..lowered },
+            None => lowered,
+        })
     }
 
     fn text(&mut self, text: &Option<Text>) -> Option<Expr> {

@@ -6,7 +6,7 @@ use crewmaster_syntax::Attr;
 use syn::ext::IdentExt;
 use syn::{Attribute, Ident, ImplItem, TraitItem, UseTree, Visibility};
 
-use super::type_def::{derives, options, text_value};
+use super::type_def::text_value;
 use super::{Lower, ModuleFile};
 use crate::cfg::Cfg;
 use crate::ir::{Item, ItemKind, Module, Type, TypeDef, TypeShape};
@@ -86,36 +86,23 @@ impl Lower<'_> {
         let Some(cfg) = cfg(&attrs) else { return };
         let is_type = matches!(item, Struct(_) | Enum(_) | Trait(_));
         let attributes = if is_type { self.attributes(&attrs) } else { Vec::new() };
-        let type_def = |ident, shape| {
-            ItemKind::Type(TypeDef {
-                name: name(ident),
-                attributes,
-                derives: derives(&attrs),
-                options: options(&attrs),
-                shape,
-            })
-        };
+        let type_def = |def| ItemKind::Type(TypeDef { attributes, ..def });
         let mut kinds = Vec::new();
         match item {
             Const(item) => kinds.push(self.constant(&item.ident, &item.ty, &item.expr)),
             Static(item) => kinds.push(self.constant(&item.ident, &item.ty, &item.expr)),
             Fn(item) => kinds.push(self.function(&item.attrs, &item.vis, &item.sig, &item.block)),
-            Struct(item) => {
-                kinds.push(type_def(&item.ident, TypeShape::Struct(self.fields(&item.fields))))
+            Struct(item) => kinds.push(type_def(self.struct_def(item, &attrs))),
+            Enum(item) => kinds.push(type_def(self.enum_def(item, &attrs))),
+            Type(item) => {
+                let shape = TypeShape::Alias(self.ty(&item.ty));
+                kinds.push(type_def(self.type_def(&item.ident, &item.generics, shape)))
             }
-            Enum(item) => kinds.push(type_def(
-                &item.ident,
-                TypeShape::Enum(
-                    item.variants.iter().map(|variant| self.variant(variant)).collect(),
-                ),
-            )),
-            Type(item) => kinds.push(type_def(&item.ident, TypeShape::Alias(self.ty(&item.ty)))),
-            Trait(item) => kinds.push(type_def(
-                &item.ident,
-                TypeShape::Trait(
-                    item.items.iter().filter_map(|item| self.trait_item(item)).collect(),
-                ),
-            )),
+            Trait(item) => {
+                let members = item.items.iter().filter_map(|item| self.trait_item(item)).collect();
+                let shape = TypeShape::Trait(members);
+                kinds.push(type_def(self.type_def(&item.ident, &item.generics, shape)))
+            }
             Impl(item) => {
                 kinds.push(self.within_block(&attrs, |this| this.impl_block(item, &attrs)))
             }

@@ -5,6 +5,7 @@ mod attribute;
 mod expr;
 mod function;
 mod item;
+mod layout;
 mod macros;
 mod nesting;
 mod pattern;

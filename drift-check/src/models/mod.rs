@@ -1,0 +1,3 @@
+//! What the types and calls of well-known libraries mean.
+
+pub mod types;
