@@ -1,12 +1,14 @@
 mod adopt;
 mod cases;
 mod command;
+mod generated;
+mod renaming;
 mod report;
 mod round_trip;
 mod scale;
 
-use std::fs;
 use std::process::{Command, Output};
+use std::{env, fs};
 
 use rayon::prelude::*;
 use tempfile::TempDir;
@@ -41,4 +43,13 @@ fn run(folder: &TempDir, arguments: &[&str]) -> (i32, String, String) {
 fn assert_each<T: Sync>(inputs: &[T], failures: impl Fn(&T) -> Vec<String> + Send + Sync) {
     let failures: Vec<_> = inputs.par_iter().flat_map_iter(failures).collect();
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n"));
+}
+
+/// The seeds of a property test: `usual` of them, or as many as `SEEDS` says, or only `SEED`.
+fn seeds(usual: u64) -> Vec<u64> {
+    let number = |name| env::var(name).ok().map(|text| text.parse().expect("a whole number"));
+    match number("SEED") {
+        Some(seed) => vec![seed],
+        None => (0..number("SEEDS").unwrap_or(usual)).collect(),
+    }
 }
