@@ -246,9 +246,57 @@ impl<'a> Reader<'_, '_, 'a> {
 fn with_texts(shape: Shape, texts: Option<Vec<String>>) -> Shape {
     let kind = match (&shape.kind, texts) {
         (Kind::Array(items), texts) => Shape::array(with_texts(Shape::clone(items), texts)).kind,
+        (Kind::Unknown, Some(texts)) => {
+            let text = Shape::from(Kind::Text(Some(texts.into())));
+            Shape::one_of([text.clone(), Shape::array(text)]).kind
+        }
         (_, Some(texts)) => Kind::Text(Some(texts.into())),
         (Kind::Text(_), None) => Kind::Text(None),
         (kind, None) => kind.clone(),
     };
     Shape { kind, ..shape }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Declared;
+    use crate::shape::Presence;
+    use crate::shape::tests::{sketch, with_shapes};
+
+    fn declared(attributes: &str) -> Declared {
+        let source = format!(
+            "const MOST: u32 = 50;
+            #[derive(JsonSchema)] struct Page {{ cursor: Option<String> }}
+            #[crewmaster::action] {attributes} fn go(args: &Value) {{}}"
+        );
+        let mut declared = Declared::default();
+        with_shapes(&source, |shapes| {
+            let (id, go) = shapes.program().functions().last().unwrap();
+            declared = Declared::from_annotation(shapes, &go.ir.annotations[0], id);
+        });
+        declared
+    }
+
+    #[test]
+    fn the_keys_of_a_param_narrow_its_shape() {
+        let declared = declared(
+            r#"#[param(limit: i32, "", min = -1, max = MOST, default = 10, aliases = ["count"])]
+            #[param(tags: Vec<String>, "", values = ["a", "b"], max = 2)]
+            #[param(..Page)]"#,
+        );
+        let described = |key| declared.get(key).map(|param| (sketch(&param.shape), param.presence));
+        let sketched = |text: &str, presence| Some((text.to_owned(), presence));
+        assert_eq!(described("count"), sketched("integer -1..50 = 10", Presence::Optional));
+        assert_eq!(described("tags"), sketched("['a|b'] of length ..2", Presence::Required));
+        assert_eq!(described("cursor"), sketched("string or null", Presence::Optional));
+        assert!(declared.open.is_none() && declared.result.is_none());
+    }
+
+    #[test]
+    fn returns_describes_the_result() {
+        let result = |attributes| declared(attributes).result.as_ref().map(sketch).unwrap();
+        let fields = r#"#[returns(ok: bool, "")] #[returns(note: Option<String>, "")]"#;
+        assert_eq!(result(fields), "{note?: string or null, ok!: boolean}");
+        assert_eq!(result("#[returns(Vec<bool>)]"), "[boolean]");
+    }
 }

@@ -57,6 +57,8 @@ pub struct VariantLayout {
     pub is_untagged: bool,
     /// Whether it stands for every name that no other variant has.
     pub is_other: bool,
+    /// Whether it is marked `#[default]`.
+    pub is_default: bool,
     /// Whether a function of the user's reads or writes the payload.
     pub is_custom: bool,
     pub description: Option<String>,

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use crate::ir::{Expr, Kind};
-use crate::resolve::{FunctionId, Program};
+use crate::ir::{Expr, Kind, Layout, Side, Style, Tagging, VariantLayout};
+use crate::resolve::{FunctionId, Program, TypeId};
 
 /// Constants may name each other in a circle, in source that does not compile.
 const MOST_STEPS: usize = 16;
 
-/// A literal or a list of them, directly or behind constants and bodies of one expression.
+/// A literal, a list of them or a variant without fields, also behind constants and `Some`.
 pub fn constant<'a>(
     program: &Program<'a>,
     mut expr: &'a Expr,
@@ -21,8 +21,15 @@ pub fn constant<'a>(
                 return items.iter().map(|item| item_value(program, item, within)).collect();
             }
             Kind::Block(body) if body.len() == 1 => expr = &body[0],
+            Kind::Call { callee, arguments } if arguments.len() == 1 && is_some(callee) => {
+                expr = &arguments[0]
+            }
             Kind::Path(path) => {
-                let [id] = program.functions_at(path, program.place(within, path.at))[..] else {
+                let place = program.place(within, path.at);
+                if let Some((id, variant)) = program.variant_at(path, place) {
+                    return unit_variant(program, id, |index, _| index == variant);
+                }
+                let [id] = program.functions_at(path, place)[..] else {
                     return None;
                 };
                 let definition = Some(program.function(id)).filter(|found| found.is_constant)?;
@@ -32,6 +39,25 @@ pub fn constant<'a>(
         }
     }
     None
+}
+
+/// The string that stands for the chosen variant, if the enum is read from strings.
+pub(super) fn unit_variant(
+    program: &Program,
+    id: TypeId,
+    is_chosen: impl Fn(usize, &VariantLayout) -> bool,
+) -> Option<Value> {
+    let layout = Side::ALL.into_iter().find_map(|side| program.ty(id).ir.layout(side))?;
+    let Layout::Enum(container, variants) = layout else { return None };
+    let (_, variant) = variants.iter().enumerate().find(|&(index, each)| is_chosen(index, each))?;
+    let is_a_string = container.tagging == Tagging::External
+        && variant.body.style == Style::Unit
+        && !(variant.is_untagged || variant.is_skipped || variant.is_custom);
+    is_a_string.then(|| variant.names[0].as_str().into())
+}
+
+fn is_some(callee: &Expr) -> bool {
+    callee.path().is_some_and(|path| path.last() == "Some")
 }
 
 fn item_value<'a>(program: &Program<'a>, item: &'a Expr, within: FunctionId) -> Option<Value> {

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Bounds, Field, JsonType, Kind, Object, Partial, Presence, Rest, Shape};
+use super::keywords::{
+    Required, UNKNOWN, annotated, bounds, has, if_certain, is_perhaps, is_whole, keyword,
+    listed_values, number_bounds, stated, types,
+};
+use super::{Field, JsonType, Kind, Object, Partial, Rest, Shape};
 
 /// Choices multiply, so the work is capped. What is left when it runs out is unknown.
-const MOST_STEPS: usize = 1_000_000;
+const MOST_STEPS: usize = 250_000;
 const DEEPEST: usize = 64;
 
 /// Keywords that can add properties in ways that are not followed.
 const UNFOLLOWED: &[&str] =
     &["patternProperties", "then", "else", "dependentSchemas", "dependencies", "$dynamicRef"];
-
-static UNKNOWN: Partial = Partial::Unknown;
 
 impl Shape {
     pub fn from_schema(schema: &Partial) -> Shape {
@@ -61,14 +63,14 @@ impl<'s> Reader<'s> {
             } else if !demands.seen.insert(schema) {
                 continue;
             }
-            let reference = schema.get("$ref");
+            let reference = stated(schema, "$ref");
             pending.extend(reference.map(|reference| self.target(reference).unwrap_or(&UNKNOWN)));
-            match schema.get("allOf") {
+            match stated(schema, "allOf") {
                 Some(Partial::List(parts)) => pending.extend(parts.iter().rev().map(if_certain)),
                 Some(_) => pending.push(&UNKNOWN),
                 None => {}
             }
-            demands.choices.extend(["anyOf", "oneOf"].iter().filter_map(|key| schema.get(key)));
+            demands.choices.extend(["anyOf", "oneOf"].iter().filter_map(|key| stated(schema, key)));
             // Leaving out a bare reference lets all uses of a definition share one shape.
             let is_bare = schema.fields().is_some_and(|keys| keys.len() == 1) && !schema.is_open();
             if reference.is_none() || !is_bare {
@@ -127,10 +129,9 @@ impl<'s> Reader<'s> {
             return Shape::default();
         }
         let Some(types) = types(parts, listed.as_deref()) else {
-            let is_unread = |part: &&Partial| {
-                !is_whole(part) || ["type", "enum", "const"].iter().any(|k| part.get(k).is_some())
-            };
-            return if parts.iter().any(is_unread) { Shape::default() } else { Kind::Any.into() };
+            let is_narrowed = ["type", "enum", "const"].iter().any(|key| has(parts, key));
+            let is_any = !is_narrowed && parts.iter().all(|part| is_whole(part));
+            return if is_any { Kind::Any.into() } else { Shape::default() };
         };
         let options = types.into_iter().map(|ty| match ty {
             Some(ty) => self.typed(ty, parts, listed.as_deref()),
@@ -169,10 +170,12 @@ impl<'s> Reader<'s> {
     fn items(&mut self, parts: &[&'s Partial]) -> Shape {
         let items: Vec<_> = keyword(parts, "items").collect();
         let may_hide_them = items.is_empty() && parts.iter().any(|part| part.is_open());
-        if may_hide_them || keyword(parts, "prefixItems").next().is_some() {
-            return Shape::default();
-        }
-        self.read(&items)
+        let rest = if may_hide_them { Shape::default() } else { self.read(&items) };
+        let Some(first) = keyword(parts, "prefixItems").next() else { return rest };
+        let longest = bounds(parts, "minItems", "maxItems").maximum;
+        let has_more = longest.is_none_or(|longest| longest > first.items().len() as f64);
+        let first = first.items().iter().map(|item| self.read(&[item]));
+        Shape::one_of(first.chain(has_more.then_some(rest)))
     }
 
     fn fields(&mut self, parts: &[&'s Partial]) -> Vec<Field> {
@@ -187,7 +190,7 @@ impl<'s> Reader<'s> {
         let required = Required::of(parts);
         let field = |(name, (schemas, is_certain)): (&str, (Vec<_>, bool))| Field {
             is_certain,
-            ..Field::new(name, self.read(&schemas), required.presence(name))
+            ..Field::new(name, self.read(&schemas), required.presence(name, &schemas))
         };
         properties.into_iter().map(field).collect()
     }
@@ -195,7 +198,7 @@ impl<'s> Reader<'s> {
     fn rest(&mut self, parts: &[&'s Partial]) -> Rest {
         let is_unread = parts.iter().any(|part| !is_whole(part))
             || keyword(parts, "properties").any(|map| !is_whole(map))
-            || UNFOLLOWED.iter().any(|key| keyword(parts, key).next().is_some());
+            || UNFOLLOWED.iter().any(|key| has(parts, key));
         let others: Vec<_> = keyword(parts, "additionalProperties")
             .chain(keyword(parts, "unevaluatedProperties"))
             .collect();
@@ -209,152 +212,4 @@ impl<'s> Reader<'s> {
             Rest::Values(self.read(&others))
         }
     }
-}
-
-/// What the `required` lists say.
-struct Required<'s> {
-    named: HashMap<&'s str, Presence>,
-    others: Presence,
-}
-
-impl<'s> Required<'s> {
-    fn of(parts: &[&'s Partial]) -> Required<'s> {
-        let mut named = HashMap::new();
-        let mut is_read =
-            parts.iter().all(|part| !part.is_open() || part.get("required").is_some());
-        for list in keyword(parts, "required") {
-            is_read &= matches!(list.if_present(), Partial::List(_) | Partial::Null);
-            for item in list.items() {
-                match item.text() {
-                    Some(name) if is_perhaps(list) || is_perhaps(item) => {
-                        named.entry(name).or_insert(Presence::Unknown);
-                    }
-                    Some(name) => _ = named.insert(name, Presence::Required),
-                    None => is_read = false,
-                }
-            }
-        }
-        Required { named, others: if is_read { Presence::Optional } else { Presence::Unknown } }
-    }
-
-    fn presence(&self, name: &str) -> Presence {
-        self.named.get(name).copied().unwrap_or(self.others)
-    }
-}
-
-fn keyword<'s>(parts: &[&'s Partial], key: &str) -> impl Iterator<Item = &'s Partial> {
-    parts.iter().filter_map(move |part| part.get(key))
-}
-
-fn is_perhaps(value: &Partial) -> bool {
-    matches!(value, Partial::Perhaps(_))
-}
-
-fn if_certain(value: &Partial) -> &Partial {
-    if is_perhaps(value) { &UNKNOWN } else { value }
-}
-
-/// Whether it is a schema, or a map of them, of which every key is known.
-fn is_whole(value: &Partial) -> bool {
-    matches!(
-        value.if_present(),
-        Partial::Object { is_open: false, .. } | Partial::Bool(true) | Partial::Null
-    )
-}
-
-/// Adds what a schema says of a value whatever its type. The outermost schema has the last word.
-fn annotated(mut shape: Shape, parts: &[&Partial]) -> Shape {
-    let default = keyword(parts, "default").next().and_then(Partial::exact);
-    let description = keyword(parts, "description").find_map(Partial::text);
-    shape.default = default.filter(|value| !value.is_null()).or(shape.default);
-    shape.description = description.map(str::to_owned).or(shape.description);
-    shape.is_nullable |= keyword(parts, "nullable").any(|flag| flag.flag() == Some(true));
-    shape
-}
-
-/// The values of the shortest `enum` or `const`, if it can be read whole.
-fn listed_values<'s>(parts: &[&'s Partial]) -> Option<Vec<&'s Partial>> {
-    let lists = keyword(parts, "enum").map(|list| if_certain(list).items());
-    let constants = keyword(parts, "const").map(std::slice::from_ref);
-    let shortest = lists.chain(constants).min_by_key(|values| values.len())?;
-    let is_read = !shortest.is_empty() && shortest.iter().all(|value| type_of(value).is_some());
-    is_read.then(|| shortest.iter().collect())
-}
-
-/// A JSON type, with `None` for `null`.
-type TypeOrNull = Option<JsonType>;
-
-/// The types that the schemas state or, failing that, imply.
-fn types(parts: &[&Partial], listed: Option<&[&Partial]>) -> Option<Vec<TypeOrNull>> {
-    let has = |key| keyword(parts, key).next().is_some();
-    if let Some(stated) = keyword(parts, "type").filter_map(stated_types).reduce(common_types) {
-        Some(stated)
-    } else if let Some(values) = listed {
-        Some(distinct(values.iter().filter_map(|value| type_of(value)).collect()))
-    } else if has("properties") || has("additionalProperties") {
-        Some(vec![Some(JsonType::Object)])
-    } else {
-        has("items").then(|| vec![Some(JsonType::Array)])
-    }
-}
-
-fn stated_types(stated: &Partial) -> Option<Vec<TypeOrNull>> {
-    let names =
-        if let Partial::List(names) = stated { names } else { std::slice::from_ref(stated) };
-    let named = |name: &Partial| match if_certain(name).text()? {
-        name if name.eq_ignore_ascii_case("null") => Some(None),
-        name => JsonType::from_name(name).map(Some),
-    };
-    names.iter().map(named).collect::<Option<_>>().map(distinct)
-}
-
-fn distinct(mut types: Vec<TypeOrNull>) -> Vec<TypeOrNull> {
-    let mut seen = HashSet::new();
-    types.retain(|&ty| seen.insert(ty));
-    types
-}
-
-fn common_types(first: Vec<TypeOrNull>, second: Vec<TypeOrNull>) -> Vec<TypeOrNull> {
-    let admits = |types: &[TypeOrNull], ty: TypeOrNull| {
-        types.contains(&ty)
-            || ty == Some(JsonType::Integer) && types.contains(&Some(JsonType::Number))
-    };
-    let either = first.iter().chain(&second).copied();
-    distinct(either.filter(|&ty| admits(&first, ty) && admits(&second, ty)).collect())
-}
-
-fn type_of(value: &Partial) -> Option<TypeOrNull> {
-    Some(Some(match value {
-        Partial::Unknown | Partial::Perhaps(_) => return None,
-        Partial::Null => return Some(None),
-        Partial::Bool(_) => JsonType::Boolean,
-        Partial::Number(number) if number.is_f64() => JsonType::Number,
-        Partial::Number(_) => JsonType::Integer,
-        Partial::Text(_) => JsonType::String,
-        Partial::List(_) => JsonType::Array,
-        Partial::Object { .. } => JsonType::Object,
-    }))
-}
-
-fn bounds(parts: &[&Partial], low: &str, high: &str) -> Bounds {
-    let number = |value: &Partial| if let Partial::Number(n) = value { n.as_f64() } else { None };
-    Bounds {
-        minimum: keyword(parts, low).filter_map(number).reduce(f64::max),
-        maximum: keyword(parts, high).filter_map(number).reduce(f64::min),
-    }
-}
-
-/// An exclusive bound becomes the nearest value inside it.
-fn number_bounds(parts: &[&Partial], ty: JsonType) -> Bounds {
-    let inclusive = bounds(parts, "minimum", "maximum");
-    let exclusive = bounds(parts, "exclusiveMinimum", "exclusiveMaximum");
-    // Draft 4 and OpenAPI 3.0 put a flag beside `minimum` instead.
-    let is_flagged = |key| keyword(parts, key).any(|flag| flag.flag() == Some(true));
-    let above = exclusive.minimum.or(inclusive.minimum.filter(|_| is_flagged("exclusiveMinimum")));
-    let below = exclusive.maximum.or(inclusive.maximum.filter(|_| is_flagged("exclusiveMaximum")));
-    let is_integer = ty == JsonType::Integer;
-    inclusive.and(Bounds {
-        minimum: above.map(|low| if is_integer { low.floor() + 1.0 } else { low.next_up() }),
-        maximum: below.map(|high| if is_integer { high.ceil() - 1.0 } else { high.next_down() }),
-    })
 }

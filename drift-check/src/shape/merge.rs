@@ -40,18 +40,23 @@ impl Shape {
         let objects: Vec<_> = options.iter().filter_map(Shape::own_object).collect();
         let has_others =
             options.iter().any(|shape| matches!(shape.kind, Kind::Unknown | Kind::Any));
-        match objects[..] {
-            [] => None,
-            [only] if !has_others => Some(only.clone()),
-            _ if has_others => Some(Rc::new(Object {
-                fields: merged_fields(objects.iter().flat_map(|object| &object.fields), usize::MAX),
-                rest: Rest::Unknown("one of its forms cannot be read".to_owned()),
-            })),
-            _ => Some(Rc::new(Object {
+        let mut merged = match objects[..] {
+            [] => return None,
+            [only] if !has_others => return Some(only.clone()),
+            _ => Object {
                 fields: merged_fields(objects.iter().flat_map(|each| &each.fields), objects.len()),
                 rest: merged_rest(objects.iter().map(|object| &object.rest)),
-            })),
+            },
+        };
+        if has_others {
+            // The other form may take any value under these keys, or do without them.
+            merged.rest = Rest::Unknown("one of its forms may have any keys".to_owned());
+            for field in &mut merged.fields {
+                field.shape = Shape::one_of([field.shape.clone(), Shape::default()]);
+                field.presence = Presence::Unknown;
+            }
         }
+        Some(Rc::new(merged))
     }
 
     fn own_object(&self) -> Option<&Rc<Object>> {

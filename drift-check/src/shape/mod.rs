@@ -5,9 +5,12 @@
 
 mod constant;
 mod from_schema;
+mod keywords;
 mod merge;
 mod partial;
 mod rust;
+#[cfg(test)]
+pub mod tests;
 mod to_schema;
 
 use std::rc::Rc;

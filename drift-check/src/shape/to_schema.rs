@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Bounds, Kind, Object, Partial, Presence, Rest, Shape};
 
 /// A schema spells out what shapes share, so its size is capped. The rest is left unknown.
-const MOST_SCHEMAS: usize = 20_000;
+const MOST_SCHEMAS: usize = 50_000;
 const DEEPEST: usize = 16;
 
 type Keywords = BTreeMap<String, Partial>;

@@ -60,8 +60,15 @@ impl Derive<'_, '_, '_> {
         let name = Shape::from(Kind::Text((!layout.is_other).then(|| names.into())));
         let tag = |key: &String| Field::new(key, name.clone(), Presence::Required);
         match &self.container.tagging {
-            _ if layout.is_untagged => payload.shape,
+            Tagging::Internal(key) | Tagging::Adjacent(key, _) if layout.is_untagged => {
+                if self.side == Side::Read {
+                    with_any_tag(key, &payload.shape)
+                } else {
+                    payload.shape
+                }
+            }
             Tagging::Untagged => payload.shape,
+            Tagging::External if layout.is_untagged => payload.shape,
             Tagging::External if is_unit(layout) => name,
             Tagging::External => {
                 let field = Field::new(&names[0], payload.shape, Presence::Required);
@@ -228,6 +235,28 @@ fn is_unit(variant: &VariantLayout) -> bool {
     let Body { style, fields } = &variant.body;
     !variant.is_custom
         && (*style == Style::Unit || *style == Style::Newtype && fields[0].is_skipped)
+}
+
+/// An untagged variant is tried when the tag names no other, so it takes any value as its tag.
+fn with_any_tag(key: &str, payload: &Shape) -> Shape {
+    let Some(object) = payload.object() else { return payload.clone() };
+    let is_settled =
+        matches!(object.rest, Rest::Denied) || object.fields.iter().any(|field| field.name == key);
+    if is_settled {
+        return payload.clone();
+    }
+    let tag = Field::new(key, Kind::Any.into(), Presence::Optional);
+    let tagged = |option: &Shape| match &option.kind {
+        Kind::Object(object) => {
+            let fields = object.fields.iter().chain([&tag]).cloned().collect();
+            Object { fields, rest: object.rest.clone() }.into()
+        }
+        _ => option.clone(),
+    };
+    Shape {
+        is_nullable: payload.is_nullable,
+        ..Shape::one_of(payload.options().iter().map(tagged))
+    }
 }
 
 fn described(shape: Shape, description: &Option<String>) -> Shape {

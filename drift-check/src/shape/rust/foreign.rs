@@ -6,6 +6,7 @@ use super::instance::{Head, InstanceId};
 use super::{Shapes, Typed};
 use crate::ir::Side;
 use crate::models::types::ForeignType;
+use crate::shape::constant::unit_variant;
 use crate::shape::{Bounds, Kind, Object, Presence, Rest, Shape};
 
 impl Shapes<'_, '_> {
@@ -40,9 +41,15 @@ impl Shapes<'_, '_> {
         })
     }
 
-    /// The JSON of the type's `Default`, for the types of std that have an obvious one.
+    /// The JSON of the type's `Default`, where that is plain to see.
     pub(super) fn type_default(&self, instance: InstanceId) -> Option<Value> {
-        let (Head::Foreign(ty), _) = self.instances.borrow().get(instance) else { return None };
+        let ty = match self.instances.borrow().get(instance).0 {
+            Head::Foreign(ty) => ty,
+            Head::Ours(id) => {
+                return unit_variant(self.program, id, |_, variant| variant.is_default);
+            }
+            Head::Unknown => return None,
+        };
         match ty {
             ForeignType::Boolean => Some(json!(false)),
             ForeignType::Integer { .. } => Some(json!(0)),

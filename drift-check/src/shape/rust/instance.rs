@@ -56,11 +56,14 @@ impl Instances {
 pub struct Scope<'a> {
     pub place: Place,
     parameters: Vec<(&'a str, InstanceId)>,
+    /// Whether it is the default of a parameter. Those may name each other in a circle, in source
+    /// that does not compile, so no further default is filled in within one.
+    is_a_default: bool,
 }
 
 impl Scope<'_> {
     pub fn at(place: Place) -> Self {
-        Scope { place, parameters: Vec::new() }
+        Scope { place, parameters: Vec::new(), is_a_default: false }
     }
 }
 
@@ -71,7 +74,7 @@ impl<'a> Shapes<'_, 'a> {
         let unknown = self.unknown();
         let arguments = arguments.iter().copied().chain(std::iter::repeat(unknown));
         let names = info.ir.generics.iter().map(|generic| generic.name.as_str());
-        Scope { place: info.place, parameters: names.zip(arguments).collect() }
+        Scope { place: info.place, parameters: names.zip(arguments).collect(), is_a_default: false }
     }
 
     pub(super) fn instance(&self, ty: &Type, scope: &Scope) -> InstanceId {
@@ -88,27 +91,23 @@ impl<'a> Shapes<'_, 'a> {
             Head::Ours(_) if ty.segments == ["Self"] => {
                 arguments = scope.parameters.iter().map(|&(_, argument)| argument).collect()
             }
-            Head::Ours(id) => self.fit_arguments(id, &mut arguments),
-            Head::Foreign(_) => {}
+            // Constants among the arguments leave it unclear which is which.
+            Head::Ours(id) if arguments.len() > self.program.ty(id).ir.generics.len() => {
+                arguments.clear()
+            }
+            Head::Ours(id) if !scope.is_a_default => self.add_defaults(id, &mut arguments),
+            Head::Ours(_) | Head::Foreign(_) => {}
             Head::Unknown => arguments.clear(),
         }
         self.instances.borrow_mut().intern(head, arguments)
     }
 
-    /// Fills in defaults. Constants among the arguments leave it unclear which is which.
-    fn fit_arguments(&self, id: TypeId, arguments: &mut Vec<InstanceId>) {
-        let generics = &self.program.ty(id).ir.generics;
-        if arguments.len() > generics.len() {
-            return arguments.clear();
-        } else if self.depth.get() >= super::DEEPEST {
-            return;
+    fn add_defaults(&self, id: TypeId, arguments: &mut Vec<InstanceId>) {
+        let missing = &self.program.ty(id).ir.generics[arguments.len()..];
+        for default in missing.iter().map_while(|generic| generic.default.as_ref()) {
+            let scope = Scope { is_a_default: true, ..self.scope(id, arguments) };
+            arguments.push(self.instance(default, &scope));
         }
-        // A default may name its own type, in source that does not compile.
-        let depth = self.depth.replace(super::DEEPEST);
-        for default in generics[arguments.len()..].iter().map_while(|each| each.default.as_ref()) {
-            arguments.push(self.instance(default, &self.scope(id, arguments)));
-        }
-        self.depth.set(depth);
     }
 
     /// Unknown also if the name means different types in different builds.

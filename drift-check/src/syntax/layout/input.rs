@@ -21,6 +21,7 @@ const SHARED: &[&str] = &[
     "default",
     "deny_unknown_fields",
     "flatten",
+    "from",
     "rename",
     "rename_all",
     "rename_all_fields",
@@ -28,6 +29,7 @@ const SHARED: &[&str] = &[
     "skip_deserializing",
     "tag",
     "transparent",
+    "try_from",
     "untagged",
 ];
 
