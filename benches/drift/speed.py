@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from published import BINARY, CRATES, build, drift_check, unpack
@@ -20,6 +21,13 @@ def measure(arguments: list[str | Path]) -> tuple[float, float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1), arguments
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def interleaved(sides: Iterable[list[str | Path]], rounds: int) -> list[list[float]]:
+    """For each command, the medians of what `measure` gives. They take turns, so a busy spell slows all alike."""
+    commands = list(sides)
+    runs = [[measure(arguments) for arguments in commands] for _ in range(rounds)]
+    return [[statistics.median(column) for column in zip(*side, strict=True)] for side in zip(*runs, strict=True)]
 
 
 def main() -> None:
@@ -38,8 +46,7 @@ def main() -> None:
             "check": [root],
             "check of ten copies": [tenfold],
         }
-        rounds = [[measure(arguments) for arguments in sides.values()] for _ in range(ROUNDS)]
-    medians = [[statistics.median(column) for column in zip(*side, strict=True)] for side in zip(*rounds, strict=True)]
+        medians = interleaved(sides.values(), ROUNDS)
     for name, (wall, cpu, memory) in zip(sides, medians, strict=True):
         print(f"{name}: {wall:.3f} s, {cpu:.3f} s of CPU, {memory:.0f} MiB")
     parse, check, ten = medians

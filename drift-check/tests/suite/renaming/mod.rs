@@ -1,6 +1,6 @@
 //! How code spells its own functions, variables and types must never make an error.
 //!
-//! Every case is renamed, to neutral names on even seeds and to misleading ones on odd seeds.
+//! Every case is renamed, to neutral names with seed 0 and to misleading ones with any other.
 //! Findings may be lost or become `unchecked`, but no error may be new.
 
 mod names;
@@ -25,9 +25,12 @@ struct Tally {
 }
 
 fn renamed(case: &Case, seed: u64) -> Case {
+    // The length tells the cases apart, so that one seed does not give them all the same names.
+    let length: u64 = case.lines().map(|line| line.len() as u64).sum();
+    let names = if seed == 0 { Names::neutral() } else { Names::misleading((seed << 32) | length) };
     let mut case = case.clone();
     let sources = case.files.iter_mut().filter(|file| file.path.ends_with(".rs"));
-    rename::rename(sources.map(|file| &mut file.text).collect(), Names::new(seed));
+    rename::rename(sources.map(|file| &mut file.text).collect(), names);
     case
 }
 
@@ -86,6 +89,6 @@ fn renaming_leaves_the_wire_and_other_crates_alone() {
         #[crewmaster::action(name = "weed")] fn f7(v8: T1) { v8.f3(); std::env::args(); }
         fn main() { f7(serde_json::from_str("{sow}")) }"#;
     let mut source = before.to_owned();
-    rename::rename(vec![&mut source], Names::new(0));
+    rename::rename(vec![&mut source], Names::neutral());
     assert_eq!(source, after);
 }

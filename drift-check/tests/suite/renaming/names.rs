@@ -20,9 +20,12 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(seed: u64) -> Names {
-        let misleading = (seed % 2 == 1).then(|| Rng::with_seed(seed));
-        Names { misleading, count: usize::try_from(seed).unwrap() }
+    pub fn neutral() -> Names {
+        Names { misleading: None, count: 0 }
+    }
+
+    pub fn misleading(seed: u64) -> Names {
+        Names { misleading: Some(Rng::with_seed(seed)), count: 0 }
     }
 
     /// A name for something of this kind. It may be one that is taken.
