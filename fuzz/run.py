@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COVERAGE = ["level=4", "inline-8bit-counters", "pc-table", "trace-compares"]
 # The grammar runs on the compiler's stack, so input that is short keeps syn from overflowing ours.
-LONGEST = {"expression": 1024, "arguments": 1024, "catalog": 2048, "grammar": 512, "analysis": 2048}
+LONGEST = {"expression": 1024, "arguments": 1024, "catalog": 2048, "grammar": 512, "analysis": 4096}
 
 
 def texts(pattern: str) -> str:
@@ -32,7 +32,7 @@ def seeds(target: str) -> list[str]:
             f"{head} {{}}" for head in re.findall(r"#\[(?:crewmaster::|tool).*?fn [^{]*", texts("tests/*/*.rs"), re.S)
         ],
         "analysis": [
-            case.partition("\n")[2] for case in re.split(r"(?m)^(?:===|---)", texts("drift-check/tests/cases/**/*.txt"))
+            source for source in re.split(r"(?m)^(?:===|---) .*\n", texts("drift-check/tests/cases/**/*.txt")) if source
         ],
     }[target]
 
@@ -40,6 +40,8 @@ def seeds(target: str) -> list[str]:
 def main(seconds: str, *targets: str) -> None:
     host = subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()
     flags = ["-Cpasses=sancov-module", *(f"-Cllvm-args=-sanitizer-coverage-{flag}" for flag in COVERAGE)]
+    # RUSTFLAGS replaces the flags in .cargo/config.toml.
+    flags.append("--cfg=drift_check_fuzzing")
     build = ["cargo", "build", "--quiet", "--release", "--target", host]
     subprocess.run(build, cwd=ROOT / "fuzz", env=os.environ | {"RUSTFLAGS": " ".join(flags)}, check=True)
     for target in targets:
@@ -49,7 +51,8 @@ def main(seconds: str, *targets: str) -> None:
             (folder / "corpus" / str(index)).write_text(seed)
         limits = [f"-max_total_time={seconds}", f"-max_len={LONGEST[target]}", "-timeout=10", "-rss_limit_mb=1024"]
         program = ROOT / f"fuzz/target/{host}/release/crewmaster-fuzz"
-        subprocess.run([program, *limits, "corpus"], cwd=folder, env=os.environ | {"FUZZ": target}, check=True)
+        command: list[str | Path] = [program, *limits, "-close_fd_mask=1", "corpus"]
+        subprocess.run(command, cwd=folder, env=os.environ | {"FUZZ": target}, check=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -76,13 +77,18 @@ enum Format {
 /// ```
 #[must_use]
 pub fn run() -> ExitCode {
-    match execute(&Arguments::parse()) {
+    match run_with(std::env::args_os()) {
         Ok(has_failed) => ExitCode::from(u8::from(has_failed)),
         Err(error) => {
             tell(&format!("error: {error}"));
             ExitCode::from(2)
         }
     }
+}
+
+/// Runs the command that `words` spell, the program's name first, and says whether it found drift.
+pub fn run_with(words: impl IntoIterator<Item = OsString>) -> Result<bool, Error> {
+    execute(&Arguments::parse_from(words))
 }
 
 fn execute(arguments: &Arguments) -> Result<bool, Error> {

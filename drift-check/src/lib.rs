@@ -37,6 +37,10 @@ mod workspace;
 use std::path::Path;
 
 pub use crate::cli::run;
+// Only for `fuzz/`. The usual `cfg(fuzzing)` would not do, as proc-macro2 then forgets all spans.
+#[cfg(drift_check_fuzzing)]
+#[doc(hidden)]
+pub use crate::cli::run_with;
 pub use crate::error::Error;
 pub use crate::report::{Finding, Report};
 

@@ -2,6 +2,7 @@
 
 #![no_main]
 
+use std::ffi::OsString;
 use std::sync::LazyLock;
 
 use crewmaster::toolkit::Toolkit;
@@ -99,6 +100,11 @@ fn grammar(text: &str) {
 fn analysis(text: &str) {
     let file = std::env::temp_dir().join(format!("crewmaster-fuzz-{}.rs", std::process::id()));
     std::fs::write(&file, text).unwrap();
-    _ = drift_check::check(&file).map(|report| report.to_string());
+    // As JSON, `adopt` prints its diff and its notes to stdout, which `run.py` closes.
+    for command in ["", "audit", "adopt --dry-run --format json"] {
+        let words = ["drift-check"].into_iter().chain(command.split_whitespace());
+        _ = drift_check::run_with(words.map(OsString::from).chain([file.clone().into()]));
+    }
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), text, "a dry run changed the file");
     std::fs::remove_file(file).unwrap();
 }
