@@ -111,29 +111,6 @@ impl<'a> Program<'a> {
         self.callees_within(expr, within, DEEPEST)
     }
 
-    /// The other functions that call one of these. It takes a walk over the whole program.
-    pub fn callers(&self, callees: &[FunctionId]) -> Vec<FunctionId> {
-        let is_named_so = |expr: &Expr| {
-            expr.call().is_some_and(|(name, _)| {
-                callees.iter().any(|&callee| self.function(callee).ir.name == name)
-            })
-        };
-        let calls_one = |id, expr: &'a Expr| {
-            is_named_so(expr)
-                && self.callees(expr, id).iter().any(|callee| callees.contains(callee))
-        };
-        self.functions()
-            .filter(|&(id, function)| {
-                !callees.contains(&id)
-                    && callees
-                        .iter()
-                        .any(|&callee| self.links(function.krate, self.function(callee).krate))
-                    && function.ir.body.any(|expr| calls_one(id, expr))
-            })
-            .map(|(id, _)| id)
-            .collect()
-    }
-
     /// The struct or enum that `expr` gives, behind any wrappers.
     pub fn type_of(&self, expr: &'a Expr, within: FunctionId) -> Option<TypeId> {
         if let Inferred::Ours(id) = self.infer(expr, within, DEEPEST) { Some(id) } else { None }

@@ -1,5 +1,6 @@
 //! An index over the lowered crates: what each name means, where it is used.
 
+mod callers;
 mod calls;
 mod constants;
 mod json;
@@ -50,6 +51,7 @@ pub struct Program<'a> {
     /// Methods, associated functions and associated constants, by name.
     members: HashMap<&'a str, Vec<FunctionId>>,
     lookups: RefCell<HashMap<(ScopeId, String), Vec<Def>>>,
+    uses: OnceCell<callers::Uses<'a>>,
 }
 
 /// A module, or a block that declares items.
@@ -129,6 +131,7 @@ impl<'a> Program<'a> {
             types: Vec::new(),
             members: HashMap::new(),
             lookups: RefCell::default(),
+            uses: OnceCell::new(),
         };
         let mut impls = Vec::new();
         for (index, krate) in crates.iter().enumerate() {
