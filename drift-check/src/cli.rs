@@ -29,6 +29,9 @@ struct Arguments {
     /// Exit with 1 on warnings too
     #[arg(long, global = true)]
     deny_warnings: bool,
+    /// Say why each dispatcher was chosen, and give the steps behind each finding
+    #[arg(long, global = true)]
+    explain: bool,
 }
 
 #[derive(Subcommand)]
@@ -92,7 +95,7 @@ pub fn run_with(words: impl IntoIterator<Item = OsString>) -> Result<bool, Error
 }
 
 fn execute(arguments: &Arguments) -> Result<bool, Error> {
-    let report = match &arguments.command {
+    let mut report = match &arguments.command {
         None => crate::check(&arguments.path)?,
         Some(_) if arguments.path.as_os_str() != "." => {
             return Err(Error::new("write the path after `audit` or `adopt`"));
@@ -107,6 +110,9 @@ fn execute(arguments: &Arguments) -> Result<bool, Error> {
             return carry_out(&plan, *dry_run, arguments.format).map(|()| false);
         }
     };
+    if arguments.explain {
+        report.explain();
+    }
     show(&report, arguments.format)?;
     Ok(report.has_drift() || arguments.deny_warnings && !report.findings().is_empty())
 }

@@ -1,14 +1,17 @@
-//! Reachability, in graphs small enough for a list.
+//! Reachability.
+
+use std::collections::HashSet;
+use std::hash::Hash;
 
 /// The starting points, and all that `next` leads to from them.
-pub fn closure<T: Copy + PartialEq, I: Iterator<Item = T>>(
+pub fn closure<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
     mut reached: Vec<T>,
     next: impl Fn(T) -> I,
 ) -> Vec<T> {
+    let mut seen: HashSet<_> = reached.iter().copied().collect();
     let mut index = 0;
     while let Some(&current) = reached.get(index) {
-        next(current)
-            .for_each(|other| reached.extend((!reached.contains(&other)).then_some(other)));
+        reached.extend(next(current).filter(|&other| seen.insert(other)));
         index += 1;
     }
     reached

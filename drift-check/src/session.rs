@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::contracts::Actions;
 use crate::contracts::Wiring;
+use crate::contracts::{Actions, Origin};
 use crate::frontends::Finder;
 use crate::resolve::Program;
 use crate::source::Sources;
@@ -86,13 +86,11 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
     let files = program.sources.names();
     let found = audit::find(program, options)?;
     let mut actions = Actions::listed(program, &found.tools, &found.dispatchers);
-    actions.is_complete = options.catalog.is_some();
+    if options.catalog.is_some() {
+        actions.origin = Origin::Saved;
+    }
     let wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
-    Ok(Report::new(
-        &wiring,
-        files,
-        if found.tools.is_empty() { Default::default() } else { rules::all(&wiring) },
-    ))
+    Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
 
 pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan, Error> {

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use crewmaster_syntax::{DEFAULT_MSG_TYPE, Rule};
+use serde_json::Value;
 
+use super::Declared;
+use super::unserved::are_served;
 use crate::cfg::Cfg;
-use crate::contracts::Declared;
-use crate::frontends::{Dispatcher, Hints, Name};
+use crate::frontends::{Dispatcher, Hints, Name, Route};
 use crate::ir::{Annotation, Expr, Kind};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
@@ -25,11 +27,13 @@ pub struct Action<'a> {
     pub holder: Holder,
     pub cfg: Cfg,
     pub is_described: bool,
-    /// False in a dependency that is read only to resolve names.
+    /// False in a dependency that is read only to resolve names, and in a list that is not served.
     pub is_checked: bool,
     pub declared: Declared,
     pub allow: Vec<Rule>,
     pub annotation: Option<&'a Annotation>,
+    /// The expression that defines an entry of a list in the source.
+    pub definition: Option<&'a Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +54,37 @@ impl<'a> Action<'a> {
 
     pub fn has_name(&self, name: &Name) -> bool {
         self.names().any(|own| own == name)
+    }
+
+    /// The function that the annotation is on.
+    pub fn handler(&self) -> Option<FunctionId> {
+        if let Holder::Handler(handler) = self.holder { Some(handler) } else { None }
+    }
+
+    /// An entry of a saved list is in no function, and is given that of a `dispatcher`.
+    fn listed(program: &Program<'a>, tool: &Tool<'a>, dispatcher: FunctionId) -> Action<'a> {
+        let function = tool.definition.map_or(dispatcher, |(function, _)| function);
+        Action {
+            name: Name::Text(tool.name.clone()),
+            aliases: Vec::new(),
+            namespace: None,
+            msg_type: None,
+            at: tool.at,
+            function,
+            holder: Holder::List,
+            cfg: program.function(function).cfg.clone(),
+            is_described: tool.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
+            is_checked: true,
+            declared: Declared::from_schema(&crate::lists::partial(&tool.schema), |property| {
+                tool.place_of(property)
+            })
+            .with_output_schema(&crate::lists::partial(
+                tool.output_schema.as_ref().unwrap_or(&Value::Null),
+            )),
+            allow: Vec::new(),
+            annotation: None,
+            definition: tool.definition.map(|(_, definition)| definition),
+        }
     }
 
     fn annotated(
@@ -78,27 +113,53 @@ impl<'a> Action<'a> {
             declared: Declared::from_annotation(shapes, annotation, function),
             allow: annotation.allow.clone(),
             annotation: Some(annotation),
+            definition: None,
         }
     }
 }
 
+/// Where the descriptions come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Annotations,
+    /// A list that was looked for in the source, where a part may have been missed.
+    Source,
+    /// A saved list, which is whole.
+    Saved,
+}
+
 pub struct Actions<'a> {
     pub all: Vec<Action<'a>>,
-    /// False for a list that was looked for in the source, where a part may have been missed.
-    pub is_complete: bool,
+    pub origin: Origin,
     by_holder: HashMap<Holder, Vec<usize>>,
     by_name: HashMap<Name, Vec<usize>>,
+    by_function: HashMap<FunctionId, Vec<usize>>,
 }
 
 impl<'a> Actions<'a> {
-    pub fn new(all: Vec<Action<'a>>) -> Actions<'a> {
-        let (mut by_holder, mut by_name) =
-            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    fn new(all: Vec<Action<'a>>, origin: Origin) -> Actions<'a> {
+        let mut by_holder: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_function: HashMap<_, Vec<_>> = HashMap::new();
         for (index, action) in all.iter().enumerate() {
-            by_holder.entry(action.holder).or_default().push(index);
-            action.names().for_each(|name| by_name.entry(name.clone()).or_default().push(index));
+            // No arm can take an entry that is not served.
+            if action.is_checked || action.holder != Holder::List {
+                by_holder.entry(action.holder).or_default().push(index);
+                by_function.entry(action.function).or_default().push(index);
+                action
+                    .names()
+                    .for_each(|name| by_name.entry(name.clone()).or_default().push(index));
+            }
         }
-        Actions { all, is_complete: true, by_holder, by_name }
+        Actions { all, origin, by_holder, by_name, by_function }
+    }
+
+    /// The actions to report on. One in a module that two crates declare comes once.
+    pub fn checked(&self) -> impl Iterator<Item = &Action<'a>> {
+        let mut seen = HashSet::new();
+        self.all
+            .iter()
+            .filter(move |action| action.is_checked && seen.insert((action.at, &action.name)))
     }
 
     /// The actions that the user's own code has to dispatch.
@@ -119,56 +180,47 @@ impl<'a> Actions<'a> {
                 on_arms(shapes, id, &function.ir.body, &function.cfg, &mut all);
             }
         }
-        Actions::new(all)
+        Actions::new(all, Origin::Annotations)
     }
 
-    /// A hand-written list, in the place of annotations.
+    /// A hand-written list, in the place of annotations. The actions are in the order of `tools`.
     pub fn listed(
         program: &Program<'a>,
-        tools: &[Tool],
+        tools: &[Tool<'a>],
         dispatchers: &[Dispatcher],
     ) -> Actions<'a> {
-        let names: HashSet<_> = tools.iter().map(|tool| Name::Text(tool.name.clone())).collect();
-        let mut siblings: HashMap<Span, Vec<&Name>> = HashMap::new();
-        let routes = dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes);
-        routes
-            .for_each(|route| siblings.entry(route.branch.at).or_default().push(&route.label.name));
-        // A list has no place for aliases, so the unlisted names of an or-pattern are taken as such.
-        let mut aliases: HashMap<&Name, Vec<Name>> = HashMap::new();
-        for group in siblings.values() {
-            let unlisted = group
-                .iter()
-                .filter(|name| name.is_exact() && !names.contains(name))
-                .map(|&name| name.clone());
-            group
-                .iter()
-                .find(|name| names.contains(name))
-                .into_iter()
-                .for_each(|main| aliases.entry(main).or_default().extend(unlisted.clone()));
+        let mut all = Vec::new();
+        for (tool, is_checked) in tools.iter().zip(are_served(program, tools, dispatchers)) {
+            all.push(Action {
+                is_checked,
+                ..Action::listed(program, tool, dispatchers[0].function)
+            });
         }
-        let action = |tool: &Tool| {
-            let name = Name::Text(tool.name.clone());
-            let function =
-                tool.definition.map_or(dispatchers[0].function, |(function, _)| function);
-            Action {
-                aliases: aliases.get(&name).cloned().unwrap_or_default(),
-                name,
-                namespace: None,
-                msg_type: None,
-                at: tool.at,
-                function,
-                holder: Holder::List,
-                cfg: program.function(function).cfg.clone(),
-                is_described: tool.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
-                is_checked: true,
-                declared: Declared::from_schema(&crate::lists::partial(&tool.schema), |property| {
-                    tool.place_of(property)
-                }),
-                allow: Vec::new(),
-                annotation: None,
-            }
-        };
-        Actions::new(tools.iter().map(action).collect())
+        let served = all.iter().filter(|entry| entry.is_checked);
+        let aliases = aliases(&served.map(|entry| &entry.name).collect(), dispatchers);
+        for entry in &mut all {
+            entry.aliases = aliases.get(&entry.name).cloned().unwrap_or_default();
+        }
+        Actions::new(all, Origin::Source)
+    }
+
+    /// The actions on the route's arm, and on the arm that parses its name.
+    pub fn on_arms_of(&self, route: &Route) -> Vec<usize> {
+        let branches = [&route.branch].into_iter().chain(&route.parser);
+        branches.flat_map(|it| self.held_by(Holder::Arm(it.function, it.at))).copied().collect()
+    }
+
+    pub fn on_handlers(&self, handlers: &[FunctionId]) -> Vec<usize> {
+        handlers.iter().flat_map(|&id| self.held_by(Holder::Handler(id))).copied().collect()
+    }
+
+    /// The actions on the route's arms, then those on the functions that it calls.
+    pub fn reached_by(&self, route: &Route) -> Vec<usize> {
+        [self.on_arms_of(route), self.on_handlers(&route.calls)].concat()
+    }
+
+    pub fn listed_in(&self, function: FunctionId) -> &[usize] {
+        self.by_function.get(&function).map_or(&[], Vec::as_slice)
     }
 
     pub fn held_by(&self, holder: Holder) -> &[usize] {
@@ -189,6 +241,21 @@ impl<'a> Actions<'a> {
         }
         hints
     }
+}
+
+/// A list has no place for aliases, so the unlisted names of an or-pattern are taken as such.
+fn aliases(listed: &HashSet<&Name>, dispatchers: &[Dispatcher]) -> HashMap<Name, Vec<Name>> {
+    let mut patterns: HashMap<Span, Vec<&Name>> = HashMap::new();
+    for route in dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {
+        patterns.entry(route.branch.at).or_default().push(&route.label.name);
+    }
+    let mut aliases: HashMap<Name, Vec<Name>> = HashMap::new();
+    for names in patterns.into_values() {
+        let Some(&main) = names.iter().find(|name| listed.contains(*name)) else { continue };
+        let unlisted = names.into_iter().filter(|name| name.is_exact() && !listed.contains(name));
+        aliases.entry(main.clone()).or_default().extend(unlisted.cloned());
+    }
+    aliases
 }
 
 fn on_arms<'a>(

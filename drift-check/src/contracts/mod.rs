@@ -2,10 +2,19 @@
 
 mod actions;
 mod declared;
+mod elsewhere;
+mod link;
+mod marks;
+mod mentions;
 mod observed;
+mod pairing;
+pub mod reach;
+mod unserved;
 mod wiring;
 
-pub use self::actions::{Action, Actions, Holder};
+pub use self::actions::{Action, Actions, Holder, Origin};
 pub use self::declared::{Declared, DeclaredParam};
+pub use self::elsewhere::Elsewhere;
+pub use self::link::Link;
 pub use self::observed::{Read, Reads};
-pub use self::wiring::{Link, Wiring};
+pub use self::wiring::Wiring;

@@ -4,7 +4,6 @@ mod body;
 mod candidate;
 mod conditions;
 mod discover;
-mod elsewhere;
 mod enums;
 mod evidence;
 mod find;
@@ -22,8 +21,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 
-pub use self::body::{declines, diverges, fails, is_none, is_stub, rejects};
-pub use self::elsewhere::Elsewhere;
+pub use self::body::{declines, diverges, fails, is_none, is_stub, rejects, works};
 pub use self::key::{Case, Key, Root};
 pub use self::registries::RUNNERS;
 use self::survey::Survey;

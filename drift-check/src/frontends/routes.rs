@@ -61,6 +61,8 @@ impl<'a> Finder<'_, 'a> {
                             && (diverges(earlier.branch.body) || around().next().is_some());
                     runs_first
                         && !earlier.branch.is_guarded
+                        // An entry that is made under a condition may replace an earlier one.
+                        && !(route.is_entry && route.branch.is_guarded)
                         && earlier.label.name.covers(name)
                         && earlier
                             .label

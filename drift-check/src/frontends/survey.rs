@@ -84,6 +84,7 @@ impl<'a> Walk<'_, 'a> {
             self.entries.push(Branch {
                 at: label.at,
                 labels: vec![label],
+                is_guarded: context.is_conditional || !context.inside.is_empty(),
                 ..self.branch(handler, None, context)
             });
         }

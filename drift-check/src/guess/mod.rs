@@ -3,6 +3,8 @@
 //! A guess may propose a dispatcher or break a tie. It never makes an error: whatever rests on one
 //! carries a [`Guess`], and is reported as `unchecked`.
 
+pub mod names;
+
 use std::fmt;
 
 /// Marks a conclusion that only heuristics support.

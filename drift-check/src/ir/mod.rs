@@ -96,6 +96,8 @@ pub struct Function {
     pub inputs: Vec<Input>,
     pub has_receiver: bool,
     pub is_async: bool,
+    /// Whether it is known that no other crate can name it.
+    pub is_private: bool,
     pub is_documented: bool,
     /// The doc comment, with each line trimmed.
     pub docs: String,

@@ -1,81 +1,114 @@
 //! A finding as rustc would show it.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 
+use super::Finding;
 use crate::source::{File, Sources, Span};
-use crate::verdict::{self, Finding};
+use crate::verdict::Statement;
 
-/// The whole lines that a span touches. The renderer's time grows with the text that it is given.
-struct Excerpt {
+/// A longer line is not shown, as the renderer would go through all of it for each finding on it.
+const LONGEST_LINE: usize = 1000;
+
+/// The source that a finding shows. It is rendered only if the report is printed as text.
+#[derive(Clone, Debug)]
+pub(super) struct Snippets {
+    primary: Note,
+    related: Vec<Note>,
+    /// Its text is a line to insert.
+    fix: Option<Note>,
+}
+
+#[derive(Clone)]
+struct Note {
     file: Arc<File>,
-    first_line: usize,
-    lines: Range<usize>,
+    at: Span,
+    text: String,
+}
+
+/// The whole lines that a span touches, and the span's bytes in them.
+struct Excerpt<'n> {
+    lines: &'n str,
     marked: Range<usize>,
 }
 
-impl Excerpt {
-    fn new(sources: &Sources, span: Span) -> Excerpt {
-        let file = sources.file(span.file);
-        let (start, marked) = (file.offset((span.start.0, 0)), file.range(span));
-        let end = file.text[marked.end..]
-            .find('\n')
-            .map_or(file.text.len(), |length| marked.end + length + 1);
-        Excerpt {
-            first_line: span.start.0 as usize,
-            lines: start..end,
-            marked: marked.start - start..marked.end - start,
-            file,
+impl Snippets {
+    pub fn new(statement: &Statement, sources: &Sources) -> Snippets {
+        let note =
+            |at: Span, text: &str| Note { file: sources.file(at.file), at, text: text.to_owned() };
+        Snippets {
+            primary: note(statement.at, &statement.label),
+            related: statement.related.iter().map(|(at, text)| note(*at, text)).collect(),
+            fix: statement.fix.as_ref().map(|(at, line)| note(*at, line)),
         }
-    }
-
-    fn snippet<T: Clone>(&self) -> Snippet<'_, T> {
-        Snippet::source(&self.file.text[self.lines.clone()])
-            .line_start(self.first_line)
-            .path(&self.file.name)
     }
 }
 
-/// Plain, and in colour.
-pub fn render(finding: &Finding, sources: &Sources) -> [String; 2] {
-    let primary = Excerpt::new(sources, finding.statement.at);
-    let related: Vec<_> = finding
-        .statement
-        .related
-        .iter()
-        .map(|(at, note)| (Excerpt::new(sources, *at), note))
-        .collect();
-    let fix =
-        finding.statement.fix.as_ref().map(|(at, line)| (Excerpt::new(sources, *at), at, line));
-
-    let level = if finding.level == verdict::Level::Error { Level::ERROR } else { Level::WARNING };
-    let label = Some(finding.statement.label.as_str()).filter(|label| !label.is_empty());
-    let main =
-        Group::with_title(level.primary_title(&finding.statement.message).id(finding.rule.id()))
-            .element(
-                primary
-                    .snippet()
-                    .annotation(AnnotationKind::Primary.span(primary.marked.clone()).label(label)),
-            )
-            .elements(related.iter().map(|(excerpt, note)| {
-                excerpt
-                    .snippet()
-                    .annotation(AnnotationKind::Context.span(excerpt.marked.clone()).label(*note))
-            }));
-    // Unlike a title, a message may hold styles, so names from the source must bring no escapes.
-    let help = finding.statement.help.replace(char::is_control, "\u{fffd}");
-    let groups = match &fix {
-        None => vec![main.element(Level::HELP.message(&help))],
-        Some((excerpt, at, line)) => {
-            let before = excerpt.file.before(at.start);
-            let patch = match before.trim().is_empty() {
-                true => Patch::new(0..0, format!("{before}{line}\n")),
-                false => Patch::new(excerpt.marked.start..excerpt.marked.start, format!("{line} ")),
-            };
-            vec![main, Level::HELP.secondary_title(&help).element(excerpt.snippet().patch(patch))]
+impl Note {
+    /// `None` if the lines are too long to show.
+    fn excerpt(&self) -> Option<Excerpt<'_>> {
+        if self.at.start.1.max(self.at.end.1) as usize > LONGEST_LINE {
+            return None;
         }
+        let (start, marked) = (self.file.offset((self.at.start.0, 0)), self.file.range(self.at));
+        let rest = &self.file.text[marked.end..];
+        let length = match rest.bytes().take(LONGEST_LINE).position(|byte| byte == b'\n') {
+            Some(length) => length + 1,
+            None if rest.len() <= LONGEST_LINE => rest.len(),
+            None => return None,
+        };
+        let lines = &self.file.text[start..marked.end + length];
+        Some(Excerpt { lines, marked: marked.start - start..marked.end - start })
+    }
+
+    fn snippet<'n, T: Clone>(&'n self, lines: &'n str) -> Snippet<'n, T> {
+        Snippet::source(lines).line_start(self.at.start.0 as usize).path(&self.file.name)
+    }
+
+    fn annotated(&self, kind: AnnotationKind) -> Element<'_> {
+        let Some(Excerpt { lines, marked }) = self.excerpt() else {
+            let (line, column) = (self.at.start.0 as usize, self.at.start.1 as usize + 1);
+            return Origin::path(&self.file.name).line(line).char_column(column).into();
+        };
+        let label = Some(self.text.as_str()).filter(|label| !label.is_empty());
+        self.snippet(lines).annotation(kind.span(marked).label(label)).into()
+    }
+
+    fn patched(&self) -> Option<Element<'_>> {
+        let Excerpt { lines, marked } = self.excerpt()?;
+        let (before, line) = (&lines[..marked.start], &self.text);
+        let patch = match before.trim().is_empty() {
+            true => Patch::new(0..0, format!("{before}{line}\n")),
+            false => Patch::new(marked.start..marked.start, format!("{line} ")),
+        };
+        Some(self.snippet(lines).patch(patch).into())
+    }
+}
+
+impl fmt::Debug for Note {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}: {:?}", self.file.name, self.at.start.0, self.text)
+    }
+}
+
+pub(super) fn render(finding: &Finding, renderer: &Renderer) -> String {
+    let Snippets { primary, related, fix } = &finding.snippets;
+    let level = if finding.is_error { Level::ERROR } else { Level::WARNING };
+    let main = Group::with_title(level.primary_title(&finding.message).id(finding.rule))
+        .element(primary.annotated(AnnotationKind::Primary))
+        .elements(related.iter().map(|note| note.annotated(AnnotationKind::Context)));
+    let help = printable(&finding.help);
+    let groups = match fix.as_ref().and_then(Note::patched) {
+        None => vec![main.element(Level::HELP.message(&help))],
+        Some(patch) => vec![main, Level::HELP.secondary_title(&help).element(patch)],
     };
-    [Renderer::plain(), Renderer::styled()].map(|renderer| renderer.render(&groups))
+    renderer.render(&groups)
+}
+
+/// Names come from the source, and must bring no terminal escapes with them.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }

@@ -1,14 +1,14 @@
 //! What the code dispatches and reads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use serde::Serialize;
 
 use super::Location;
-use crate::contracts::Reads;
-use crate::contracts::{Link, Wiring};
-use crate::frontends::Dispatcher;
+use super::explain::{self, Evidence};
+use crate::contracts::{Link, Read, Reads, Wiring};
+use crate::frontends::Route;
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct DispatcherEntry {
@@ -18,6 +18,8 @@ pub(super) struct DispatcherEntry {
     pub actions: Vec<ActionEntry>,
     /// Whether it may serve other names too.
     open: bool,
+    #[serde(skip_serializing_if = "Evidence::is_hidden")]
+    pub reasons: Evidence<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -45,99 +47,103 @@ struct ParamEntry {
 
 impl DispatcherEntry {
     pub fn list(wiring: &Wiring) -> Vec<DispatcherEntry> {
-        let all = wiring.dispatchers.iter().zip(&wiring.links).zip(&wiring.reads);
-        let mut entries: Vec<_> = all
-            .map(|((dispatcher, links), reads)| {
-                DispatcherEntry::new(wiring, dispatcher, links, reads)
-            })
-            .collect();
+        let indices = 0..wiring.dispatchers.len();
+        let mut entries: Vec<_> = indices.map(|it| DispatcherEntry::new(wiring, it)).collect();
         entries.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         entries.dedup_by(|a, b| a.file == b.file && a.line == b.line);
         entries
     }
 
-    fn new(
-        wiring: &Wiring,
-        dispatcher: &Dispatcher,
-        links: &[Link],
-        reads: &[Reads],
-    ) -> DispatcherEntry {
-        let sources = wiring.program.sources;
-        let envelope = wiring.envelope(dispatcher);
-        let mut actions: Vec<ActionEntry> = Vec::new();
-        let (mut by_name, mut by_arm) = (HashMap::new(), HashMap::<_, Vec<(&Link, usize)>>::new());
-        for ((route, link), reads) in dispatcher
-            .routes
-            .iter()
-            .zip(links)
-            .zip(reads)
-            .filter(|((route, _), _)| route.label.name.is_exact())
-        {
-            let name = route.label.name.to_string();
-            // The names of one or-pattern are aliases, unless they are described apart.
-            let siblings = by_arm.entry(route.branch.at).or_default();
-            let sibling = siblings
-                .iter()
-                .find(|(other, _)| link.takes().is_empty() || link.takes() == other.takes())
-                .map(|&(_, index)| index);
-            let index = *by_name.entry(&route.label.name).or_insert_with(|| {
-                match sibling {
-                    Some(index) => actions[index].aliases.push(name),
-                    None => {
-                        let (file, line) = (
-                            sources.file(route.label.at.file).name.clone(),
-                            route.label.at.start.0,
-                        );
-                        actions.push(ActionEntry {
-                            name,
-                            aliases: Vec::new(),
-                            params: Vec::new(),
-                            open: false,
-                            file,
-                            line,
-                        });
-                    }
-                }
-                sibling.unwrap_or(actions.len() - 1)
-            });
-            siblings.push((link, index));
-            let is_described = |key: &str| {
-                link.takes()
-                    .iter()
-                    .any(|&action| wiring.actions.all[action].declared.get(key).is_some())
-            };
-            let entry = &mut actions[index];
-            entry.open |= reads.open.is_some() || reads.open_after.is_some();
-            for read in
-                reads.params.iter().filter(|read| read.is_certain && read.stands_in_for.is_none())
-            {
-                let is_its_own = read.is_own && !(read.is_common && envelope.contains(&read.name))
-                    || is_described(&read.name);
-                if is_its_own && entry.params.iter().all(|param| param.name != read.name) {
-                    let aliases = reads
-                        .spellings(read)
-                        .map(|other| other.name.clone())
-                        .filter(|other| *other != read.name)
-                        .collect();
-                    entry.params.push(ParamEntry {
-                        name: read.name.clone(),
-                        aliases,
-                        json_type: read.types.first().map(|(json, _)| *json),
-                        required: read.is_required,
-                        location: Location::new(wiring, read.at),
-                    });
-                }
-            }
-        }
+    fn new(wiring: &Wiring, index: usize) -> DispatcherEntry {
+        let dispatcher = &wiring.dispatchers[index];
         let function = wiring.program.function(dispatcher.function).ir;
-        let open = dispatcher.fallback.is_some()
-            || dispatcher.routes.iter().any(|route| !route.label.name.is_exact());
         DispatcherEntry {
             function: function.name.clone(),
-            file: sources.file(function.at.file).name.clone(),
+            file: wiring.program.sources.file(function.at.file).name.clone(),
             line: function.at.start.0,
-            actions,
-            open,
+            actions: ActionEntry::list(wiring, index),
+            open: dispatcher.fallback.is_some()
+                || dispatcher.routes.iter().any(|route| !route.label.name.is_exact()),
+            reasons: explain::reasons(wiring, index),
+        }
+    }
+
+    /// Empty without `--explain`.
+    pub fn explanation(&self) -> String {
+        self.reasons
+            .text(&format!("{}:{}: why `{}` is a dispatcher", self.file, self.line, self.function))
+    }
+}
+
+impl ActionEntry {
+    fn list(wiring: &Wiring, dispatcher: usize) -> Vec<ActionEntry> {
+        let (links, reads) = (&wiring.links[dispatcher], &wiring.reads[dispatcher]);
+        let dispatcher = &wiring.dispatchers[dispatcher];
+        let envelope = wiring.envelope(dispatcher);
+        let mut entries: Vec<ActionEntry> = Vec::new();
+        let mut by_name = HashMap::new();
+        // The names of one or-pattern are aliases, unless they are described apart. A name with no
+        // description goes with the first of its arm.
+        let mut by_arm: HashMap<_, usize> = HashMap::new();
+        for ((route, link), reads) in dispatcher.routes.iter().zip(links).zip(reads) {
+            let (name, arm) = (&route.label.name, route.branch.at);
+            if !name.is_exact() {
+                continue;
+            }
+            let index =
+                *by_name.entry(name).or_insert_with(|| match by_arm.get(&(arm, link.takes())) {
+                    Some(&sibling) => {
+                        entries[sibling].aliases.push(name.to_string());
+                        sibling
+                    }
+                    None => {
+                        entries.push(ActionEntry::new(wiring, route));
+                        entries.len() - 1
+                    }
+                });
+            by_arm.entry((arm, link.takes())).or_insert(index);
+            by_arm.entry((arm, &[])).or_insert(index);
+            entries[index].add_reads(wiring, link, reads, &envelope);
+        }
+        entries
+    }
+
+    fn new(wiring: &Wiring, route: &Route) -> ActionEntry {
+        let Location { file, line, .. } = Location::new(wiring, route.label.at);
+        let name = route.label.name.to_string();
+        ActionEntry { name, aliases: Vec::new(), params: Vec::new(), open: false, file, line }
+    }
+
+    fn add_reads(
+        &mut self,
+        wiring: &Wiring,
+        link: &Link,
+        reads: &Reads,
+        envelope: &HashSet<String>,
+    ) {
+        let is_described = |key: &str| {
+            link.takes().iter().any(|&it| wiring.actions.all[it].declared.get(key).is_some())
+        };
+        self.open |= reads.open.is_some() || reads.open_after.is_some();
+        for read in reads.params.iter().filter(|it| it.is_certain && it.stands_in_for.is_none()) {
+            let is_its_own = read.is_own && !(read.is_common && envelope.contains(&read.name))
+                || is_described(&read.name);
+            if is_its_own && self.params.iter().all(|param| param.name != read.name) {
+                self.params.push(ParamEntry::new(wiring, reads, read));
+            }
+        }
+    }
+}
+
+impl ParamEntry {
+    fn new(wiring: &Wiring, reads: &Reads, read: &Read) -> ParamEntry {
+        let spellings = reads.spellings(read).map(|other| other.name.clone());
+        ParamEntry {
+            name: read.name.clone(),
+            aliases: spellings.filter(|other| *other != read.name).collect(),
+            json_type: read.types.first().map(|(json, _)| *json),
+            required: read.is_required,
+            location: Location::new(wiring, read.at),
         }
     }
 }

@@ -1,20 +1,25 @@
 //! The outcome of a check, cut loose from the program that it was made on.
 
+mod explain;
 mod github;
 mod human;
 mod inventory;
 mod sarif;
+mod summary;
 
-use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 
+use annotate_snippets::Renderer;
 use serde::{Serialize, Serializer};
 
+use self::explain::{Evidence, Step};
+use self::human::Snippets;
 use self::inventory::DispatcherEntry;
+use self::summary::Totals;
 use crate::contracts::Wiring;
 use crate::source::Span;
-use crate::verdict::{self, Coverage, Level, Verdict};
+use crate::verdict::{self, Coverage, Level, Outcome};
 
 /// What a check found, and how much it looked at.
 ///
@@ -28,15 +33,6 @@ pub struct Report {
     files: Vec<String>,
     #[serde(skip)]
     root: PathBuf,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Totals {
-    files: usize,
-    dispatchers: usize,
-    arms: usize,
-    actions: usize,
-    params: usize,
 }
 
 /// One disagreement, or one thing that could not be checked.
@@ -53,9 +49,13 @@ pub struct Finding {
     location: Location,
     message: String,
     help: String,
-    /// With its source snippet; plain, and in colour.
+    #[serde(skip_serializing_if = "Evidence::is_hidden")]
+    steps: Evidence<Step>,
     #[serde(skip)]
-    rendered: [String; 2],
+    snippets: Snippets,
+    /// Whether it is about the whole run.
+    #[serde(skip)]
+    is_first: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -81,45 +81,27 @@ impl Location {
 }
 
 impl Report {
-    pub(crate) fn new(wiring: &Wiring, files: Vec<String>, verdict: Verdict) -> Report {
+    pub(crate) fn new(wiring: &Wiring, files: Vec<String>, outcome: Outcome) -> Report {
         let dispatchers = DispatcherEntry::list(wiring);
-        let (coverage, findings) = (verdict.coverage(), verdict.into_findings());
-        let finding = |finding: verdict::Finding| Finding {
-            rendered: human::render(&finding, wiring.program.sources),
-            rule: finding.rule.id(),
-            is_error: finding.level == Level::Error,
-            action: finding.statement.action,
-            param: finding.statement.param,
-            location: Location::new(wiring, finding.statement.at),
-            message: finding.statement.message,
-            help: finding.statement.help,
-        };
-        let mut findings: Vec<_> = findings.into_iter().map(finding).collect();
-        findings.sort_by(|a, b| (&a.location, &a.message).cmp(&(&b.location, &b.message)));
+        let mut findings: Vec<_> =
+            outcome.findings.into_iter().map(|finding| Finding::new(wiring, finding)).collect();
+        findings.sort_by(|a, b| a.order().cmp(&b.order()));
         // A module that two crates declare is checked twice.
-        findings.dedup_by(|a, b| a.location == b.location && a.message == b.message);
-        let mut seen = HashSet::new();
-        let actions: Vec<_> = wiring
-            .actions
-            .all
-            .iter()
-            .filter(|action| action.is_checked && seen.insert((action.at, &action.name)))
-            .collect();
-        let checked = Totals {
-            files: files.len(),
-            dispatchers: dispatchers.len(),
-            arms: dispatchers.iter().map(|dispatcher| dispatcher.actions.len()).sum(),
-            actions: actions.len(),
-            params: actions.iter().map(|action| action.declared.params.len()).sum(),
-        };
+        findings.dedup_by(|a, b| a.order() == b.order());
         Report {
+            checked: Totals::new(wiring, files.len(), &dispatchers),
+            coverage: outcome.coverage,
             dispatchers,
             findings,
-            checked,
-            coverage,
             files,
             root: wiring.program.workspace.root.clone(),
         }
+    }
+
+    /// Adds the evidence to the text and to the JSON.
+    pub(crate) fn explain(&mut self) {
+        self.dispatchers.iter_mut().for_each(|dispatcher| dispatcher.reasons.show());
+        self.findings.iter_mut().for_each(|finding| finding.steps.show());
     }
 
     /// Errors and warnings, in the order of their places.
@@ -133,45 +115,21 @@ impl Report {
     }
 
     pub(crate) fn text(&self, in_colour: bool) -> String {
-        let findings = self
-            .findings
-            .iter()
-            .map(|finding| format!("{}\n\n", finding.rendered[usize::from(in_colour)]));
-        // With nothing to compare them with, the dispatchers are the report.
-        let listed = self
-            .dispatchers
-            .iter()
-            .filter(|_| self.checked.actions == 0)
-            .map(|dispatcher| format!("{dispatcher}\n"));
-        findings.chain(listed).chain([self.summary()]).collect()
-    }
-
-    fn summary(&self) -> String {
-        let Totals { files, dispatchers, arms, actions, params } = self.checked;
-        let code = format!(
-            "{} of {}, in {}",
-            count(arms, "arm"),
-            count(dispatchers, "dispatcher"),
-            count(files, "file")
-        );
-        let errors = self.findings.iter().filter(|finding| finding.is_error).count();
-        let verdict = match (errors, self.findings.len() - errors) {
-            _ if actions == 0 => {
-                return format!(
-                    "found {code}, and no catalog to compare them with; `--catalog` names one"
-                );
+        let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
+        let mut text = String::new();
+        for finding in &self.findings {
+            text += &human::render(finding, &renderer);
+            text += "\n\n";
+            text += &finding.steps.text("steps");
+        }
+        for dispatcher in &self.dispatchers {
+            text += &dispatcher.explanation();
+            // With nothing to compare them with, the dispatchers are the report.
+            if self.checked.actions == 0 {
+                text += &format!("{dispatcher}\n");
             }
-            (0, 0) => "no drift".to_owned(),
-            (0, warnings) => format!("no drift, {}", count(warnings, "warning")),
-            (errors, warnings) => {
-                format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
-            }
-        };
-        format!(
-            "checked {} and {} against {code}: {verdict}",
-            count(actions, "action"),
-            count(params, "parameter")
-        )
+        }
+        text + &self.summary()
     }
 
     /// CI services want paths from the root of the repository, which is where they run us.
@@ -198,6 +156,29 @@ impl fmt::Display for Report {
 }
 
 impl Finding {
+    fn new(
+        wiring: &Wiring,
+        verdict::Finding { rule, level, statement }: verdict::Finding,
+    ) -> Finding {
+        let step = |(at, message)| Step { location: Location::new(wiring, at), message };
+        Finding {
+            snippets: Snippets::new(&statement, wiring.program.sources),
+            rule: rule.id(),
+            is_error: level == Level::Error,
+            action: statement.action,
+            param: statement.param,
+            location: Location::new(wiring, statement.at),
+            message: statement.message,
+            help: statement.help,
+            steps: statement.steps.into_iter().map(step).collect(),
+            is_first: statement.is_first,
+        }
+    }
+
+    fn order(&self) -> (bool, &Location, &str) {
+        (!self.is_first, &self.location, &self.message)
+    }
+
     /// The rule's id, such as `orphan-action`.
     pub fn rule(&self) -> &str {
         self.rule

@@ -1,20 +1,21 @@
 //! SARIF 2.1.0, for code scanning services.
 
-use crewmaster_syntax::Rule;
 use serde_json::{Value, json};
 
 use super::{Finding, Report, level};
+use crate::rules::DEFINITIONS;
+use crate::verdict::{Definition, Level};
 
 impl Report {
     pub(crate) fn sarif(&self) -> Value {
-        let rules: Vec<_> = Rule::ALL.iter().map(|rule| json!({"id": rule.id(), "shortDescription": {"text": crate::rules::meaning(*rule)}})).collect();
+        let rules: Vec<_> = DEFINITIONS.iter().map(rule).collect();
         let driver =
             json!({"name": "drift-check", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
         let run = json!({
             "tool": {"driver": driver},
             "columnKind": "unicodeCodePoints",
             "results": self.findings.iter().map(|finding| self.result(finding)).collect::<Vec<_>>(),
-            "properties": {"checked": self.checked},
+            "properties": {"checked": self.checked, "coverage": self.coverage},
         });
         json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
     }
@@ -36,6 +37,15 @@ impl Report {
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&self.path_from_here(finding))}, "region": region}}],
         })
     }
+}
+
+fn rule(definition: &Definition) -> Value {
+    json!({
+        "id": definition.rule.id(),
+        "shortDescription": {"text": definition.meaning},
+        "help": {"text": definition.fix},
+        "defaultConfiguration": {"level": level(definition.level == Level::Error)},
+    })
 }
 
 fn uri(path: &str) -> String {

@@ -156,6 +156,11 @@ impl<'a> Program<'a> {
         &self.types[id.0]
     }
 
+    /// Every struct, enum and trait, with its crate.
+    pub fn type_definitions(&self) -> impl Iterator<Item = (usize, &'a ir::TypeDef)> {
+        self.types.iter().map(|ty| (self.scopes[ty.place.scope.0].krate, ty.ir))
+    }
+
     pub fn package(&self, krate: usize) -> &'a Package {
         &self.workspace.packages[self.crates[krate].package]
     }

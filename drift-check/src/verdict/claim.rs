@@ -5,7 +5,7 @@ use crewmaster_syntax::Rule;
 use super::{Definition, UNCHECKED};
 use crate::contracts::Action;
 use crate::frontends::{Dispatcher, Name};
-use crate::resolve::Program;
+use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
 
 /// The words and places of a claim or a finding.
@@ -23,6 +23,19 @@ pub struct Statement {
     pub fix: Option<(Span, String)>,
     /// The evidence in order, such as the way from the arm to the read. `--explain` prints it.
     pub steps: Vec<(Span, String)>,
+    /// Whether it is about the whole run, and so comes before all others.
+    pub is_first: bool,
+}
+
+/// What a claim is about, as far as the verdict needs to know.
+#[derive(Default)]
+pub(super) struct Subject {
+    pub dispatcher: Option<FunctionId>,
+    /// Where the action is described.
+    pub action: Option<Span>,
+    pub name: Option<Name>,
+    /// The name that is proven if the claim is, and where it is written.
+    pub settles: Option<(Span, Name)>,
 }
 
 /// Why something is not proven.
@@ -57,6 +70,7 @@ impl Doubt {
 pub struct Claim {
     pub(super) definition: &'static Definition,
     pub(super) statement: Statement,
+    pub(super) subject: Subject,
     pub(super) question: Option<String>,
     pub(super) is_mild: bool,
     pub(super) allowed: Vec<Rule>,
@@ -68,6 +82,7 @@ impl Claim {
         Claim {
             definition,
             statement: Statement { at, message, ..Statement::default() },
+            subject: Subject::default(),
             question: None,
             is_mild: false,
             allowed: Vec::new(),
@@ -102,19 +117,34 @@ impl Claim {
     }
 
     /// The action that the claim is about. Its `allow` list applies.
-    pub fn action(self, action: &Action) -> Claim {
+    pub fn action(mut self, action: &Action) -> Claim {
+        self.subject.action = Some(action.at);
         self.name(&action.name).allow(&action.allow)
     }
 
-    /// The dispatcher that the claim is about. The `allow` list of its mark applies.
-    pub fn dispatcher(self, program: &Program, dispatcher: &Dispatcher) -> Claim {
+    /// The dispatcher that the claim is about. Its `allow` list applies, and if it or the route
+    /// of the claim's name is a guess, the claim is in doubt.
+    pub fn dispatcher(mut self, program: &Program, dispatcher: &Dispatcher) -> Claim {
+        self.subject.dispatcher = Some(dispatcher.function);
         let mark = program.function(dispatcher.function).ir.mark.as_ref();
         self.allow(mark.map_or(&[], |mark| &mark.allow))
     }
 
     /// The name that the claim is about, where that is an alias or no action has it.
     pub fn name(mut self, name: &Name) -> Claim {
+        self.subject.name = Some(name.clone());
         self.statement.action = (*name != Name::Unreadable).then(|| name.to_string());
+        self
+    }
+
+    /// Counts the name at `at` as proven or not, as the claim is.
+    pub fn settles(mut self, at: Span, name: &Name) -> Claim {
+        self.subject.settles = Some((at, name.clone()));
+        self
+    }
+
+    pub fn about_the_whole_run(mut self) -> Claim {
+        self.statement.is_first = true;
         self
     }
 

@@ -5,16 +5,20 @@
 
 mod claim;
 mod coverage;
+mod guesses;
+mod rivals;
 
 use std::collections::HashSet;
+use std::mem;
 
 use crewmaster_syntax::Rule;
 
 pub use self::claim::{Claim, Doubt, Statement};
-use self::coverage::Proofs;
+use self::coverage::Record;
 pub use self::coverage::{Coverage, Tally};
-use crate::contracts::Action;
-use crate::frontends::Name;
+use self::guesses::Guesses;
+use self::rivals::Rivals;
+use crate::contracts::{Action, Wiring};
 use crate::source::Span;
 
 /// What a rule is, apart from the code that checks it.
@@ -47,20 +51,64 @@ pub struct Finding {
     pub statement: Statement,
 }
 
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+}
+
 /// Takes the claims of all rules, and a record of what they could compare.
-#[derive(Default)]
 pub struct Verdict {
     findings: Vec<Finding>,
-    /// The wider questions that have been reported: the place of the cause, and the message.
+    /// The doubts with a question of their own that have been reported, by place and message.
     asked: HashSet<(Span, String)>,
-    names: Proofs<(Span, Name)>,
-    params: Proofs<(Span, Name, String)>,
-    results: Proofs<(Span, Name)>,
+    guesses: Guesses,
+    rivals: Rivals,
+    record: Record,
 }
 
 impl Verdict {
+    pub fn new(wiring: &Wiring) -> Verdict {
+        Verdict {
+            findings: Vec::new(),
+            asked: HashSet::new(),
+            guesses: Guesses::new(wiring),
+            rivals: Rivals::new(wiring),
+            record: Record::new(wiring),
+        }
+    }
+
     pub fn judge(&mut self, claim: Claim) {
-        let Claim { definition, statement, question, is_mild, allowed, doubt } = claim;
+        let guess = self.guesses.doubt(&claim.subject);
+        if let Some(claim) = self.rivals.hold_back(claim.doubt(guess)) {
+            self.decide(claim);
+        }
+    }
+
+    /// Records that the action's name has an arm, although that arm serves a rival entry.
+    pub fn record_name(&mut self, action: &Action) {
+        self.record.name(action.at, &action.name, true);
+    }
+
+    /// Records whether a declared parameter was compared to a definite answer, be that agreement
+    /// or drift. It is proven only if every record says so, and no claim about it is doubted.
+    pub fn record_param(&mut self, action: &Action, param: &str, is_proven: bool) {
+        self.record.param(action.at, &action.name, param, is_proven);
+    }
+
+    pub fn has_proven_a_name(&self) -> bool {
+        self.record.has_proven_a_name()
+    }
+
+    pub fn conclude(mut self, wiring: &Wiring) -> Outcome {
+        for claim in mem::take(&mut self.rivals).release() {
+            self.decide(claim);
+        }
+        Outcome { findings: self.findings, coverage: self.record.coverage(wiring) }
+    }
+
+    fn decide(&mut self, claim: Claim) {
+        self.record.claim(&claim);
+        let Claim { definition, statement, question, is_mild, allowed, doubt, .. } = claim;
         if allowed.contains(&definition.rule) {
             return;
         }
@@ -75,7 +123,7 @@ impl Verdict {
     }
 
     fn leave_unchecked(&mut self, claimed: Statement, question: Option<String>, doubt: Doubt) {
-        let is_wider = doubt.question.is_some();
+        let has_own_question = doubt.question.is_some();
         let question =
             doubt.question.or(question).unwrap_or_else(|| format!("whether {}", claimed.message));
         let mut statement = Statement {
@@ -85,39 +133,17 @@ impl Verdict {
             fix: None,
             ..claimed
         };
-        if is_wider {
+        statement.steps.push((doubt.at, doubt.why));
+        if has_own_question {
             statement.at = doubt.at;
             statement.param = doubt.param;
             if !self.asked.insert((statement.at, statement.message.clone())) {
                 return;
             }
         } else if doubt.at != statement.at {
-            statement.related.push((doubt.at, doubt.why));
+            statement.related.push((doubt.at, "because of this".to_owned()));
         }
         self.findings.push(Finding { rule: UNCHECKED.rule, level: UNCHECKED.level, statement });
-    }
-
-    /// Records whether a name, described or dispatched at `at`, was compared to a definite answer.
-    pub fn record_name(&mut self, at: Span, name: &Name, is_proven: bool) {
-        self.names.record((at, name.clone()), is_proven);
-    }
-
-    /// Records whether a declared parameter was compared to a definite answer, be that agreement
-    /// or drift. If it is recorded more than once, it is proven only if it always was.
-    pub fn record_param(&mut self, action: &Action, param: &str, is_proven: bool) {
-        self.params.record((action.at, action.name.clone(), param.to_owned()), is_proven);
-    }
-
-    pub fn coverage(&self) -> Coverage {
-        Coverage {
-            names: self.names.tally(),
-            params: self.params.tally(),
-            results: self.results.tally(),
-        }
-    }
-
-    pub fn into_findings(self) -> Vec<Finding> {
-        self.findings
     }
 }
 

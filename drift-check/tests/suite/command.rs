@@ -38,6 +38,7 @@ help: annotate `measure`, or hide it with `#[crewmaster::dispatch(ignore = ["gr�
 13 + #[crewmaster::action(name = "größe")]
    |
 
+names: 2 proven, 0 not; parameters: 0 proven, 0 not; results: 0 proven, 0 not
 checked 1 action and 0 parameters against 2 arms of 1 dispatcher, in 1 file: 1 error, 0 warnings
 "#;
     for source in [SERVER.to_owned(), format!("\u{feff}{}", SERVER.replace('\n', "\r\n"))] {
@@ -161,7 +162,7 @@ fn names_stay_text_in_sarif_and_github_output() {
     let folder = project(&[("a b,c/server.rs", &SERVER.replace("größe", "[x](y)%\\n::error::"))]);
     let github = run(&folder, &["a b,c/server.rs", "--format", "github"]).1;
     assert!(github.starts_with("::error file=a b%2Cc/server.rs,line=4,col=9,title=unannotated-arm::`[x](y)%25%0A::error::` is"), "{github}");
-    assert_eq!(github.lines().count(), 2);
+    assert_eq!(github.lines().count(), 3);
 
     let sarif: Value =
         serde_json::from_str(&run(&folder, &["a b,c/server.rs", "--format", "sarif"]).1).unwrap();

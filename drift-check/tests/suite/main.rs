@@ -1,6 +1,7 @@
 mod adopt;
 mod cases;
 mod command;
+mod evidence;
 mod generated;
 mod renaming;
 mod report;

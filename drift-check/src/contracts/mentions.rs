@@ -1,0 +1,231 @@
+//! An index of the places that spell a name, as a literal or through a constant.
+
+use std::collections::{HashMap, HashSet};
+
+use super::reach::may_register;
+use crate::guess::names::{
+    COMPARISONS, CONVERSIONS, LOOKUPS, MESSAGE_MACROS, PREFIX_TESTS, SCHEMA_KEYWORDS,
+};
+use crate::ir::{Attribute, BinaryOp, Expr, Kind, Match, Pat};
+use crate::resolve::{FunctionId, Program};
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+pub struct Mention<'a> {
+    pub at: Span,
+    pub krate: usize,
+    /// `None` in a macro among items, or in an attribute of a type.
+    pub function: Option<FunctionId>,
+    pub role: Role<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Role<'a> {
+    /// A pattern or a comparison, with the branch that it leads to, if there is one.
+    Selects(Option<&'a Expr>),
+    /// A test of how a name begins, with its branch.
+    Prefix(Option<&'a Expr>),
+    /// A key to look up, a part of a message, or a part of an entry that has been read.
+    Label,
+    /// It is stored, returned or passed on.
+    Value,
+    /// It is in a macro that is not expanded, or in another crate's attribute.
+    Opaque,
+}
+
+/// The mentions of every text, but for mere labels.
+pub struct Mentions<'a>(HashMap<String, Vec<Mention<'a>>>);
+
+impl<'a> Mentions<'a> {
+    /// `entries` are the expressions that define the entries of a list.
+    pub fn new(program: &Program<'a>, entries: &HashSet<*const Expr>) -> Mentions<'a> {
+        let mut mentions = Mentions(HashMap::new());
+        let mut constants: HashMap<&str, Vec<String>> = HashMap::new();
+        for (id, function) in program.functions() {
+            let mut walk = Walk { program, function: id, entries, mentions: &mut mentions };
+            for attribute in function.ir.attributes.iter().filter(|it| may_register(it)) {
+                // Such an attribute may name a tool after its function.
+                walk.add(&function.ir.name, function.ir.at, Role::Opaque);
+                walk.attribute(attribute);
+            }
+            let texts = function.is_constant.then(|| texts(program, &function.ir.body, id));
+            match texts.flatten() {
+                // A constant is mentioned where it is used, but the uses of a trait's cannot be seen.
+                Some(texts) if function.implements.is_none() => {
+                    constants.entry(&function.ir.name).or_default().extend(texts);
+                }
+                _ => walk.expr(&function.ir.body, Role::Value),
+            }
+        }
+        mentions.add_macros(program, &constants);
+        for (krate, ty) in program.type_definitions() {
+            for attribute in ty.attributes.iter().filter(|it| may_register(it)) {
+                let values = attribute.arguments.iter().filter_map(|it| it.value.as_ref());
+                values
+                    .filter_map(Expr::text)
+                    .for_each(|it| mentions.add_opaque(it, attribute.at, krate));
+            }
+        }
+        mentions
+    }
+
+    pub fn of(&self, text: &str) -> &[Mention<'a>] {
+        self.0.get(text).map_or(&[], Vec::as_slice)
+    }
+
+    fn add_macros(&mut self, program: &Program, constants: &HashMap<&str, Vec<String>>) {
+        let calls = program.macros.iter().filter(|item| !item.is_definition);
+        let called: HashSet<_> = calls.map(|call| call.name).collect();
+        for item in program.macros.iter().filter(|item| called.contains(item.name)) {
+            for word in item.words {
+                let values = constants.get(word.as_str()).into_iter().flatten();
+                values.chain([word]).for_each(|text| self.add_opaque(text, item.at, item.krate));
+            }
+        }
+    }
+
+    fn add_opaque(&mut self, text: &str, at: Span, krate: usize) {
+        self.add(text, Mention { at, krate, function: None, role: Role::Opaque });
+    }
+
+    fn add(&mut self, text: &str, mention: Mention<'a>) {
+        if !matches!(mention.role, Role::Label) && !text.contains(char::is_whitespace) {
+            self.0.entry(text.to_owned()).or_default().push(mention);
+        }
+    }
+}
+
+/// The one text of a constant expression, or the texts of a constant list.
+fn texts<'a>(program: &Program<'a>, expr: &'a Expr, within: FunctionId) -> Option<Vec<String>> {
+    program.text(expr, within).map(|text| vec![text]).or_else(|| program.texts(expr, within))
+}
+
+/// Goes through one function, and gives each expression the role of its value.
+struct Walk<'w, 'a> {
+    program: &'w Program<'a>,
+    function: FunctionId,
+    entries: &'w HashSet<*const Expr>,
+    mentions: &'w mut Mentions<'a>,
+}
+
+impl<'a> Walk<'_, 'a> {
+    fn add(&mut self, text: &str, at: Span, role: Role<'a>) {
+        let krate = self.program.function(self.function).krate;
+        self.mentions.add(text, Mention { at, krate, function: Some(self.function), role });
+    }
+
+    fn attribute(&mut self, attribute: &'a Attribute) {
+        attribute.value.iter().for_each(|value| self.expr(value, Role::Opaque));
+        attribute.arguments.iter().for_each(|argument| self.attribute(argument));
+    }
+
+    fn expr(&mut self, expr: &'a Expr, role: Role<'a>) {
+        if self.entries.contains(&std::ptr::from_ref(expr)) {
+            return;
+        }
+        match &expr.kind {
+            Kind::Literal(_) | Kind::Path(_) => {
+                for text in texts(self.program, expr, self.function).into_iter().flatten() {
+                    self.add(&text, expr.at, role);
+                }
+            }
+            Kind::List(items) => items.iter().for_each(|item| self.expr(item, role)),
+            Kind::Map(entries) => entries.iter().for_each(|(key, value)| self.pair(key, value)),
+            Kind::Index(base, key) => {
+                self.expr(base, Role::Value);
+                self.expr(key, Role::Label);
+            }
+            // `table["name"] = handler` stores its key.
+            Kind::Assign(place, value) => {
+                place.for_each_child(&mut |part| self.expr(part, Role::Value));
+                self.expr(value, Role::Value);
+            }
+            Kind::If { condition, then, otherwise } => {
+                self.condition(condition, Some(then));
+                [then].into_iter().chain(otherwise).for_each(|branch| self.expr(branch, role));
+            }
+            Kind::Match(matched) => self.arms(matched, role, None),
+            _ => self.condition(expr, None).unwrap_or_else(|| self.parts(expr, role)),
+        }
+    }
+
+    /// Walks a test that leads to `branch`. With no branch, it leaves what is no test to the caller.
+    fn condition(&mut self, test: &'a Expr, branch: Option<&'a Expr>) -> Option<()> {
+        match (&test.kind, test.call()) {
+            (Kind::Binary(BinaryOp::And | BinaryOp::Or, left, right), _) if branch.is_some() => {
+                self.condition(left, branch);
+                self.condition(right, branch);
+            }
+            (Kind::Binary(BinaryOp::Equal, ..), _) => self.children(test, Role::Selects(branch)),
+            (Kind::Binary(BinaryOp::NotEqual, ..), _) => self.children(test, Role::Selects(None)),
+            (Kind::Match(matched), _) => self.arms(matched, Role::Label, branch),
+            (Kind::Let { pattern, value: Some(value), otherwise }, _) => {
+                self.pattern(pattern, branch);
+                self.condition(value, branch).unwrap_or_else(|| self.expr(value, Role::Value));
+                otherwise.iter().for_each(|otherwise| self.expr(otherwise, Role::Value));
+            }
+            (_, Some((name, _))) if COMPARISONS.contains(&name) => {
+                self.children(test, Role::Selects(branch));
+            }
+            (_, Some((name, _))) if PREFIX_TESTS.contains(&name) => {
+                self.children(test, Role::Prefix(branch));
+            }
+            _ if branch.is_some() => self.expr(test, Role::Value),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// If the match is itself a condition, as `matches!` is, its patterns lead to `branch`.
+    fn arms(&mut self, matched: &'a Match, role: Role<'a>, branch: Option<&'a Expr>) {
+        self.expr(&matched.scrutinee, Role::Label);
+        for arm in &matched.arms {
+            let branch = branch.or(Some(&arm.body));
+            self.pattern(&arm.pattern, branch);
+            arm.guard.iter().for_each(|guard| _ = self.condition(guard, branch));
+            self.expr(&arm.body, role);
+        }
+    }
+
+    fn pattern(&mut self, pattern: &'a Pat, branch: Option<&'a Expr>) {
+        match pattern {
+            Pat::Value(value) => self.expr(value, Role::Selects(branch)),
+            Pat::Or(cases) => cases.iter().for_each(|case| self.pattern(case, branch)),
+            Pat::Fields { fields, .. } => {
+                fields.iter().for_each(|(_, it)| self.pattern(it, branch))
+            }
+            Pat::Bind(_, Some(inner)) | Pat::Typed(inner, _) => self.pattern(inner, branch),
+            _ => {}
+        }
+    }
+
+    /// A key may name a tool unless it holds plain data, or the schema of a parameter.
+    fn pair(&mut self, key: &'a Expr, value: &'a Expr) {
+        let holds_data = match &value.kind {
+            Kind::Map(entries) => {
+                let has = |name| entries.iter().any(|(key, _)| key.text() == Some(name));
+                has("type") && !has("properties")
+            }
+            Kind::Literal(_) | Kind::Local(_) | Kind::Field(..) | Kind::List(_) => true,
+            _ => false,
+        };
+        let is_keyword = key.text().is_some_and(|key| SCHEMA_KEYWORDS.contains(&key));
+        self.expr(key, if holds_data { Role::Label } else { Role::Value });
+        self.expr(value, if is_keyword { Role::Label } else { Role::Value });
+    }
+
+    fn parts(&mut self, expr: &'a Expr, role: Role<'a>) {
+        let role = match (&expr.kind, expr.call()) {
+            (_, Some((name, [_]))) if CONVERSIONS.contains(&name) => role,
+            (Kind::Method { name, .. }, _) if LOOKUPS.contains(&name.as_str()) => Role::Label,
+            (Kind::Macro { name, .. }, _) if MESSAGE_MACROS.contains(&name.as_str()) => Role::Label,
+            (Kind::Macro { .. }, _) => Role::Opaque,
+            _ => Role::Value,
+        };
+        self.children(expr, role);
+    }
+
+    fn children(&mut self, expr: &'a Expr, role: Role<'a>) {
+        expr.for_each_child(&mut |child| self.expr(child, role));
+    }
+}

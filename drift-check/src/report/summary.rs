@@ -1,0 +1,63 @@
+//! The last lines of a report: what was looked at, how much of it is proven, and the result.
+
+use serde::Serialize;
+
+use super::inventory::DispatcherEntry;
+use super::{Report, count};
+use crate::contracts::Wiring;
+use crate::verdict::{Coverage, Tally};
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Totals {
+    files: usize,
+    dispatchers: usize,
+    arms: usize,
+    pub actions: usize,
+    params: usize,
+}
+
+impl Totals {
+    pub fn new(wiring: &Wiring, files: usize, dispatchers: &[DispatcherEntry]) -> Totals {
+        Totals {
+            files,
+            dispatchers: dispatchers.len(),
+            arms: dispatchers.iter().map(|dispatcher| dispatcher.actions.len()).sum(),
+            actions: wiring.actions.checked().count(),
+            params: wiring.actions.checked().map(|action| action.declared.params.len()).sum(),
+        }
+    }
+}
+
+impl Report {
+    pub(super) fn summary(&self) -> String {
+        let Totals { files, dispatchers, arms, actions, params } = self.checked;
+        let (arms, dispatchers) = (count(arms, "arm"), count(dispatchers, "dispatcher"));
+        let code = format!("{arms} of {dispatchers}, in {}", count(files, "file"));
+        if actions == 0 {
+            return format!(
+                "compared nothing: found {code}, and no catalog; `--catalog` names one"
+            );
+        }
+        let described = format!("{} and {}", count(actions, "action"), count(params, "parameter"));
+        let errors = self.findings.iter().filter(|finding| finding.is_error).count();
+        let warnings = self.findings.len() - errors;
+        let result = match (errors, warnings) {
+            (0, _) if self.coverage.names.proven == 0 => {
+                return format!(
+                    "compared nothing: found {described}, and {code}, but proved no name"
+                );
+            }
+            (0, 0) => "no drift".to_owned(),
+            (0, _) => format!("no drift, {}", count(warnings, "warning")),
+            _ => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
+        };
+        format!("{}\nchecked {described} against {code}: {result}", reach(self.coverage))
+    }
+}
+
+fn reach(Coverage { names, params, results }: Coverage) -> String {
+    let part = |what: &str, tally: Tally| {
+        format!("{what}: {} proven, {} not", tally.proven, tally.unproven)
+    };
+    [part("names", names), part("parameters", params), part("results", results)].join("; ")
+}
