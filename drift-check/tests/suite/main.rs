@@ -42,7 +42,9 @@ fn run(folder: &TempDir, arguments: &[&str]) -> (i32, String, String) {
 
 /// Asks each input for its failures, in parallel, and fails with all of them.
 fn assert_each<T: Sync>(inputs: &[T], failures: impl Fn(&T) -> Vec<String> + Send + Sync) {
-    let failures: Vec<_> = inputs.par_iter().flat_map_iter(failures).collect();
+    // What a thread prints goes to the test that started it, so tests must not share a pool.
+    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+    let failures: Vec<_> = pool.install(|| inputs.par_iter().flat_map_iter(failures).collect());
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n"));
 }
 
