@@ -22,17 +22,61 @@ pub struct Span {
     pub file: FileId,
     pub start: Position,
     pub end: Position,
+    pub expanded: Expanded,
+}
+
+/// What ties a span to the output of macros, whose tokens are numbered through each file.
+///
+/// A place in a macro's definition is used once for each expansion and each round of a repetition,
+/// so lines and columns alone can neither tell the uses apart nor say which block holds one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Expanded {
+    /// Its own tokens. Empty for source as it was written.
+    tokens: (u32, u32),
+    /// For a block, the tokens that the macro calls in it write.
+    enclosed: (u32, u32),
+}
+
+impl Expanded {
+    pub fn tokens(tokens: Range<usize>) -> Expanded {
+        Expanded { tokens: (tokens.start as u32, tokens.end as u32), enclosed: (0, 0) }
+    }
+
+    pub fn enclose(&mut self, tokens: Range<usize>) {
+        if !tokens.is_empty() {
+            self.enclosed = (tokens.start as u32, tokens.end as u32);
+        }
+    }
 }
 
 impl Span {
     pub fn new(file: FileId, span: proc_macro2::Span) -> Span {
         let position = |at: proc_macro2::LineColumn| (at.line as u32, at.column as u32);
-        Span { file, start: position(span.start()), end: position(span.end()) }
+        Span { file, start: position(span.start()), end: position(span.end()), ..Span::default() }
+    }
+
+    /// Whether it is in the output of a macro. Its place is then in the call or in the definition,
+    /// and must not be edited.
+    pub fn is_generated(self) -> bool {
+        self.expanded.tokens != (0, 0)
     }
 
     pub fn contains(self, inner: Span) -> bool {
-        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+        let (first, last) = inner.expanded.tokens;
+        let holds = |(from, to)| inner.is_generated() && from <= first && last <= to;
+        let is_written_around = self.start <= inner.start && inner.end <= self.end;
+        self.file == inner.file
+            && (is_written_around && !self.is_generated()
+                || holds(self.expanded.tokens)
+                || holds(self.expanded.enclosed))
     }
+}
+
+/// Source that the program needs, and that is not there to be read.
+pub struct Gap {
+    /// What asks for it.
+    pub at: Span,
+    pub reason: String,
 }
 
 pub struct File {

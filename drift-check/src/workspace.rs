@@ -24,9 +24,19 @@ pub struct Package {
     pub is_checked: bool,
     /// True if PATH named a source file, which need not be the root of a crate.
     pub is_lone_file: bool,
+    pub edition: Edition,
     pub targets: Vec<Target>,
     pub dependencies: Vec<Requirement>,
     pub features: BTreeMap<String, Vec<String>>,
+}
+
+/// The default accepts the most, and serves for a file with no manifest.
+#[derive(Clone, Copy, Default)]
+pub enum Edition {
+    #[default]
+    Of2015,
+    Of2018,
+    Since2021,
 }
 
 pub struct Target {
@@ -179,10 +189,22 @@ fn package(folder: &Path, is_checked: bool) -> Result<Option<Package>, Error> {
         folder: folder.to_owned(),
         is_checked,
         is_lone_file: false,
+        edition: edition(&manifest),
         targets,
         dependencies,
         features,
     }))
+}
+
+/// The oldest edition among the targets, each of which may have its own.
+fn edition(manifest: &Manifest) -> Edition {
+    let targets = manifest.lib.iter().chain(&manifest.bin).chain(&manifest.example);
+    let of_package = manifest.package.as_ref().and_then(|package| package.edition.get().ok());
+    match targets.filter_map(|target| target.edition).chain(of_package.copied()).min() {
+        None | Some(cargo_toml::Edition::E2015) => Edition::Of2015,
+        Some(cargo_toml::Edition::E2018) => Edition::Of2018,
+        Some(_) => Edition::Since2021,
+    }
 }
 
 /// The libraries among a package's path dependencies: the name that its source uses, and the package.

@@ -373,7 +373,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     fn starts_its_line(&self, at: Span) -> bool {
-        self.program.sources.file(at.file).before(at.start).trim().is_empty()
+        !at.is_generated() && self.program.sources.file(at.file).before(at.start).trim().is_empty()
     }
 
     fn insert(&mut self, within: FunctionId, at: Span, lines: Vec<String>) {

@@ -15,7 +15,7 @@ pub use self::layout::{
     Body, Codec, Container, FieldLayout, Layout, Limits, Notes, Omission, Side, Style, Tagging,
     VariantLayout,
 };
-use std::path::PathBuf;
+use std::ops::Range;
 
 use crate::cfg::Cfg;
 use crate::source::Span;
@@ -81,8 +81,8 @@ pub enum ItemKind {
 pub struct Module {
     pub name: String,
     pub items: Vec<Item>,
-    /// For `mod name;`: the files to read, until they have been.
-    pub pending: Vec<ModuleFile>,
+    /// While the crate loads: which of the files that its parent declares hold its items.
+    pub files: Range<usize>,
 }
 
 pub struct Function {
@@ -200,12 +200,4 @@ impl Options {
     pub fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
-}
-
-/// The file of a `mod name;`.
-pub struct ModuleFile {
-    pub path: PathBuf,
-    /// Where the files of its own modules are.
-    pub folder: PathBuf,
-    pub cfg: Cfg,
 }

@@ -56,6 +56,7 @@ pub fn read_file<'a>(path: &Path, sources: &Sources) -> Result<Vec<Tool<'a>>, Er
                 file: file.id,
                 start: (line, column),
                 end: (line, column + quoted.chars().count() as u32),
+                ..Span::default()
             },
             ..tool
         })

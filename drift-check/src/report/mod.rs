@@ -68,7 +68,7 @@ struct Location {
 }
 
 impl Location {
-    fn new(wiring: &Wiring, Span { file, start, end }: Span) -> Location {
+    fn new(wiring: &Wiring, Span { file, start, end, .. }: Span) -> Location {
         let file = wiring.program.sources.file(file).name.clone();
         Location {
             file,

@@ -82,5 +82,6 @@ fn entry_in_manifest(wiring: &Wiring, folder: &std::path::Path, key: &str) -> Op
         file: manifest.id,
         start: (number, 0),
         end: (number, line.trim_end().chars().count() as u32),
+        ..Span::default()
     })
 }

@@ -3,78 +3,15 @@
 use crewmaster_syntax::MatchNames;
 use serde_json::Value;
 use syn::spanned::Spanned;
-use syn::{BinOp, Lit, Stmt, UnOp};
+use syn::{BinOp, Lit, UnOp};
 
 use super::Lower;
+use super::arguments::ungrouped;
 use super::item::{cfg, name, significant};
 use super::pattern::member;
 use crate::ir::{Arm, BinaryOp, Choice, Expr, Jump, Kind, Match};
 
 impl Lower<'_> {
-    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.body.in_scope.len();
-        let lowered = lower(self);
-        self.body.in_scope.truncate(outer);
-        lowered
-    }
-
-    pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
-        let at = self.span(block.brace_token.span.join());
-        let items = self.items(block.stmts.iter().filter_map(|statement| match statement {
-            Stmt::Item(item) => Some(item),
-            _ => None,
-        }));
-        let steps = self.scoped(|this| {
-            block.stmts.iter().filter_map(|statement| this.statement(statement)).collect()
-        });
-        if !items.is_empty() {
-            self.body.blocks.push((at, items));
-        }
-        Expr { kind: Kind::Block(steps), at }
-    }
-
-    fn statement(&mut self, statement: &Stmt) -> Option<Expr> {
-        let attrs = match statement {
-            Stmt::Local(syn::Local { attrs, .. })
-            | Stmt::Macro(syn::StmtMacro { attrs, .. })
-            | Stmt::Expr(
-                syn::Expr::Block(syn::ExprBlock { attrs, .. })
-                | syn::Expr::If(syn::ExprIf { attrs, .. })
-                | syn::Expr::Match(syn::ExprMatch { attrs, .. })
-                | syn::Expr::Return(syn::ExprReturn { attrs, .. })
-                | syn::Expr::Call(syn::ExprCall { attrs, .. })
-                | syn::Expr::MethodCall(syn::ExprMethodCall { attrs, .. }),
-                _,
-            ) => &attrs[..],
-            _ => &[],
-        };
-        let cfg = cfg(&significant(attrs))?;
-        let step = match statement {
-            Stmt::Item(_) => return None,
-            Stmt::Macro(statement) => self.macro_call(&statement.mac),
-            Stmt::Expr(expr, _) => self.expr(expr),
-            Stmt::Local(local) => {
-                let value = local
-                    .init
-                    .as_ref()
-                    .map(|init| Box::new(self.matched_by([&local.pat], &init.expr)));
-                let otherwise = local
-                    .init
-                    .as_ref()
-                    .and_then(|init| init.diverge.as_ref())
-                    .map(|(_, block)| self.boxed(block));
-                let kind =
-                    Kind::Let { pattern: Box::new(self.pattern(&local.pat)), value, otherwise };
-                Expr { kind, at: self.span(local.let_token.span) }
-            }
-        };
-        Some(if cfg.is_always() {
-            step
-        } else {
-            Expr { at: step.at, kind: Kind::Conditional(cfg, Box::new(step)) }
-        })
-    }
-
     fn boxed(&mut self, expr: &syn::Expr) -> Box<Expr> {
         Box::new(self.expr(expr))
     }
@@ -254,7 +191,7 @@ impl Lower<'_> {
     }
 
     /// A `ref mut` in a pattern borrows the value, as `&mut` before it would.
-    fn matched_by<'s>(
+    pub(super) fn matched_by<'s>(
         &mut self,
         patterns: impl IntoIterator<Item = &'s syn::Pat>,
         value: &syn::Expr,
@@ -264,8 +201,9 @@ impl Lower<'_> {
     }
 
     fn variable_or_path(&self, path: &syn::ExprPath) -> Expr {
+        let word = path.path.get_ident().filter(|_| path.qself.is_none());
         let path = self.qualified_path(path);
-        let local = if let [word] = &path.segments[..] { self.local(word) } else { None };
+        let local = word.and_then(|word| self.local(path.last(), word.span()));
         Expr { at: path.at, kind: local.map_or_else(|| Kind::Path(Box::new(path)), Kind::Local) }
     }
 
@@ -298,7 +236,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn matched(&mut self, scrutinee: &syn::Expr, arms: &[syn::Arm]) -> Kind {
-        let names = MatchNames::of(scrutinee, arms);
+        let expanded = self.expanded_arms(arms);
+        let arms = expanded.as_deref().unwrap_or(arms);
+        let names = MatchNames::of(ungrouped(scrutinee), arms);
         let scrutinee = self.matched_by(arms.iter().map(|arm| &arm.pat), scrutinee);
         let arms = arms
             .iter()

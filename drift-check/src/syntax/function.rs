@@ -73,7 +73,7 @@ impl Lower<'_> {
         let ty = self.input_type(input);
         match input {
             FnArg::Receiver(receiver) => Input {
-                pattern: Pat::Bind(self.declare("self".to_owned()), None),
+                pattern: Pat::Bind(self.declare("self".to_owned(), receiver.self_token.span), None),
                 ty,
                 is_mutable: matches!(receiver.kind, syn::ReceiverKind::Reference(_, _, Some(_))),
                 attributes: Vec::new(),

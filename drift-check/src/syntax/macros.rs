@@ -1,4 +1,5 @@
-//! Macro calls. Nothing is expanded, but the well-known ones are read for what they mean.
+//! The macros of other crates. They are not expanded, but the well-known ones are read for what
+//! they mean.
 
 use std::path::PathBuf;
 
@@ -6,14 +7,17 @@ use proc_macro2::{TokenStream, TokenTree};
 use serde_json::Value;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Ident, Lit, Macro, Token, braced, bracketed, token};
+use syn::{Attribute, Ident, Lit, LitStr, Macro, Token, braced, bracketed, token};
 
 use super::Lower;
+use super::arguments::ungrouped;
 use super::item::{cfg, name, significant};
+use super::own_macros::sequence;
 use crate::cfg::Cfg;
-use crate::ir::{Expr, Item, ItemKind, Kind, Path};
+use crate::ir::{Expr, Item, ItemKind, Kind};
+use crate::source::Gap;
 
-fn macro_name(call: &Macro) -> String {
+pub(super) fn macro_name(call: &Macro) -> String {
     call.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default()
 }
 
@@ -21,6 +25,13 @@ impl Lower<'_> {
     pub(super) fn item_macro(&mut self, item: &syn::ItemMacro) -> Vec<Item> {
         let call = &item.mac;
         let read = match macro_name(call).as_str() {
+            "macro_rules" => {
+                item.ident.iter().for_each(|name| self.define_macro(name, call));
+                None
+            }
+            _ if self.definition_of(call).is_some() => {
+                self.expand(call, sequence).map(|items| self.items(&items))
+            }
             "include" => self.included(call).and_then(|file| self.inside(&file, Lower::file)),
             "cfg_if" => (|input: ParseStream| self.cfg_if(input)).parse2(call.tokens.clone()).ok(),
             "lazy_static" => {
@@ -62,7 +73,7 @@ impl Lower<'_> {
             let Some(condition) = condition else { continue };
             let taken = untaken.and(&condition);
             items.extend(
-                self.file(&branch)
+                self.under(&taken, |this| this.file(&branch))
                     .into_iter()
                     .map(|item| Item { cfg: taken.and(&item.cfg), ..item }),
             );
@@ -79,7 +90,7 @@ impl Lower<'_> {
         Ok(self.file(&syn::parse2(tokens.collect())?))
     }
 
-    pub(super) fn macro_call(&mut self, call: &Macro) -> Expr {
+    pub(super) fn foreign_call(&mut self, call: &Macro) -> Expr {
         let (name, at) = (macro_name(call), self.path(&call.path).at);
         let tokens = || call.tokens.clone();
         let read = match name.as_str() {
@@ -102,77 +113,86 @@ impl Lower<'_> {
                     Expr { kind: Kind::Literal(Box::new(path.to_string_lossy().into())), at };
                 Expr { kind: Kind::Macro { name: name.clone(), arguments: vec![path] }, at }
             }),
+            "stringify" | "concat" => {
+                self.constant_text(call).map(|text| self.literal(&Lit::Str(text)))
+            }
+            "select" | "select_biased" => self.select(call),
+            "vec" => self.vector(call).map(|kind| Expr { kind, at }),
+            "try" => call
+                .parse_body()
+                .ok()
+                .map(|tried| Expr { kind: Kind::Try(Box::new(self.expr(&tried))), at }),
             _ => None,
         };
         read.unwrap_or_else(|| {
             // Part of a broken `json!` has been lowered, and a second try would double the work at each level.
             let kind = if name == "json" {
                 Kind::Macro { name: "broken json".to_owned(), arguments: self.mentioned(tokens()) }
-            } else if let Ok(list) =
-                Punctuated::<syn::Expr, Token![,]>::parse_terminated.parse2(tokens())
-            {
-                let mut arguments = self.exprs(&list);
-                arguments.extend(self.captures(&name, &arguments));
-                if name == "vec" { Kind::List(arguments) } else { Kind::Macro { name, arguments } }
-            } else if let Ok(pairs) =
-                Punctuated::<Pair, Token![,]>::parse_terminated.parse2(tokens())
-            {
-                Kind::Map(
-                    pairs
-                        .iter()
-                        .map(|Pair(key, value)| (self.expr(key), self.expr(value)))
-                        .collect(),
-                )
+            } else if let Some(entries) = self.pairs(call) {
+                Kind::Map(entries)
             } else {
-                Kind::Macro { name, arguments: self.mentioned(tokens()) }
+                Kind::Macro { name, arguments: self.macro_arguments(call) }
             };
             Expr { kind, at }
         })
     }
 
-    /// The variables and constants that a format string names, as if written `name = name`.
-    fn captures(&self, name: &str, arguments: &[Expr]) -> Vec<Expr> {
-        let Some((template, at)) = arguments
-            .first()
-            .filter(|_| name == "format")
-            .and_then(|first| Some((first.text()?, first.at)))
-        else {
-            return Vec::new();
-        };
-        let words = template.split('{').skip(1).filter_map(|rest| rest.split(['}', ':']).next());
-        let capture = |word: &str| {
-            let path = || {
-                Kind::Path(Box::new(Path {
-                    segments: vec![word.to_owned()],
-                    arguments: Vec::new(),
-                    at,
-                }))
-            };
-            let value = self.local(word).map_or_else(path, Kind::Local);
-            Expr {
-                kind: Kind::Assign(
-                    Box::new(Expr { kind: path(), at }),
-                    Box::new(Expr { kind: value, at }),
-                ),
-                at,
-            }
-        };
-        words.filter(|word| word.starts_with(char::is_alphabetic)).map(capture).collect()
+    /// `vec![a, b]`, or `vec![a; count]`, whose length is not followed.
+    fn vector(&mut self, call: &Macro) -> Option<Kind> {
+        if let Ok(list) = call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated) {
+            return Some(Kind::List(self.exprs(&list)));
+        }
+        let parts = call.parse_body_with(Punctuated::<_, Token![;]>::parse_terminated).ok()?;
+        Some(Kind::Other(self.exprs(&parts)))
     }
 
-    fn mentioned(&self, tokens: TokenStream) -> Vec<Expr> {
-        let mention = |token| match token {
-            TokenTree::Ident(word) => self
-                .local(&name(&word))
-                .map(|id| Expr { kind: Kind::Local(id), at: self.span(word.span()) }),
-            TokenTree::Literal(literal) => Some(self.literal(&Lit::new(literal))),
+    fn pairs(&mut self, call: &Macro) -> Option<Vec<(Expr, Expr)>> {
+        let is_arrow_head =
+            |token| matches!(token, TokenTree::Punct(mark) if mark.as_char() == '>');
+        // Most calls have no `=>`, and looking for one costs less than parsing them twice.
+        call.tokens.clone().into_iter().any(is_arrow_head).then_some(())?;
+        let pairs = call.parse_body_with(Punctuated::<Pair, Token![,]>::parse_terminated).ok()?;
+        Some(pairs.iter().map(|Pair(key, value)| (self.expr(key), self.expr(value))).collect())
+    }
+
+    /// The value of a `stringify!` of one token, or of a `concat!` of constants.
+    pub(super) fn constant_text(&self, call: &Macro) -> Option<LitStr> {
+        let ident = &call.path.segments.last()?.ident;
+        if ident == "stringify" {
+            // The spaces between several tokens are up to the compiler.
+            let [token] = &leaves(call.tokens.clone())[..] else { return None };
+            return Some(LitStr::new(&token.to_string(), token.span()));
+        } else if ident != "concat" {
+            return None;
+        }
+        let parts = call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated).ok()?;
+        let text: Option<String> = parts.iter().map(|part| self.constant_part(part)).collect();
+        Some(LitStr::new(&text?, ident.span()))
+    }
+
+    fn constant_part(&self, part: &syn::Expr) -> Option<String> {
+        match ungrouped(part) {
+            syn::Expr::Lit(literal) => match self.literal(&literal.lit).kind {
+                Kind::Literal(value) => {
+                    Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+                }
+                _ => None,
+            },
+            syn::Expr::Macro(inner) => match self.expand(&inner.mac, syn::Expr::parse) {
+                Some(expanded) => self.constant_part(&expanded),
+                None => self.constant_text(&inner.mac).map(|text| text.value()),
+            },
             _ => None,
-        };
-        leaves(tokens).into_iter().filter_map(mention).collect()
+        }
     }
 
     fn included(&mut self, call: &Macro) -> Option<std::sync::Arc<crate::source::File>> {
         let path = self.included_path(call)?;
+        if !path.exists() {
+            let reason = format!("the included file is missing: {}", path.display());
+            self.gaps.push(Gap { at: self.path(&call.path).at, reason });
+            return None;
+        }
         self.keep(self.loader.sources.read(&path))
     }
 
@@ -254,7 +274,7 @@ impl Parse for Pair {
     }
 }
 
-fn leaves(tokens: TokenStream) -> Vec<TokenTree> {
+pub(super) fn leaves(tokens: TokenStream) -> Vec<TokenTree> {
     let flatten = |token| match token {
         TokenTree::Group(group) => leaves(group.stream()),
         leaf => vec![leaf],

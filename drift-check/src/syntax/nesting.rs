@@ -12,14 +12,34 @@ const LONGEST: usize = 16_384;
 pub const STACK_SIZE: usize =
     if cfg!(debug_assertions) && usize::BITS >= 64 { 1 << 30 } else { 256 << 20 };
 
-pub fn check(tokens: TokenStream) -> Result<(), (Span, String)> {
-    check_group(tokens, 0, 0)
+/// Expansions are parsed one at a time, so together they may nest deeper than syn could follow.
+const DEEPEST_EXPANDED: usize = 8 * DEEPEST;
+
+/// The greatest depth and length that some tokens reach.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    depth: usize,
+    length: usize,
+}
+
+impl Extent {
+    /// The extent of an expansion together with those around it, unless that is too much.
+    pub fn within(self, outer: Extent) -> Option<Extent> {
+        let (depth, length) = (self.depth + outer.depth, self.length + outer.length);
+        (depth <= DEEPEST_EXPANDED && length <= LONGEST).then_some(Extent { depth, length })
+    }
+}
+
+pub fn check(tokens: TokenStream) -> Result<Extent, (Span, String)> {
+    let mut extent = Extent::default();
+    check_group(tokens, 0, 0, &mut extent).map(|()| extent)
 }
 
 fn check_group(
     tokens: TokenStream,
     outer_depth: usize,
     outer_length: usize,
+    extent: &mut Extent,
 ) -> Result<(), (Span, String)> {
     let mut run = Run::default();
     for token in tokens {
@@ -37,11 +57,12 @@ fn check_group(
                 format!("the source nests too deeply: one expression chains over {LONGEST} tokens"),
             ));
         }
+        *extent = Extent { depth: extent.depth.max(depth), length: extent.length.max(length) };
         if let TokenTree::Group(group) = token {
             let inner = group.stream();
             // With the group gone the stream has one owner, and iterating it copies nothing.
             drop(group);
-            check_group(inner, depth + 1, length)?;
+            check_group(inner, depth + 1, length, extent)?;
         }
     }
     Ok(())

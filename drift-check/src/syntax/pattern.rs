@@ -14,15 +14,26 @@ pub(super) fn member(member: &Member) -> String {
 }
 
 impl Lower<'_> {
-    pub(super) fn declare(&mut self, name: String) -> LocalId {
+    pub(super) fn declare(&mut self, name: String, span: proc_macro2::Span) -> LocalId {
         let id = LocalId(self.body.locals.len());
         self.body.locals.push(name);
-        self.body.in_scope.push(id);
+        self.body.in_scope.push((id, self.expander.get_mut().mark(span)));
         id
     }
 
-    pub(super) fn local(&self, name: &str) -> Option<LocalId> {
-        self.body.in_scope.iter().rev().copied().find(|id| self.body.locals[id.0] == name)
+    /// The variable that `name` means where it is written at `span`.
+    pub(super) fn local(&self, name: &str, span: proc_macro2::Span) -> Option<LocalId> {
+        let expander = self.expander.borrow();
+        let (mut mark, mut visible) = (expander.mark(span), &self.body.in_scope[..]);
+        loop {
+            let is_meant = |(id, of): &&(LocalId, _)| *of == mark && self.body.locals[id.0] == name;
+            if let Some(&(id, _)) = visible.iter().rfind(is_meant) {
+                return Some(id);
+            }
+            let fallback = expander.fallback(mark)?;
+            mark = fallback.mark;
+            visible = &visible[..fallback.visible_locals.min(visible.len())];
+        }
     }
 
     /// Brings the pattern's bindings into scope.
@@ -40,9 +51,9 @@ impl Lower<'_> {
                     return self.named_pattern(&binding.ident.clone().into());
                 }
                 let id = self
-                    .local(&word)
+                    .local(&word, binding.ident.span())
                     .filter(|id| id.0 >= first)
-                    .unwrap_or_else(|| self.declare(word));
+                    .unwrap_or_else(|| self.declare(word, binding.ident.span()));
                 self.body.mutable.extend(binding.mutability.map(|_| id));
                 Pat::Bind(
                     id,
@@ -75,6 +86,10 @@ impl Lower<'_> {
                     .iter()
                     .map(|field| (member(&field.member), self.subpattern(&field.pat, first)))
                     .collect(),
+            },
+            syn::Pat::Macro(call) => match self.pattern_macro(&call.mac) {
+                Some(expanded) => self.subpattern(&expanded, first),
+                None => Pat::Unreadable,
             },
             _ => Pat::Unreadable,
         }
@@ -143,7 +158,12 @@ impl Lower<'_> {
         match ty {
             syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path),
             syn::Type::Reference(syn::TypeReference { elem, .. })
+            | syn::Type::Group(syn::TypeGroup { elem, .. })
             | syn::Type::Paren(syn::TypeParen { elem, .. }) => self.ty(elem),
+            syn::Type::Macro(call) => match self.expand(&call.mac, syn::parse::Parse::parse) {
+                Some(expanded) => self.ty(&expanded),
+                None => special("_", Vec::new()),
+            },
             syn::Type::Slice(syn::TypeSlice { elem, .. })
             | syn::Type::Array(syn::TypeArray { elem, .. }) => special("[]", vec![self.ty(elem)]),
             syn::Type::Tuple(tuple) => {

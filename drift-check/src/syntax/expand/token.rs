@@ -1,0 +1,101 @@
+//! Tokens that can cross threads, as proc-macro2's cannot, divided as rustc divides them.
+
+use proc_macro2::{Delimiter, Spacing, TokenTree};
+use syn::buffer::Cursor;
+
+use super::hygiene::Mark;
+use crate::source::Span;
+
+/// Each is one token to a macro, and each begins with a shorter one.
+const OPERATORS: &[&str] = &[
+    "::", "->", "<-", "=>", "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "^=",
+    "&=", "|=", "<<", ">>", "<<=", ">>=", "..", "...", "..=",
+];
+
+/// Where a token was written, and which variables it can name.
+#[derive(Clone, Copy, Default)]
+pub struct Origin {
+    /// `None` in a definition that was read ahead of its file.
+    pub at: Option<Span>,
+    pub mark: Mark,
+}
+
+pub type Locate<'a> = &'a dyn Fn(proc_macro2::Span) -> Origin;
+
+#[derive(Clone)]
+pub enum Token {
+    Leaf(Leaf, Origin),
+    Group(Delimiter, Vec<Token>, Origin),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Leaf {
+    Ident(String),
+    Lifetime(String),
+    Literal(String),
+    Punct(String),
+}
+
+impl Token {
+    pub fn read<'c>(cursor: Cursor<'c>, locate: Locate) -> Option<(Token, Cursor<'c>)> {
+        if let Some((inside, delimiter, span, rest)) = cursor.any_group() {
+            let tokens = Token::read_all(inside, locate);
+            return Some((Token::Group(delimiter, tokens, locate(span.join())), rest));
+        }
+        let (leaf, rest) = Leaf::read(cursor)?;
+        Some((Token::Leaf(leaf, locate(cursor.span())), rest))
+    }
+
+    pub fn read_all(mut cursor: Cursor, locate: Locate) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        while let Some((token, rest)) = Token::read(cursor, locate) {
+            tokens.push(token);
+            cursor = rest;
+        }
+        tokens
+    }
+
+    pub fn origin(&self) -> Origin {
+        match self {
+            Token::Leaf(_, origin) | Token::Group(_, _, origin) => *origin,
+        }
+    }
+
+    pub fn is_punct(&self, expected: &str) -> bool {
+        matches!(self, Token::Leaf(Leaf::Punct(punct), _) if punct == expected)
+    }
+}
+
+impl Leaf {
+    /// `None` at a group, even an invisible one: a fragment that is passed on stays whole.
+    pub fn read(cursor: Cursor) -> Option<(Leaf, Cursor)> {
+        let (tree, mut rest) = cursor.token_tree()?;
+        let mut last = match tree {
+            TokenTree::Group(_) => return None,
+            TokenTree::Ident(word) => return Some((Leaf::Ident(word.to_string()), rest)),
+            TokenTree::Literal(value) => return Some((Leaf::Literal(value.to_string()), rest)),
+            TokenTree::Punct(punct) => punct,
+        };
+        if let Some((lifetime, rest)) = cursor.lifetime() {
+            return Some((Leaf::Lifetime(lifetime.ident.to_string()), rest));
+        }
+        let mut operator = last.to_string();
+        while last.spacing() == Spacing::Joint
+            && let Some((TokenTree::Punct(next), after)) = rest.token_tree()
+            && OPERATORS.contains(&format!("{operator}{next}").as_str())
+        {
+            operator.push(next.as_char());
+            (last, rest) = (next, after);
+        }
+        Some((Leaf::Punct(operator), rest))
+    }
+}
+
+/// How many tokens there are at all depths. A group counts for both of its delimiters.
+pub fn count(tokens: &[Token]) -> usize {
+    let size = |token: &Token| match token {
+        Token::Leaf(..) => 1,
+        Token::Group(_, inside, _) => 2 + count(inside),
+    };
+    tokens.iter().map(size).sum()
+}
