@@ -23,7 +23,9 @@ pub fn with_program<T: Send>(
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(syntax::STACK_SIZE).build();
     pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?.install(|| {
         let crates = syntax::load(&workspace, &sources)?;
-        syntax::require_whole(&crates, &sources)?;
+        if let Some(gap) = syntax::gaps(&workspace, &crates, &sources)?.first() {
+            return Err(sources.file(gap.at.file).error(gap.at.start, &gap.reason));
+        }
         analyse(&Program::new(&workspace, &sources, &crates))
     })
 }

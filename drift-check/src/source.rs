@@ -73,6 +73,7 @@ impl Span {
 }
 
 /// Source that the program needs, and that is not there to be read.
+#[derive(Clone)]
 pub struct Gap {
     /// What asks for it.
     pub at: Span,

@@ -36,6 +36,7 @@ pub use self::nesting::STACK_SIZE;
 use crate::Error;
 use crate::ir::{Item, LocalId};
 use crate::source::{File, FileId, Gap, Sources, Span};
+use crate::workspace::Workspace;
 
 pub struct Crate {
     pub package: usize,
@@ -47,12 +48,11 @@ pub struct Crate {
     pub gaps: Vec<Gap>,
 }
 
-/// Fails at the first gap, for a command that must see the whole program.
-pub fn require_whole(crates: &[Crate], sources: &Sources) -> Result<(), Error> {
-    match crates.iter().flat_map(|krate| &krate.gaps).next() {
-        Some(Gap { at, reason }) => Err(sources.file(at.file).error(at.start, reason)),
-        None => Ok(()),
-    }
+/// All that the program needs and that is not there: members, module files and included files.
+pub fn gaps(workspace: &Workspace, crates: &[Crate], sources: &Sources) -> Result<Vec<Gap>, Error> {
+    let mut gaps = workspace.gaps(sources)?;
+    gaps.extend(crates.iter().flat_map(|krate| krate.gaps.iter().cloned()));
+    Ok(gaps)
 }
 
 /// The state of lowering one file.

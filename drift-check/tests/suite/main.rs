@@ -2,11 +2,13 @@ mod adopt;
 mod cases;
 mod command;
 mod evidence;
+mod expansion;
 mod generated;
 mod renaming;
 mod report;
 mod round_trip;
 mod scale;
+mod workspaces;
 
 use std::process::{Command, Output};
 use std::{env, fs};

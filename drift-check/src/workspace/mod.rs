@@ -1,0 +1,140 @@
+//! Which crates PATH stands for. Manifests are read directly: running cargo could fetch a
+//! toolchain, and fails on a package that sits inside a workspace without being a member.
+
+mod manifest;
+mod members;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::source::{Gap, Sources, Span};
+
+pub struct Workspace {
+    /// What paths in the report are relative to.
+    pub root: PathBuf,
+    pub packages: Vec<Package>,
+    /// The entries of `members` that name no package.
+    missing_members: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Package {
+    pub name: String,
+    /// The folder of the manifest, or of the lone file.
+    pub folder: PathBuf,
+    /// False for a path dependency that is read only to resolve names.
+    pub is_checked: bool,
+    /// True if PATH named a source file, which need not be the root of a crate.
+    pub is_lone_file: bool,
+    pub edition: Edition,
+    pub targets: Vec<Target>,
+    pub dependencies: Vec<Requirement>,
+    pub features: BTreeMap<String, Vec<String>>,
+}
+
+/// The default accepts the most, and serves for a file with no manifest.
+#[derive(Clone, Copy, Default)]
+pub enum Edition {
+    #[default]
+    Of2015,
+    Of2018,
+    Since2021,
+}
+
+pub struct Target {
+    pub root: PathBuf,
+    /// The name that other crates know it by, if it is the library.
+    pub library: Option<String>,
+}
+
+pub struct Requirement {
+    /// The key in the manifest.
+    pub key: String,
+    /// The package's own name, if the key renames it.
+    pub renames: Option<String>,
+    pub folder: Option<PathBuf>,
+    pub is_dev: bool,
+}
+
+impl Requirement {
+    pub fn package(&self) -> &str {
+        self.renames.as_ref().unwrap_or(&self.key)
+    }
+}
+
+impl Workspace {
+    pub fn open(path: &Path) -> Result<Workspace, Error> {
+        let shown = path.display();
+        let path = path
+            .canonicalize()
+            .map_err(|error| Error::new(format!("cannot open {shown}: {error}")))?;
+        let root =
+            if path.is_dir() { path.clone() } else { path.parent().unwrap_or(&path).to_owned() };
+        if !path.is_dir() && !path.ends_with("Cargo.toml") {
+            let targets = vec![Target { root: path, library: None }];
+            let lone = Package {
+                folder: root.clone(),
+                is_checked: true,
+                is_lone_file: true,
+                targets,
+                ..Package::default()
+            };
+            return Ok(Workspace { root, packages: vec![lone], missing_members: Vec::new() });
+        }
+        if !root.join("Cargo.toml").is_file() {
+            return Err(Error::new(format!(
+                "{shown} has no Cargo.toml; name a workspace, a package or one .rs file"
+            )));
+        }
+        let members = members::of(&root, &manifest::parse(&root)?)?;
+        let packages = with_dependencies(&members.folders)?;
+        Ok(Workspace { root, packages, missing_members: members.missing })
+    }
+
+    /// The members that are listed and not there.
+    pub fn gaps(&self, sources: &Sources) -> Result<Vec<Gap>, Error> {
+        let gap = |member: &String| {
+            let manifest = sources.read(&self.root.join("Cargo.toml"))?;
+            let line = manifest.text.lines().position(|line| line.contains(&format!("{member:?}")));
+            let start = (line.unwrap_or(0) as u32 + 1, 0);
+            let at = Span { file: manifest.id, start, end: start, ..Span::default() };
+            Ok(Gap { at, reason: format!("workspace member `{member}` has no Cargo.toml") })
+        };
+        self.missing_members.iter().map(gap).collect()
+    }
+}
+
+/// The members, and the path dependencies that are read only to resolve their names.
+fn with_dependencies(members: &BTreeSet<PathBuf>) -> Result<Vec<Package>, Error> {
+    let mut queue: Vec<_> = members.iter().cloned().collect();
+    let mut seen = members.clone();
+    let mut packages = Vec::new();
+    while let Some(folder) = queue.pop() {
+        let Some(package) = manifest::package(&folder, members.contains(&folder))? else {
+            continue;
+        };
+        let needed = package
+            .dependencies
+            .iter()
+            .filter(|needs| needs.package() != "crewmaster" && !needs.is_dev);
+        let folders = needed.filter_map(|needs| needs.folder.clone());
+        queue.extend(folders.filter(|folder| seen.insert(folder.clone())));
+        packages.push(package);
+    }
+    packages.sort_by(|a, b| a.folder.cmp(&b.folder));
+    Ok(packages)
+}
+
+/// The libraries among a package's path dependencies: the name that its source uses, and the package.
+pub fn libraries(workspace: &Workspace, package: usize) -> impl Iterator<Item = (String, usize)> {
+    workspace.packages[package].dependencies.iter().filter_map(|needs| {
+        let index = workspace
+            .packages
+            .iter()
+            .position(|other| Some(&other.folder) == needs.folder.as_ref())?;
+        let library =
+            workspace.packages[index].targets.iter().find_map(|target| target.library.clone())?;
+        Some((if needs.renames.is_some() { needs.key.replace('-', "_") } else { library }, index))
+    })
+}
