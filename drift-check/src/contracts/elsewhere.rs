@@ -3,11 +3,11 @@
 //! That a name is missing is proven only if every use of it is explained: it is the list's own
 //! entry, the arm itself, or only picks a label, a flag or a constant.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 
 use super::mentions::{Mention, Mentions, Role};
-use super::{Action, Actions, Holder, reach};
+use super::{Action, Actions, Holder, gaps, reach};
 use crate::frontends::{Dispatcher, Name, Route, declines, works};
 use crate::ir::{Expr, Kind, Type};
 use crate::resolve::{FunctionId, Program};
@@ -24,6 +24,9 @@ pub struct Elsewhere<'w, 'a> {
     listing: HashSet<FunctionId>,
     /// It takes a walk over the whole program, so it is built only when a claim needs it.
     mentions: OnceCell<Mentions<'a>>,
+    gaps: OnceCell<Vec<(FunctionId, Span)>>,
+    /// For a function, those that it passes on or stores.
+    passed_on: RefCell<HashMap<FunctionId, HashSet<FunctionId>>>,
 }
 
 impl<'w, 'a> Elsewhere<'w, 'a> {
@@ -42,6 +45,8 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
             dispatched: routes().map(|route| &route.label.name).collect(),
             listing: entries.map(|entry| entry.function).collect(),
             mentions: OnceCell::new(),
+            gaps: OnceCell::new(),
+            passed_on: RefCell::default(),
         }
     }
 
@@ -118,6 +123,14 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
             .map(|mention| mention.at)
     }
 
+    /// Where a list of the route's program gets entries that were not read.
+    pub fn gap_in_list(&self, route: &Route) -> Option<Span> {
+        let krate = |id| self.program.function(id).krate;
+        let mut gaps = self.gaps.get_or_init(|| gaps::find(self.program, self.actions)).iter();
+        let own = krate(route.branch.function);
+        gaps.find(|&&(list, _)| self.program.share_a_program(krate(list), own)).map(|&(_, at)| at)
+    }
+
     /// Whether the function is the route's handler, or a method of the enum whose variant it matches.
     fn belongs_to(&self, id: FunctionId, route: &Route) -> bool {
         let owner = self.program.function(id).owner;
@@ -163,15 +176,11 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
 
     /// Whether `user` names the handler other than to call it at once.
     fn names_as_a_value(&self, user: FunctionId, handler: FunctionId) -> bool {
-        let is_handler = |part: &'a Expr| {
-            let is_deferred = matches!(part.kind, Kind::Path(_) | Kind::Closure { .. });
-            is_deferred && reach::callees(self.program, part, user).contains(&handler)
-        };
-        self.program.function(user).ir.body.any(|expr| match &expr.kind {
-            Kind::Struct { fields, .. } => fields.iter().any(|(_, value)| is_handler(value)),
-            Kind::Tuple(parts) => parts.iter().any(is_handler),
-            _ => expr.call().is_some_and(|(_, arguments)| arguments.iter().any(is_handler)),
-        })
+        let mut passed_on = self.passed_on.borrow_mut();
+        passed_on
+            .entry(user)
+            .or_insert_with(|| reach::passed_on(self.program, user))
+            .contains(&handler)
     }
 }
 

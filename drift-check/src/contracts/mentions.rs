@@ -123,9 +123,12 @@ impl<'a> Walk<'_, 'a> {
         if self.entries.contains(&std::ptr::from_ref(expr)) {
             return;
         }
+        if let Some(text) = self.program.text(expr, self.function) {
+            return self.add(&text, expr.at, role);
+        }
         match &expr.kind {
-            Kind::Literal(_) | Kind::Path(_) => {
-                for text in texts(self.program, expr, self.function).into_iter().flatten() {
+            Kind::Path(_) => {
+                for text in self.program.texts(expr, self.function).into_iter().flatten() {
                     self.add(&text, expr.at, role);
                 }
             }

@@ -3,6 +3,7 @@
 mod actions;
 mod declared;
 mod elsewhere;
+mod gaps;
 mod link;
 mod marks;
 mod mentions;

@@ -39,6 +39,28 @@ pub fn sure_callees<'a>(
     found
 }
 
+/// The functions that `user` passes on or stores, as they are or inside a closure.
+pub(super) fn passed_on(program: &Program, user: FunctionId) -> HashSet<FunctionId> {
+    let mut found = HashSet::new();
+    program.function(user).ir.body.walk(&mut |expr| {
+        for part in operands(expr) {
+            if matches!(part.kind, Kind::Path(_) | Kind::Closure { .. }) {
+                found.extend(callees(program, part, user));
+            }
+        }
+    });
+    found
+}
+
+/// The arguments of a call, or the parts of a struct or a tuple.
+pub fn operands(expr: &Expr) -> Vec<&Expr> {
+    match &expr.kind {
+        Kind::Struct { fields, .. } => fields.iter().map(|(_, value)| value).collect(),
+        Kind::Tuple(parts) => parts.iter().collect(),
+        _ => expr.call().into_iter().flat_map(|(_, arguments)| arguments).collect(),
+    }
+}
+
 /// The functions in `called`, and those that they lead to in a few calls, nearest first.
 pub fn through_wrappers(
     mut called: Vec<FunctionId>,

@@ -30,6 +30,9 @@ pub const PREFIX_TESTS: &[&str] = &["starts_with", "strip_prefix"];
 pub const LOOKUPS: &[&str] =
     &["contains_key", "context", "ends_with", "expect", "get", "get_mut", "ok_or", "remove"];
 
+/// Methods that add to a list.
+pub const ADDITIONS: &[&str] = &["append", "chain", "extend", "extend_from_slice", "push"];
+
 /// Macros that only put their arguments in a message.
 pub const MESSAGE_MACROS: &[&str] = &[
     "anyhow",

@@ -72,8 +72,12 @@ fn may_be_listed<'a>(
         let remedy = "match on the names that the catalog gives";
         Some(Doubt::new(at, "the catalog spells every name differently", remedy))
     } else if wiring.actions.origin == Origin::Source {
-        let why = "other code uses the name, and may define the tool";
-        Some(Doubt::new(wiring.elsewhere.may_define(route)?, why, SAVE_THE_LIST))
+        let elsewhere = &wiring.elsewhere;
+        let (at, why) = match elsewhere.may_define(route) {
+            Some(at) => (at, "other code uses the name, and may define the tool"),
+            None => (elsewhere.gap_in_list(route)?, "a part of the list cannot be read"),
+        };
+        Some(Doubt::new(at, why, SAVE_THE_LIST))
     } else {
         None
     }

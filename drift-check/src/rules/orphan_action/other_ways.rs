@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use crate::contracts::{Action, Holder, Link, Wiring};
+use crate::contracts::{Action, Holder, Link, Wiring, reach};
 use crate::frontends::{Label, Name};
 use crate::guess::names::is_mostly_unserved;
 use crate::ir::{Expr, Kind};
@@ -113,11 +113,9 @@ impl<'o, 'w, 'a> OtherWays<'o, 'w, 'a> {
         } else if owner.is_some_and(|owner| self.entries_by_type.get(&owner) == Some(&1)) {
             Some((function.ir.at, "the type that describes it may serve it too"))
         } else {
-            let mut handler = None;
-            definition.for_each_child(&mut |part| {
-                handler = handler.or(self.is_handler(part, entry.function).then_some(part.at));
-            });
-            Some((handler?, "its entry holds a function, which may serve it"))
+            let mut parts = reach::operands(definition).into_iter();
+            let handler = parts.find(|part| self.is_handler(part, entry.function))?;
+            Some((handler.at, "its entry holds a function, which may serve it"))
         }
     }
 
