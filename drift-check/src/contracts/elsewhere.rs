@@ -91,15 +91,19 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
             (Some(handler), Some(id)) => self.names_as_a_value(id, handler),
             _ => action.holder == Holder::List || matches!(mention.role, Role::Opaque),
         };
-        let mut uses = self
-            .others(name)
-            .filter(|mention| matches!(mention.role, Role::Value | Role::Opaque))
-            .filter(|mention| mention.at != action.at && self.is_with(mention, action.function))
-            .filter(is_beside_its_handler);
-        // An entry that does not spell its name has it from one of these uses, such as a table's row.
+        // An entry that does not spell its name has it from one of the uses, such as a table's row.
         let is_computed = action.definition.is_some_and(|definition| {
             !definition.any(|it| Name::of(self.program, it, action.function).as_ref() == Some(name))
         });
+        let mut uses = self
+            .others(name)
+            .filter(|mention| match mention.role {
+                Role::Value | Role::Opaque => true,
+                Role::Json => is_computed,
+                _ => false,
+            })
+            .filter(|mention| mention.at != action.at && self.is_with(mention, action.function))
+            .filter(is_beside_its_handler);
         uses.nth(usize::from(is_computed)).map(|mention| mention.at)
     }
 
@@ -112,7 +116,7 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
             let is_its_own = mention.function.is_some_and(|id| self.belongs_to(id, route));
             match mention.role {
                 Role::Selects(Some(branch)) => is_in_a_list && works(branch),
-                Role::Value => is_in_a_list || !is_its_own,
+                Role::Value | Role::Json => is_in_a_list || !is_its_own,
                 Role::Opaque => true,
                 _ => false,
             }
@@ -131,7 +135,7 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         gaps.find(|&&(list, _)| self.program.share_a_program(krate(list), own)).map(|&(_, at)| at)
     }
 
-    /// Whether the function is the route's handler, or a method of the enum whose variant it matches.
+    /// Whether the function is the route's handler, or a method of the enum that it matches.
     fn belongs_to(&self, id: FunctionId, route: &Route) -> bool {
         let owner = self.program.function(id).owner;
         route.calls.contains(&id) || route.branch.variants.iter().any(|&(ty, _)| Some(ty) == owner)

@@ -27,6 +27,8 @@ pub enum Role<'a> {
     Prefix(Option<&'a Expr>),
     /// A key to look up, a part of a message, or a part of an entry that has been read.
     Label,
+    /// It is in a JSON document, which can describe a tool but cannot hold a handler.
+    Json,
     /// It is stored, returned or passed on.
     Value,
     /// It is in a macro that is not expanded, or in another crate's attribute.
@@ -50,7 +52,7 @@ impl<'a> Mentions<'a> {
             }
             let texts = function.is_constant.then(|| texts(program, &function.ir.body, id));
             match texts.flatten() {
-                // A constant is mentioned where it is used, but the uses of a trait's cannot be seen.
+                // A constant counts where it is used, but the uses of a trait's cannot be seen.
                 Some(texts) if function.implements.is_none() => {
                     constants.entry(&function.ir.name).or_default().extend(texts);
                 }
@@ -152,9 +154,10 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// Walks a test that leads to `branch`. With no branch, it leaves what is no test to the caller.
+    /// Walks a test that leads to `branch`.
+    /// Gives `None`, and does nothing, if there is no branch and the expression is no test.
     fn condition(&mut self, test: &'a Expr, branch: Option<&'a Expr>) -> Option<()> {
-        match (&test.kind, test.call()) {
+        match (&test.kind, self.library_call(test)) {
             (Kind::Binary(BinaryOp::And | BinaryOp::Or, left, right), _) if branch.is_some() => {
                 self.condition(left, branch);
                 self.condition(right, branch);
@@ -204,28 +207,33 @@ impl<'a> Walk<'_, 'a> {
 
     /// A key may name a tool unless it holds plain data, or the schema of a parameter.
     fn pair(&mut self, key: &'a Expr, value: &'a Expr) {
-        let holds_data = match &value.kind {
+        let key_role = match &value.kind {
             Kind::Map(entries) => {
                 let has = |name| entries.iter().any(|(key, _)| key.text() == Some(name));
-                has("type") && !has("properties")
+                if has("type") && !has("properties") { Role::Label } else { Role::Json }
             }
-            Kind::Literal(_) | Kind::Local(_) | Kind::Field(..) | Kind::List(_) => true,
-            _ => false,
+            Kind::Literal(_) | Kind::List(_) => Role::Label,
+            _ => Role::Value,
         };
         let is_keyword = key.text().is_some_and(|key| SCHEMA_KEYWORDS.contains(&key));
-        self.expr(key, if holds_data { Role::Label } else { Role::Value });
-        self.expr(value, if is_keyword { Role::Label } else { Role::Value });
+        self.expr(key, key_role);
+        self.expr(value, if is_keyword { Role::Label } else { Role::Json });
     }
 
     fn parts(&mut self, expr: &'a Expr, role: Role<'a>) {
-        let role = match (&expr.kind, expr.call()) {
+        let role = match (&expr.kind, self.library_call(expr)) {
             (_, Some((name, [_]))) if CONVERSIONS.contains(&name) => role,
-            (Kind::Method { name, .. }, _) if LOOKUPS.contains(&name.as_str()) => Role::Label,
+            (Kind::Method { .. }, Some((name, _))) if LOOKUPS.contains(&name) => Role::Label,
             (Kind::Macro { name, .. }, _) if MESSAGE_MACROS.contains(&name.as_str()) => Role::Label,
             (Kind::Macro { .. }, _) => Role::Opaque,
             _ => Role::Value,
         };
         self.children(expr, role);
+    }
+
+    /// The name of a call tells what it does only if the function is not the program's own.
+    fn library_call(&self, expr: &'a Expr) -> Option<(&'a str, &'a [Expr])> {
+        expr.call().filter(|_| self.program.callees(expr, self.function).is_empty())
     }
 
     fn children(&mut self, expr: &'a Expr, role: Role<'a>) {

@@ -13,7 +13,7 @@ use crate::guess::names::{self, LIST_AND_CALL_METHODS, LIST_REQUEST};
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
 
-/// How well an action fits, by each kind of evidence, strongest first, and how to put that in words.
+/// How well an action fits by each kind of evidence, strongest first, with the words for it.
 type Fit = [(usize, &'static str); 8];
 
 pub(super) struct Pairing<'p, 'a> {
@@ -24,7 +24,7 @@ pub(super) struct Pairing<'p, 'a> {
     /// The names that each dispatcher takes.
     names: Vec<HashSet<&'p Name>>,
     servers: OnceCell<Vec<Server>>,
-    /// For a dispatcher and a function with a list, whether the one takes most of the other's names.
+    /// Whether a dispatcher takes most of the names that a function lists.
     agreement: RefCell<HashMap<(usize, FunctionId), bool>>,
     /// For each dispatcher, the evidence that has decided between actions.
     decisive: RefCell<Vec<BTreeSet<&'static str>>>,

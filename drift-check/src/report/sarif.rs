@@ -17,12 +17,22 @@ impl Report {
             "results": self.findings.iter().map(|finding| self.result(finding)).collect::<Vec<_>>(),
             "properties": {"checked": self.checked, "coverage": self.coverage},
         });
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+        json!({
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [run],
+        })
     }
 
     fn result(&self, finding: &Finding) -> Value {
         let place = &finding.location;
-        let region = json!({"startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column});
+        let region = json!({
+            "startLine": place.line,
+            "startColumn": place.column,
+            "endLine": place.end_line,
+            "endColumn": place.end_column,
+        });
+        let file = json!({"uri": uri(&self.path_from_here(finding))});
         // In a SARIF message, square brackets make a link and braces a placeholder.
         let text = format!("{}; {}", finding.message, finding.help)
             .replace('\\', "\\\\")
@@ -34,7 +44,7 @@ impl Report {
             "ruleId": finding.rule,
             "level": level(finding.is_error),
             "message": {"text": text},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri(&self.path_from_here(finding))}, "region": region}}],
+            "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
         })
     }
 }
