@@ -113,7 +113,7 @@ fn placeholders(template: &str) -> Vec<&str> {
     for (inside, _) in unescaped.filter_map(|rest| rest.split_once('}')) {
         let (value, format) = inside.split_once(':').unwrap_or((inside, ""));
         names.push(value.trim_end());
-        let counts = format.rsplit('$').skip(1);
+        let counts = format.split_inclusive('$').filter_map(|piece| piece.strip_suffix('$'));
         names.extend(counts.filter_map(|before| before.rsplit(|c| !is_in_name(c)).next()));
     }
     names
@@ -168,4 +168,13 @@ fn until_separator(input: ParseStream) -> syn::Result<TokenStream> {
         tokens.push(input.parse::<TokenTree>()?);
     }
     Ok(tokens.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn placeholders_are_the_names_that_a_format_string_captures() {
+        let template = "{bed} {} {0} {{not}} {{{_crop:?}}} {:>width$.digits$} {\"key\": 1}";
+        assert_eq!(super::placeholders(template), ["bed", "_crop", "width", "digits"]);
+    }
 }

@@ -1,6 +1,6 @@
 //! Reads the module tree of each crate, in parallel.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -31,9 +31,9 @@ pub fn load(workspace: &Workspace, sources: &Sources) -> Result<Vec<Crate>, Erro
         .collect();
     let outline = |(krate, &root)| Outline::of(krate, &root_file(workspace, root));
     let outlines: Vec<_> = roots.par_iter().enumerate().map(outline).collect();
+    let dependencies = library_graph(workspace, &roots);
     let load_crate = |(own, &root): (usize, &Root)| {
-        let libraries = linked_libraries(workspace, &roots, own);
-        load_crate(workspace, sources, root, Linked { outlines: &outlines, own, libraries })
+        load_crate(workspace, sources, root, Linked::new(&outlines, &dependencies, own))
     };
     // Collected in order first, so that the same error is reported on every run.
     roots.par_iter().enumerate().map(load_crate).collect::<Vec<_>>().into_iter().collect()
@@ -47,23 +47,18 @@ fn root_file(workspace: &Workspace, (package, target): Root) -> ModuleFile {
     ModuleFile { path: target.root.clone(), folder: Folder::new(folder), cfg: Cfg::default() }
 }
 
-/// The libraries that a crate reaches through path dependencies, nearest first.
-fn linked_libraries(workspace: &Workspace, roots: &[Root], krate: usize) -> Vec<(String, usize)> {
-    let library_of = |package| {
-        roots.iter().position(|(other, target)| *other == package && target.library.is_some())
-    };
-    let package = roots[krate].0;
-    let own = library_of(package).and_then(|own| Some((roots[own].1.library.clone()?, package)));
-    let mut reached: Vec<_> = own.into_iter().chain(libraries(workspace, package)).collect();
-    let mut seen: HashSet<_> = reached.iter().map(|&(_, package)| package).collect();
-    let mut next = 0;
-    while let Some(&(_, package)) = reached.get(next) {
-        reached.extend(libraries(workspace, package).filter(|&(_, further)| seen.insert(further)));
-        next += 1;
+/// For each crate, the libraries that it can name: its package's own, and its path dependencies.
+fn library_graph(workspace: &Workspace, roots: &[Root]) -> Vec<Vec<(String, usize)>> {
+    let mut library_of = HashMap::new();
+    for (krate, (package, target)) in roots.iter().enumerate() {
+        library_of.extend(target.library.as_ref().map(|name| (*package, (name.clone(), krate))));
     }
-    let crates =
-        reached.into_iter().filter_map(|(name, package)| Some((name, library_of(package)?)));
-    crates.filter(|&(_, library)| library != krate).collect()
+    let as_crate = |(name, package)| Some((name, library_of.get(&package)?.1));
+    let named_by = |&(package, _): &Root| {
+        let own = library_of.get(&package).cloned();
+        own.into_iter().chain(libraries(workspace, package).filter_map(as_crate)).collect()
+    };
+    roots.iter().map(named_by).collect()
 }
 
 fn load_crate(

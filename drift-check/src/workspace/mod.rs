@@ -13,6 +13,7 @@ use crate::source::{Gap, Sources, Span};
 pub struct Workspace {
     /// What paths in the report are relative to.
     pub root: PathBuf,
+    /// Sorted by folder.
     pub packages: Vec<Package>,
     /// The entries of `members` that name no package.
     missing_members: Vec<String>,
@@ -129,10 +130,8 @@ fn with_dependencies(members: &BTreeSet<PathBuf>) -> Result<Vec<Package>, Error>
 /// The libraries among a package's path dependencies: the name that its source uses, and the package.
 pub fn libraries(workspace: &Workspace, package: usize) -> impl Iterator<Item = (String, usize)> {
     workspace.packages[package].dependencies.iter().filter_map(|needs| {
-        let index = workspace
-            .packages
-            .iter()
-            .position(|other| Some(&other.folder) == needs.folder.as_ref())?;
+        let folder = needs.folder.as_ref()?;
+        let index = workspace.packages.binary_search_by_key(&folder, |other| &other.folder).ok()?;
         let library =
             workspace.packages[index].targets.iter().find_map(|target| target.library.clone())?;
         Some((if needs.renames.is_some() { needs.key.replace('-', "_") } else { library }, index))

@@ -23,6 +23,7 @@ fn server(definition: &str) -> String {
 fn a_macro_that_never_ends_leaves_its_reads_unchecked() {
     let nested = format!("{}costly!($($all)*){}", "f(".repeat(200), ")".repeat(200));
     let chained = format!("costly!($($all)*){}", ".f()".repeat(2000));
+    let wordy = format!("costly!($($all)*, $($all)*, \"{}\")", "x".repeat(1000));
     let templates = [
         "costly!($($all)*)",
         "costly!($($all)*, $($all)*)",
@@ -32,6 +33,7 @@ fn a_macro_that_never_ends_leaves_its_reads_unchecked() {
         "if if",
         &nested,
         &chained,
+        &wordy,
     ];
     assert_each(&templates, |template| {
         let source =

@@ -48,7 +48,7 @@ impl Ledger {
     }
 
     pub fn emit(&mut self, tokens: Vec<Token>) -> Option<TokenStream> {
-        self.reserve(token::count(&tokens))?;
+        self.reserve(token::cost(&tokens))?;
         self.stream(tokens)
     }
 

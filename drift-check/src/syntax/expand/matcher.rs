@@ -121,7 +121,7 @@ impl Matcher<'_> {
         let start = input.cursor();
         skip_fragment(kind, input)?;
         let tokens = self.between(start, input.cursor())?;
-        self.budget.spend(token::count(&tokens))?;
+        self.budget.spend(token::cost(&tokens))?;
         let keeps_precedence =
             matches!(kind, "expr" | "expr_2021" | "ty" | "path" | "pat" | "pat_param");
         Some(if keeps_precedence { enclosed(tokens) } else { tokens })
@@ -131,7 +131,7 @@ impl Matcher<'_> {
     fn between(&self, mut cursor: Cursor, end: Cursor) -> Option<Vec<Token>> {
         let mut tokens = Vec::new();
         while cursor != end {
-            let (token, rest) = Token::read(cursor, self.locate)?;
+            let (token, rest) = Token::read(cursor, end, self.locate)?;
             tokens.push(token);
             cursor = rest;
         }
@@ -149,7 +149,7 @@ fn enclosed(tokens: Vec<Token>) -> Vec<Token> {
 }
 
 fn take_leaf(input: ParseStream, is_wanted: impl Fn(&Leaf) -> bool) -> Option<()> {
-    let taken = input.step(|cursor| match Leaf::read(*cursor) {
+    let taken = input.step(|cursor| match Leaf::read(*cursor, Cursor::empty()) {
         Some((leaf, rest)) if is_wanted(&leaf) => Ok((true, rest)),
         _ => Ok((false, *cursor)),
     });

@@ -111,10 +111,10 @@ impl Skimmer {
             [.., Punct(bang), Group(body)] if bang.as_char() == '!' => {
                 self.items(body.stream(), Place { is_conditional: true, ..place }, defined);
             }
-            [Ident(keyword), .., Group(body)] if keyword == "if" || keyword == "else" => {
-                if item.attributes(place).is_some() {
-                    self.items(body.stream(), place, defined);
-                }
+            [Ident(keyword), .., Group(body)]
+                if (keyword == "if" || keyword == "else") && item.attributes(place).is_some() =>
+            {
+                self.items(body.stream(), place, defined);
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 //! Textual scope is followed as rustc does. A path is not followed through each re-export: its
 //! first segment tells the crate, and its last the macro. If that leaves several, none is expanded.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::definition::Definition;
@@ -11,13 +11,31 @@ use super::outline::{Named, Outline};
 
 /// The crates whose macros one crate can call.
 pub struct Linked<'a> {
-    pub outlines: &'a [Outline],
+    outlines: &'a [Outline],
     pub own: usize,
-    /// The libraries that it reaches, nearest first, by the names that it would use.
-    pub libraries: Vec<(String, usize)>,
+    /// The libraries that it reaches, direct ones first, by the names that it would use.
+    libraries: Vec<(String, usize)>,
 }
 
-impl Linked<'_> {
+impl<'a> Linked<'a> {
+    /// `dependencies` gives, for each crate, the libraries that it can name.
+    pub fn new(outlines: &'a [Outline], dependencies: &[Vec<(String, usize)>], own: usize) -> Self {
+        let direct = dependencies[own].iter().filter(|&&(_, krate)| krate != own);
+        let mut reached: Vec<_> = direct.collect();
+        let mut libraries: Vec<_> = reached.iter().copied().cloned().collect();
+        let mut seen: HashSet<_> = libraries.iter().map(|&(_, krate)| krate).chain([own]).collect();
+        while let Some(&(_, nearer)) = reached.pop() {
+            for library in dependencies[nearer].iter().filter(|&&(_, krate)| seen.insert(krate)) {
+                reached.push(library);
+                // A library further off matters only for the macros that others pass on from it.
+                if !outlines[library.1].named.is_empty() {
+                    libraries.push(library.clone());
+                }
+            }
+        }
+        Linked { outlines, own, libraries }
+    }
+
     pub fn outline(&self) -> &Outline {
         &self.outlines[self.own]
     }

@@ -12,6 +12,8 @@ const OPERATORS: &[&str] = &[
     "&=", "|=", "<<", ">>", "<<=", ">>=", "..", "...", "..=",
 ];
 
+const BYTES_PER_TOKEN: usize = 16;
+
 /// Where a token was written, and which variables it can name.
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
@@ -37,18 +39,23 @@ pub enum Leaf {
 }
 
 impl Token {
-    pub fn read<'c>(cursor: Cursor<'c>, locate: Locate) -> Option<(Token, Cursor<'c>)> {
+    /// An operator is cut short at `end`: a type may end between the halves of a `>>`.
+    pub fn read<'c>(
+        cursor: Cursor<'c>,
+        end: Cursor,
+        locate: Locate,
+    ) -> Option<(Token, Cursor<'c>)> {
         if let Some((inside, delimiter, span, rest)) = cursor.any_group() {
             let tokens = Token::read_all(inside, locate);
             return Some((Token::Group(delimiter, tokens, locate(span.join())), rest));
         }
-        let (leaf, rest) = Leaf::read(cursor)?;
+        let (leaf, rest) = Leaf::read(cursor, end)?;
         Some((Token::Leaf(leaf, locate(cursor.span())), rest))
     }
 
     pub fn read_all(mut cursor: Cursor, locate: Locate) -> Vec<Token> {
         let mut tokens = Vec::new();
-        while let Some((token, rest)) = Token::read(cursor, locate) {
+        while let Some((token, rest)) = Token::read(cursor, Cursor::empty(), locate) {
             tokens.push(token);
             cursor = rest;
         }
@@ -67,8 +74,15 @@ impl Token {
 }
 
 impl Leaf {
+    /// What it takes from the budget. A long string costs as much as several tokens.
+    pub fn cost(&self) -> usize {
+        let (Leaf::Ident(text) | Leaf::Lifetime(text) | Leaf::Literal(text) | Leaf::Punct(text)) =
+            self;
+        1 + text.len() / BYTES_PER_TOKEN
+    }
+
     /// `None` at a group, even an invisible one: a fragment that is passed on stays whole.
-    pub fn read(cursor: Cursor) -> Option<(Leaf, Cursor)> {
+    pub fn read<'c>(cursor: Cursor<'c>, end: Cursor) -> Option<(Leaf, Cursor<'c>)> {
         let (tree, mut rest) = cursor.token_tree()?;
         let mut last = match tree {
             TokenTree::Group(_) => return None,
@@ -81,6 +95,7 @@ impl Leaf {
         }
         let mut operator = last.to_string();
         while last.spacing() == Spacing::Joint
+            && rest != end
             && let Some((TokenTree::Punct(next), after)) = rest.token_tree()
             && OPERATORS.contains(&format!("{operator}{next}").as_str())
         {
@@ -91,11 +106,11 @@ impl Leaf {
     }
 }
 
-/// How many tokens there are at all depths. A group counts for both of its delimiters.
-pub fn count(tokens: &[Token]) -> usize {
+/// At least one for each token at any depth. A group counts for both of its delimiters.
+pub fn cost(tokens: &[Token]) -> usize {
     let size = |token: &Token| match token {
-        Token::Leaf(..) => 1,
-        Token::Group(_, inside, _) => 2 + count(inside),
+        Token::Leaf(leaf, _) => leaf.cost(),
+        Token::Group(_, inside, _) => 2 + cost(inside),
     };
     tokens.iter().map(size).sum()
 }

@@ -24,7 +24,7 @@ impl Transcriber<'_> {
         for part in parts {
             self.budget.spend(1)?;
             match part {
-                Part::Leaf(leaf, origin) => out.push(self.leaf(leaf.clone(), *origin)),
+                Part::Leaf(leaf, origin) => out.push(self.leaf(leaf.clone(), *origin)?),
                 Part::Group(delimiter, inside, origin) => {
                     let inside = self.parts(inside, variables)?;
                     out.push(Token::Group(*delimiter, inside, (self.relocate)(*origin)));
@@ -38,8 +38,9 @@ impl Transcriber<'_> {
         Some(out)
     }
 
-    fn leaf(&mut self, leaf: Leaf, origin: Origin) -> Token {
-        Token::Leaf(leaf, (self.relocate)(origin))
+    fn leaf(&mut self, leaf: Leaf, origin: Origin) -> Option<Token> {
+        self.budget.spend(leaf.cost())?;
+        Some(Token::Leaf(leaf, (self.relocate)(origin)))
     }
 
     fn variable(
@@ -50,7 +51,7 @@ impl Transcriber<'_> {
     ) -> Option<Vec<Token>> {
         let leaves = match variables.get(name) {
             Some(Binding::Fragment(tokens)) => {
-                self.budget.spend(token::count(tokens))?;
+                self.budget.spend(token::cost(tokens))?;
                 return Some(tokens.clone());
             }
             Some(Binding::Rounds(_)) => return None,
@@ -58,7 +59,7 @@ impl Transcriber<'_> {
             // It belongs to a macro that this one defines.
             None => vec![Leaf::Punct("$".to_owned()), Leaf::Ident(name.to_owned())],
         };
-        Some(leaves.into_iter().map(|leaf| self.leaf(leaf, origin)).collect())
+        leaves.into_iter().map(|leaf| self.leaf(leaf, origin)).collect()
     }
 
     fn rounds(&mut self, repetition: &Repetition, variables: &Variables) -> Option<Vec<Token>> {
@@ -74,7 +75,7 @@ impl Transcriber<'_> {
         let (mut current, mut out) = (variables.clone(), Vec::new());
         for round in 0..rounds {
             if let Some((separator, origin)) = repetition.separator.as_ref().filter(|_| round > 0) {
-                out.push(self.leaf(separator.clone(), *origin));
+                out.push(self.leaf(separator.clone(), *origin)?);
             }
             current.extend(columns.iter().map(|(name, column)| (*name, &column[round])));
             out.extend(self.parts(&repetition.parts, &current)?);
