@@ -23,7 +23,7 @@ fn server(definition: &str) -> String {
 fn a_macro_that_never_ends_leaves_its_reads_unchecked() {
     let nested = format!("{}costly!($($all)*){}", "f(".repeat(200), ")".repeat(200));
     let chained = format!("costly!($($all)*){}", ".f()".repeat(2000));
-    let wordy = format!("costly!($($all)*, $($all)*, \"{}\")", "x".repeat(1000));
+    let wordy = format!("costly!($($all)*, \"{}\")", "x".repeat(10_000));
     let templates = [
         "costly!($($all)*)",
         "costly!($($all)*, $($all)*)",
