@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::Error;
 use crate::contracts::Actions;
-use crate::frontends::{Dispatcher, Finder, Name};
+use crate::frontends::{Dispatcher, Finder};
 use crate::lists::{self, Tool};
 use crate::resolve::{FunctionId, Program};
 
@@ -27,57 +27,74 @@ pub struct Found<'p, 'a> {
 }
 
 pub fn find<'p, 'a>(program: &'p Program<'a>, options: &Options) -> Result<Found<'p, 'a>, Error> {
-    let mut tools = match &options.catalog {
-        Some(path) => lists::read_file(path, program.sources)?,
-        None => lists::read_source(program),
+    let mut finder = Finder::new(program, Actions::annotated(program).hints());
+    let tools = match &options.catalog {
+        Some(path) => {
+            let saved = lists::read_file(path, program.sources)?;
+            finder.learn(&saved);
+            saved
+        }
+        None => finder.complete_list(lists::read_source(program)),
     };
-    let mut hints = Actions::annotated(program).hints();
-    hints.names.extend(tools.iter().map(|tool| Name::Text(tool.name.clone())));
-    hints.listed_in.extend(tools.iter().map(|tool| (tool.at.file, Name::Text(tool.name.clone()))));
-    let finder = Finder::new(program, hints);
-    let mut named = options
-        .dispatch
-        .iter()
-        .map(|name| function_named(program, name))
-        .collect::<Result<Vec<_>, _>>()?;
-    if named.is_empty() {
-        named.extend(
-            program
-                .functions()
-                .filter(|&(id, function)| {
-                    function.ir.mark.is_some() && program.package_of(id).is_checked
-                })
-                .map(|(id, _)| vec![id]),
-        );
-    }
-    let mut dispatchers = finder.named(&named.concat())?;
-    if options.dispatch.is_empty() {
-        let is_known = |found: &Dispatcher| {
-            dispatchers.iter().any(|marked| {
-                marked.functions().any(|function| found.functions().any(|other| other == function))
-            })
-        };
-        let discovered: Vec<_> =
-            finder.discover().into_iter().filter(|found| !is_known(found)).collect();
-        dispatchers.extend(discovered);
-    }
+    let dispatchers = dispatchers(&finder, options)?;
     if dispatchers.is_empty() {
-        let root = program.workspace.root.display();
-        let list = tools.first().map_or_else(String::new, |tool| {
-            format!(
-                " for `{}` and the other tools of {}",
-                tool.name,
-                program.sources.file(tool.at.file).name
-            )
-        });
-        return Err(Error::new(format!(
-            "no dispatcher found under {root}{list}; name one with `--dispatch [FILE:]FN`"
-        )));
+        return Err(no_dispatcher(program, &tools));
     }
-    if options.catalog.is_none() {
-        tools = served(program, tools, &dispatchers);
-    }
+    let tools = match options.catalog {
+        Some(_) => tools,
+        None => served(program, without_copies(program, tools, &dispatchers), &dispatchers),
+    };
     Ok(Found { dispatchers, tools, finder })
+}
+
+/// Those that `--dispatch` names, or else the marked ones and all that can be found.
+fn dispatchers<'a>(
+    finder: &Finder<'_, 'a>,
+    options: &Options,
+) -> Result<Vec<Dispatcher<'a>>, Error> {
+    let program = finder.program;
+    if !options.dispatch.is_empty() {
+        let named = options.dispatch.iter().map(|name| function_named(program, name));
+        return finder.named(&named.collect::<Result<Vec<_>, _>>()?.concat());
+    }
+    let marked = program.functions().filter(|(_, function)| function.ir.mark.is_some());
+    let marked: Vec<_> =
+        marked.map(|(id, _)| id).filter(|&id| program.package_of(id).is_checked).collect();
+    let mut dispatchers = finder.named(&marked)?;
+    dispatchers.extend(finder.discover(&dispatchers));
+    Ok(dispatchers)
+}
+
+fn no_dispatcher(program: &Program, tools: &[Tool]) -> Error {
+    let root = program.workspace.root.display();
+    let list = tools.first().map_or_else(String::new, |tool| {
+        let file = program.sources.file(tool.at.file);
+        format!(" for `{}` and the other tools of {}", tool.name, file.name)
+    });
+    Error::new(format!(
+        "no dispatcher found under {root}{list}; name one with `--dispatch [FILE:]FN`"
+    ))
+}
+
+/// A module that a library and a binary both declare has each entry twice. The copy in a crate
+/// without a dispatcher is dropped.
+fn without_copies<'a>(
+    program: &Program,
+    mut tools: Vec<Tool<'a>>,
+    dispatchers: &[Dispatcher],
+) -> Vec<Tool<'a>> {
+    let serving: HashSet<_> =
+        dispatchers.iter().map(|own| program.function(own.function).krate).collect();
+    let is_beside_one = |tool: &Tool| {
+        tool.definition.is_some_and(|(id, _)| serving.contains(&program.function(id).krate))
+    };
+    let originals: HashSet<_> = tools
+        .iter()
+        .filter(|tool| is_beside_one(tool))
+        .map(|tool| (tool.at, tool.name.clone()))
+        .collect();
+    tools.retain(|tool| is_beside_one(tool) || !originals.contains(&(tool.at, tool.name.clone())));
+    tools
 }
 
 /// A program may also describe tools that others serve. A file is part of our list if it describes
@@ -100,23 +117,16 @@ fn served<'a>(
         let mut serving = crates.get(&Some(&tool.name)).into_iter().flatten();
         serving.any(|&krate| own.is_none_or(|own| program.share_a_program(own, krate)))
     };
-    let mut counts: HashMap<_, (usize, usize)> = HashMap::new();
-    for tool in &tools {
-        let is_dispatched = usize::from(is_dispatched(tool));
-        for group in
-            [(tool.at.file, None), (tool.at.file, tool.definition.map(|(function, _)| function))]
-        {
-            let (served, all) = counts.entry(group).or_default();
-            (*served, *all) = (*served + is_dispatched, *all + 1);
-        }
-    }
+    let list_of = |tool: &Tool| (tool.at.file, tool.definition.map(|(function, _)| function));
+    let dispatched = || tools.iter().filter(|tool| is_dispatched(tool));
+    let files: HashSet<_> = dispatched().map(|tool| tool.at.file).collect();
+    let lists: HashSet<_> = dispatched().map(list_of).collect();
+    let mut lengths = HashMap::<_, usize>::new();
+    tools.iter().for_each(|tool| *lengths.entry(list_of(tool)).or_default() += 1);
     // A function with several tools of which none is dispatched is some other list, even there.
     tools.retain(|tool| {
-        counts[&(tool.at.file, None)].0 > 0
-            && !matches!(
-                counts[&(tool.at.file, tool.definition.map(|(function, _)| function))],
-                (0, 2..)
-            )
+        let list = list_of(tool);
+        files.contains(&tool.at.file) && (lists.contains(&list) || lengths[&list] == 1)
     });
     tools
 }

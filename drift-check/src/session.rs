@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::contracts::Wiring;
 use crate::contracts::{Actions, Origin};
-use crate::frontends::Finder;
+use crate::frontends::{Dispatcher, Finder};
 use crate::resolve::Program;
 use crate::source::Sources;
 use crate::workspace::Workspace;
@@ -35,36 +35,17 @@ pub fn check(program: &Program) -> Result<Report, Error> {
     let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
     let package_of = |function| program.crates[program.function(function).krate].package;
-    let dispatchers_in = |packages: &HashSet<usize>| {
-        let marked: Vec<_> = program
-            .functions()
-            .filter(|&(id, function)| {
-                function.ir.mark.is_some() && packages.contains(&package_of(id))
-            })
-            .map(|(id, _)| id)
-            .collect();
-        let mut unmarked = packages.clone();
-        marked.iter().for_each(|&id| _ = unmarked.remove(&package_of(id)));
-        Ok::<_, Error>(
-            finder.named(&marked)?.into_iter().chain(finder.implied(&unmarked)).collect::<Vec<_>>(),
-        )
-    };
     let mut packages: HashSet<_> = (0..program.workspace.packages.len())
         .filter(|&package| program.workspace.packages[package].is_checked)
         .collect();
-    let mut dispatchers = dispatchers_in(&packages)?;
-    let arms = dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes);
-    let called: Vec<_> = arms.flat_map(|route| route.calls.clone()).collect();
-    dispatchers.extend(finder.registries().into_iter().filter(|found| !found.is_run_by(&called)));
+    let mut dispatchers = finder.with_registries(finder.annotated(&packages)?);
     // A dependency whose handlers are dispatched here has to have all of them dispatched somewhere.
-    let handlers =
-        dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes).flat_map(|route| &route.calls);
-    let served: HashSet<_> = handlers
-        .filter(|&&id| !program.function(id).ir.annotations.is_empty())
-        .map(|&id| package_of(id))
+    let served: HashSet<_> = (dispatchers.iter().flat_map(Dispatcher::handlers))
+        .filter(|&id| !program.function(id).ir.annotations.is_empty())
+        .map(package_of)
         .filter(|package| !packages.contains(package))
         .collect();
-    dispatchers.extend(dispatchers_in(&served)?);
+    dispatchers.extend(finder.annotated(&served)?);
     packages.extend(served);
     actions
         .all
@@ -97,7 +78,8 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
 }
 
 pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan, Error> {
-    let found = audit::find(program, options)?;
+    let mut found = audit::find(program, options)?;
+    let left_alone = adopt::leave_alone(program, &mut found.dispatchers, &mut found.tools)?;
     let actions = Actions::annotated(program);
     let mut wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
     // The list's parameters help to tell which object of the request holds the arguments.
@@ -108,5 +90,7 @@ pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan,
         .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))
         .collect();
     wiring.reads = listed.reads;
-    Ok(adopt::plan(&wiring, &found.tools, entries))
+    let mut plan = adopt::plan(&wiring, &found.tools, entries);
+    plan.notes.extend(left_alone);
+    Ok(plan)
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod edits;
+mod left_alone;
 mod literal;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -9,9 +10,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use self::attributes::Needs;
 pub use self::attributes::param_from_read;
 pub use self::edits::Edits;
+pub use self::left_alone::leave_alone;
 use crate::contracts::Reads;
 use crate::contracts::{Link, Wiring};
-use crate::frontends::{Dispatcher, Name, RUNNERS, Route};
+use crate::frontends::{Dispatcher, Name, Route};
 use crate::ir::{Expr, Kind};
 use crate::lists::{self, Tool};
 use crate::resolve::{FunctionId, Program};
@@ -260,9 +262,14 @@ impl<'p, 'a> Planner<'p, 'a> {
                 .collect(),
         };
         candidates.dedup();
-        // A value in a table has a constructor and other methods too.
-        if route.is_entry && candidates.len() > 1 {
-            candidates.retain(|&id| RUNNERS.contains(&self.program.function(id).ir.name.as_str()));
+        // Of the methods that may get the arguments, the first is the one that runs the tool.
+        if route.is_entry
+            && candidates.iter().all(|&id| {
+                self.program.function(id).implements.is_some()
+                    || self.program.function(id).ir.has_receiver
+            })
+        {
+            candidates.truncate(1);
         }
         let [handler] = candidates[..] else { return None };
         let there = self.program.function(handler);

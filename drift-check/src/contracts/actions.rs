@@ -235,6 +235,8 @@ impl<'a> Actions<'a> {
         let mut hints = Hints::default();
         for action in self.dispatched() {
             hints.names.extend(action.names().cloned());
+            let params = action.declared.params.iter().map(|param| param.name.clone());
+            hints.params.entry(action.name.clone()).or_default().extend(params);
             if let Holder::Handler(function) = action.holder {
                 hints.handlers.entry(function).or_default().extend(action.names().cloned());
             }

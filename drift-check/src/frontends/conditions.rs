@@ -51,14 +51,14 @@ impl<'a> Reader<'_, 'a> {
             expr.path().is_some_and(|path| path.last().contains(char::is_lowercase));
         let name =
             if is_variable_or_variant { None } else { Name::of(self.program, expr, self.function) };
-        Some(Label { name: name?, at: expr.at, qualifiers: Vec::new() })
+        Some(Label::new(name?, expr.at))
     }
 
     pub fn test(self, condition: &'a Expr) -> Option<Test> {
         let exact = |key, labels| Some(Test { key: self.key(key)?, labels, is_guarded: false });
         let prefix = |key, prefix: &'a Expr| {
             let name = Name::Prefix(self.program.text(prefix, self.function)?);
-            exact(key, vec![Label { name, at: prefix.at, qualifiers: Vec::new() }])
+            exact(key, vec![Label::new(name, prefix.at)])
         };
         let equal = |a, b| {
             self.label(b)
@@ -95,8 +95,7 @@ impl<'a> Reader<'_, 'a> {
                 (_, Kind::Call { callee, .. })
                     if callee.path().is_some_and(|path| !path.arguments.is_empty()) =>
                 {
-                    let label =
-                        Label { name: Name::Unreadable, at: value.at, qualifiers: Vec::new() };
+                    let label = Label::new(Name::Unreadable, value.at);
                     Some(Test { key: (Key::OTHER, None), labels: vec![label], is_guarded: true })
                 }
                 _ => exact(value, Some(self.values(pattern)).filter(|labels| !labels.is_empty())?),
@@ -105,11 +104,7 @@ impl<'a> Reader<'_, 'a> {
                 ("eq" | "eq_ignore_ascii_case", [left, right]) => equal(left, right),
                 ("starts_with", [key, start]) => prefix(key, start),
                 ("contains", [list, key]) => {
-                    let label = |name| Label {
-                        name: Name::Text(name),
-                        at: list.at,
-                        qualifiers: Vec::new(),
-                    };
+                    let label = |name| Label::new(Name::Text(name), list.at);
                     exact(
                         key,
                         self.program.texts(list, self.function)?.into_iter().map(label).collect(),

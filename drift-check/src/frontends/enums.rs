@@ -1,61 +1,61 @@
-//! Dispatch on an enum: the names come from a derive, a method, or another match that parses them.
+//! The frontend for a match on an enum. The variants get their names from a derive, from a method,
+//! or from a parser: another match, which turns names into variants.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::conditions::Reader;
-use super::survey::{Form, Site};
-use super::{Branch, Finder, Label, Name};
+use super::site::{Form, Naming, Site, SiteId};
+use super::{Branch, Finder, Label, Memo, Name, Route, is_stub};
+use crate::guess;
 use crate::ir::{Expr, Kind, Pat};
 use crate::resolve::{FunctionId, TypeId};
 
-/// For each enum, the sites that build it from a name, and those that match on it.
+type Variant = (TypeId, usize);
+
 #[derive(Default)]
-pub struct Index<'a> {
-    parsers: HashMap<TypeId, Vec<Rc<Site<'a>>>>,
-    executors: HashMap<TypeId, Vec<Rc<Site<'a>>>>,
+pub struct Memos<'a> {
+    naming: Memo<TypeId, Rc<Source<'a>>>,
+    parsed: Memo<SiteId, Option<TypeId>>,
+    is_given_arguments: Memo<TypeId, bool>,
 }
 
-/// A name of a variant, and where it comes from.
-pub struct Naming<'a> {
-    pub label: Label,
-    pub parser: Option<Branch<'a>>,
-    pub derived: Option<(TypeId, usize)>,
+/// Where the names of an enum's variants come from.
+enum Source<'a> {
+    /// With the indices of the branches that build each variant.
+    Parser(Rc<Site<'a>>, HashMap<usize, Vec<usize>>),
+    /// The names of each variant, by a derive or a method.
+    Spelled(HashMap<usize, Vec<String>>),
 }
 
 /// Notes the variants that each branch matches, and returns their enum if it is one of ours.
 pub fn read_variants<'a>(reader: Reader<'_, 'a>, branches: &mut [Branch<'a>]) -> Option<TypeId> {
-    fn variants<'a>(reader: Reader<'_, 'a>, pattern: &'a Pat) -> Vec<(TypeId, usize)> {
-        let path = match pattern {
-            Pat::Or(cases) => {
-                return cases.iter().flat_map(|case| variants(reader, case)).collect();
-            }
-            Pat::Bind(_, Some(inner)) => return variants(reader, inner),
-            Pat::Fields { path: Some(path), fields }
-                if matches!(path.last(), "Some" | "Ok") && fields.len() == 1 =>
-            {
-                return variants(reader, &fields[0].1);
-            }
-            Pat::Fields { path, .. } => path.as_ref(),
-            Pat::Value(value) => value.path(),
-            _ => None,
-        };
-        path.and_then(|path| {
-            reader.program.variant_at(path, reader.program.place(reader.function, path.at))
-        })
-        .into_iter()
-        .collect()
-    }
     for branch in branches.iter_mut() {
-        branch.variants = branch.arm.map(|arm| variants(reader, &arm.pattern)).unwrap_or_default();
-    }
-    // `Call::List { page: None }` leaves some of its variant to a later arm.
-    for branch in
-        branches.iter_mut().filter(|branch| !branch.variants.is_empty() && branch.labels.is_empty())
-    {
-        branch.is_guarded |= branch.arm.is_some_and(|arm| tests_a_payload(&arm.pattern));
+        let Some(arm) = branch.arm else { continue };
+        branch.variants = variants(reader, &arm.pattern);
+        // `Call::List { page: None }` leaves some of its variant to a later arm.
+        if !branch.variants.is_empty() && branch.labels.is_empty() {
+            branch.is_guarded |= tests_a_payload(&arm.pattern);
+        }
     }
     branches.iter().find_map(|branch| branch.variants.first()).map(|&(ty, _)| ty)
+}
+
+fn variants<'a>(reader: Reader<'_, 'a>, pattern: &'a Pat) -> Vec<Variant> {
+    let path = match pattern {
+        Pat::Or(cases) => return cases.iter().flat_map(|case| variants(reader, case)).collect(),
+        Pat::Bind(_, Some(inner)) => return variants(reader, inner),
+        Pat::Fields { path: Some(path), fields }
+            if matches!(path.last(), "Some" | "Ok") && fields.len() == 1 =>
+        {
+            return variants(reader, &fields[0].1);
+        }
+        Pat::Fields { path, .. } => path.as_ref(),
+        Pat::Value(value) => value.path(),
+        _ => None,
+    };
+    let Reader { program, function } = reader;
+    Vec::from_iter(path.and_then(|path| program.variant_at(path, program.place(function, path.at))))
 }
 
 fn tests_a_payload(pattern: &Pat) -> bool {
@@ -72,107 +72,174 @@ fn tests_a_payload(pattern: &Pat) -> bool {
 
 impl<'a> Finder<'_, 'a> {
     /// The names that reach a branch of a match on an enum.
-    pub(super) fn namings(&self, ty: TypeId, branch: &Branch<'a>) -> Vec<Naming<'a>> {
-        let Some(parser) = self.parser(ty) else {
-            let derive = |&(ty, index): &(TypeId, usize)| {
-                let label = move |name| Label {
-                    name: Name::Text(name),
-                    at: branch.at,
-                    qualifiers: Vec::new(),
-                };
-                let mut names = crate::shape::Shapes::new(self.program).selecting_names(ty, index);
-                names.extend(names.is_empty().then(|| self.own_name(ty, index)).flatten());
-                names.into_iter().map(move |name| Naming {
-                    label: label(name),
-                    parser: None,
-                    derived: Some((ty, index)),
-                })
-            };
-            return branch.variants.iter().flat_map(derive).collect();
-        };
-        let leads_here = |arm: &&Branch<'a>| {
-            self.built_variant(arm).is_some_and(|variant| branch.variants.contains(&variant))
-        };
-        let naming = |arm: &Branch<'a>, label: &Label| Naming {
-            label: label.clone(),
-            parser: Some(arm.clone()),
-            derived: None,
-        };
-        parser
-            .branches
-            .iter()
-            .filter(leads_here)
-            .flat_map(|arm| arm.labels.iter().map(|label| naming(arm, label)))
-            .collect()
+    pub(super) fn variant_namings(&self, ty: TypeId, branch: &Branch<'a>) -> Vec<Naming<'a>> {
+        let (source, mut namings) = (self.source(ty), Vec::new());
+        for &variant in branch.variants.iter().filter(|variant| variant.0 == ty) {
+            match &*source {
+                Source::Parser(parser, builders) => {
+                    for &index in builders.get(&variant.1).into_iter().flatten() {
+                        let arm = &parser.branches[index];
+                        let names = self.names(parser, arm).into_iter();
+                        namings
+                            .extend(names.map(|name| Naming { parser: Some(arm.clone()), ..name }));
+                    }
+                }
+                Source::Spelled(names) => {
+                    for name in names.get(&variant.1).into_iter().flatten() {
+                        let label = Label::new(Name::Text(name.clone()), branch.at);
+                        namings.push(Naming { label, parser: None, derived: Some(variant) });
+                    }
+                }
+            }
+        }
+        namings
     }
 
-    /// What a method of a plain enum calls a variant, for `ALL.iter().find(|tool| tool.name() == name)`.
-    fn own_name(&self, ty: TypeId, index: usize) -> Option<String> {
-        let program = self.program;
-        if program.ty(ty).variants().iter().any(|variant| !variant.fields.is_empty()) {
-            return None;
-        }
-        let text = |branch: &Branch<'a>| program.text(branch.body.tail(), branch.function);
-        let is_known = |branch: &Branch<'a>| {
-            text(branch).is_some_and(|name| self.hints.names.contains(&Name::Text(name)))
-        };
-        let mut methods =
-            ["name", "tool_name", "as_str"].iter().flat_map(|name| program.members(ty, name));
-        methods.find_map(|method| {
-            let survey = self.survey(method);
-            let branches = &survey.sites.first()?.branches;
-            let own = branches.iter().find(|branch| branch.variants.contains(&(ty, index)))?;
-            text(own).filter(|_| {
-                branches.iter().filter(|branch| is_known(branch)).count() * 2 > branches.len()
-            })
+    /// The names that the parser serves itself, or whose variants are left to a working catch-all.
+    pub(super) fn routes_left_to_parser(&self, ty: TypeId, executor: &Site<'a>) -> Vec<Route<'a>> {
+        let Some(parser) = self.parser(ty) else { return Vec::new() };
+        let matched: HashSet<_> = executor.branches.iter().flat_map(|arm| &arm.variants).collect();
+        let takes_the_rest =
+            executor.catch_alls().any(|arm| !self.refuses(arm) && !is_stub(arm.body));
+        let mut routes = self.routes(&parser);
+        routes.retain(|route| match self.built_variant(&route.branch) {
+            Some(variant) => takes_the_rest && !matched.contains(&variant),
+            None => !self.refuses(&route.branch),
+        });
+        routes
+    }
+
+    pub(super) fn parser(&self, ty: TypeId) -> Option<Rc<Site<'a>>> {
+        if let Source::Parser(site, _) = &*self.source(ty) { Some(Rc::clone(site)) } else { None }
+    }
+
+    /// Whether the enum's parser fills its variants from arguments.
+    pub(super) fn parser_uses_arguments(&self, ty: TypeId) -> bool {
+        self.enums.is_given_arguments.get_or(ty, || {
+            let Some(parser) = self.parser(ty) else { return false };
+            parser
+                .branches
+                .iter()
+                .any(|arm| arm.variants.is_empty() && self.uses_arguments(&parser, arm))
         })
     }
 
-    /// The site that gives the most names to the enum's variants.
-    pub(super) fn parser(&self, ty: TypeId) -> Option<&Rc<Site<'a>>> {
-        let named = |site: &&Rc<Site<'a>>| {
-            site.branches.iter().map(|branch| branch.labels.len()).sum::<usize>()
-        };
-        self.index().parsers.get(&ty)?.iter().rev().max_by_key(named)
-    }
-
-    /// The match that acts on what `parser` builds.
+    /// The match that acts on what `parser` builds, if that is where the work is done.
     pub(super) fn executor(&self, parser: &Site<'a>) -> Option<Rc<Site<'a>>> {
-        // The index takes a survey of the whole program, which most dispatchers do not need.
         let ty = self.parsed_enum(parser)?;
-        let executors = self.index().executors.get(&ty)?;
-        executors
-            .iter()
-            .rev()
-            .map(|site| (self.score(site), site))
-            .filter(|&(score, _)| score > 0)
-            .max_by_key(|&(score, _)| score)
-            .map(|(_, site)| Rc::clone(site))
+        let matches = self.sites_about(ty).into_iter().filter(|site| site.form == Form::Enum(ty));
+        let best =
+            matches.rev().max_by_key(|site| (self.fit(site).score, self.handler_count(site)))?;
+        let score = self.fit(&best).score;
+        let is_the_work = score > self.fit(parser).score
+            || score > 0 && !self.calls_a_handler(parser) && !self.builds_replies(parser);
+        is_the_work.then_some(best)
     }
 
-    /// The enum that most of the site's names turn into, if they turn into different variants of one.
+    fn handler_count(&self, site: &Site<'a>) -> usize {
+        let calls: Vec<_> = site.branches.iter().map(|branch| self.calls(site, branch)).collect();
+        calls.iter().flat_map(|calls| calls.iter()).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether the arms do the work themselves, so that the variants that they build are replies.
+    fn builds_replies(&self, site: &Site<'a>) -> bool {
+        let built: Vec<_> =
+            site.named_branches().filter_map(|arm| self.built_variant(arm)).collect();
+        let awaits = |branch: &&Branch<'a>| {
+            self.calls(site, branch).iter().any(|&id| self.program.function(id).ir.is_async)
+        };
+        let variants = built.iter().collect::<HashSet<_>>().len();
+        guess::sites::builds_replies(
+            built.len(),
+            variants,
+            site.named_branches().filter(awaits).count(),
+        )
+    }
+
+    fn source(&self, ty: TypeId) -> Rc<Source<'a>> {
+        self.enums.naming.get_or(ty, || {
+            let sites = self.sites_about(ty);
+            let labels =
+                |site: &&Rc<Site>| site.branches.iter().flat_map(|arm| &arm.labels).count();
+            let parsers = sites.iter().filter(|site| self.parsed_enum(site) == Some(ty));
+            let Some(parser) = parsers.rev().max_by_key(labels) else {
+                return Rc::new(Source::Spelled(self.spelled_names(ty, &sites)));
+            };
+            let mut builders = HashMap::<_, Vec<_>>::new();
+            for (index, branch) in parser.branches.iter().enumerate() {
+                if let Some((_, variant)) = self.built_variant(branch).filter(|own| own.0 == ty) {
+                    builders.entry(variant).or_default().push(index);
+                }
+            }
+            Rc::new(Source::Parser(Rc::clone(parser), builders))
+        })
+    }
+
+    /// The sites of the functions that may build or match a variant of the enum.
+    fn sites_about(&self, ty: TypeId) -> Vec<Rc<Site<'a>>> {
+        let names = self.program.ty(ty).variants().iter().map(|variant| variant.name.as_str());
+        let functions = self.program.mentioners(names).into_iter();
+        functions.flat_map(|function| self.survey(function).sites.clone()).collect()
+    }
+
+    fn spelled_names(&self, ty: TypeId, sites: &[Rc<Site<'a>>]) -> HashMap<usize, Vec<String>> {
+        let variants = self.program.ty(ty).variants();
+        let derived =
+            (0..variants.len()).map(|index| (index, self.shapes.selecting_names(ty, index)));
+        let derived: HashMap<_, _> = derived.filter(|(_, names)| !names.is_empty()).collect();
+        if !derived.is_empty() || variants.iter().any(|variant| !variant.fields.is_empty()) {
+            return derived;
+        }
+        // `ALL.iter().find(|tool| tool.name() == name)`
+        let in_methods = sites.iter().filter(|site| {
+            site.form == Form::Enum(ty) && self.program.function(site.function).owner == Some(ty)
+        });
+        let described = |names: &HashMap<usize, Vec<String>>| {
+            let names = names.values().flatten().map(|name| Name::Text(name.clone()));
+            names.filter(|name| self.hints.names.contains(name)).count()
+        };
+        let best = in_methods.map(|site| self.texts_of_variants(site)).max_by_key(described);
+        best.filter(|names| guess::is_most(described(names), variants.len())).unwrap_or_default()
+    }
+
+    fn texts_of_variants(&self, site: &Site<'a>) -> HashMap<usize, Vec<String>> {
+        let mut texts = HashMap::new();
+        for branch in &site.branches {
+            if let Some(text) = self.program.text(branch.body.tail(), branch.function) {
+                texts.extend(branch.variants.iter().map(|&(_, index)| (index, vec![text.clone()])));
+            }
+        }
+        texts
+    }
+
+    /// The enum that the site's names turn into, if it is a parser.
     fn parsed_enum(&self, site: &Site<'a>) -> Option<TypeId> {
-        let named: Vec<_> =
-            site.branches.iter().filter(|branch| !branch.labels.is_empty()).collect();
-        let mut built: Vec<_> =
-            named.iter().filter_map(|branch| self.built_variant(branch)).collect();
-        let &(ty, _) = built.first()?;
-        built.retain(|&(other, _)| other == ty);
-        let is_most = built.len() * 2 > named.len();
-        built.sort_unstable();
-        built.dedup();
-        // Inline arms that give `Reply::Text(..)` and `Reply::Json(..)` parse nothing.
-        let is_its_own = self.program.function(site.branches[0].function).owner == Some(ty);
-        (is_most && (is_its_own || built.len() > 1 && built.len() * 3 > named.len())).then_some(ty)
+        if !matches!(site.form, Form::Match | Form::If) {
+            return None;
+        }
+        self.enums.parsed.get_or(site.id(), || {
+            let named: Vec<_> = site.branches.iter().filter(|arm| !arm.labels.is_empty()).collect();
+            let mut built: Vec<_> =
+                named.iter().filter_map(|arm| self.built_variant(arm)).collect();
+            let &(ty, _) = built.first()?;
+            built.retain(|&(other, _)| other == ty);
+            let parser = guess::sites::Parser {
+                arms: named.len(),
+                building: built.len(),
+                variants: built.iter().collect::<HashSet<_>>().len(),
+                is_a_method_of_the_enum: self.program.function(site.function).owner == Some(ty),
+            };
+            parser.is_likely().then_some(ty)
+        })
     }
 
-    pub(super) fn built_variant(&self, branch: &Branch<'a>) -> Option<(TypeId, usize)> {
+    pub(super) fn built_variant(&self, branch: &Branch<'a>) -> Option<Variant> {
         self.variant_in(branch.body, branch.function)
     }
 
     /// The variant that `value` is, or else the only one among the arguments of the call that wraps it.
-    fn variant_in(&self, value: &'a Expr, function: FunctionId) -> Option<(TypeId, usize)> {
-        let value = value.tail();
+    fn variant_in(&self, value: &'a Expr, function: FunctionId) -> Option<Variant> {
+        let (program, value) = (self.program, value.tail());
         let path = match &value.kind {
             Kind::Return(Some(inner)) | Kind::Try(inner) => {
                 return self.variant_in(inner, function);
@@ -181,35 +248,16 @@ impl<'a> Finder<'_, 'a> {
             Kind::Path(path) | Kind::Struct { path, .. } => Some(&**path),
             _ => None,
         };
-        path.and_then(|path| self.program.variant_at(path, self.program.place(function, path.at)))
-            .or_else(|| {
-                let (name, arguments) = value.call()?;
-                // A call that is given more than constants is a handler, and its variant a mode.
-                let wraps = matches!(name, "Ok" | "Some" | "into" | "map")
-                    || !value.any(|part| matches!(part.kind, Kind::Local(_)));
-                let mut variants = arguments
-                    .iter()
-                    .filter(|_| wraps)
-                    .filter_map(|argument| self.variant_in(argument, function));
-                variants.next().filter(|_| variants.next().is_none())
-            })
-    }
-
-    fn index(&self) -> &Index<'a> {
-        self.enum_sites.get_or_init(|| {
-            let mut index = Index::default();
-            for (function, _) in self.program.functions() {
-                for site in &self.survey(function).sites {
-                    let (table, ty) = match site.form {
-                        Form::Enum(ty) => (&mut index.executors, Some(ty)),
-                        Form::Match | Form::If => (&mut index.parsers, self.parsed_enum(site)),
-                        Form::Table => continue,
-                    };
-                    ty.into_iter()
-                        .for_each(|ty| table.entry(ty).or_default().push(Rc::clone(site)));
-                }
-            }
-            index
-        })
+        let own = path.and_then(|path| program.variant_at(path, program.place(function, path.at)));
+        if own.is_some() {
+            return own;
+        }
+        let (name, arguments) = value.call()?;
+        // A call that is given more than constants is a handler, and its variant a mode.
+        let wraps = matches!(name, "Ok" | "Some" | "into" | "map")
+            || !value.any(|part| matches!(part.kind, Kind::Local(_)));
+        let wrapped = arguments.iter().filter(|_| wraps);
+        let mut variants = wrapped.filter_map(|argument| self.variant_in(argument, function));
+        variants.next().filter(|_| variants.next().is_none())
     }
 }

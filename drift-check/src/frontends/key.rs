@@ -35,14 +35,14 @@ const KEEP_TEXT: &[&str] = &[
 ];
 const DEEPEST: usize = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     pub root: Root,
     /// Fields, accessors and map keys, from the root on.
     pub steps: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
     Input(usize),
     Local(LocalId),
@@ -50,7 +50,7 @@ pub enum Root {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Case {
     Lower,
     Upper,
@@ -87,6 +87,11 @@ impl Key {
 
     pub fn starts_with(&self, other: &Key) -> bool {
         self.root == other.root && self.steps.starts_with(&other.steps)
+    }
+
+    /// Whether one of the two is a part of the other.
+    pub(super) fn overlaps(&self, other: &Key) -> bool {
+        self.starts_with(other) || other.starts_with(self)
     }
 }
 

@@ -1,203 +1,142 @@
-//! Which names a function dispatches, and where each one leads.
+//! Which names a program dispatches, and where each one leads.
+//!
+//! There is a frontend for each way to write tools, and all give the same [`Route`]s.
+//!
+//! | Frontend | Reads |
+//! |---|---|
+//! | `matches` | `match` and `if` chains on a name |
+//! | `enums` | a match on an enum whose variants have names |
+//! | `tagged` | a tagged enum that is itself the list |
+//! | `tables` | names and handlers that are put in a table |
+//! | `traits` | types that implement one trait |
+//! | `attributes` | tools that the macros of rmcp and similar crates make |
+//!
+//! Matches, enums and tables are [`Site`](site::Site)s, of which most dispatch nothing. `choose`
+//! decides which do, and `assemble` puts a dispatcher together around each. Traits and attributes
+//! give whole dispatchers, and the entries of their lists too.
+//!
+//! Invariant: the name of a function, variable or type may propose a dispatcher or break a tie.
+//! What rests on that alone is marked with a [`Guess`](crate::guess::Guess).
 
-mod body;
-mod candidate;
+mod arguments;
+mod assemble;
+mod attributes;
+mod choose;
 mod conditions;
-mod discover;
+mod dispatcher;
 mod enums;
-mod evidence;
-mod find;
-mod gather;
+mod impls;
 mod key;
-mod looks;
-mod reach;
-mod registries;
-mod routes;
-mod survey;
+mod matches;
+mod memo;
+mod outcome;
+mod protocol;
+mod site;
 mod tables;
+mod tagged;
+mod traits;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 use std::rc::Rc;
 
-pub use self::body::{declines, diverges, fails, is_none, is_stub, rejects, works};
+use self::dispatcher::BranchId;
+pub use self::dispatcher::{Branch, Dispatcher, Intake, Label, Name, Route, Unreachable};
 pub use self::key::{Case, Key, Root};
-pub use self::registries::RUNNERS;
-use self::survey::Survey;
-pub use self::tables::stored_values;
-use crate::cfg::Cfg;
-use crate::guess::Guess;
-use crate::ir::{Arm, Expr};
+use self::memo::Memo;
+pub use self::outcome::{declines, diverges, fails, is_none, is_stub, rejects, works};
+use self::site::{SiteId, Survey};
+use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program, TypeId};
-use crate::source::{FileId, Span};
-
-/// What selects an arm.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Name {
-    Text(String),
-    /// A constant of a crate that was not read, by its path.
-    Foreign(String),
-    Prefix(String),
-    Unreadable,
-}
-
-impl Name {
-    /// `None` for a constant that is not text, such as a number or a variant.
-    pub fn of<'a>(program: &Program<'a>, expr: &'a Expr, within: FunctionId) -> Option<Name> {
-        program
-            .text(expr, within)
-            .map(Name::Text)
-            .or_else(|| program.foreign_constant(expr, within).map(Name::Foreign))
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        if let Name::Text(text) = self { Some(text) } else { None }
-    }
-
-    pub fn is_exact(&self) -> bool {
-        matches!(self, Name::Text(_) | Name::Foreign(_))
-    }
-
-    /// Whether an arm for `self` takes a call for `other`.
-    pub fn covers(&self, other: &Name) -> bool {
-        match (self, other) {
-            (Name::Prefix(prefix), Name::Text(text) | Name::Prefix(text)) => {
-                text.starts_with(prefix)
-            }
-            _ => self.is_exact() && self == other,
-        }
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Name::Text(name) | Name::Foreign(name) => formatter.write_str(name),
-            Name::Prefix(prefix) => write!(formatter, "{prefix}*"),
-            Name::Unreadable => formatter.write_str("?"),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Label {
-    pub name: Name,
-    pub at: Span,
-    /// What else the patterns on the way demand, such as a message type.
-    pub qualifiers: Vec<String>,
-}
-
-/// A `match` arm, the body of an `if`, or an entry of a table.
-#[derive(Clone)]
-pub struct Branch<'a> {
-    pub function: FunctionId,
-    pub at: Span,
-    pub body: &'a Expr,
-    pub arm: Option<&'a Arm>,
-    /// None for a catch-all.
-    pub labels: Vec<Label>,
-    /// The variants that its pattern names, in a match on an enum.
-    pub variants: Vec<(TypeId, usize)>,
-    pub cfg: Cfg,
-    /// Whether it needs more than the name to be taken.
-    pub is_guarded: bool,
-}
-
-/// One name, and the branch that serves it.
-pub struct Route<'a> {
-    pub label: Label,
-    pub branch: Branch<'a>,
-    /// The arm that turns the name into the variant that `branch` matches.
-    pub parser: Option<Branch<'a>>,
-    /// The variant whose derive gives the name.
-    pub derived: Option<(TypeId, usize)>,
-    /// The functions that the branch calls directly.
-    pub calls: Vec<FunctionId>,
-    /// Whether `branch.body` is a handler stored in a table, rather than code that runs.
-    pub is_entry: bool,
-    pub cfg: Cfg,
-    pub unreachable: Option<Unreachable>,
-    /// How the first of `calls` gets the arguments.
-    pub intake: Intake,
-    /// Set if only a heuristic made its branch a part of the dispatch.
-    pub guess: Option<Guess>,
-}
-
-/// How a handler gets the arguments of a call. Inputs count from 0, and `self` is one of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Intake {
-    /// The frontend does not know, so the interpreter works it out.
-    #[default]
-    Inferred,
-    /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
-    Decoded { input: usize },
-    /// Each of these inputs is deserialized from one key.
-    Spread(Vec<(usize, String)>),
-}
-
-pub enum Unreachable {
-    TakenBy(Span),
-    Folded(Case),
-}
-
-pub struct Dispatcher<'a> {
-    pub function: FunctionId,
-    /// What is matched on, in terms of `function`.
-    pub key: Key,
-    pub routes: Vec<Route<'a>>,
-    /// Every branch that depends on the key, whether it dispatches or not.
-    pub branches: Vec<Branch<'a>>,
-    /// Where the names that no arm takes are handed on, to code that may serve them.
-    pub fallback: Option<Span>,
-    /// The other functions that hold some of the routes.
-    pub parts: Vec<FunctionId>,
-    /// Whether the routes are the implementations of a trait, so that no function can be marked.
-    pub is_registry: bool,
-    /// Sentences that say why it was chosen, and what pairs it with its list.
-    pub reasons: Vec<String>,
-    /// Set if only heuristics support it. Then no finding about it is proven.
-    pub guess: Option<Guess>,
-}
-
-impl Dispatcher<'_> {
-    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
-        [self.function].into_iter().chain(self.parts.iter().copied())
-    }
-}
-
-impl<'a> Route<'a> {
-    pub fn arms(&self) -> impl Iterator<Item = &'a Arm> {
-        self.branch.arm.into_iter().chain(self.parser.as_ref().and_then(|parser| parser.arm))
-    }
-}
+use crate::shape::Shapes;
 
 /// What is known of the actions beforehand. It tells a dispatch from a decoy.
 #[derive(Default)]
 pub struct Hints {
     pub names: HashSet<Name>,
-    /// The names of a hand-written list, each with its file.
-    pub listed_in: HashSet<(FileId, Name)>,
+    /// The names of a hand-written list, each with the functions that write an entry for it.
+    entries: HashMap<Name, Vec<FunctionId>>,
     /// The names of the actions on each annotated function.
     pub handlers: HashMap<FunctionId, Vec<Name>>,
+    /// The parameters that are described for each name.
+    pub params: HashMap<Name, HashSet<String>>,
+    /// The functions that write the entries of a hand-written list.
+    definers: HashSet<FunctionId>,
 }
 
+/// Answers questions about a program's dispatch. It reads a function only once it is asked about it.
 pub struct Finder<'p, 'a> {
     pub program: &'p Program<'a>,
     hints: Hints,
-    surveys: RefCell<HashMap<FunctionId, Rc<Survey<'a>>>>,
-    enum_sites: OnceCell<enums::Index<'a>>,
+    shapes: Shapes<'p, 'a>,
+    surveys: Memo<FunctionId, Rc<Survey<'a>>>,
+    calls: Memo<BranchId, Rc<[FunctionId]>>,
+    fits: Memo<SiteId, site::Fit>,
+    footprints: Memo<FunctionId, Rc<arguments::Footprint>>,
+    enums: enums::Memos<'a>,
+    impls: OnceCell<impls::Impls<'a>>,
+    stored_methods: Memo<TypeId, Vec<FunctionId>>,
 }
 
 impl<'p, 'a> Finder<'p, 'a> {
     pub fn new(program: &'p Program<'a>, hints: Hints) -> Finder<'p, 'a> {
-        Finder { program, hints, surveys: RefCell::default(), enum_sites: OnceCell::new() }
+        Finder {
+            program,
+            hints,
+            shapes: Shapes::new(program),
+            surveys: Memo::default(),
+            calls: Memo::default(),
+            fits: Memo::default(),
+            footprints: Memo::default(),
+            enums: enums::Memos::default(),
+            impls: OnceCell::new(),
+            stored_methods: Memo::default(),
+        }
+    }
+
+    /// Adds to the entries that are written out in the source those that only a frontend can see.
+    pub fn complete_list(&mut self, mut tools: Vec<Tool<'a>>) -> Vec<Tool<'a>> {
+        self.learn(&tools);
+        // Each goes by what is known from those before it.
+        for find in [Finder::self_described_tools, Finder::tagged_enum_tools, Finder::struct_tools]
+        {
+            let found = find(self);
+            self.learn(&found);
+            tools.extend(found);
+        }
+        // The macro that makes these dispatches them too, so their names point to no match.
+        tools.extend(self.function_tools());
+        tools
+    }
+
+    /// Adds the entries of a list to what is known of the actions.
+    pub fn learn(&mut self, tools: &[Tool]) {
+        for tool in tools {
+            let (hints, name) = (&mut self.hints, Name::Text(tool.name.clone()));
+            hints.params.entry(name.clone()).or_default().extend(tool.parameters().cloned());
+            let definer = tool.definition.map(|(function, _)| function);
+            hints.definers.extend(definer);
+            hints.entries.entry(name.clone()).or_default().extend(definer);
+            hints.names.insert(name);
+        }
+        // These answers depend on which names are described.
+        (self.fits, self.enums) = Default::default();
     }
 
     fn survey(&self, function: FunctionId) -> Rc<Survey<'a>> {
-        let mut surveys = self.surveys.borrow_mut();
-        Rc::clone(
-            surveys.entry(function).or_insert_with(|| Rc::new(Survey::of(self.program, function))),
-        )
+        self.surveys.get_or(function, || Rc::new(matches::survey(self, function)))
+    }
+
+    fn checked_functions(&self) -> impl Iterator<Item = FunctionId> {
+        let all = self.program.functions().map(|(id, _)| id);
+        all.filter(|&id| self.program.package_of(id).is_checked)
+    }
+
+    fn package(&self, function: FunctionId) -> usize {
+        self.program.crates[self.program.function(function).krate].package
+    }
+
+    fn name_of(&self, function: FunctionId) -> &'a str {
+        &self.program.function(function).ir.name
     }
 }

@@ -1,79 +1,256 @@
-//! Tables that are filled with literal names.
+//! The frontend for tables that are filled with literal names: `table.insert("a", f)`, `("a", f)`,
+//! `"a" => f`, `Entry { name: "a", handler: f }`.
+
+use std::collections::HashMap;
 
 use super::conditions::Reader;
-use super::evidence::has_word;
-use super::registries::RUNNERS;
-use super::{Label, Name};
+use super::site::Context;
+use super::{Branch, Finder, Label, Name, Route};
+use crate::guess::{self, Guess};
 use crate::ir::{Expr, Kind};
-use crate::resolve::{FunctionId, Program, TypeId};
+use crate::resolve::FunctionId;
 
-/// The names and handlers that `expr` puts in a table: `table.insert("a", f)`, `("a", f)`, `"a" => f`,
-/// `Tool { name: "a", handler: f }`.
-pub fn entries<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> Vec<(Label, &'a Expr)> {
-    let entry = |name: &'a Expr, handler: &'a Expr| {
-        is_handler(reader, handler).then(|| Some((reader.label(name)?, handler))).flatten()
-    };
-    let first_and_last = |parts: &'a [Expr]| match parts {
-        [name, .., handler] => entry(name, handler).into_iter().collect(),
-        _ => Vec::new(),
-    };
-    match &expr.kind {
-        Kind::Method { name, arguments, .. } if registers(name) => first_and_last(&arguments[1..]),
-        Kind::Tuple(parts) => first_and_last(parts),
-        Kind::Struct { fields, .. } => {
-            let name = fields.iter().find(|(field, _)| field == "name");
-            let handler = fields.iter().find(|(field, _)| {
-                has_word(field, RUNNERS) || has_word(field, &["handler", "func", "exec"])
-            });
-            name.zip(handler)
-                .and_then(|((_, name), (_, handler))| entry(name, handler))
-                .into_iter()
-                .collect()
-        }
-        Kind::Map(pairs) => pairs
-            .iter()
-            .filter(|(_, value)| !matches!(value.kind, Kind::Call { .. } | Kind::Struct { .. }))
-            .filter_map(|(name, handler)| entry(name, handler))
-            .collect(),
-        _ => Vec::new(),
+/// How many variables and functions may stand between an entry and its handler.
+const DEEPEST: usize = 4;
+
+pub struct Entry<'a> {
+    /// The method, function or struct that makes the entry. Those of one maker are one table.
+    maker: &'a str,
+    pub label: Label,
+    stored: Stored<'a>,
+}
+
+/// What an entry holds, traced back to where it is written.
+#[derive(Clone, Copy)]
+struct Stored<'a> {
+    expr: &'a Expr,
+    function: FunctionId,
+    /// False for a value that may be a handler or anything else.
+    is_a_handler: bool,
+}
+
+/// The tables of one function, in the order of their first entries.
+#[derive(Default)]
+pub struct Tables<'a> {
+    by_maker: HashMap<&'a str, usize>,
+    tables: Vec<Table<'a>>,
+}
+
+struct Table<'a> {
+    maker: &'a str,
+    entries: Vec<Branch<'a>>,
+    has_a_handler: bool,
+}
+
+impl<'a> Tables<'a> {
+    pub fn add(&mut self, Entry { maker, label, stored }: Entry<'a>, context: &Context) {
+        let index = *self.by_maker.entry(maker).or_insert_with(|| {
+            self.tables.push(Table { maker, entries: Vec::new(), has_a_handler: false });
+            self.tables.len() - 1
+        });
+        let (table, branch) = (
+            &mut self.tables[index],
+            Branch::new(stored.function, stored.expr, context.cfg.clone()),
+        );
+        table.has_a_handler |= stored.is_a_handler;
+        let is_guarded = context.is_conditional || !context.inside.is_empty();
+        table.entries.push(Branch { at: label.at, labels: vec![label], is_guarded, ..branch });
+    }
+
+    pub fn finish(self) -> impl Iterator<Item = (&'a str, Vec<Branch<'a>>)> {
+        let tables = self.tables.into_iter().filter(|table| table.has_a_handler);
+        tables.map(|table| (table.maker, table.entries))
     }
 }
 
-/// Each value of a type of ours that the function puts in a table: its name, its entry and its type.
-pub fn stored_values<'a>(
-    program: &Program<'a>,
-    function: FunctionId,
-) -> Vec<(String, &'a Expr, TypeId)> {
-    let mut values = Vec::new();
-    program.function(function).ir.body.walk(&mut |expr| {
-        for (label, entry) in entries(Reader { program, function }, expr) {
-            if let (Name::Text(name), Some(ty)) =
-                (label.name, program.type_of(unboxed(entry), function))
+impl<'a> Finder<'_, 'a> {
+    /// What `expr` would put in a table.
+    pub(super) fn entries(&self, expr: &'a Expr, function: FunctionId) -> Vec<Entry<'a>> {
+        let entry = match &expr.kind {
+            Kind::Method { name, arguments, .. } => {
+                self.entry_of_parts(name, &arguments[1..], function)
+            }
+            Kind::Call { callee, arguments } => {
+                callee.path().and_then(|path| self.entry_of_parts(path.last(), arguments, function))
+            }
+            Kind::Tuple(parts) => self.entry_of_parts("()", parts, function),
+            Kind::Struct { path, fields, .. } => {
+                self.entry_of_fields(path.last(), fields, function)
+            }
+            Kind::Map(pairs) => {
+                return pairs
+                    .iter()
+                    .filter_map(|pair| self.entry_of_pair(pair, function))
+                    .collect();
+            }
+            _ => None,
+        };
+        Vec::from_iter(entry)
+    }
+
+    /// The name comes first, or after the table itself, and the handler last.
+    fn entry_of_parts(
+        &self,
+        maker: &'a str,
+        parts: &'a [Expr],
+        function: FunctionId,
+    ) -> Option<Entry<'a>> {
+        let (last, others) = parts.split_last()?;
+        let is_the_table = |part: &&Expr| matches!(part.kind, Kind::Lend(_));
+        let label = self.entry_label(others.iter().find(|part| !is_the_table(part))?, function)?;
+        Some(Entry { maker, label, stored: self.stored(last, function, DEEPEST)? })
+    }
+
+    fn entry_of_fields(
+        &self,
+        maker: &'a str,
+        fields: &'a [(String, Expr)],
+        function: FunctionId,
+    ) -> Option<Entry<'a>> {
+        let label = self.label_in_fields(fields, function)?;
+        let handlers = fields.iter().filter_map(|(field, value)| {
+            let stored = self.stored(value, function, DEEPEST).filter(|own| own.is_a_handler)?;
+            let evidence = (self.takes_inputs(stored), guess::members::runs(field));
+            (evidence > (false, 0)).then_some((evidence, stored))
+        });
+        let (_, stored) = handlers.max_by_key(|&(evidence, _)| evidence)?;
+        Some(Entry { maker, label, stored })
+    }
+
+    /// `json!` is a map too, so only a function or a closure counts here.
+    fn entry_of_pair(
+        &self,
+        (name, value): &'a (Expr, Expr),
+        function: FunctionId,
+    ) -> Option<Entry<'a>> {
+        if !matches!(value.kind, Kind::Path(_) | Kind::Closure { .. }) {
+            return None;
+        }
+        let stored = self.stored(value, function, 0).filter(|stored| stored.is_a_handler)?;
+        Some(Entry { maker: "=>", label: self.entry_label(name, function)?, stored })
+    }
+
+    /// A name, or a definition that has one: `Tool { name: "a", .. }`, `Tool::new("a", ..)`.
+    fn entry_label(&self, expr: &'a Expr, function: FunctionId) -> Option<Label> {
+        let reader = Reader { program: self.program, function };
+        let label = reader.label(expr).or_else(|| match &expr.kind {
+            Kind::Struct { fields, .. } => self.label_in_fields(fields, function),
+            Kind::Call { arguments, .. } if arguments.len() > 1 => reader.label(&arguments[0]),
+            _ => None,
+        });
+        label.filter(|label| {
+            label.name.text().is_none_or(|text| !text.contains(char::is_whitespace))
+        })
+    }
+
+    fn label_in_fields(&self, fields: &'a [(String, Expr)], function: FunctionId) -> Option<Label> {
+        let named = fields.iter().filter(|(field, _)| guess::members::names(field) > 0);
+        let labels = named.filter_map(|(field, value)| {
+            let label = Reader { program: self.program, function }.label(value)?;
+            let is_usable = label.name.text().is_none_or(guess::members::may_be_a_tool_name);
+            is_usable.then_some((guess::members::names(field), label))
+        });
+        labels.max_by_key(|&(rank, _)| rank).map(|(_, label)| label)
+    }
+
+    /// `None` for what cannot be a handler, such as a number.
+    fn stored(&self, expr: &'a Expr, function: FunctionId, depth: usize) -> Option<Stored<'a>> {
+        let inner = unboxed(expr);
+        if let Some((value, within)) = self.written_elsewhere(inner, function).filter(|_| depth > 0)
+            && let Some(stored) = self.stored(value, within, depth - 1)
+            && stored.is_a_handler
+        {
+            return Some(stored);
+        }
+        let is_a_handler = match &inner.kind {
+            Kind::Closure { .. } => true,
+            Kind::Path(path) if path.last().starts_with(char::is_lowercase) => true,
+            Kind::Path(_)
+            | Kind::Struct { .. }
+            | Kind::Call { .. }
+            | Kind::Local(_)
+            | Kind::Method { .. } => {
+                !std::ptr::eq(inner, expr) || !self.stored_handlers(expr, function).is_empty()
+            }
+            Kind::Field(..) | Kind::Try(_) | Kind::Macro { .. } | Kind::If { .. } => false,
+            _ => return None,
+        };
+        Some(Stored { expr, function, is_a_handler })
+    }
+
+    /// The value of a variable, or the closure that a function returns.
+    fn written_elsewhere(
+        &self,
+        expr: &'a Expr,
+        function: FunctionId,
+    ) -> Option<(&'a Expr, FunctionId)> {
+        match (&expr.kind, expr.call()) {
+            (Kind::Local(local), _) => {
+                let origin = self.program.origin(function, *local);
+                Some((origin.value.filter(|_| origin.steps.is_empty())?, function))
+            }
+            (_, Some(("clone", [original]))) => Some((original, function)),
+            (Kind::Call { .. }, _) => {
+                let &maker = self.program.callees(expr, function).first()?;
+                let result = self.program.function(maker).ir.body.tail();
+                matches!(unboxed(result).kind, Kind::Closure { .. }).then_some((result, maker))
+            }
+            _ => None,
+        }
+    }
+
+    /// A struct may hold a function for the schema too, which takes nothing.
+    fn takes_inputs(&self, Stored { expr, function, .. }: Stored<'a>) -> bool {
+        if let Kind::Closure { inputs, .. } = &unboxed(expr).kind {
+            return !inputs.is_empty();
+        }
+        let handlers = self.stored_handlers(expr, function);
+        handlers.iter().any(|&id| !self.program.function(id).ir.inputs.is_empty())
+    }
+
+    /// The function that an entry names, or the methods that may run the value that it holds.
+    pub(super) fn stored_handlers(&self, entry: &'a Expr, function: FunctionId) -> Vec<FunctionId> {
+        let (program, inner) = (self.program, unboxed(entry));
+        let mut named = inner.path().map_or(Vec::new(), |_| program.callees(inner, function));
+        if !named.is_empty() {
+            named.retain(|&id| !program.function(id).is_constant);
+            return named;
+        }
+        let ty = program.type_of(inner, function);
+        ty.map_or(Vec::new(), |ty| self.stored_methods.get_or(ty, || self.runners_of_type(ty)))
+    }
+
+    /// Says how the handler of an entry gets its arguments, or that it could not be found.
+    pub(super) fn complete_entry(&self, route: &mut Route<'a>) {
+        route.is_entry = true;
+        let Branch { body, function, .. } = route.branch;
+        if !self.stored(body, function, 0).is_some_and(|stored| stored.is_a_handler) {
+            route.guess = Some(Guess::new("what the table holds under this name cannot be told"));
+        } else if route.calls.is_empty() && !matches!(unboxed(body).kind, Kind::Closure { .. }) {
+            let has_parameters =
+                self.hints.params.get(&route.label.name).is_some_and(|keys| !keys.is_empty());
+            route.guess = has_parameters.then(|| Guess::new("its handler is not in this source"));
+        } else if let Some(&runner) = self.stored_handlers(body, function).first() {
+            route.intake = self.intake(runner);
+        }
+    }
+
+    /// Each value that a checked function puts in a table: its name, its entry, and its type.
+    pub(super) fn stored_values(&self) -> Vec<(String, Branch<'a>, crate::resolve::TypeId)> {
+        let mut values = Vec::new();
+        for function in self.checked_functions() {
+            let survey = self.survey(function);
+            for entry in
+                survey.sites.iter().filter(|site| site.is_table()).flat_map(|site| &site.branches)
             {
-                values.push((name, entry, ty));
+                if let [Label { name: Name::Text(name), .. }] = &entry.labels[..]
+                    && let Some(ty) = self.program.type_of(unboxed(entry.body), entry.function)
+                {
+                    values.push((name.clone(), entry.clone(), ty));
+                }
             }
         }
-    });
-    values
-}
-
-fn registers(method: &str) -> bool {
-    const VERBS: &[&str] = &[
-        "insert", "add", "register", "route", "on", "with", "tool", "handle", "command", "method",
-    ];
-    has_word(method, VERBS)
-}
-
-/// A function, a closure or a boxed value. It need not be in this source.
-fn is_handler<'a>(reader: Reader<'_, 'a>, expr: &'a Expr) -> bool {
-    let inner = unboxed(expr);
-    match &inner.kind {
-        Kind::Closure { .. } => true,
-        Kind::Path(path) if path.last().starts_with(char::is_lowercase) => true,
-        Kind::Path(_) | Kind::Struct { .. } | Kind::Call { .. } => {
-            !std::ptr::eq(inner, expr) || !handlers(reader, expr).is_empty()
-        }
-        _ => false,
+        values
     }
 }
 
@@ -89,38 +266,4 @@ fn unboxed(expr: &Expr) -> &Expr {
         }
         _ => expr,
     }
-}
-
-/// The function that an entry names, or the trait methods of the value that it holds.
-pub fn handlers<'a>(
-    Reader { program, function }: Reader<'_, 'a>,
-    entry: &'a Expr,
-) -> Vec<FunctionId> {
-    let inner = unboxed(entry);
-    let named: Vec<_> = inner.path().map(|_| program.callees(inner, function)).unwrap_or_default();
-    if !named.is_empty() {
-        return named.into_iter().filter(|&id| !program.function(id).is_constant).collect();
-    }
-    let can_run = |ty| {
-        let mut runners = RUNNERS.iter().flat_map(|name| program.members(ty, name));
-        runners.any(|runner| program.function(runner).implements.is_some())
-    };
-    let is_stored_value = !std::ptr::eq(inner, entry) || inner.path().is_some();
-    let Some(ty) = program.type_of(inner, function).filter(|&ty| is_stored_value || can_run(ty))
-    else {
-        return Vec::new();
-    };
-    let is_ours = |path: &'a crate::ir::Path| {
-        program.named_type(path, program.ty(ty).place).is_some()
-            || !program.ty(ty).derives(path.last())
-    };
-    let methods = program
-        .functions()
-        .filter(|(_, method)| method.owner == Some(ty) && method.ir.has_receiver);
-    methods
-        .filter(|(_, method)| {
-            method.implements.is_some_and(is_ours) || !method.ir.annotations.is_empty()
-        })
-        .map(|(id, _)| id)
-        .collect()
 }

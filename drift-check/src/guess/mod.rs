@@ -3,7 +3,11 @@
 //! A guess may propose a dispatcher or break a tie. It never makes an error: whatever rests on one
 //! carries a [`Guess`], and is reported as `unchecked`.
 
+pub mod members;
 pub mod names;
+pub mod rivals;
+pub mod sites;
+pub mod unlisted;
 
 use std::fmt;
 
@@ -24,4 +28,17 @@ impl fmt::Display for Guess {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.reason)
     }
+}
+
+pub fn is_most(part: usize, whole: usize) -> bool {
+    part * 2 > whole
+}
+
+pub fn is_half_or_more(part: usize, whole: usize) -> bool {
+    part * 2 >= whole
+}
+
+/// Whether one of the words stands between the underscores of an identifier, in either case.
+fn has_word(identifier: &str, words: &[&str]) -> bool {
+    identifier.split('_').any(|own| words.iter().any(|word| word.eq_ignore_ascii_case(own)))
 }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 pub use self::file::read_file;
 pub use self::source::{defined_by, read_source};
+pub use self::types::{result_of, tool};
 use crate::ir::{Expr, Kind};
 use crate::resolve::FunctionId;
 use crate::source::Span;

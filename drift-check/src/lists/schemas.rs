@@ -86,7 +86,7 @@ pub(super) fn derived_schema<'a>(
     shape.object().map(|_| marked(&shape.to_schema()))
 }
 
-fn marked(schema: &Partial) -> Value {
+pub(super) fn marked(schema: &Partial) -> Value {
     match schema {
         Partial::List(items) => items.iter().map(marked).collect(),
         Partial::Object { fields, is_open } => {

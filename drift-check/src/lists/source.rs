@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::embedded::read_embedded;
 use super::evaluate::{Evaluator, unknown};
-use super::types::read_types;
 use super::{Tool, plain};
 use crate::frontends::{Key, Root};
 use crate::ir::{Expr, Kind, Type};
@@ -92,7 +91,6 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     tools.extend(
         computed.into_iter().chain(embedded).filter(|tool| names.insert(tool.name.clone())),
     );
-    tools.extend(read_types(program));
     tools
 }
 

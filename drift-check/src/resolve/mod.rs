@@ -156,6 +156,10 @@ impl<'a> Program<'a> {
         &self.types[id.0]
     }
 
+    pub fn types(&self) -> impl Iterator<Item = (TypeId, &TypeInfo<'a>)> {
+        self.types.iter().enumerate().map(|(index, ty)| (TypeId(index), ty))
+    }
+
     /// Every struct, enum and trait, with its crate.
     pub fn type_definitions(&self) -> impl Iterator<Item = (usize, &'a ir::TypeDef)> {
         self.types.iter().map(|ty| (self.scopes[ty.place.scope.0].krate, ty.ir))

@@ -84,9 +84,7 @@ impl Workspace {
             return Ok(Workspace { root, packages: vec![lone], missing_members: Vec::new() });
         }
         if !root.join("Cargo.toml").is_file() {
-            return Err(Error::new(format!(
-                "{shown} has no Cargo.toml; name a workspace, a package or one .rs file"
-            )));
+            return Err(no_manifest(&root, &shown.to_string()));
         }
         let members = members::of(&root, &manifest::parse(&root)?)?;
         let packages = with_dependencies(&members.folders)?;
@@ -104,6 +102,29 @@ impl Workspace {
         };
         self.missing_members.iter().map(gap).collect()
     }
+}
+
+/// The error for a folder that is no package. It names the packages below, if there are any.
+fn no_manifest(root: &Path, shown: &str) -> Error {
+    const DEEPEST: usize = 3;
+    let (mut level, mut packages) = (vec![root.to_owned()], Vec::new());
+    for _ in 0..DEEPEST {
+        let entries = level.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let visible = folders.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let (found, others): (Vec<_>, _) =
+            visible.map(|entry| entry.path()).partition(|path| path.join("Cargo.toml").is_file());
+        packages.extend(found.iter().map(|path| crate::source::relative(path, root)));
+        level = others;
+    }
+    packages.sort();
+    Error::new(match &packages[..] {
+        [] => format!("{shown} has no Cargo.toml; name a workspace, a package or one .rs file"),
+        _ => format!(
+            "{shown} has no Cargo.toml; name one of the packages below it: {}",
+            packages.join(", ")
+        ),
+    })
 }
 
 /// The members, and the path dependencies that are read only to resolve their names.

@@ -54,7 +54,14 @@ fn it_only_inserts_lines_and_then_rests() {
 #[test]
 fn with_no_list_it_writes_what_the_code_reads() {
     let folder = project(&[("a.rs", NO_LIST)]);
-    run(&folder, &["adopt", "a.rs"]);
+    let (status, _, complaint) = run(&folder, &["adopt", "a.rs"]);
+    assert!(
+        status == 2 && complaint.contains("name it with `--dispatch a.rs:call`"),
+        "{complaint}"
+    );
+    assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), NO_LIST);
+
+    run(&folder, &["adopt", "a.rs", "--dispatch", "a.rs:call"]);
     let adopted = fs::read_to_string(folder.path().join("a.rs")).unwrap();
     let added: Vec<_> =
         adopted.lines().map(str::trim).filter(|line| line.starts_with('#')).collect();

@@ -1,0 +1,255 @@
+//! A quick look at what code does with arguments, to tell a handler from a label.
+//!
+//! This is evidence for choosing a dispatcher. What a handler really reads is for `eval` to say.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::site::Site;
+use super::{Branch, Finder, Intake, Key, Name, Root};
+use crate::ir::{Expr, Field, Kind, Pat, Type, TypeShape};
+use crate::resolve::{FunctionId, Place, TypeId, holds_json, is_json};
+use crate::shape::Tagging;
+
+/// How many of the functions that some code calls are looked into.
+const MOST_CALLEES: usize = 16;
+/// serde_json's ways to deserialize.
+const DECODERS: &[&str] = &["from_value", "from_str", "from_slice"];
+
+#[derive(Default)]
+pub struct Footprint {
+    /// The keys that it looks up in one of its inputs, such as `args["hue"]`.
+    pub looked_up: HashSet<String>,
+    /// Whether it looks a key up in an input, or deserializes one.
+    pub opens_an_input: bool,
+    /// Every text that may be a key, and the fields of the types that may be deserialized.
+    spelled: HashSet<String>,
+    callees: Vec<FunctionId>,
+}
+
+/// A key as it is compared here, so that a field fits its key under any `rename_all`.
+fn plain(key: &str) -> String {
+    key.replace(['_', '-'], "").to_lowercase()
+}
+
+impl<'a> Finder<'_, 'a> {
+    pub(super) fn footprint(&self, function: FunctionId) -> Rc<Footprint> {
+        self.footprints.get_or(function, || {
+            let ir = self.program.function(function).ir;
+            let mut footprint = self.footprint_of(&ir.body, function);
+            for index in 0..ir.inputs.len() {
+                let decoded = self.decoded_input(function, index);
+                footprint.spelled.extend(decoded.iter().flat_map(|&ty| self.field_names(ty)));
+            }
+            Rc::new(footprint)
+        })
+    }
+
+    fn footprint_of(&self, body: &'a Expr, function: FunctionId) -> Footprint {
+        let (program, mut footprint) = (self.program, Footprint::default());
+        let is_an_input = |expr| {
+            let first = usize::from(program.function(function).ir.has_receiver);
+            let key = Key::of(program, expr, function);
+            matches!(key, Some((Key { root: Root::Input(index), .. }, _)) if index >= first)
+        };
+        body.walk(&mut |expr| {
+            if let Some((object, key)) = lookup(expr)
+                && let Some(key) = program.text(key, function).filter(|_| is_an_input(object))
+            {
+                footprint.opens_an_input = true;
+                footprint.looked_up.insert(plain(&key));
+            } else if let Some((name, [source])) = expr.call() {
+                footprint.opens_an_input |= DECODERS.contains(&name) && is_an_input(source);
+            }
+            let texts = possible_keys(expr).iter().filter_map(|key| program.text(key, function));
+            footprint.spelled.extend(texts.map(|text| plain(&text)));
+            for ty in written_types(expr) {
+                let decoded = self.deserializable(ty, program.place(function, ty.at));
+                footprint.spelled.extend(decoded.iter().flat_map(|&ty| self.field_names(ty)));
+            }
+        });
+        footprint.callees = self.callees_in(body, function);
+        footprint.callees.truncate(MOST_CALLEES);
+        footprint
+    }
+
+    /// How many of the keys are spelled by the code, by what it calls, or by what that calls.
+    fn count_spelled(&self, own: &Footprint, keys: &HashSet<String>) -> usize {
+        let near: Vec<_> = own.callees.iter().map(|&id| self.footprint(id)).collect();
+        let far: Vec<_> =
+            near.iter().flat_map(|own| &own.callees).map(|&id| self.footprint(id)).collect();
+        let is_spelled = |key: String| {
+            own.spelled.contains(&key)
+                || near.iter().chain(&far).any(|other| other.spelled.contains(&key))
+        };
+        keys.iter().filter(|key| is_spelled(plain(key))).count()
+    }
+
+    pub(super) fn keys_spelled_by(&self, function: FunctionId, keys: &HashSet<String>) -> usize {
+        self.count_spelled(&self.footprint(function), keys)
+    }
+
+    /// How many of the name's parameters the branch seems to read, and how many there are.
+    pub(super) fn described_keys(
+        &self,
+        site: &Site<'a>,
+        branch: &Branch<'a>,
+        name: &Name,
+    ) -> (usize, usize) {
+        let Some(keys) = self.hints.params.get(name).filter(|keys| !keys.is_empty()) else {
+            return (0, 0);
+        };
+        let mut own = self.footprint_of(branch.body, branch.function);
+        own.callees = self.calls(site, branch).iter().copied().take(MOST_CALLEES).collect();
+        for &(ty, index) in &branch.variants {
+            for field in &self.program.ty(ty).variants()[index].fields {
+                let payload = self.deserializable(&field.ty, self.program.ty(ty).place);
+                own.spelled.extend(payload.iter().flat_map(|&ty| self.field_names(ty)));
+                own.spelled.insert(plain(&field.name));
+            }
+        }
+        (self.count_spelled(&own, keys), keys.len())
+    }
+
+    /// Whether the branch reads or passes on something that has keys.
+    pub(super) fn uses_arguments(&self, site: &Site<'a>, branch: &Branch<'a>) -> bool {
+        site.is_table()
+            || branch.variants.iter().any(|&variant| self.carries_arguments(variant))
+            || branch.body.any(|expr| self.is_use_of_arguments(expr, site))
+    }
+
+    fn is_use_of_arguments(&self, expr: &'a Expr, site: &Site<'a>) -> bool {
+        let (program, function) = (self.program, site.function);
+        if let Kind::Local(local) = expr.kind {
+            // `let text = |key| args[key].as_str();`
+            let closure = program
+                .origin(function, local)
+                .value
+                .filter(|value| matches!(value.kind, Kind::Closure { .. }));
+            return self.is_json_variable(expr, site)
+                || closure
+                    .is_some_and(|closure| closure.any(|part| self.is_json_variable(part, site)));
+        }
+        let is_held =
+            |expr| Key::of(program, expr, function).is_some_and(|(key, _)| key != site.key);
+        if let Some((object, key)) = lookup(expr) {
+            return key.text().is_some() && is_held(object);
+        }
+        let Some((name, arguments)) = expr.call() else { return false };
+        let takes_it = |callee: FunctionId, index: usize| {
+            let ir = program.function(callee).ir;
+            let is_receiver = index == 0 && ir.has_receiver;
+            !is_receiver
+                && (self.is_json_input(callee, index) || self.footprint(callee).opens_an_input)
+        };
+        let mut held = (0..arguments.len()).filter(|&index| is_held(&arguments[index]));
+        held.any(|index| {
+            DECODERS.contains(&name)
+                || program.callees(expr, function).iter().any(|&id| takes_it(id, index))
+        })
+    }
+
+    fn is_json_variable(&self, expr: &'a Expr, site: &Site<'a>) -> bool {
+        let (program, function) = (self.program, site.function);
+        let (Kind::Local(local), Some((key, _))) = (&expr.kind, Key::of(program, expr, function))
+        else {
+            return false;
+        };
+        let ir = program.function(function).ir;
+        let ty = match key.root {
+            Root::Input(0) if ir.has_receiver => None,
+            Root::Input(index) => Some(&ir.inputs[index].ty),
+            _ => program.origin(function, *local).ty,
+        };
+        // A `Result` is the outcome of a call, not its arguments.
+        let ty = ty.filter(|ty| key != site.key && ty.last() != "Result");
+        ty.is_some_and(|ty| holds_json(program, ty, program.place(function, ty.at)))
+    }
+
+    fn carries_arguments(&self, (ty, index): (TypeId, usize)) -> bool {
+        let info = self.program.ty(ty);
+        !info.variants()[index].fields.is_empty()
+            && (matches!(self.shapes.tagging(ty), Tagging::Internal(_) | Tagging::Adjacent(..))
+                || self.parser_uses_arguments(ty))
+    }
+
+    pub(super) fn is_json_input(&self, function: FunctionId, index: usize) -> bool {
+        let written = self.input_type(function, index);
+        written.is_some_and(|(ty, place)| ty.last() != "Result" && is_json(self.program, ty, place))
+    }
+
+    /// The type of an input, if it is one of ours that can be deserialized. That may be `self`.
+    pub(super) fn decoded_input(&self, function: FunctionId, index: usize) -> Option<TypeId> {
+        let (ty, place) = self.input_type(function, index)?;
+        self.deserializable(ty, place)
+    }
+
+    /// How a table or a trait hands the arguments to a handler.
+    pub(super) fn intake(&self, handler: FunctionId) -> Intake {
+        let (program, ir) = (self.program, self.program.function(handler).ir);
+        if (0..ir.inputs.len()).any(|index| self.is_json_input(handler, index)) {
+            return Intake::Inferred;
+        }
+        // Settings are deserialized too, but have no schema and are no associated type.
+        let is_the_arguments = |index: &usize| {
+            let is_associated = ir.inputs[*index].ty.owner() == "Self";
+            self.decoded_input(handler, *index)
+                .is_some_and(|ty| is_associated || program.ty(ty).derives("JsonSchema"))
+        };
+        let mut decoded = (usize::from(ir.has_receiver)..ir.inputs.len()).filter(is_the_arguments);
+        match (decoded.next(), decoded.next()) {
+            (Some(input), None) => Intake::Decoded { input },
+            (None, _)
+                if ir.has_receiver
+                    && is_the_arguments(&0)
+                    && !self.footprint(handler).opens_an_input =>
+            {
+                Intake::Decoded { input: 0 }
+            }
+            _ => Intake::Inferred,
+        }
+    }
+
+    fn deserializable(&self, ty: &'a Type, place: Place) -> Option<TypeId> {
+        let (ty, place) = self.program.unwrapped(ty, place);
+        self.program.named_type(ty, place).filter(|&id| self.program.ty(id).derives("Deserialize"))
+    }
+
+    fn field_names(&self, ty: TypeId) -> impl Iterator<Item = String> {
+        let fields: &[Field] = match &self.program.ty(ty).ir.shape {
+            TypeShape::Struct(fields) => fields,
+            _ => &[],
+        };
+        fields.iter().map(|field| plain(&field.name))
+    }
+}
+
+/// The object and the key of `object[key]` or `object.get(key)`.
+fn lookup(expr: &Expr) -> Option<(&Expr, &Expr)> {
+    match (&expr.kind, expr.call()) {
+        (Kind::Index(object, key), _) => Some((object, key)),
+        (Kind::Method { .. }, Some(("get", [object, key]))) => Some((object, key)),
+        _ => None,
+    }
+}
+
+/// The keys of a `json!` are left out: they are written, not read.
+fn possible_keys(expr: &Expr) -> &[Expr] {
+    match &expr.kind {
+        Kind::Index(_, key) => std::slice::from_ref(key),
+        Kind::Call { arguments, .. } | Kind::Method { arguments, .. } => arguments,
+        _ => &[],
+    }
+}
+
+fn written_types(expr: &Expr) -> &[Type] {
+    match &expr.kind {
+        Kind::Path(path) => &path.arguments,
+        Kind::Method { turbofish, .. } => turbofish,
+        Kind::Let { pattern, .. } => match &**pattern {
+            Pat::Typed(_, ty) => std::slice::from_ref(ty),
+            _ => &[],
+        },
+        _ => &[],
+    }
+}
