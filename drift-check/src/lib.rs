@@ -30,6 +30,7 @@ mod rules;
 mod session;
 mod shape;
 mod source;
+mod spelling;
 mod syntax;
 mod verdict;
 mod workspace;

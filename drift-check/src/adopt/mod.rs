@@ -1,23 +1,20 @@
 //! `adopt`: writes the annotations that are missing.
 
-mod attributes;
 mod edits;
 mod left_alone;
-mod literal;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use self::attributes::Needs;
-pub use self::attributes::param_from_read;
 pub use self::edits::Edits;
 pub use self::left_alone::leave_alone;
 use crate::contracts::Reads;
 use crate::contracts::{Link, Wiring};
 use crate::frontends::{Dispatcher, Name, Route};
 use crate::ir::{Expr, Kind};
-use crate::lists::{self, Tool};
+use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
+use crate::spelling::{self, Needs, literal};
 
 #[derive(Default)]
 pub struct Plan {
@@ -204,7 +201,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
             let tool = listed(route);
-            if tool.is_some_and(|tool| tool.description.is_none() || !lists::is_exact(&tool.schema))
+            if tool.is_some_and(|tool| tool.description.is_none() || tool.schema.exact().is_none())
             {
                 self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
             }
@@ -212,7 +209,7 @@ impl<'p, 'a> Planner<'p, 'a> {
                 route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
             let has_other_names = route.branch.labels.len() > group.len();
             let needs = Needs { is_documented, needs_schema, has_other_names };
-            lines.extend(attributes::action(name, &aliases, tool, reads, envelope, needs));
+            lines.extend(spelling::action(name, &aliases, tool, reads, envelope, needs));
         }
         if !own.is_empty() {
             let keys: Vec<_> = names.iter().map(|(_, route, _)| self.key(route)).collect();
@@ -299,8 +296,8 @@ impl<'p, 'a> Planner<'p, 'a> {
         let known = self.wiring.envelope(dispatcher);
         let common: BTreeSet<_> = reads
             .iter()
-            .flat_map(|reads| &reads.params)
-            .filter(|read| read.is_common && read.is_certain)
+            .flat_map(|reads| reads.params.iter())
+            .filter(|read| read.is_common && read.is_a_parameter())
             .map(|read| &read.name)
             .collect();
         let is_a_parameter = |key: &str| match self.tools {

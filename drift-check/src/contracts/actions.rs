@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use crewmaster_syntax::{DEFAULT_MSG_TYPE, Rule};
-use serde_json::Value;
 
 use super::Declared;
 use super::unserved::are_served;
@@ -75,12 +74,13 @@ impl<'a> Action<'a> {
             cfg: program.function(function).cfg.clone(),
             is_described: tool.description.as_ref().is_none_or(|text| !text.trim().is_empty()),
             is_checked: true,
-            declared: Declared::from_schema(&crate::lists::partial(&tool.schema), |property| {
-                tool.place_of(property)
-            })
-            .with_output_schema(&crate::lists::partial(
-                tool.output_schema.as_ref().unwrap_or(&Value::Null),
-            )),
+            declared: {
+                let places = tool.places();
+                Declared::from_schema(&tool.schema, |property| {
+                    places.get(property).copied().unwrap_or(tool.at)
+                })
+                .with_output_schema(&tool.output_schema)
+            },
             allow: Vec::new(),
             annotation: None,
             definition: tool.definition.map(|(_, definition)| definition),

@@ -45,11 +45,6 @@ impl DeclaredParam {
         [&self.name].into_iter().chain(&self.aliases)
     }
 
-    /// The strings that are advertised for it, or for its items.
-    pub fn values(&self) -> Vec<String> {
-        self.shape.texts().or_else(|| self.shape.items()?.texts()).unwrap_or_default()
-    }
-
     fn new(field: Field, at: Span, allow: &[Rule]) -> DeclaredParam {
         let Field { name, aliases, shape, presence, is_certain, .. } = field;
         DeclaredParam { name, aliases, at, shape, presence, is_certain, allow: allow.to_vec() }

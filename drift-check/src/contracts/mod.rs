@@ -17,5 +17,5 @@ pub use self::actions::{Action, Actions, Holder, Origin};
 pub use self::declared::{Declared, DeclaredParam};
 pub use self::elsewhere::Elsewhere;
 pub use self::link::Link;
-pub use self::observed::{Read, Reads};
+pub use self::observed::{Certainty, Read, Reads};
 pub use self::wiring::Wiring;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::link::Linker;
 use super::pairing::Pairing;
-use super::{Actions, Elsewhere, Link, Reads, marks};
+use super::{Actions, DeclaredParam, Elsewhere, Link, Reads, marks};
 use crate::frontends::{Dispatcher, Finder, Route};
 use crate::resolve::{FunctionId, Program};
 
@@ -35,7 +35,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
         pairing.unpair(&mut links);
         let mut reads = Vec::new();
         for (index, (dispatcher, links)) in dispatchers.iter().zip(&mut links).enumerate() {
-            let described: Vec<_> = links.iter().map(|link| param_names(actions, link)).collect();
+            let described: Vec<_> = links.iter().map(|link| params(actions, link)).collect();
             let own = Reads::of(program, dispatcher, &described);
             for (link, reads) in links.iter_mut().zip(&own) {
                 pairing.narrow_by_keys(index, link, reads);
@@ -72,7 +72,6 @@ impl<'w, 'a> Wiring<'w, 'a> {
     }
 }
 
-fn param_names<'s>(actions: &'s Actions, link: &Link) -> Vec<&'s str> {
-    let params = link.takes().iter().flat_map(|&action| &actions.all[action].declared.params);
-    params.map(|param| param.name.as_str()).collect()
+fn params<'s>(actions: &'s Actions, link: &Link) -> Vec<&'s DeclaredParam> {
+    link.takes().iter().flat_map(|&action| &actions.all[action].declared.params).collect()
 }

@@ -1,19 +1,37 @@
-//! Calls of functions and closures.
+//! Calls of functions, methods and closures: which are entered, and what the others may do.
 
 use std::rc::Rc;
 
-use super::value::{Form, Shape, Value};
-use super::{Fact, Need, Phase, Run, Step, is_json};
-use crate::frontends::{diverges, fails};
-use crate::ir::{Expr, Kind, Pat, Path, Type};
-use crate::resolve::{Def, FunctionId};
+use indexmap::IndexSet;
+
+use super::Evaluator;
+use super::collection::{Contents, Record, Tag};
+use super::paths::Target;
+use super::state::Written;
+use super::summaries::Invocation;
+use super::trace::{Fact, Phase};
+use super::value::{ByAddress, Form, Source, Value};
+use crate::ir::{Expr, Kind, Path, Type, TypeShape};
+use crate::models::{self, Lookup, Method};
+use crate::resolve::{FunctionId, is_json_enum};
 use crate::source::Span;
 
-const DEEPEST: usize = 24;
-/// A plain value is followed only this many calls, to the match that checks it.
-const MOST_DETOURS: usize = 3;
+const DEEPEST_CALL: usize = 128;
+/// A function that calls itself with new arguments is followed this many levels.
+const DEEPEST_RECURSION: usize = 2;
+/// A function of up to this many expressions is entered even if it is given nothing of the request,
+/// since it may build a failure or give a constant.
+const SMALL: usize = 80;
 
-impl<'a> Run<'_, 'a> {
+/// What a method call reaches, as far as the written types say.
+#[derive(Clone)]
+pub struct Callees {
+    functions: Rc<[FunctionId]>,
+    /// Whether the receiver is of the program's own type, so that its `get` is not a library's.
+    is_on_our_type: bool,
+}
+
+impl<'a> Evaluator<'_, 'a> {
     pub(super) fn call(
         &mut self,
         expr: &'a Expr,
@@ -21,51 +39,12 @@ impl<'a> Run<'_, 'a> {
         arguments: &'a [Expr],
     ) -> Value<'a> {
         let function = match callee.path() {
-            Some(path) => Shape::Named(path, self.frame().function).into(),
-            None => self.eval(callee),
+            Some(path) => Value::Function(ByAddress(path), self.function()),
+            None => self.value(callee),
         };
-        self.note_context_keys(expr, arguments);
-        let arguments = arguments.iter().map(|argument| self.eval(argument)).collect();
-        // A literal key is a better place to point at than the name of the helper.
-        self.with_key_at(expr, |this| this.apply(&function, arguments, expr.at))
-    }
-
-    /// `context.path("root")`: an outer layer may have read that key, and put its value there.
-    pub(super) fn note_context_keys(&mut self, call: &'a Expr, arguments: &'a [Expr]) {
-        let ([Expr { kind: Kind::Local(local), .. }, key], Phase::Arm) = (arguments, self.phase)
-        else {
-            return;
-        };
-        let (program, frame) = (self.program, self.frame());
-        let is_context = || {
-            program.origin(frame.function, *local).input.is_some()
-                && frame.variables.borrow().get(local.0).is_some_and(|held| held.parts().is_empty())
-                && !program.callees(call, frame.function).is_empty()
-        };
-        if let Some(text) = key.text().filter(|_| is_context()) {
-            self.trace.asked_for.push((text.to_owned(), key.at));
-        }
-    }
-
-    /// Points the reads of a literal key, wherever they happen, at that literal.
-    pub(super) fn with_key_at(
-        &mut self,
-        call: &'a Expr,
-        run: impl FnOnce(&mut Self) -> Value<'a>,
-    ) -> Value<'a> {
-        let first = self.trace.events.len();
-        let value = run(self);
-        call.for_each_child(&mut |argument| {
-            let Some(text) = argument.text() else { return };
-            let is_about_it = |event: &&mut super::Event| {
-                self.tree.key(event.node).is_some_and(|(_, key)| key == text)
-            };
-            self.trace.events[first..]
-                .iter_mut()
-                .filter(is_about_it)
-                .for_each(|event| event.at = argument.at);
-        });
-        value
+        let Some(values) = self.eval_all(arguments) else { return Value::Never };
+        self.note_arguments(&values, expr);
+        self.pointing_at_keys(arguments, |this| this.apply(&function, values, expr.at))
     }
 
     pub(super) fn apply(
@@ -74,179 +53,308 @@ impl<'a> Run<'_, 'a> {
         arguments: Vec<Value<'a>>,
         at: Span,
     ) -> Value<'a> {
-        let results = function.options().iter().map(|option| match option {
-            Shape::Closure(closure) if self.frames.len() < DEEPEST => {
-                closure.was_called.set(true);
-                let detours = self.frame().detours;
-                self.push_frame(closure.function, Some(Rc::clone(&closure.variables)), detours);
-                let mut given = arguments.iter().cloned();
-                closure.inputs.iter().for_each(|input| {
-                    self.bind(input, given.next().unwrap_or_else(Value::unknown), at)
-                });
-                let value = self.eval(closure.body);
-                self.leave(value, closure.body)
+        let is_one_of_several = function.options().len() > 1;
+        function.map(|option| {
+            self.in_doubt_if(is_one_of_several, |this| match option {
+                Value::Closure(closure, scope) if this.run.frames.len() < DEEPEST_CALL => {
+                    this.call_closure(closure.0, *scope, &arguments)
+                }
+                Value::Function(path, within) => {
+                    this.call_path(path.0, *within, arguments.clone(), at)
+                }
+                Value::Present(inner) => this.apply(inner, arguments.clone(), at),
+                Value::Closure(..) => {
+                    this.run.steps = usize::MAX / 2;
+                    Value::Unknown
+                }
+                // It may be no function at all, but the argument of a method that only looks like an adapter.
+                other => this.call_unseen(
+                    "a function that is chosen at run time",
+                    &[&arguments[..], std::slice::from_ref(other)].concat(),
+                    at,
+                ),
+            })
+        })
+    }
+
+    fn call_closure(
+        &mut self,
+        closure: &'a Expr,
+        scope: usize,
+        arguments: &[Value<'a>],
+    ) -> Value<'a> {
+        let Kind::Closure { inputs, body } = &closure.kind else { return Value::Unknown };
+        self.in_frame(scope, |this| {
+            for (index, input) in inputs.iter().enumerate() {
+                this.bind(input, arguments.get(index).cloned().unwrap_or_default(), closure.at);
             }
-            Shape::Named(path, within) => self.call_path(path, *within, arguments.clone(), at),
-            _ => self.call_unseen("a function that is chosen at run time", &arguments, at),
-        });
-        Value::any_of(results.collect::<Vec<_>>())
+            this.eval(body)
+        })
     }
 
     fn call_path(
         &mut self,
         path: &'a Path,
         within: FunctionId,
-        mut arguments: Vec<Value<'a>>,
+        arguments: Vec<Value<'a>>,
         at: Span,
     ) -> Value<'a> {
-        if arguments.iter().all(|argument| {
-            matches!(argument.shape, Shape::Unknown | Shape::Number) && argument.needs.is_empty()
-        }) {
-            return Value::unknown();
-        }
-        let defs = self.program.resolve(path, self.program.place(within, path.at));
-        let functions: Vec<_> = defs
-            .iter()
-            .filter_map(|def| if let Def::Function(id) = def { Some(*id) } else { None })
-            .collect();
-        if !functions.is_empty() {
-            return self.call_ours(&functions, &path.arguments, within, arguments, at);
-        } else if defs.iter().any(|def| matches!(def, Def::Type(_) | Def::Variant(..))) {
-            return self.construct(
-                path,
-                arguments
-                    .into_iter()
-                    .enumerate()
-                    .map(|(index, value)| (index.to_string(), value))
-                    .collect(),
-                at,
-            );
-        }
-        match (path.last(), arguments.len()) {
-            ("Err" | "drop", _) => Value::unknown(),
-            ("from_value" | "from_str" | "from_slice" | "from_reader" | "deserialize", 1) => {
-                self.deserialize(path, within, arguments.remove(0), at)
+        let place = self.program.place(within, path.at);
+        let types: Vec<_> = path.arguments.iter().map(|ty| self.substituted(ty, place)).collect();
+        let known = match self.resolve(path, within) {
+            Target::Functions(functions) => {
+                return self.call_ours(&functions, &types, arguments, at);
             }
-            ("Some" | "Ok", 1) => arguments[0].opened(),
-            (
-                "Object" | "Json" | "Parameters" | "take" | "to_value" | "to_vec" | "to_string"
-                | "to_string_pretty" | "ready" | "from" | "Borrowed" | "Owned" | "from_ref",
-                1,
-            ) => arguments.remove(0),
-            ("new" | "pin", 1) if matches!(path.owner(), "Box" | "Arc" | "Rc" | "Mutex") => {
-                arguments.remove(0)
+            Target::Constructor(tag) => {
+                let mut record = Record::new(tag);
+                self.fill(
+                    &mut record,
+                    (0..).map(|index: usize| index.to_string().into()).zip(arguments),
+                    at,
+                );
+                return record.into();
             }
-            // `Value::as_str`, given as a function.
-            (name, 1..)
-                if path.owner().starts_with(char::is_uppercase) || path.owner() == "str" =>
+            Target::Constant(_) => {
+                let function = self.path(path);
+                return self.apply(&function, arguments, at);
+            }
+            Target::Derived(ty, name) => self.derived_function(ty, &name, &arguments, at),
+            Target::Foreign { owner, name } => {
+                self.library_function(&owner, &name, &types, &arguments, at)
+            }
+        };
+        known.unwrap_or_else(|| {
+            self.call_unseen(&format!("`{}`", path.segments.join("::")), &arguments, at)
+        })
+    }
+
+    pub(super) fn method(
+        &mut self,
+        expr: &'a Expr,
+        name: &str,
+        turbofish: &'a [Type],
+        arguments: &'a [Expr],
+    ) -> Value<'a> {
+        let meaning = models::method(name);
+        let receiver = if may_change_receiver(meaning, name) {
+            self.lend(&arguments[0])
+        } else {
+            self.eval(&arguments[0])
+        };
+        let rest = if receiver.is_never() { None } else { self.eval_all(&arguments[1..]) };
+        let Some(rest) = rest else { return Value::Never };
+        self.note_arguments(&rest, expr);
+        let receiver = self.iterable_if_array(receiver, &arguments[0], meaning);
+        let types: Vec<_> =
+            turbofish.iter().map(|ty| self.substituted(ty, self.place(ty.at))).collect();
+        let values = [vec![receiver], rest].concat();
+        self.pointing_at_keys(arguments, |this| {
+            let callees = this.callees(expr, name, &values);
+            let modelled = meaning.filter(|_| !callees.is_on_our_type);
+            match modelled
+                .and_then(|meaning| this.library_method(meaning, &types, &values, expr.at))
             {
-                self.known_method(name, &[], &arguments, at).unwrap_or_else(|| {
-                    self.call_unseen(&format!("`{}`", path.segments.join("::")), &arguments, at)
-                })
+                Some(value) => value,
+                None if callees.functions.is_empty() => {
+                    this.unseen_method(name, &types, &values, expr.at)
+                }
+                None => this.call_ours(&callees.functions, &types, values, expr.at),
             }
-            _ => self.call_unseen(&format!("`{}`", path.segments.join("::")), &arguments, at),
+        })
+    }
+
+    /// The value of the receiver tells its type more surely than the source around it does.
+    fn callees(&mut self, call: &'a Expr, name: &str, values: &[Value<'a>]) -> Callees {
+        let program = self.program;
+        if program.members_named(name).is_empty() {
+            return Callees { functions: Rc::default(), is_on_our_type: false };
         }
+        let receiver =
+            if let Value::Borrowed(slot) = &values[0] { self.peek(slot) } else { values.first() };
+        let ty = match receiver {
+            Some(Value::Record(record)) => record.ty(),
+            Some(Value::Part(_, Form::Decoded(ty))) => Some(*ty),
+            _ => None,
+        };
+        let mut own = ty.map(|ty| program.members(ty, name)).unwrap_or_default();
+        own.retain(|&method| program.function(method).ir.inputs.len() == values.len());
+        if !own.is_empty() {
+            return Callees { functions: own.into(), is_on_our_type: true };
+        }
+        let within = self.function();
+        let written = self.callees.entry(ByAddress(call)).or_insert_with(|| {
+            let mut functions = program.callees(call, within);
+            // A provided method may be overridden, so on a value of unknown type it says nothing.
+            functions.retain(|&method| !program.is_overridden(method));
+            let receiver = call
+                .call()
+                .filter(|_| !functions.is_empty())
+                .and_then(|(_, parts)| program.type_of(&parts[0], within));
+            Callees {
+                functions: functions.into(),
+                is_on_our_type: receiver.is_some_and(|ty| !is_json_enum(program.ty(ty))),
+            }
+        });
+        written.clone()
     }
 
     /// Calls a function of the program, or each of its versions under different `cfg`s.
     pub(super) fn call_ours(
         &mut self,
         functions: &[FunctionId],
-        turbofish: &'a [Type],
-        within: FunctionId,
+        types: &[Written<'a>],
         arguments: Vec<Value<'a>>,
         at: Span,
     ) -> Value<'a> {
-        let parts: Vec<_> = arguments.iter().flat_map(Value::parts).collect();
-        let is_whole = parts.iter().any(|(_, form)| form.is_whole())
-            || self.phase == Phase::Before
-                && !self.trace.has_arrived
-                && functions.contains(&self.route.branch.function);
-        let detours = if is_whole { 0 } else { self.frame().detours + 1 };
-        let mut results = Vec::new();
-        for &function in functions {
-            if self.phase == Phase::Arm && self.route.branch.function == self.frame().function {
-                self.trace.handed.extend(
-                    parts
-                        .iter()
-                        .filter(|(_, form)| form.is_whole())
-                        .map(|&(node, _)| (function, node)),
-                );
-            }
-            if function == self.dispatcher.function {
-                self.trace.dispatched.extend(parts.iter().map(|&(node, _)| node));
-            }
-            let is_running = self.frames.iter().any(|frame| frame.function == function);
-            let name = || {
-                format!(
-                    "`{}`, which is too deep or recursive to follow",
-                    self.program.function(function).ir.name
-                )
-            };
-            if is_whole && (is_running || self.frames.len() >= DEEPEST) {
-                results.push(self.call_unseen(&name(), &arguments, at));
-            } else if is_whole || !parts.is_empty() && !is_running && detours <= MOST_DETOURS {
-                let mut result = self.enter(function, arguments.clone(), detours);
-                if let Some(ty) = turbofish.first() {
-                    result = self.coerce(result, ty, self.program.place(within, ty.at), within);
-                }
-                results.push(result);
-            } else {
-                arguments.iter().for_each(|argument| self.lose_sight_of(argument, at));
-            }
-        }
-        arguments.iter().for_each(|argument| self.run_uncalled(argument, at));
+        let results = functions.iter().map(|&function| {
+            self.in_doubt_if(functions.len() > 1, |this| {
+                this.call_function(function, types, &arguments, at)
+            })
+        });
         Value::any_of(results)
     }
 
-    pub(super) fn enter(
+    fn call_function(
         &mut self,
         function: FunctionId,
-        arguments: Vec<Value<'a>>,
-        detours: usize,
+        types: &[Written<'a>],
+        arguments: &[Value<'a>],
+        at: Span,
     ) -> Value<'a> {
         let ir = self.program.function(function).ir;
-        self.push_frame(function, None, detours);
-        for (input, argument) in ir.inputs.iter().zip(arguments) {
-            let argument = self.coerce(
-                argument,
-                &input.ty,
-                self.program.place(function, input.ty.at),
-                function,
-            );
-            self.bind(&input.pattern, argument, ir.at);
+        let passed = |(index, argument): (usize, &Value<'a>)| {
+            let is_lent = ir.inputs.get(index).is_some_and(|input| input.is_mutable);
+            if index == 0 && ir.has_receiver && !is_lent {
+                self.load(argument)
+            } else {
+                argument.clone()
+            }
+        };
+        let arguments: Vec<_> = arguments.iter().enumerate().map(passed).collect();
+        self.note_handover(function, &arguments, at);
+        if self.is_dispatch(&ir.name, &arguments, at) {
+            return Value::Unknown;
         }
-        let value = self.eval(&ir.body);
-        let mut value = self.as_result_of(function, value);
-        // A closure that is returned may still read the request, and is not followed any further.
-        self.run_uncalled(&value, ir.at);
-        let variables = Rc::clone(&self.frame().variables);
-        value = self.leave(value, &ir.body);
-        if let Some(ty) = &ir.output {
-            self.push_frame(function, Some(Rc::clone(&variables)), detours);
-            value = self.coerce(value, ty, self.program.place(function, ty.at), function);
-            self.frames.pop();
+        match self.detours_to(function, &arguments).filter(|_| self.can_enter(function)) {
+            Some(detours) => {
+                self.invoke(Invocation { function, arguments, types: types.into(), detours }, at)
+            }
+            None => {
+                arguments
+                    .iter()
+                    .filter_map(Value::as_text)
+                    .for_each(|key| self.read_elsewhere(key, at));
+                self.call_unseen(
+                    &format!("`{}`, which is too deep or recursive to follow", ir.name),
+                    &arguments,
+                    at,
+                )
+            }
         }
-        // Closures hold the variables that hold them.
-        variables.borrow_mut().clear();
-        // A constant that is returned may be one of an `Option` that is not always `Some`.
-        value.without_constants()
     }
 
-    /// A missing value fails the call only if the function can give a `None` or an `Err` for it.
-    pub(super) fn as_result_of(&self, function: FunctionId, mut value: Value<'a>) -> Value<'a> {
-        let output = self.program.function(function).ir.output.as_ref().map_or("", |ty| ty.last());
-        let is_plain = matches!(output, "" | "Value" | "String" | "bool");
-        value.needs.retain(|need| !is_plain || !matches!(need, Need::Present(_)));
-        value
+    fn note_handover(&mut self, function: FunctionId, arguments: &[Value<'a>], at: Span) {
+        let Some(course) = self.run.course.clone() else { return };
+        let is_from_the_arm =
+            self.run.phase == Phase::Arm && self.function() == course.arm.function;
+        if is_from_the_arm {
+            arguments
+                .iter()
+                .for_each(|argument| self.log_whole_parts(argument, at, &Fact::HandedTo(function)));
+        }
     }
 
-    fn leave(&mut self, value: Value<'a>, body: &Expr) -> Value<'a> {
-        self.demand(&value.needs);
-        let frame = self.frames.pop().expect("a frame was pushed");
-        let last = (!diverges(body) && !fails(body)).then(|| value.opened());
-        Value::any_of(last.into_iter().chain(frame.may_have_ended.then_some(frame.returned)))
-            .needing(frame.needs)
+    /// `None` if the function is not worth entering. To enter all would be to run the whole program.
+    fn detours_to(&mut self, function: FunctionId, arguments: &[Value<'a>]) -> Option<usize> {
+        let contents = arguments
+            .iter()
+            .map(|argument| self.load(argument).contents())
+            .fold(Contents::LEAF, Contents::with);
+        if contents.has_keys || contents.has_closures || self.leads_to_arm(function) {
+            return Some(0);
+        }
+        let is_of_interest = |argument: &Value| match argument {
+            Value::Text(_, Source::Name | Source::Probe) | Value::Borrowed(_) => true,
+            other => {
+                self.run.purpose.follows_constants()
+                    && !matches!(other, Value::Unknown | Value::Veiled)
+            }
+        };
+        let ir = self.program.function(function).ir;
+        let needs_nothing =
+            self.run.purpose.follows_constants() && ir.inputs.len() == usize::from(ir.has_receiver);
+        let is_wanted = contents.has_parts || needs_nothing || arguments.iter().any(is_of_interest);
+        let detours = self.scope().detours + 1;
+        (detours <= self.run.purpose.most_detours()
+            && (is_wanted || self.size_of(function) <= SMALL))
+            .then_some(detours)
+    }
+
+    pub(super) fn can_enter(&self, function: FunctionId) -> bool {
+        let running = self
+            .run
+            .frames
+            .iter()
+            .map(|frame| frame.scope)
+            .filter(|&scope| self.run.scopes[scope].function == function);
+        let mut scopes: Vec<_> = running.collect();
+        scopes.dedup();
+        self.run.frames.len() < DEEPEST_CALL && scopes.len() <= DEEPEST_RECURSION
+    }
+
+    fn size_of(&mut self, function: FunctionId) -> usize {
+        *self.sizes.entry(function).or_insert_with(|| {
+            let mut size = 0;
+            self.program.function(function).ir.body.walk(&mut |_| size += 1);
+            size
+        })
+    }
+
+    pub(super) fn run_function(&mut self, invocation: &Invocation<'a>) -> Value<'a> {
+        let ir = self.program.function(invocation.function).ir;
+        let scope =
+            self.new_scope(invocation.function, Rc::clone(&invocation.types), invocation.detours);
+        let result = self.in_frame(scope, |this| {
+            for (input, argument) in ir.inputs.iter().zip(&invocation.arguments) {
+                let argument = this.coerce(argument.clone(), &input.ty, this.place(input.ty.at));
+                this.bind(&input.pattern, argument, input.ty.at);
+            }
+            this.eval(&ir.body)
+        });
+        let result = match &ir.output {
+            Some(ty) => self.in_frame(scope, |this| this.coerce(result, ty, this.place(ty.at))),
+            None => result,
+        };
+        let is_shared = |value: &Value| value.contents().is_local();
+        if scope > 0 && !is_shared(&result) && !invocation.arguments.iter().any(is_shared) {
+            self.run.scopes.truncate(scope);
+        }
+        result
+    }
+
+    fn unseen_method(
+        &mut self,
+        name: &str,
+        types: &[Written<'a>],
+        values: &[Value<'a>],
+        at: Span,
+    ) -> Value<'a> {
+        if self.is_dispatch(name, values, at) {
+            return Value::Unknown;
+        } else if let Some(built) = self.builder_step(name, types, values, at) {
+            return built;
+        }
+        let [receiver] = values else { return self.call_unseen(&format!("`{name}`"), values, at) };
+        // It may be an accessor of another crate's envelope, as in `request.arguments()`.
+        receiver.map(|option| match option.bare() {
+            Value::Part(node, Form::Raw) => {
+                self.log(node, at, Fact::Used);
+                self.log(node, at, Fact::Opaque(format!("`{name}` is called on it").into()));
+                let field = self.field_of_part(node, Form::Raw, name, at);
+                self.as_assumed(field)
+            }
+            other => self.call_unseen(&format!("`{name}`"), &[other], at),
+        })
     }
 
     /// A call that cannot be seen into. Its string arguments may be keys that it reads.
@@ -256,94 +364,35 @@ impl<'a> Run<'_, 'a> {
         arguments: &[Value<'a>],
         at: Span,
     ) -> Value<'a> {
-        let keys: Vec<_> = arguments.iter().filter_map(Value::texts).flatten().collect();
-        for argument in arguments {
-            for (object, _) in argument.parts().into_iter().filter(|(_, form)| form.is_whole()) {
-                for key in &keys {
-                    let node = self.tree.child(object, Step::Key(key.to_string()));
-                    self.log(node, at, Fact::MayBeRead);
-                }
-            }
-            self.escape(argument, at, || format!("it is passed whole to {callee}"));
+        let result = Value::made_from(
+            &arguments.iter().map(|argument| self.load(argument)).collect::<Vec<_>>(),
+        );
+        let followed = arguments.iter().filter(|argument| argument.contents().is_followed());
+        let followed = Value::any_of(followed.cloned());
+        if !followed.is_never() {
+            let keys: IndexSet<_> = arguments.iter().filter_map(Value::as_text).collect();
+            keys.into_iter().for_each(|key| self.may_read(&followed, key, at));
+            self.escape(&followed, at, &format!("it is passed whole to {callee}"));
         }
-        Value::unknown()
+        result
     }
 
-    /// A closure that was handed to other code will be called by it.
-    pub(super) fn run_uncalled(&mut self, value: &Value<'a>, at: Span) {
-        for option in value.options() {
-            if matches!(option, Shape::Closure(closure) if !closure.was_called.get()) {
-                let result = self
-                    .conditionally(None, |this| this.apply(&option.clone().into(), Vec::new(), at));
-                self.escape(&result, at, || "it is returned from a closure".to_owned());
-            }
-        }
+    /// What is known of the `self` of a method. That of a trait's provided method has the type of
+    /// `sibling`, which implements the trait.
+    pub(super) fn receiver_of(&self, sibling: FunctionId, method: FunctionId) -> Value<'a> {
+        let shape = |ty| &self.program.ty(ty).ir.shape;
+        let owner = self.program.function(method).owner;
+        let is_provided = owner.is_some_and(|ty| matches!(shape(ty), TypeShape::Trait(_)));
+        let owner = if is_provided { self.program.function(sibling).owner } else { owner };
+        let owner = owner.filter(|&ty| matches!(shape(ty), TypeShape::Struct(_)));
+        owner.map_or(Value::Unknown, |ty| Record::opaque(Tag::Struct(ty)).into())
     }
+}
 
-    /// The inputs for a closure in a table: the arguments go to each one that may be JSON.
-    pub(super) fn closure_inputs(
-        &self,
-        closure: &Value<'a>,
-        arguments: &Value<'a>,
-    ) -> Vec<Value<'a>> {
-        let Shape::Closure(closure) = &closure.shape else { return Vec::new() };
-        let may_be_json = |(index, input): (usize, &'a Pat)| match input {
-            Pat::Typed(_, ty) => {
-                is_json(self.program, ty, self.program.place(closure.function, ty.at))
-            }
-            _ => index + 1 == closure.inputs.len(),
-        };
-        closure
-            .inputs
-            .iter()
-            .enumerate()
-            .map(|input| if may_be_json(input) { arguments.clone() } else { Value::unknown() })
-            .collect()
-    }
-
-    fn deserialize(
-        &mut self,
-        path: &'a Path,
-        within: FunctionId,
-        source: Value<'a>,
-        at: Span,
-    ) -> Value<'a> {
-        let place = self.program.place(within, path.at);
-        let owner =
-            Path { segments: path.segments[..path.segments.len() - 1].to_vec(), ..Path::default() };
-        let own_type = self
-            .program
-            .resolve(&owner, place)
-            .into_iter()
-            .find_map(|def| if let Def::Type(id) = def { Some(id) } else { None });
-        let is_parse = path.last() == "from_str" && path.owner().starts_with(char::is_uppercase)
-            || matches!(path.owner(), "u32" | "u64" | "i64" | "usize" | "f64");
-        let mut results = Vec::new();
-        for option in source.options() {
-            results.push(match *option {
-                Shape::Part(node, Form::Plain { ignores_case, .. }) if is_parse => {
-                    Value::part(node, Form::Parsed { ignores_case }).needing([Need::Converts(node)])
-                }
-                Shape::Part(node, _) => {
-                    self.undecoded.push((node, at));
-                    Value::part(node, Form::Deserialized).needing([Need::Converts(node)])
-                }
-                // An object that the code has built may hold the arguments under a key of its own.
-                ref other => {
-                    self.escape(&other.clone().into(), at, || {
-                        "it is wrapped in other JSON and deserialized".to_owned()
-                    });
-                    Value::unknown()
-                }
-            });
-        }
-        let value = Value::any_of(results).needing(source.needs);
-        match (own_type, path.arguments.first()) {
-            (Some(ty), _) => {
-                self.complete(value, |this, node, form| this.take_as_ours(node, form, ty, at))
-            }
-            (None, Some(ty)) => self.coerce(value, ty, place, within),
-            (None, None) => value,
-        }
+fn may_change_receiver(meaning: Option<Method>, name: &str) -> bool {
+    match meaning {
+        None | Some(Method::Change(_) | Method::SameMut | Method::Open) => true,
+        Some(Method::Lookup(Lookup::GetMut | Lookup::AsMut(_))) => true,
+        Some(_) => name.ends_with("_mut") || matches!(name, "take" | "replace" | "next"),
     }
 }

@@ -1,312 +1,385 @@
 //! What happens when a part of the request meets a Rust type.
+//!
+//! The type is often named only after the conversion, by a `let`, a parameter or a field. So a
+//! conversion first makes the part `Pending`, and `coerce` finishes it wherever a type is written.
 
-use super::value::{Form, Shape, Value};
-use super::{Fact, Need, Node, Run, Step, is_json};
-use crate::ir::{Path, Type, TypeShape};
-use crate::resolve::{Def, FunctionId, Place, TypeId};
-use crate::shape::{self, JsonType, Member, Presence, Rest, Shapes, Side, Tagging};
+use super::Evaluator;
+use super::collection::Tag;
+use super::trace::{Fact, Node, Phase, Root, Step};
+use super::value::{Conversion, Form, Source, Value};
+use crate::ir::Type;
+use crate::resolve::{Place, TypeId, is_json};
+use crate::shape::{Field, JsonType, Member, Presence, Rest, Shape, Side, Tagging};
 use crate::source::Span;
 
-impl<'a> Run<'_, 'a> {
-    /// Replaces each part that the value may be.
-    pub(super) fn convert(
-        &mut self,
-        value: Value<'a>,
-        mut convert: impl FnMut(&mut Self, Node, Form) -> Value<'a>,
-    ) -> Value<'a> {
-        let options = value.options().iter().map(|option| match *option {
-            Shape::Part(node, form) => convert(self, node, form),
-            _ => option.clone().into(),
-        });
-        Value::any_of(options.collect::<Vec<_>>()).needing(value.needs)
-    }
+/// Objects inside each other. Types that hold each other would give a tree without end.
+const DEEPEST: usize = 4;
 
-    /// Finishes a conversion. Whether its failure fails the call was settled before the type was known.
-    pub(super) fn complete(
-        &mut self,
-        value: Value<'a>,
-        mut finish: impl FnMut(&mut Self, Node, Form) -> Value<'a>,
-    ) -> Value<'a> {
-        self.convert(value, |this, node, form| {
-            let finished = finish(this, node, form);
-            this.conversions.extend(finished.needs.iter().map(|&need| (node, need)));
-            finished.opened()
+impl<'a> Evaluator<'_, 'a> {
+    /// Starts a conversion to a type that is not known yet.
+    pub(super) fn convert(&mut self, value: &Value<'a>, how: Conversion, at: Span) -> Value<'a> {
+        value.map(|option| match (option, how) {
+            (Value::Present(inner), _) => self.convert(inner, how, at),
+            (&Value::Part(node, form), _) => self.convert_part(node, form, how, at),
+            (Value::Text(_, Source::Probe), Conversion::Parse)
+                if let Some(ty) = self.run.assumed.parsed_as =>
+            {
+                self.parse_as(option.clone(), ty, at)
+            }
+            (Value::Text(..) | Value::Absent | Value::Null, Conversion::Serde)
+                if self.is_refused_by_serde(option) =>
+            {
+                Value::Failed
+            }
+            (Value::Text(text, Source::Code), Conversion::Serde) => {
+                serde_json::from_str(text).map_or(Value::Unknown, |json| Value::from_json(&json))
+            }
+            // A list is rebuilt in the SDK's types, and means the same.
+            (_, Conversion::Serde | Conversion::Into) if self.run.purpose.follows_constants() => {
+                option.clone()
+            }
+            (
+                Value::Text(..) | Value::Number(_) | Value::Bool(_) | Value::Failed,
+                Conversion::Into,
+            ) => option.clone(),
+            (_, Conversion::Into)
+                if option.always_fails()
+                    || option.is_json(None).is_some() && !option.contents().has_keys =>
+            {
+                option.clone()
+            }
+            (other, _) => {
+                self.escape(other, at, "it is wrapped in another value and converted");
+                Value::made_from([other])
+            }
         })
     }
 
-    /// Tells a value that was deserialized or parsed which type it was to become.
-    pub(super) fn coerce(
-        &mut self,
-        value: Value<'a>,
-        ty: &'a Type,
-        place: Place,
-        within: FunctionId,
-    ) -> Value<'a> {
-        let is_waiting = |option: &Shape| {
-            matches!(option, Shape::Part(_, Form::Deserialized | Form::Parsed { .. }))
-        };
-        if !value.options().iter().any(is_waiting) {
+    /// Whether a probe's own value is what serde was found to refuse.
+    fn is_refused_by_serde(&self, value: &Value<'a>) -> bool {
+        let assumed = &self.run.assumed;
+        assumed
+            .refused
+            .iter()
+            .any(|node| assumed.values.get(node).is_some_and(|probed| probed == value))
+    }
+
+    fn convert_part(&mut self, mut node: Node, form: Form, how: Conversion, at: Span) -> Value<'a> {
+        match (how, form) {
+            (Conversion::Into, Form::Plain(_) | Form::Items | Form::Pending(_)) => {
+                return Value::Part(node, form);
+            }
+            (_, Form::Decoded(_) | Form::DecodedItems(_)) => {
+                return self.operate(&[Value::Part(node, form)], at);
+            }
+            (Conversion::Serde, Form::Plain(_)) => {
+                self.log(node, at, Fact::Used);
+                node = self.tree.child(node, Step::Parsed);
+            }
+            _ => {}
+        }
+        match how {
+            Conversion::Serde => self.log(node, at, Fact::Deserialized),
+            Conversion::Parse => self.log(node, at, Fact::Used),
+            Conversion::Into => {}
+        }
+        if how == Conversion::Serde && self.run.assumed.refused.contains(&node) {
+            self.run.ledger.is_tied = true;
+            return Value::Failed;
+        }
+        Value::Part(node, Form::Pending(how))
+    }
+
+    /// Tells a value which type it has, and so finishes any conversion that was waiting for that.
+    pub(super) fn coerce(&mut self, value: Value<'a>, ty: &'a Type, place: Place) -> Value<'a> {
+        if !value.parts().iter().any(|(_, form)| matches!(form, Form::Pending(_))) {
             return value;
         }
-        let program = self.program;
-        let (inner, inner_place) = program.unwrapped(ty, place);
-        let ours = program
-            .named_type(inner, inner_place)
-            .or_else(|| program.variant_at(inner, inner_place).map(|(ty, _)| ty));
-        let is_generic = inner.last().len() == 1
-            || program
-                .function(within)
-                .ir
-                .generics
-                .iter()
-                .any(|name| Some(name) == inner.segments.first());
-        if ours.is_none() && (is_generic || matches!(inner.last(), "()" | "Result")) {
+        let (inner, place) = self.program.unwrapped(ty, place);
+        let (inner, place) = self.substituted(inner, place);
+        let (inner, place) = self.program.unwrapped(inner.0, place);
+        if let Some(ours) =
+            self.program.named_type(inner, place).filter(|_| !is_json(self.program, inner, place))
+        {
+            return self.coerce_to_ours(&value, ours, ty.at);
+        }
+        let generics = &self.program.function(self.function()).ir.generics;
+        if matches!(inner.last(), "_" | "()" | "Result")
+            || inner.segments.first().is_some_and(|first| generics.contains(first))
+        {
             return value;
         }
-        self.complete(value, |this, node, form| match (form, ours) {
-            (Form::Deserialized | Form::Parsed { .. }, Some(id)) => {
-                this.take_as_ours(node, form, id, ty.at)
+        self.finish(&value, &mut |this, node, how| match (how, this.form_of(inner, place)) {
+            (Conversion::Serde, form) => {
+                this.decode(
+                    node,
+                    None,
+                    &this.shapes.of_type(inner, place, Side::Read),
+                    inner.last(),
+                    ty.at,
+                );
+                Value::Part(node, form)
             }
-            (Form::Deserialized, None) => {
-                let at = this.settle(node).unwrap_or(ty.at);
-                if is_json(program, inner, inner_place) || inner.last().ends_with("Map") {
-                    return Value::part(node, Form::Raw);
-                }
-                let wire = Shapes::new(program).of_type(inner, inner_place, Side::Read);
-                if wire.json_types().is_none() {
-                    this.log(
-                        node,
-                        at,
-                        Fact::Escapes(format!(
-                            "it is deserialized to `{}`, which is not in this source",
-                            inner.last()
-                        )),
-                    );
-                }
-                Value::part(node, Form::PLAIN).needing(this.take_as(node, &wire, at))
-            }
-            (Form::Parsed { .. }, None) => Value::unknown(),
-            _ => Value::part(node, form),
+            (_, form @ (Form::Raw | Form::Fields)) => Value::Part(node, form),
+            (Conversion::Parse, _) => Value::Unknown,
+            (Conversion::Into, _) => this.call_unseen(
+                &format!("`{}`", inner.last()),
+                &[Value::Part(node, Form::Raw)],
+                ty.at,
+            ),
         })
     }
 
-    /// Where the part was deserialized, now that its type is known.
-    fn settle(&mut self, node: Node) -> Option<Span> {
-        let index = self.undecoded.iter().rposition(|(undecoded, _)| *undecoded == node)?;
-        Some(self.undecoded.remove(index).1)
+    pub(super) fn coerce_to_ours(&mut self, value: &Value<'a>, ty: TypeId, at: Span) -> Value<'a> {
+        self.finish(value, &mut |this, node, how| match how {
+            Conversion::Serde => {
+                // The action's own variant is read when its arm is reached.
+                let is_dispatched_on = this
+                    .run
+                    .course
+                    .as_ref()
+                    .and_then(|course| course.variant)
+                    .is_some_and(|(own, _)| own == ty);
+                this.run.ledger.is_tied |= is_dispatched_on;
+                let shape = if is_dispatched_on {
+                    crate::shape::Kind::Any.into()
+                } else {
+                    this.shapes.of_named(ty, Side::Read)
+                };
+                this.decode(node, Some(ty), &shape, &this.program.ty(ty).ir.name, at);
+                Value::Part(node, Form::Decoded(ty))
+            }
+            Conversion::Parse => {
+                this.log(node, at, Fact::ParsedAs(ty));
+                this.parse_as(Value::Part(node, Form::Plain(Some(JsonType::String))), ty, at)
+            }
+            Conversion::Into => {
+                let json = Value::Part(node, Form::Raw);
+                match [this.program.members(ty, "try_from"), this.program.members(ty, "from")]
+                    .concat()[..]
+                {
+                    [only] => this.call_ours(&[only], &[], vec![json], at),
+                    _ => {
+                        this.call_unseen(&format!("`{}`", this.program.ty(ty).ir.name), &[json], at)
+                    }
+                }
+            }
+        })
     }
 
-    fn take_as(&mut self, node: Node, wire: &shape::Shape, at: Span) -> Option<Need> {
-        let json = wire.json_types().filter(|types| types.len() == 1);
-        self.log(node, at, Fact::TakenAs(json.map(|types| types[0].name())));
-        self.list(node, &wire.texts().or_else(|| wire.items()?.texts())?, false, at)
-    }
-
-    fn list(&mut self, node: Node, texts: &[String], ignores_case: bool, at: Span) -> Option<Need> {
-        texts.iter().for_each(|text| {
-            self.log(node, at, Fact::Compared { text: text.clone(), ignores_case })
-        });
-        (!texts.is_empty()).then_some(Need::Listed(node, at))
-    }
-
-    pub(super) fn take_as_ours(
+    fn finish(
         &mut self,
-        node: Node,
-        form: Form,
-        id: TypeId,
+        value: &Value<'a>,
+        finish: &mut dyn FnMut(&mut Self, Node, Conversion) -> Value<'a>,
+    ) -> Value<'a> {
+        value.map(|option| match option {
+            Value::Present(inner) => self.finish(inner, finish).wrapped(),
+            // Whether the conversion failed was settled before its type was known.
+            &Value::Part(node, Form::Pending(how)) => finish(self, node, how).opened().or_unknown(),
+            other => other.clone(),
+        })
+    }
+
+    /// `text.parse::<Type>()`, by the program's `FromStr` or by strum's.
+    fn parse_as(&mut self, text: Value<'a>, ty: TypeId, at: Span) -> Value<'a> {
+        if let [parser] = self.program.members(ty, "from_str")[..] {
+            return self.call_ours(&[parser], &[], vec![text], at);
+        }
+        let variants = 0..self.program.ty(ty).variants().len();
+        let is_lenient = self.shapes.strum_takes_any(ty)
+            || variants.clone().any(|index| self.shapes.strum_ignores_case(ty, index));
+        let names: Vec<_> = variants.flat_map(|index| self.shapes.strum_names(ty, index)).collect();
+        let answers: Vec<_> =
+            names.iter().map(|name| self.compare(&text, &Value::text(name), at).truth()).collect();
+        let is_refused =
+            !is_lenient && !names.is_empty() && super::patterns::any(answers) == Some(false);
+        if is_refused { Value::Failed } else { Value::Unknown }
+    }
+
+    /// Logs all that serde does to read `node` as a type of this shape.
+    fn decode(&mut self, node: Node, ty: Option<TypeId>, shape: &Shape, name: &str, at: Span) {
+        self.log(node, at, Fact::Decoded(ty));
+        if shape.is_unknown() {
+            let why = match ty {
+                Some(_) => format!("`{name}` is not read by a plain derive of `Deserialize`"),
+                None => format!("it is deserialized to `{name}`, which is not in this source"),
+            };
+            self.log(node, at, Fact::Escapes(why.into()));
+        }
+        self.decode_inside(node, shape, node, at, DEEPEST);
+    }
+
+    fn decode_inside(&mut self, node: Node, shape: &Shape, whole: Node, at: Span, depth: usize) {
+        self.run.steps += 1;
+        match shape.json_types() {
+            _ if matches!(shape.kind, crate::shape::Kind::Any) => return,
+            Some(types) if depth > 0 => {
+                types.into_iter().for_each(|json| self.log(node, at, Fact::TakenAs(Some(json))))
+            }
+            _ => {
+                self.log(node, at, Fact::TakenAs(None));
+                return self.log(node, at, Fact::Escapes("its type cannot be read whole".into()));
+            }
+        }
+        if let Some(texts) = shape.texts() {
+            texts.into_iter().for_each(|text| self.log(node, at, Fact::Compared(text.into())));
+            self.log(node, at, Fact::ListedBy(whole));
+        }
+        if let Some(items) = shape.items() {
+            let item = self.tree.child(node, Step::Item);
+            self.decode_inside(item, &items, whole, at, depth);
+        }
+        let Some(object) = shape.object().filter(|_| !self.is_out_of_budget()) else { return };
+        match &object.rest {
+            Rest::Unknown(why) => self.log(node, at, Fact::Escapes(why.as_str().into())),
+            Rest::Values(_) if depth < DEEPEST || !object.fields.is_empty() => {
+                self.log(node, at, Fact::Escapes("its keys go into a map".into()))
+            }
+            _ => {}
+        }
+        object.fields.iter().for_each(|field| self.decode_field(node, field, whole, at, depth - 1));
+    }
+
+    fn decode_field(&mut self, object: Node, field: &Field, whole: Node, at: Span, depth: usize) {
+        let (at, main) = (
+            field.at.unwrap_or(at),
+            self.tree.child(object, Step::Key(field.name.as_str().into())),
+        );
+        for name in field.names() {
+            let node = self.tree.child(object, Step::Key(name.as_str().into()));
+            self.log(node, at, if field.is_certain { Fact::Read } else { Fact::MayBeRead });
+            self.log(node, at, if node == main { Fact::Filled } else { Fact::StandsInFor(main) });
+            self.decode_inside(node, &field.shape, whole, at, depth);
+        }
+        match field.presence {
+            Presence::Required if field.aliases.is_empty() => {
+                self.log(main, at, Fact::DemandedBy(whole))
+            }
+            Presence::Required => {}
+            _ => self.log(main, at, Fact::Carried),
+        }
+    }
+
+    /// How a decoded value of this type is held.
+    fn form_of(&self, ty: &'a Type, place: Place) -> Form {
+        let (ty, place) = self.program.unwrapped(ty, place);
+        let item = ty.arguments.first().map(|item| self.program.unwrapped(item, place));
+        if is_json(self.program, ty, place) {
+            return Form::Raw;
+        } else if let Some(ours) = self.program.named_type(ty, place) {
+            return Form::Decoded(ours);
+        }
+        match (self.shapes.of_type(ty, place, Side::Read).json_types().as_deref(), item) {
+            (Some([JsonType::Array]), Some((item, place)))
+                if is_json(self.program, item, place) =>
+            {
+                Form::Items
+            }
+            (Some([JsonType::Array]), Some((item, place)))
+                if let Some(ours) = self.program.named_type(item, place) =>
+            {
+                Form::DecodedItems(ours)
+            }
+            (Some([JsonType::Object]), _) => Form::Fields,
+            (Some(&[json]), _) => Form::Plain(Some(json)),
+            _ => Form::Plain(None),
+        }
+    }
+
+    /// A field of a struct, or of a variant, that serde has filled from `object`.
+    pub(super) fn decoded_field(
+        &mut self,
+        object: Node,
+        ty: TypeId,
+        variant: Option<usize>,
+        name: &str,
         at: Span,
     ) -> Value<'a> {
-        let info = self.program.ty(id);
-        let shapes = Shapes::new(self.program);
-        if let Form::Parsed { ignores_case } = form {
-            let parsers =
-                [self.program.members(id, "from_str"), self.program.members(id, "try_from")]
-                    .concat();
-            let text = Value::part(node, Form::Plain { ignores_case, has_default: false });
-            if let ([parser], false) = (&parsers[..], info.derives("EnumString")) {
-                let within = self.frame().function;
-                return self.call_ours(&[*parser], &[], within, vec![text], at);
-            }
-            let variants = 0..info.variants().len();
-            let names = variants.clone().flat_map(|index| shapes.strum_names(id, index));
-            let names: Vec<_> = names.filter(|_| !shapes.strum_takes_any(id)).collect();
-            let any_case = variants.into_iter().any(|index| shapes.strum_ignores_case(id, index));
-            return Value::unknown().needing(self.list(node, &names, ignores_case || any_case, at));
-        } else if form != Form::Deserialized {
-            return Value::part(node, form);
-        }
-        let at = self.settle(node).unwrap_or(at);
-        if let ([convert], false) =
-            (&self.program.members(id, "try_from")[..], info.derives("Deserialize"))
+        let whole = Value::Part(object, Form::Decoded(ty));
+        let Some((written, place)) =
+            self.field_type(variant.map_or(Tag::Struct(ty), |index| Tag::Variant(ty, index)), name)
+        else {
+            // `.0` opens another crate's wrapper, such as `Parameters`. Any other name goes through `Deref`.
+            return if name == "0" { whole } else { self.operate(&[whole], at) };
+        };
+        let object = variant.map_or(object, |index| self.payload_node(object, ty, index, at));
+        let node = match self.shapes.member(ty, variant, name, Side::Read) {
+            Member::Key(key) => self.tree.child(object, Step::Key(key.into())),
+            Member::Inline => object,
+            Member::Skipped => return Value::Unknown,
+            Member::Unknown => return self.operate(&[whole], at),
+        };
+        self.log(node, at, Fact::Accessed);
+        let part = Value::Part(node, self.form_of(written, place));
+        let is_left_out = self.run.assumed.values.get(&node) == Some(&Value::Absent);
+        if is_left_out
+            && written.last() == "Option"
+            && self.shapes.of_named(ty, Side::Read).has_no_default_for(self.tree.key(node))
         {
-            let within = self.frame().function;
-            return self.call_ours(
-                &[*convert],
-                &[],
-                within,
-                vec![Value::part(node, Form::Raw)],
-                at,
-            );
+            self.run.ledger.is_tied = true;
+            return Value::Absent;
         }
-        let wire = shapes.of_named(id, Side::Read);
-        let mut needs = Vec::from_iter(self.take_as(node, &wire, at));
-        if wire.json_types().is_some_and(|types| !types.contains(&JsonType::Object)) {
-            return Value::part(node, Form::PLAIN).needing(needs);
-        }
-        // The route's own variant is read when its arm is reached.
-        let is_dispatched_on = self.route.derived.is_some_and(|(ty, _)| ty == id);
-        match shapes.tagging(id) {
-            _ if is_dispatched_on => {}
-            Tagging::Internal(_) | Tagging::Untagged => {
-                needs.extend(self.read_fields(node, &wire, at))
-            }
-            _ if info.variants().is_empty() => needs.extend(self.read_fields(node, &wire, at)),
-            _ => self.log(
-                node,
-                at,
-                Fact::Escapes(format!("it is deserialized to the enum `{}`", info.ir.name)),
-            ),
-        }
-        Value::part(node, Form::Decoded(id)).needing(needs)
+        if is_left_out { part } else { self.as_assumed(part) }
     }
 
-    fn read_fields(&mut self, object: Node, wire: &shape::Shape, at: Span) -> Vec<Need> {
-        let Some(decoded) = wire.object() else {
-            if wire.is_unknown() {
-                self.log(
-                    object,
-                    at,
-                    Fact::Escapes(
-                        "its type is not read by a plain derive of `Deserialize`".to_owned(),
-                    ),
-                );
+    /// Where the fields of a variant lie.
+    fn payload_node(&mut self, object: Node, ty: TypeId, variant: usize, at: Span) -> Node {
+        let key = match self.shapes.tagging(ty) {
+            _ if self.is_own_variant(object) => None,
+            Tagging::Adjacent(_, content) => Some(content),
+            Tagging::External => {
+                self.shapes.variant_names(ty, variant, Side::Read).into_iter().next()
             }
-            return Vec::new();
+            Tagging::Internal(_) | Tagging::Untagged => None,
         };
-        match &decoded.rest {
-            Rest::Unknown(why) => self.log(object, at, Fact::Escapes(why.clone())),
-            Rest::Values(_) => {
-                self.log(object, at, Fact::Escapes("its type holds a map".to_owned()))
-            }
-            Rest::Ignored | Rest::Denied => {}
-        }
-        let mut needs = Vec::new();
-        for field in &decoded.fields {
-            let (at, is_optional) = (field.at.unwrap_or(at), field.presence != Presence::Required);
-            let nodes: Vec<_> = [&field.name]
-                .into_iter()
-                .chain(&field.aliases)
-                .map(|name| self.tree.child(object, Step::Key(name.clone())))
-                .collect();
-            for &node in &nodes {
-                self.log(node, at, Fact::Read);
-                if is_optional {
-                    self.log(node, at, Fact::Spare);
-                }
-                needs.extend(self.take_as(node, &field.shape, at));
-            }
-            nodes[1..].iter().for_each(|&alias| self.log(alias, at, Fact::StandsInFor(nodes[0])));
-            needs.extend((!is_optional && nodes.len() == 1).then_some(Need::Present(nodes[0])));
-        }
-        needs
+        let node = key.map_or(object, |key| self.tree.child(object, Step::Key(key.into())));
+        self.log(node, at, Fact::Accessed);
+        node
     }
 
-    pub(super) fn decoded_field(&mut self, object: Node, id: TypeId, name: &str) -> Value<'a> {
-        let program = self.program;
-        let own = self.route.derived.filter(|(ty, _)| *ty == id).map(|(_, variant)| variant);
-        let fields = match (&program.ty(id).ir.shape, own) {
-            (TypeShape::Struct(fields), _) => fields.iter().collect(),
-            (TypeShape::Enum(variants), Some(own)) => variants[own].fields.iter().collect(),
-            (TypeShape::Enum(variants), None) => {
-                variants.iter().flat_map(|variant| &variant.fields).collect()
-            }
-            _ => Vec::new(),
-        };
-        let Some(field) = fields.into_iter().find(|field| field.name == name) else {
-            return Value::unknown();
-        };
-        // A flattened or positional field has no key of its own.
-        let shapes = Shapes::new(program);
-        let holder = program
-            .ty(id)
-            .variants()
-            .iter()
-            .position(|variant| variant.fields.iter().any(|own| std::ptr::eq(own, field)));
-        let key = match shapes.member(id, holder, name, Side::Read) {
-            Member::Key(key) => Some(key),
-            _ => None,
-        };
-        let node = key.map_or(object, |key| self.tree.child(object, Step::Key(key)));
-        self.log(node, field.at, Fact::Taken);
-        let (inner, place) = program.unwrapped(&field.ty, program.ty(id).place);
-        let form = match program.named_type(inner, place) {
-            _ if is_json(program, inner, place) => Form::Raw,
-            Some(inner)
-                if program.ty(inner).variants().is_empty()
-                    && shapes.of_named(inner, Side::Read).object().is_some() =>
-            {
-                Form::Decoded(inner)
-            }
-            _ => Form::PLAIN,
-        };
-        Value::part(node, form)
+    fn is_own_variant(&self, node: Node) -> bool {
+        *self.tree.step(node) == Step::Root(Root::Variant)
     }
 
-    /// What the route's own arm matches: the parser's result, or the fields of a serde variant.
-    pub(super) fn own_payload(&mut self, at: Span) -> Option<Value<'a>> {
-        let Some((id, variant)) = self.route.derived else { return self.payload.take() };
-        let info = self.program.ty(id);
+    /// To match on a decoded enum is to look at its tag.
+    pub(super) fn match_decoded_variant(&mut self, object: Node, ty: TypeId, at: Span) {
+        self.log(object, at, Fact::Tested);
+        if let Tagging::Internal(tag) | Tagging::Adjacent(tag, _) = self.shapes.tagging(ty) {
+            let tag = self.tree.child(object, Step::Key(tag.into()));
+            self.log(tag, at, Fact::Accessed);
+        }
+    }
+
+    /// What the action's arm matches, if serde has put the arguments in its variant.
+    pub(super) fn decode_own_variant(
+        &mut self,
+        ty: TypeId,
+        variant: usize,
+        at: Span,
+    ) -> Option<Value<'a>> {
+        let info = self.program.ty(ty);
         if info.derives("EnumString")
             || info.variants().iter().all(|variant| variant.fields.is_empty())
         {
             return None;
         }
-        let object = self.tree.root(self.route.branch.function, "variant".to_owned());
-        (self.trace.arguments, self.trace.has_json) = (Some(object), true);
-        let outer = std::mem::replace(&mut self.phase, super::Phase::Arm);
-        let payload = Shapes::new(self.program).of_payload(id, variant, Side::Read);
-        let at = info.variants()[variant].fields.first().map_or(at, |field| field.at);
-        let is_raw = matches!(&info.variants()[variant].fields[..], [only] if only.is_positional() && is_json(self.program, &only.ty, info.place));
-        let needs = if is_raw { Vec::new() } else { self.read_fields(object, &payload, at) };
-        self.trace.needs.extend(needs);
-        self.phase = outer;
-        Some(Value::part(object, Form::Decoded(id)))
+        let (node, shape) =
+            (self.tree.root(Root::Variant), self.shapes.of_payload(ty, variant, Side::Read));
+        let outer = std::mem::replace(&mut self.run.phase, Phase::Arm);
+        let payload = info.variants()[variant].fields.first().map_or(at, |field| field.at);
+        self.decode(node, Some(ty), &shape, &info.ir.name, payload);
+        (self.run.phase, self.run.has_json) = (outer, true);
+        self.run.is_refused |= self.run.assumed.refused.contains(&node);
+        Some(Value::Part(node, Form::Decoded(ty)))
     }
+}
 
-    /// A struct literal, or a call of a tuple struct or variant.
-    pub(super) fn construct(
-        &mut self,
-        path: &'a Path,
-        mut fields: Vec<(String, Value<'a>)>,
-        at: Span,
-    ) -> Value<'a> {
-        if fields.iter().all(|(_, value)| matches!(value.shape, Shape::Unknown | Shape::Number)) {
-            return Value::unknown();
-        }
-        let (program, within) = (self.program, self.frame().function);
-        let declared =
-            program.resolve(path, program.place(within, path.at)).into_iter().find_map(|def| {
-                match def {
-                    Def::Variant(id, index) => Some((id, &program.ty(id).variants()[index].fields)),
-                    Def::Type(id) => {
-                        if let TypeShape::Struct(fields) = &program.ty(id).ir.shape {
-                            Some((id, fields))
-                        } else {
-                            None
-                        }
-                    }
-                    _ => None,
-                }
-            });
-        for (name, value) in &mut fields {
-            self.run_uncalled(value, at);
-            if let Some((id, field)) = declared.and_then(|(id, declared)| {
-                Some((id, declared.iter().find(|field| field.name == *name)?))
-            }) {
-                *value = self.coerce(value.clone(), &field.ty, program.ty(id).place, within);
-            }
-            self.accept_any_type(value, at);
-        }
-        Shape::Record(fields.into()).into()
+impl Shape {
+    fn has_no_default_for(&self, key: Option<(Node, &str)>) -> bool {
+        let object = self.object();
+        let mut fields = object.iter().flat_map(|object| &object.fields);
+        key.is_some_and(|(_, key)| {
+            fields.any(|field| field.name == key && field.shape.default.is_none())
+        })
     }
 }

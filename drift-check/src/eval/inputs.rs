@@ -1,72 +1,340 @@
-//! Which inputs of a function may hold the request. To follow its state too would be to run the
-//! whole program.
+//! Where a run starts, and which inputs may hold the request. To follow the program's state too would
+//! be to run the whole program.
 
-use crate::frontends::{Key, Root};
-use crate::ir::{LocalId, Pat};
-use crate::resolve::{FunctionId, Program, holds_json, is_arguments_name, is_json};
+use std::rc::Rc;
 
-/// For each input: `None` if it is not followed, else whether it is known to be JSON.
-pub fn followed(program: &Program, function: FunctionId, key: Option<&Key>) -> Vec<Option<bool>> {
-    let ir = program.function(function).ir;
-    let likelihood = |(index, input): (usize, &crate::ir::Input)| {
-        let ty = &ir.inputs[index].ty;
-        let place = program.place(function, ty.at);
-        let name =
-            if let Pat::Bind(local, _) = input.pattern { ir.locals[local.0].as_str() } else { "" };
-        let inner = program.unwrapped(ty, place).0.last();
-        match key.filter(|key| key.root == Root::Input(index)) {
-            _ if is_json(program, ty, place) => 3,
-            Some(key) => 2 * usize::from(!key.steps.is_empty()),
-            None if name == "self" || matches!(inner, "[]" | "Vec") => 0,
-            None if holds_json(program, ty, place) || is_arguments_name(name) => 2,
-            None => usize::from(
-                inner.ends_with("Map")
-                    || ["Message", "Msg", "Request", "Event", "Call", "Envelope"]
-                        .iter()
-                        .any(|word| inner.contains(word)),
+use super::steering::Course;
+use super::summaries::Invocation;
+use super::trace::{Fact, Phase, Root, Step};
+use super::value::{Conversion, Form, Source, Value};
+use super::{Evaluator, Purpose};
+use crate::guess;
+use crate::ir::{Expr, Kind, LocalId, Pat};
+use crate::resolve::{FunctionId, holds_json, is_json};
+
+pub enum Start<'a> {
+    /// From the top of this function, on the way to the arm.
+    Top(Entrance),
+    /// The arm is an entry of a table, or a type that implements a trait. It holds these handlers.
+    Handlers(Vec<FunctionId>, Intake),
+    /// The arm is an entry of a table, and holds this closure.
+    Closure(&'a Expr),
+}
+
+#[derive(Clone, Copy)]
+pub struct Entrance {
+    pub function: FunctionId,
+    pub name: NameSource,
+}
+
+/// Where a dispatcher gets the action's name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NameSource {
+    /// This input is the name.
+    Input(usize),
+    /// The name is somewhere inside this input.
+    InsideInput(usize),
+    InsideLocal(LocalId),
+    Unknown,
+}
+
+/// How a handler gets the arguments of a call. Inputs count from 0, and `self` is one of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Intake {
+    /// The frontend does not know, so the interpreter works it out.
+    #[default]
+    Inferred,
+    /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
+    Decoded { input: usize },
+    /// Each of these inputs is deserialized from one key.
+    Spread(Vec<(usize, String)>),
+}
+
+/// How likely an input is to hold the arguments. Only the likeliest kind is followed, with any
+/// that is at least a `Holder`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likelihood {
+    None,
+    /// A text, or a type of another crate.
+    Possible,
+    /// A map, or a struct with JSON or a map in it.
+    Holder,
+    Json,
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    pub(super) fn start(&mut self, course: &Course<'a>) {
+        match &course.start {
+            Start::Top(entrance) => self.run_to_arm(course, *entrance),
+            Start::Handlers(handlers, intake) => self.run_entry(course, |this| {
+                let results: Vec<_> = handlers
+                    .iter()
+                    .enumerate()
+                    .map(|(index, &handler)| {
+                        let result = this.run_handler(
+                            handler,
+                            if index == 0 { intake } else { &Intake::Inferred },
+                            course.arm.body,
+                        );
+                        // The others may only validate or describe a call, and their `Ok` says nothing of its fate.
+                        if index > 0 && !result.contents().is_followed() && result.truth().is_some()
+                        {
+                            Value::Never
+                        } else {
+                            result
+                        }
+                    })
+                    .collect();
+                Value::any_of(results)
+            }),
+            Start::Closure(closure) => self.run_entry(course, |this| this.run_closure(closure)),
+        }
+    }
+
+    /// The dispatcher may be the parser, with the arm in a function that it never calls. And other code
+    /// may answer for the name before it gets to the arm, so the last try goes past any exit.
+    fn run_to_arm(&mut self, course: &Course<'a>, dispatcher: Entrance) {
+        let plain = |function| Entrance { function, name: NameSource::Unknown };
+        let parser = course
+            .parser
+            .map(|parser| parser.function)
+            .filter(|&parser| parser != dispatcher.function);
+        let tries =
+            parser.map(plain).into_iter().chain([dispatcher]).map(|entrance| (entrance, false));
+        for (entrance, ignores_exits) in tries.chain([(plain(course.arm.function), true)]) {
+            self.run.ignores_exits = ignores_exits;
+            let result = self.run_from_top(entrance);
+            if self.run.has_arrived {
+                return;
+            }
+            self.run.is_refused |= result.always_fails() && !self.is_out_of_budget();
+            if self.run.is_refused && self.run.purpose == Purpose::Probe {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn run_from_top(&mut self, entrance: Entrance) -> Value<'a> {
+        let Entrance { function, name } = entrance;
+        let known_name = self
+            .run
+            .course
+            .as_ref()
+            .filter(|course| {
+                course.variant.is_none()
+                    && course.parser.is_none_or(|parser| parser.function == function)
+            })
+            .and_then(|course| course.name.clone());
+        let input = |(index, likelihood)| match (name, likelihood) {
+            (NameSource::Input(own), _) if own == index => {
+                known_name.clone().map_or(Value::Unknown, |name| Value::Text(name, Source::Name))
+            }
+            (_, None) => Value::Unknown,
+            (_, Some(likelihood)) => {
+                self.run.has_json |= likelihood == Likelihood::Json;
+                Value::Part(self.tree.root(Root::Input(function, index)), Form::Raw)
+            }
+        };
+        let arguments =
+            followed(self.program, function, name).into_iter().enumerate().map(input).collect();
+        (self.run.phase, self.run.entrance) = (Phase::Before, Some(entrance));
+        self.run_function(&Invocation { function, arguments, types: Rc::default(), detours: 0 })
+    }
+
+    /// A request that arrives in a variable, from a socket or a channel, is followed from there.
+    pub(super) fn request_in(&mut self, local: LocalId, value: &Value<'a>) -> Option<Value<'a>> {
+        let entrance = self.run.entrance.filter(|_| {
+            self.run.frames.first().is_some_and(|first| first.scope == self.scope_index())
+                && self.run.phase == Phase::Before
+        })?;
+        let (function, origin) = (entrance.function, self.program.origin(entrance.function, local));
+        let is_unknown = value
+            .options()
+            .iter()
+            .any(|option| matches!(option.bare(), Value::Unknown | Value::Veiled));
+        if !is_unknown || origin.input.is_some() || value.contents().has_parts {
+            return None;
+        }
+        let is_typed_json =
+            origin.ty.is_some_and(|ty| is_json(self.program, ty, self.place(ty.at)));
+        let is_request = is_typed_json
+            || entrance.name == NameSource::InsideLocal(local)
+            || guess::inputs::names_the_arguments(
+                &self.program.function(function).ir.locals[local.0],
+            );
+        is_request.then(|| Value::Part(self.tree.root(Root::Local(function, local.0)), Form::Raw))
+    }
+
+    /// Runs what a table holds, as the table would.
+    fn run_entry(&mut self, course: &Course<'a>, run: impl FnOnce(&mut Self) -> Value<'a>) {
+        (self.run.phase, self.run.has_json) = (Phase::Arm, true);
+        let scope = self.new_scope(course.arm.function, Rc::default(), 0);
+        self.in_frame(scope, |this| {
+            let result = run(this);
+            this.arrive(result, course.arm.body.at);
+            Value::Never
+        });
+    }
+
+    fn run_closure(&mut self, closure: &'a Expr) -> Value<'a> {
+        let Kind::Closure { inputs, .. } = &closure.kind else { return Value::Unknown };
+        let given = |(index, input): (usize, &'a Pat)| match input {
+            Pat::Typed(_, ty) if is_json(self.program, ty, self.place(ty.at)) => self.handed("", 0),
+            Pat::Typed(_, ty) if self.is_deserializable(ty, self.function()) => {
+                self.decoded_input(closure)
+            }
+            Pat::Typed(..) => Value::Unknown,
+            _ => self.handed("", inputs.len() - 1 - index),
+        };
+        let arguments = inputs.iter().enumerate().map(given).collect();
+        let closure_value = self.eval(closure);
+        self.apply(&closure_value, arguments, closure.at)
+    }
+
+    fn handed(&mut self, method: &str, position: usize) -> Value<'a> {
+        Value::Part(self.tree.root(Root::Handed(method.into(), position)), Form::Raw)
+    }
+
+    /// The table deserializes the arguments on the handler's behalf.
+    fn decoded_input(&mut self, entry: &Expr) -> Value<'a> {
+        let node = self.tree.root(Root::Decoded);
+        self.run.is_refused |= self.run.assumed.refused.contains(&node);
+        self.log(node, entry.at, Fact::Deserialized);
+        Value::Part(node, Form::Pending(Conversion::Serde))
+    }
+
+    fn run_handler(&mut self, handler: FunctionId, intake: &Intake, entry: &'a Expr) -> Value<'a> {
+        let about = self.program.function(handler);
+        let mut arguments = vec![Value::Unknown; about.ir.inputs.len()];
+        if about.ir.has_receiver {
+            arguments[0] = self.stored_value(handler, entry);
+        }
+        match intake.clone().or_inferred(self, handler) {
+            Intake::Decoded { input } => arguments[input] = self.decoded_input(entry),
+            Intake::Spread(keys) => {
+                let object = self.tree.root(Root::Decoded);
+                self.log(object, entry.at, Fact::Decoded(None));
+                for (input, key) in keys {
+                    let node = self.tree.child(object, Step::Key(key.into()));
+                    self.log(node, about.ir.inputs[input].ty.at, Fact::Read);
+                    arguments[input] = Value::Part(node, Form::Plain(None));
+                }
+            }
+            Intake::Inferred => {
+                // All tools of one trait get their arguments in the same input of the same method.
+                let method = if about.ir.has_receiver { about.ir.name.as_str() } else { "" };
+                let inputs = followed(self.program, handler, NameSource::Unknown)
+                    .into_iter()
+                    .enumerate()
+                    .rev();
+                for (position, (index, _)) in
+                    inputs.filter(|(_, likelihood)| likelihood.is_some()).enumerate()
+                {
+                    arguments[index] = self.handed(method, position);
+                }
+            }
+        }
+        self.invoke(
+            Invocation { function: handler, arguments, types: Rc::default(), detours: 0 },
+            entry.at,
+        )
+    }
+
+    /// The `self` of a handler. One type may serve several actions, told apart by what each entry holds.
+    fn stored_value(&mut self, method: FunctionId, entry: &'a Expr) -> Value<'a> {
+        let owner = self.program.function(method).owner;
+        match self.value(entry).bare() {
+            Value::Record(record) if record.ty().is_some() && record.ty() == owner => {
+                Value::Record(record)
+            }
+            _ => self.receiver_of(
+                self.run.course.as_ref().map_or(method, |course| course.arm.function),
+                method,
             ),
         }
-    };
-    let likelihoods: Vec<_> = ir.inputs.iter().enumerate().map(likelihood).collect();
-    let least = likelihoods.iter().copied().max().unwrap_or(0).clamp(1, 2);
-    likelihoods
-        .into_iter()
-        .map(|likelihood| (likelihood >= least).then_some(likelihood == 3))
-        .collect()
-}
-
-/// What a table hands to a handler. A tool may be its own arguments, deserialized before it is run.
-pub fn of_table_handler(program: &Program, handler: FunctionId) -> Vec<Option<bool>> {
-    let (function, inputs) = (program.function(handler), followed(program, handler, None));
-    let is_its_arguments = function.ir.has_receiver
-        && function.owner.is_some_and(|owner| {
-            ["Deserialize", "JsonSchema"].iter().all(|derive| program.ty(owner).derives(derive))
-        });
-    if !is_its_arguments || inputs.contains(&Some(true)) {
-        return inputs;
     }
-    (0..inputs.len()).map(|index| (index == 0).then_some(false)).collect()
+
+    fn is_deserializable(&self, ty: &'a crate::ir::Type, within: FunctionId) -> bool {
+        let (ty, place) = self.program.unwrapped(ty, self.program.place(within, ty.at));
+        self.program
+            .named_type(ty, place)
+            .is_some_and(|id| self.program.ty(id).derives("Deserialize"))
+    }
 }
 
-/// Whether the input is a struct of the parameters themselves, rather than JSON or a call with JSON in it.
-pub fn is_typed(program: &Program, function: FunctionId, input: usize) -> bool {
-    let ty = &program.function(function).ir.inputs[input].ty;
-    let (ty, place) = program.unwrapped(ty, program.place(function, ty.at));
-    let is_named_so =
-        ["Args", "Params", "Input", "Self"].iter().any(|end| ty.last().ends_with(end));
-    match program.named_type(ty, place) {
-        Some(id) => {
-            program.ty(id).derives("Deserialize")
-                && (is_named_so || !holds_json(program, ty, place))
+impl Intake {
+    /// A handler that takes no JSON may take a struct that was deserialized from it, or be one.
+    fn or_inferred<'a>(self, evaluator: &Evaluator<'_, 'a>, handler: FunctionId) -> Intake {
+        let (program, about) = (evaluator.program, evaluator.program.function(handler));
+        if self != Intake::Inferred
+            || followed(program, handler, NameSource::Unknown).contains(&Some(Likelihood::Json))
+        {
+            return self;
         }
-        None => is_named_so && !ty.last().contains("Tool"),
+        let is_candidate = |(index, input): &(usize, &'a crate::ir::Input)| {
+            let is_self = *index == 0 && about.ir.has_receiver;
+            let has_schema =
+                || about.owner.is_some_and(|owner| program.ty(owner).derives("JsonSchema"));
+            let is_an_envelope = || {
+                guess::inputs::is_an_envelope({
+                    let (ty, place) =
+                        program.unwrapped(&input.ty, program.place(handler, input.ty.at));
+                    program
+                        .named_type(ty, place)
+                        .into_iter()
+                        .flat_map(|id| program.ty(id).fields())
+                        .map(|field| field.name.as_str())
+                })
+            };
+            evaluator.is_deserializable(&input.ty, handler)
+                && if is_self { has_schema() } else { !is_an_envelope() }
+        };
+        match about.ir.inputs.iter().enumerate().filter(is_candidate).collect::<Vec<_>>()[..] {
+            [(input, _)] | [(0, _), (input, _)] => Intake::Decoded { input },
+            _ => self,
+        }
     }
 }
 
-pub fn is_arguments_variable(program: &Program, function: FunctionId, local: LocalId) -> bool {
-    let origin = program.origin(function, local);
-    let is_typed_json =
-        origin.ty.is_some_and(|ty| is_json(program, ty, program.place(function, ty.at)));
-    origin.input.is_none()
-        && (is_typed_json || is_arguments_name(&program.function(function).ir.locals[local.0]))
+/// For each input, `None` if it is not followed.
+fn followed(
+    program: &crate::resolve::Program,
+    function: FunctionId,
+    name: NameSource,
+) -> Vec<Option<Likelihood>> {
+    let ir = program.function(function).ir;
+    let likelihood = |index: usize| {
+        let ty = &ir.inputs[index].ty;
+        let (inner, place) = program.unwrapped(ty, program.place(function, ty.at));
+        let variable = if let Pat::Bind(local, _) = ir.inputs[index].pattern {
+            ir.locals[local.0].as_str()
+        } else {
+            ""
+        };
+        match name {
+            NameSource::Input(own) if own == index => Likelihood::None,
+            _ if is_json(program, inner, place) => Likelihood::Json,
+            NameSource::InsideInput(own) if own == index => Likelihood::Holder,
+            _ if index == 0 && ir.has_receiver || matches!(inner.last(), "[]" | "Vec") => {
+                Likelihood::None
+            }
+            _ if holds_json(program, inner, place)
+                || guess::inputs::names_the_arguments(variable) =>
+            {
+                Likelihood::Holder
+            }
+            _ if program.named_type(inner, place).is_none()
+                && guess::inputs::may_hold_arguments(inner.last()) =>
+            {
+                Likelihood::Possible
+            }
+            _ => Likelihood::None,
+        }
+    };
+    let all: Vec<_> = (0..ir.inputs.len()).map(likelihood).collect();
+    let best = all.iter().copied().max().unwrap_or(Likelihood::None);
+    let least = if best == Likelihood::Json { Likelihood::Holder } else { Likelihood::Possible };
+    all.into_iter()
+        .map(|likelihood| Some(likelihood).filter(|&likelihood| likelihood >= least))
+        .collect()
 }

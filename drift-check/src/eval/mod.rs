@@ -1,289 +1,266 @@
-//! Follows the request through a dispatcher, once for each name.
+//! The one interpreter of the IR. It runs the code that builds a tool list, and it follows a request
+//! through a dispatcher to see what becomes of each part.
 //!
-//! This is an abstract interpreter. The only values that it knows are constants, closures and parts
-//! of the request; all else is unknown. It takes the arm of the name in hand and every other branch
-//! that it cannot rule out, enters the functions that are given a part of the request, and logs what
-//! happens to each part.
+//! It is abstract: it knows constants, what the code builds from them, closures, and the parts of the
+//! request. All else is `Unknown`. It takes every branch that it cannot rule out.
+//!
+//! Invariant: a part of the request never vanishes. Whatever takes one either passes it on, or logs
+//! that it was used or that it escaped. So "no event says that this key is read, and the object did
+//! not escape" proves that the key is not read.
 
 mod calls;
-mod choices;
+mod collection;
+mod constants;
 mod control;
 mod decode;
-mod eval;
+mod expr;
 mod inputs;
-mod macros;
-mod methods;
+mod json;
+mod library;
+mod loops;
+mod paths;
 mod patterns;
-mod route;
+mod places;
+mod probe;
+mod request;
+mod shortcuts;
+mod state;
+mod steering;
+mod summaries;
 mod trace;
-mod upstream;
 mod value;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-pub use self::trace::{Event, Fact, Need, Node, Phase, Step, Trace, Tree};
-use self::value::{Form, Value};
-use crate::frontends::{Branch, Dispatcher, Name, Root, Route};
-use crate::ir::{Expr, Kind, LocalId};
-use crate::resolve::is_json;
+pub use self::inputs::{Entrance, Intake, NameSource, Start};
+pub use self::probe::{Prober, Sent};
+use self::state::{Assumptions, Run};
+pub use self::steering::{Course, Goal, Selector, Turn, Turns};
+use self::summaries::{Invocation, Summaries};
+pub use self::trace::{Event, Fact, Node, Phase, Root, Step, Trace, Tree};
+pub use self::value::ByAddress;
+use self::value::Value;
+use crate::ir::{Expr, Kind, Path};
 use crate::resolve::{FunctionId, Program};
-use crate::source::Span;
+use crate::shape::{Partial, Shapes};
 
-/// The expressions that one name may cost. Calls that fan out at each level would otherwise not end.
-const MOST_STEPS: usize = 200_000;
-
-/// The traces of one dispatcher, a trace for each route.
-pub struct Flow {
+pub struct Evaluator<'p, 'a> {
+    program: &'p Program<'a>,
+    shapes: Shapes<'p, 'a>,
     pub tree: Tree,
-    pub traces: Vec<Trace>,
+    run: Run<'a>,
+    /// The summaries that hold for every run.
+    summaries: Summaries<'a>,
+
+    /// The dispatcher's branches, and the functions that hold its arms.
+    turns: Turns<'a>,
+    parts: HashSet<FunctionId>,
+
+    // What has been worked out about the source, and so need not be again.
+    targets: HashMap<ByAddress<'a, Path>, paths::Target>,
+    callees: HashMap<ByAddress<'a, Expr>, calls::Callees>,
+    sizes: HashMap<FunctionId, usize>,
+    forks: HashMap<FunctionId, steering::Forks<'a>>,
+    shortcuts: HashMap<ByAddress<'a, Expr>, shortcuts::Shortcut>,
 }
 
-impl Flow {
-    pub fn of<'a>(program: &Program<'a>, dispatcher: &Dispatcher<'a>) -> Flow {
-        let (branches, mut tree) = (branches(dispatcher), Tree::default());
-        let trace = |route| {
-            let mut run = Run::new(program, dispatcher, route, &branches, &mut tree);
-            run.start();
-            run.trace
-        };
-        let traces = dispatcher.routes.iter().map(trace).collect();
-        Flow { tree, traces }
+/// What a run is for, which decides how far it goes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+enum Purpose {
+    /// To work out a value that is made of constants, such as a tool list.
+    Constant,
+    /// To follow a request.
+    #[default]
+    Request,
+    /// To see whether a request is refused.
+    Probe,
+}
+
+impl Purpose {
+    /// A run that takes more steps gives up, and what depends on it is `unchecked`.
+    fn most_steps(self) -> usize {
+        if self == Purpose::Constant { 3_000_000 } else { 400_000 }
+    }
+
+    /// How many calls in a row are entered that are given no object of the request.
+    fn most_detours(self) -> usize {
+        if self == Purpose::Constant { 12 } else { 3 }
+    }
+
+    fn follows_constants(self) -> bool {
+        self == Purpose::Constant
     }
 }
 
-/// The branches that depend on the name, by their bodies, and whether each serves a route.
-type Branches<'r, 'a> = HashMap<*const Expr, (&'r Branch<'a>, bool)>;
-
-fn branches<'r, 'a>(dispatcher: &'r Dispatcher<'a>) -> Branches<'r, 'a> {
-    let routed =
-        dispatcher.routes.iter().flat_map(|route| [&route.branch].into_iter().chain(&route.parser));
-    let all = dispatcher
-        .branches
-        .iter()
-        .map(|branch| (branch, false))
-        .chain(routed.map(|branch| (branch, true)));
-    all.map(|entry| (identity(entry.0.body), entry)).collect()
+/// What a function gives, and the records with names that its own expressions build on the way.
+pub struct Built<'a> {
+    pub result: Partial,
+    /// Inner expressions come first.
+    pub records: Vec<(Partial, &'a Expr)>,
 }
 
-fn identity(expr: &Expr) -> *const Expr {
-    expr
-}
-
-/// The state of following one name.
-struct Run<'r, 'a> {
-    program: &'r Program<'a>,
-    dispatcher: &'r Dispatcher<'a>,
-    route: &'r Route<'a>,
-    branches: &'r Branches<'r, 'a>,
-    tree: &'r mut Tree,
-    trace: Trace,
-    frames: Vec<Frame<'a>>,
-    phase: Phase,
-    /// What the route's own arm matches, if that is an enum with the arguments in it.
-    payload: Option<Value<'a>>,
-    /// Parts that were deserialized to a type that is not known yet.
-    undecoded: Vec<(Node, Span)>,
-    /// What each `Need::Converts` has turned out to mean.
-    conversions: Vec<(Node, Need)>,
-    /// How many matches are around whose arms cannot be told apart. A read in them is only possible.
-    doubts: usize,
-    steps: usize,
-}
-
-/// A closure shares the variables of the function that made it.
-type Variables<'a> = Rc<RefCell<Vec<Value<'a>>>>;
-
-/// One call of a function or closure.
-struct Frame<'a> {
-    function: FunctionId,
-    variables: Variables<'a>,
-    /// The conditions that the current expression is under, each with the part that it tests, if one.
-    conditions: Vec<Option<Node>>,
-    /// What the request must satisfy for this call not to fail.
-    needs: Vec<Need>,
-    /// Whether the call may have returned by now without failing.
-    may_have_ended: bool,
-    /// Whether it has returned what the arm in hand gave.
-    has_answered: bool,
-    returned: Value<'a>,
-    /// How many calls in a row were entered for plain values alone.
-    detours: usize,
-}
-
-impl<'r, 'a> Run<'r, 'a> {
-    fn new(
-        program: &'r Program<'a>,
-        dispatcher: &'r Dispatcher<'a>,
-        route: &'r Route<'a>,
-        branches: &'r Branches<'r, 'a>,
-        tree: &'r mut Tree,
-    ) -> Run<'r, 'a> {
-        Run {
+impl<'p, 'a> Evaluator<'p, 'a> {
+    pub fn new(program: &'p Program<'a>) -> Evaluator<'p, 'a> {
+        Evaluator {
             program,
-            dispatcher,
-            route,
-            branches,
-            tree,
-            trace: Trace::default(),
-            frames: Vec::new(),
-            phase: Phase::Before,
-            payload: None,
-            undecoded: Vec::new(),
-            conversions: Vec::new(),
-            doubts: 0,
-            steps: 0,
+            shapes: Shapes::new(program),
+            tree: Tree::default(),
+            run: Run::default(),
+            summaries: Summaries::new(),
+            turns: Turns::new(),
+            parts: HashSet::new(),
+            targets: HashMap::new(),
+            callees: HashMap::new(),
+            sizes: HashMap::new(),
+            forks: HashMap::new(),
+            shortcuts: HashMap::new(),
         }
     }
 
-    fn start(&mut self) {
-        let route = self.route;
-        if route.is_entry {
-            self.run_entry();
-        } else {
-            if let Some(parser) = &route.parser {
-                self.run_from_top(parser.function);
-            }
-            // The dispatcher may be the parser, with the arm in a function that it never calls.
-            for function in [self.dispatcher.function, route.branch.function] {
-                if !self.trace.has_arrived {
-                    self.phase = Phase::Before;
-                    self.run_from_top(function);
-                }
-            }
-        }
-        self.phase = Phase::Arm;
-        for (node, at) in std::mem::take(&mut self.undecoded) {
-            self.log(
-                node,
-                at,
-                Fact::Escapes("it is deserialized to a type that is not written here".to_owned()),
-            );
-        }
-        for (node, need) in std::mem::take(&mut self.conversions) {
-            self.trace
-                .needs
-                .extend(self.trace.needs.contains(&Need::Converts(node)).then_some(need));
-        }
-        if self.steps > MOST_STEPS {
-            self.trace.gave_up = true;
-        }
+    /// An evaluator for the actions of one dispatcher, which has these turns in these functions.
+    pub fn for_dispatcher(
+        program: &'p Program<'a>,
+        turns: Turns<'a>,
+        parts: HashSet<FunctionId>,
+    ) -> Evaluator<'p, 'a> {
+        Evaluator { turns, parts, ..Evaluator::new(program) }
     }
 
-    fn run_from_top(&mut self, function: FunctionId) {
-        let key = Some(&self.dispatcher.key).filter(|_| function == self.dispatcher.function);
-        let mut arguments: Vec<_> =
-            (inputs::followed(self.program, function, key).into_iter().enumerate())
-                .map(|(index, input)| {
-                    input.map_or_else(Value::unknown, |is_json| {
-                        self.root(function, format!("input {index}"), is_json)
-                    })
-                })
-                .collect();
-        if let (Some(key), Name::Text(name)) =
-            (key.filter(|key| key.steps.is_empty()), &self.route.label.name)
-            && let (Root::Input(index), None) = (
-                key.root,
-                self.route
-                    .branch
-                    .variants
-                    .first()
-                    .filter(|_| self.route.branch.function == function),
-            )
-        {
-            arguments[index] = Value::text(name);
-        }
-        self.enter(function, arguments, 0);
+    /// What a function gives for these arguments. Any others, and `self`, are unknown.
+    pub fn result_of(&mut self, function: FunctionId, arguments: &[Partial]) -> Partial {
+        let result = self.run_for_constant(function, arguments, None);
+        self.to_json(&result)
     }
 
-    /// A table holds handlers, which are run here as the table would run them.
-    fn run_entry(&mut self) {
-        let (route, table) = (self.route, self.dispatcher.function);
-        self.phase = Phase::Arm;
-        self.trace.has_arrived = true;
-        self.trace.has_json = true;
-        let node = self.tree.root(table, "table".to_owned());
-        let arguments = Value::part(node, Form::Raw);
-        let mut closure = None;
-        route.branch.body.walk(&mut |expr| {
-            closure = closure.or(matches!(expr.kind, Kind::Closure { .. }).then_some(expr))
-        });
-        let (mut results, mut conversions) = (Vec::new(), Vec::new());
-        if let Some(closure) = closure {
-            self.push_frame(route.branch.function, None, 0);
-            let closure = self.eval(closure);
-            let inputs = self.closure_inputs(&closure, &arguments);
-            results.push(self.apply(&closure, inputs, route.branch.at));
-            self.frames.pop();
-        } else {
-            for &handler in &route.calls {
-                let given = |(index, input): (usize, Option<bool>)| match input {
-                    None => Value::unknown(),
-                    // The table deserializes the arguments on the handler's behalf.
-                    Some(false) if inputs::is_typed(self.program, handler, index) => {
-                        conversions.push(Need::Converts(node));
-                        Value::part(node, Form::Deserialized)
-                    }
-                    Some(_) => arguments.clone(),
-                };
-                let inputs = inputs::of_table_handler(self.program, handler);
-                let inputs = inputs.into_iter().enumerate().map(given).collect();
-                results.push(self.enter(handler, inputs, 0));
-            }
-        }
-        self.trace.needs =
-            results.into_iter().flat_map(|result| result.needs).chain(conversions).collect();
+    pub fn built_by(&mut self, function: FunctionId) -> Built<'a> {
+        let result = self.run_for_constant(function, &[], Some(Vec::new()));
+        let records = self.run.built.take().unwrap_or_default();
+        self.run.steps = 0;
+        let records =
+            records.into_iter().map(|(value, expr)| (self.to_json(&value), expr)).collect();
+        Built { result: self.to_json(&result), records }
     }
 
-    fn root(&mut self, function: FunctionId, name: String, is_json: bool) -> Value<'a> {
-        self.trace.has_json |= is_json;
-        Value::part(self.tree.root(function, name), Form::Raw)
-    }
-
-    /// A request that arrives in a variable, from a socket or a channel, is followed from there.
-    fn adopt_local(&mut self, local: LocalId) -> Option<Value<'a>> {
-        let function = self.frame().function;
-        let is_request = self.frames.len() == 1 && self.phase == Phase::Before && {
-            let is_key_root = function == self.dispatcher.function
-                && self.dispatcher.key.root == Root::Local(local)
-                && !self.dispatcher.key.steps.is_empty();
-            is_key_root || inputs::is_arguments_variable(self.program, function, local)
-        };
-        is_request.then(|| self.root(function, format!("local {}", local.0), false))
-    }
-
-    fn frame(&mut self) -> &mut Frame<'a> {
-        self.frames.last_mut().expect("expressions are evaluated inside a frame")
-    }
-
-    fn push_frame(
+    fn run_for_constant(
         &mut self,
         function: FunctionId,
-        variables: Option<Variables<'a>>,
-        detours: usize,
-    ) {
-        let fresh = || {
-            Rc::new(RefCell::new(vec![
-                Value::unknown();
-                self.program.function(function).ir.locals.len()
-            ]))
-        };
-        let variables = variables.unwrap_or_else(fresh);
-        self.frames.push(Frame {
+        given: &[Partial],
+        built: Option<Vec<(Value<'a>, &'a Expr)>>,
+    ) -> Value<'a> {
+        self.run = Run { purpose: Purpose::Constant, built, ..Run::default() };
+        let ir = self.program.function(function).ir;
+        let mut arguments: Vec<_> = given.iter().map(Value::from).collect();
+        arguments.resize(ir.inputs.len(), Value::Unknown);
+        if ir.has_receiver && arguments[0] == Value::Unknown {
+            arguments[0] = self.receiver_of(function, function);
+        }
+        let result = self.run_function(&Invocation {
             function,
-            variables,
-            conditions: Vec::new(),
-            needs: Vec::new(),
-            may_have_ended: false,
-            has_answered: false,
-            returned: Value::unknown(),
-            detours,
+            arguments,
+            types: Rc::default(),
+            detours: 0,
         });
+        if self.is_out_of_budget() { Value::Unknown } else { result }
     }
 
-    fn log(&mut self, node: Node, at: Span, fact: Fact) {
-        let fact = if fact == Fact::Read && self.doubts > 0 { Fact::MayBeRead } else { fact };
-        self.trace.events.push(Event { node, at, phase: self.phase, fact });
+    /// The value of an expression in a function, whose variables are all unknown.
+    pub fn value_of(&mut self, function: FunctionId, expr: &'a Expr) -> Partial {
+        let value = self.run_alone(function, expr, Purpose::Constant);
+        self.to_json(&value)
+    }
+
+    /// Whether an expression surely gives or returns a failure or a `None`, or panics.
+    pub fn always_fails(&mut self, function: FunctionId, expr: &'a Expr) -> bool {
+        let value = self.run_alone(function, expr, Purpose::Request);
+        value.options().iter().all(|option| *option == Value::Absent || option.always_fails())
+    }
+
+    fn run_alone(&mut self, function: FunctionId, expr: &'a Expr, purpose: Purpose) -> Value<'a> {
+        self.run = Run { purpose, ..Run::default() };
+        let scope = self.new_scope(function, Rc::default(), 0);
+        self.in_frame(scope, |this| {
+            let value = this.value(expr);
+            if this.take_jumps() == (false, false) { value } else { Value::Unknown }
+        })
+    }
+
+    /// Follows a request for one action. `name` is a part of it that is known to hold the name.
+    pub fn follow(&mut self, course: &Rc<Course<'a>>, name: Option<Node>) -> Trace {
+        let assumed = name.map(|node| Assumptions::of_name(node, course)).unwrap_or_default();
+        Trace { name, ..self.run_course(course, Purpose::Request, assumed) }
+    }
+
+    /// Runs a caller of the dispatcher, to see what it does with the arguments before it hands them to
+    /// a function of one of these names.
+    pub fn follow_caller(
+        &mut self,
+        function: FunctionId,
+        dispatchers: &HashSet<&'a str>,
+    ) -> Vec<Event> {
+        self.run = Run { dispatchers: dispatchers.clone(), ..Run::default() };
+        self.run_from_top(Entrance { function, name: NameSource::Unknown });
+        std::mem::take(&mut self.run.ledger.events)
+    }
+
+    fn run_course(
+        &mut self,
+        course: &Rc<Course<'a>>,
+        purpose: Purpose,
+        assumed: Assumptions<'a>,
+    ) -> Trace {
+        let way = self.way_to_goals(course);
+        self.run = Run { purpose, assumed, way, course: Some(Rc::clone(course)), ..Run::default() };
+        self.start(course);
+        let gives_options = self
+            .program
+            .function(course.arm.function)
+            .ir
+            .output
+            .as_ref()
+            .is_some_and(|ty| ty.last() == "Option");
+        let outcome = self.run.outcome.take().unwrap_or_default();
+        let fails =
+            |option: &Value| option.always_fails() || gives_options && *option == Value::Absent;
+        Trace {
+            events: std::mem::take(&mut self.run.ledger.events),
+            name: None,
+            has_json: self.run.has_json,
+            is_complete: self.run.has_arrived && !self.is_out_of_budget(),
+            always_fails: self.run.is_refused || outcome.options().iter().all(fails),
+        }
+    }
+
+    /// The arguments of a call may be a definition too, as in `register(name, description, schema, handler)`.
+    fn note_arguments(&mut self, arguments: &[Value<'a>], call: &'a Expr) {
+        if let (Some(built), [Value::Text(..), Value::Text(..), _, ..]) =
+            (&mut self.run.built, arguments)
+            && self.run.frames.last().is_some_and(|frame| frame.scope == 0)
+        {
+            built.push((collection::List::of(arguments.to_vec()).into(), call));
+        }
+    }
+
+    /// Keeps what may be the definition of a tool, if the function that the run started in built it.
+    fn note_if_built(&mut self, value: &Value<'a>, expr: &'a Expr) {
+        if self.run.built.is_none() || self.scope_index() != 0 {
+            return;
+        }
+        let may_be_a_definition = match (value, &expr.kind) {
+            (Value::List(_), Kind::Tuple(parts)) => parts.len() >= 3,
+            (
+                Value::Record(record),
+                Kind::Map(_)
+                | Kind::Struct { .. }
+                | Kind::Call { .. }
+                | Kind::Method { .. }
+                | Kind::Block(_),
+            ) => crate::guess::lists::NAME_KEYS.iter().any(|key| record.fields.contains_key(*key)),
+            _ => false,
+        };
+        if may_be_a_definition {
+            self.run.steps += value.contents().weight / 8;
+            self.run.built.iter_mut().for_each(|built| built.push((value.clone(), expr)));
+        }
     }
 }

@@ -1,149 +1,254 @@
 //! Matching values against patterns.
 
-use super::control::Taken;
-use super::value::{Form, Shape, Value};
-use super::{Fact, Run};
+use super::Evaluator;
+use super::collection::Tag;
+use super::paths::Target;
+use super::state::Variable;
+use super::trace::Fact;
+use super::value::{Form, Value};
 use crate::ir::{Pat, Path};
-use crate::resolve::FunctionId;
+use crate::models;
+use crate::shape::JsonType;
 use crate::source::Span;
 
-impl<'a> Run<'_, 'a> {
-    /// Rules out what a constant cannot match. That is how a shared handler is told apart by the
-    /// literal that each arm passes it.
-    pub(super) fn fits(&mut self, pattern: &'a Pat, value: &Value<'a>) -> Taken {
-        let sure = |is_equal| if is_equal { Taken::Always } else { Taken::Never };
-        match (pattern, &value.shape) {
-            _ if pattern.is_irrefutable() => Taken::Always,
-            (Pat::Value(expected), Shape::Text(_) | Shape::Flag(_)) => {
-                match (self.eval(expected).shape, &value.shape) {
-                    (Shape::Text(expected), Shape::Text(text)) => sure(expected == *text),
-                    (Shape::Flag(expected), Shape::Flag(flag)) => sure(expected == *flag),
-                    _ => Taken::Maybe,
+/// What the path of a pattern stands for.
+#[derive(Clone, Copy)]
+enum Case {
+    /// `Some` or `Ok`.
+    Present,
+    /// `None` or `Err`.
+    Missing,
+    /// A variant of `serde_json::Value`; `None` for `Null`.
+    Json(Option<JsonType>),
+    Ours(Tag),
+    /// A tuple, a slice, or a type of another crate.
+    Other,
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    fn case(&mut self, path: Option<&'a Path>) -> Case {
+        let Some(path) = path else { return Case::Other };
+        match self.resolve(path, self.function()) {
+            Target::Foreign { owner, name } => match &*name {
+                "Some" | "Ok" => Case::Present,
+                "None" | "Err" => Case::Missing,
+                "Null" => Case::Json(None),
+                _ if owner.ends_with("Value") => {
+                    models::json_variant(&name).map_or(Case::Other, |json| Case::Json(Some(json)))
                 }
-            }
-            (Pat::Fields { path: Some(path), fields }, shape)
-                if matches!(path.last(), "Some" | "None") =>
-            {
-                match (shape, &fields[..]) {
-                    (Shape::Named(none, _), _) if none.last() == "None" => sure(fields.is_empty()),
-                    (Shape::Text(_) | Shape::Flag(_), [(_, inner)]) => self.fits(inner, value),
-                    (Shape::Text(_) | Shape::Flag(_), _) => Taken::Never,
-                    _ => Taken::Maybe,
-                }
-            }
-            (Pat::Fields { path: Some(path), .. }, Shape::Named(own, within)) => {
-                let function = self.frame().function;
-                self.is_same_variant((path, function), (own, *within)).map_or(Taken::Maybe, sure)
-            }
-            (Pat::Value(_), Shape::Either(options))
-                if options
-                    .iter()
-                    .all(|option| self.fits(pattern, &option.clone().into()) == Taken::Never) =>
-            {
-                Taken::Never
-            }
-            (Pat::Or(cases), _) => {
-                let fits: Vec<_> = cases.iter().map(|case| self.fits(case, value)).collect();
-                [Taken::Always, Taken::Maybe]
-                    .into_iter()
-                    .find(|best| fits.contains(best))
-                    .unwrap_or(Taken::Never)
-            }
-            _ => Taken::Maybe,
+                _ => Case::Other,
+            },
+            Target::Constructor(tag) => Case::Ours(tag),
+            _ => Case::Other,
         }
     }
 
-    pub(super) fn is_same_variant(
-        &self,
-        a: (&Path, FunctionId),
-        b: (&Path, FunctionId),
-    ) -> Option<bool> {
-        let variant = |(path, within): (&Path, FunctionId)| {
-            self.program.variant_at(path, self.program.place(within, path.at))
-        };
-        Some(variant(a)? == variant(b)?)
+    /// Whether the value matches, if that can be told. It logs nothing, and binds nothing.
+    pub(super) fn fits(&mut self, pattern: &'a Pat, value: &Value<'a>) -> Option<bool> {
+        let value = self.load(value);
+        let mut answers = value.options().iter().map(|option| self.option_fits(pattern, option));
+        let first = answers.next()??;
+        answers.all(|other| other == Some(first)).then_some(first)
     }
 
+    fn option_fits(&mut self, pattern: &'a Pat, value: &Value<'a>) -> Option<bool> {
+        self.run.steps += 1;
+        match pattern {
+            Pat::Wild | Pat::Bind(_, None) => Some(true),
+            Pat::Bind(_, Some(inner)) | Pat::Typed(inner, _) => self.option_fits(inner, value),
+            Pat::Unreadable => None,
+            Pat::Value(expected) => self.value(expected).equals(value),
+            Pat::Or(cases) => any(cases.iter().map(|case| self.option_fits(case, value))),
+            Pat::Fields { path, fields } => match self.case(path.as_ref()) {
+                Case::Missing => self.presence(value).map(|is_present| !is_present),
+                Case::Present => {
+                    let (is_present, inner) = (self.presence(value), value.opened());
+                    let inside = fields.iter().filter(|_| is_present != Some(false));
+                    all([is_present]
+                        .into_iter()
+                        .chain(inside.map(|(_, field)| self.fits(field, &inner))))
+                }
+                Case::Json(json) => {
+                    let is_of_type = value.is_json(json);
+                    all([is_of_type]
+                        .into_iter()
+                        .chain(fields.iter().map(|(_, field)| self.fits(field, value))))
+                }
+                case => self.fields_fit(case, path.is_some(), fields, value),
+            },
+        }
+    }
+
+    fn fields_fit(
+        &mut self,
+        case: Case,
+        has_path: bool,
+        fields: &'a [(String, Pat)],
+        value: &Value<'a>,
+    ) -> Option<bool> {
+        let is_this_case = match (case, value) {
+            (Case::Ours(tag @ Tag::Variant(..)), Value::Record(record))
+                if record.ty().is_some() =>
+            {
+                Some(record.tag == tag)
+            }
+            (Case::Ours(Tag::Struct(_)), _) => Some(true),
+            (_, Value::List(list))
+                if !has_path && list.is_exact() && list.entries.len() == fields.len() =>
+            {
+                Some(true)
+            }
+            _ => None,
+        };
+        let is_built =
+            is_this_case == Some(true) && matches!(value, Value::Record(_) | Value::List(_));
+        let field_fits = |(name, field): &'a (String, Pat)| {
+            let part =
+                if is_built { self.field(value, name, Span::default()) } else { Value::Unknown };
+            self.fits(field, &part)
+        };
+        all([is_this_case].into_iter().chain(fields.iter().map(field_fits)))
+    }
+
+    /// Gives the pattern's variables their parts of the value, and logs what the pattern tests.
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Value<'a>, at: Span) {
         match pattern {
+            Pat::Wild => {}
+            Pat::Unreadable => self.consume(&value, at),
             Pat::Bind(local, inner) => {
                 inner.iter().for_each(|inner| self.bind(inner, value.clone(), at));
-                let is_unknown = value.parts().is_empty()
-                    && !matches!(value.shape, Shape::Closure(_) | Shape::Text(_));
-                let value =
-                    match self.program.function(self.frame().function).ir.mutable.contains(local) {
-                        _ if is_unknown && let Some(request) = self.adopt_local(*local) => request,
-                        true if value.parts().is_empty()
-                            && !matches!(value.shape, Shape::Closure(_)) =>
-                        {
-                            Value::unknown()
-                        }
-                        true => value.without_constants(),
-                        false => value,
-                    };
-                if let Some(variable) = self.frame().variables.borrow_mut().get_mut(local.0) {
-                    *variable = value;
-                }
+                let value = self.request_in(*local, &value).unwrap_or(value);
+                let (scope, doubts) = (self.scope_index(), self.run.doubts);
+                self.run.scopes[scope].variables[local.0] = Variable { value, doubts };
             }
             Pat::Typed(inner, ty) => {
-                let function = self.frame().function;
-                let value = self.coerce(value, ty, self.program.place(function, ty.at), function);
+                let value = self.coerce(value, ty, self.place(ty.at));
                 self.bind(inner, value, at);
             }
             Pat::Value(expected) => {
-                let (at, expected) = (expected.at, self.eval(expected));
-                self.compare(&value, &expected, false, at);
+                let expected = self.value(expected);
+                self.compare(&value, &expected, at);
             }
-            Pat::Or(cases) => {
-                cases.iter().rev().for_each(|case| self.bind(case, value.clone(), at))
-            }
-            Pat::Fields { path, fields } => {
-                let name = path.as_ref().map_or("", |path| path.last());
-                let is_json_variant = path
-                    .as_ref()
-                    .is_some_and(|path| path.owner().ends_with("Value") || path.owner() == "Json");
-                let inner = match name {
-                    "Some" | "Ok" => Some(value.opened()),
-                    "None" | "Err" => Some(Value::unknown()),
-                    _ if is_json_variant => Some(self.json_variant(&value, name, at)),
-                    _ => None,
-                };
-                let function = self.frame().function;
-                let value = match path.as_ref().filter(|_| inner.is_none()) {
-                    Some(path) => {
-                        self.coerce(value, path, self.program.place(function, path.at), function)
-                    }
-                    None => value,
-                };
-                for (name, field) in fields {
-                    // `Json(args)` and `Parameters(args)` only wrap.
-                    let is_wrapper = path.is_some()
-                        && fields.len() == 1
-                        && name == "0"
-                        && matches!(value.shape, Shape::Part(_, Form::Raw | Form::Deserialized));
-                    let part = inner.clone().unwrap_or_else(|| {
-                        if is_wrapper { value.opened() } else { self.field(&value, name) }
-                    });
-                    self.bind(field, part, at);
-                }
-            }
-            Pat::Wild | Pat::Unreadable => {}
+            Pat::Or(cases) => self.bind_cases(cases, &value, at),
+            Pat::Fields { path, fields } => self.bind_fields(path.as_ref(), fields, value, at),
         }
     }
 
-    fn json_variant(&mut self, value: &Value<'a>, variant: &str, at: Span) -> Value<'a> {
-        let (json, form) = match variant {
-            "String" => ("string", Form::PLAIN),
-            "Bool" => ("boolean", Form::PLAIN),
-            "Number" => ("number", Form::PLAIN),
-            "Array" => ("array", Form::Items),
-            "Object" => ("object", Form::Raw),
-            _ => return Value::unknown(),
-        };
-        let converted = value.parts().into_iter().map(|(node, _)| {
-            self.log(node, at, Fact::TakenAs(Some(json)));
-            Value::part(node, form)
-        });
-        Value::any_of(converted.collect::<Vec<_>>())
+    /// The cases bind the same variables, and each variable may come from any case that fits.
+    fn bind_cases(&mut self, cases: &'a [Pat], value: &Value<'a>, at: Span) {
+        let (scope, mut locals) = (self.scope_index(), Vec::new());
+        cases.iter().take(1).for_each(|case| bound_by(case, &mut locals));
+        let mut joined = vec![Value::Never; locals.len()];
+        for case in cases {
+            if self.fits(case, value) != Some(false) {
+                self.bind(case, value.clone(), at);
+                for (&local, joined) in locals.iter().zip(&mut joined) {
+                    *joined =
+                        joined.clone().or(self.run.scopes[scope].variables[local].value.clone());
+                }
+            }
+        }
+        for (local, joined) in locals.into_iter().zip(joined) {
+            self.run.scopes[scope].variables[local].value = joined.or_unknown();
+        }
     }
+
+    fn bind_fields(
+        &mut self,
+        path: Option<&'a Path>,
+        fields: &'a [(String, Pat)],
+        value: Value<'a>,
+        at: Span,
+    ) {
+        let case = self.case(path);
+        let inner = match case {
+            Case::Present => Some(self.open(&value, at).0),
+            Case::Missing => {
+                self.log_parts(&value, at, Fact::Tested);
+                Some(Value::Unknown)
+            }
+            Case::Json(Some(json)) => Some(self.as_json_type(&value, json, at).opened()),
+            Case::Json(None) => {
+                self.log_parts(&value, at, Fact::Tested);
+                None
+            }
+            // Another crate's `Json(args)` or `Parameters(args)` only wraps.
+            Case::Other
+                if path.is_some_and(|path| {
+                    models::function(path.owner(), path.last()) == Some(models::Function::Same)
+                }) =>
+            {
+                Some(value.clone())
+            }
+            Case::Ours(_) | Case::Other => None,
+        };
+        if let Some(inner) = inner {
+            return fields
+                .iter()
+                .for_each(|(_, field)| self.bind(field, inner.clone().or_unknown(), at));
+        }
+        let value = match case {
+            Case::Ours(tag) => self.as_case(&value, tag, at),
+            _ => value,
+        };
+        let is_slice = |option: &Value| matches!(option, Value::List(list) if list.entries.len() != fields.len());
+        if path.is_none() && value.options().iter().any(is_slice) {
+            // Which item a name stands for depends on a `..` that the IR does not keep.
+            let item = Value::any_of(self.items(&value, at).into_iter().map(|entry| entry.value))
+                .or(Value::Unknown);
+            return fields.iter().for_each(|(_, field)| self.bind(field, item.clone(), at));
+        }
+        for (name, field) in fields.iter().filter(|(_, field)| !matches!(field, Pat::Wild)) {
+            let part = value.map(|option| match (option, case) {
+                (&Value::Part(node, Form::Decoded(ty)), Case::Ours(Tag::Variant(_, variant))) => {
+                    self.decoded_field(node, ty, Some(variant), name, at)
+                }
+                _ => self.field(option, name, at),
+            });
+            self.bind(field, part.or_unknown(), at);
+        }
+    }
+
+    /// What the value can be if it is this struct or variant.
+    fn as_case(&mut self, value: &Value<'a>, tag: Tag, at: Span) -> Value<'a> {
+        let (Tag::Struct(ty) | Tag::Variant(ty, _)) = tag else { return value.clone() };
+        self.coerce_to_ours(value, ty, at).map(|option| match option {
+            Value::Record(record) if record.ty() == Some(ty) && record.tag != tag => Value::Never,
+            Value::Part(node, _) if matches!(tag, Tag::Variant(..)) => {
+                self.match_decoded_variant(*node, ty, at);
+                option.clone()
+            }
+            _ => option.clone(),
+        })
+    }
+}
+
+fn bound_by(pattern: &Pat, locals: &mut Vec<usize>) {
+    match pattern {
+        Pat::Bind(local, inner) => {
+            locals.push(local.0);
+            inner.iter().for_each(|inner| bound_by(inner, locals));
+        }
+        Pat::Typed(inner, _) => bound_by(inner, locals),
+        Pat::Or(cases) => cases.iter().take(1).for_each(|case| bound_by(case, locals)),
+        Pat::Fields { fields, .. } => fields.iter().for_each(|(_, field)| bound_by(field, locals)),
+        Pat::Wild | Pat::Value(_) | Pat::Unreadable => {}
+    }
+}
+
+/// Whether any holds, where `None` is "cannot tell".
+pub(super) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let mut result = Some(false);
+    for answer in answers {
+        match answer {
+            Some(true) => return answer,
+            Some(false) => {}
+            None => result = None,
+        }
+    }
+    result
+}
+
+fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    any(answers.into_iter().map(|answer| answer.map(|holds| !holds))).map(|fails| !fails)
 }

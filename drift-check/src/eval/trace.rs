@@ -1,8 +1,10 @@
 //! What the interpreter saw happen to the parts of a request.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use crate::resolve::FunctionId;
+use crate::resolve::{FunctionId, TypeId};
+use crate::shape::JsonType;
 use crate::source::Span;
 
 /// A part of a request, such as `request.params["arguments"]["hue"]`.
@@ -11,14 +13,32 @@ pub struct Node(usize);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
-    /// An input or a variable of a function.
-    Root(FunctionId, String),
+    Root(Root),
     /// A field or accessor of a Rust value.
-    Field(String),
+    Field(Rc<str>),
     /// A key of a JSON object or a map.
-    Key(String),
-    /// Any item of a list.
+    Key(Rc<str>),
+    /// Any item of a list, or any value of a map.
     Item,
+    /// The JSON that a string holds.
+    Parsed,
+}
+
+/// Where a request comes in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Root {
+    /// An input of a function that is followed from its top.
+    Input(FunctionId, usize),
+    /// One of its variables, whose value comes from a socket, a channel or the like.
+    Local(FunctionId, usize),
+    /// An input of the handlers in a table, or of all the trait methods of this name.
+    Handed(Rc<str>, usize),
+    /// What a framework has deserialized for the handler.
+    Decoded,
+    /// What serde has put in the variant that the arm matches.
+    Variant,
+    /// Any object that is not followed. It is there so that no read of a key goes unrecorded.
+    Elsewhere,
 }
 
 #[derive(Default)]
@@ -28,8 +48,8 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn root(&mut self, function: FunctionId, name: String) -> Node {
-        self.node(None, Step::Root(function, name))
+    pub fn root(&mut self, root: Root) -> Node {
+        self.node(None, Step::Root(root))
     }
 
     pub fn child(&mut self, parent: Node, step: Step) -> Node {
@@ -47,9 +67,20 @@ impl Tree {
         &self.nodes[node.0].1
     }
 
+    pub fn parent(&self, node: Node) -> Option<Node> {
+        self.nodes[node.0].0
+    }
+
     /// The node, its parent, and so on up to its root.
     pub fn lineage(&self, node: Node) -> impl Iterator<Item = Node> {
-        std::iter::successors(Some(node), |node| self.nodes[node.0].0)
+        std::iter::successors(Some(node), |&node| self.parent(node))
+    }
+
+    pub fn root_of(&self, node: Node) -> &Root {
+        match self.lineage(node).last().map(|top| self.step(top)) {
+            Some(Step::Root(root)) => root,
+            _ => &Root::Elsewhere,
+        }
     }
 
     /// The object that the node is a key of, and that key.
@@ -61,81 +92,97 @@ impl Tree {
     }
 }
 
+/// One run for one action.
 #[derive(Default)]
 pub struct Trace {
+    /// Each fact once, where it first held.
     pub events: Vec<Event>,
-    /// What the request must satisfy for the arm not to fail.
-    pub needs: Vec<Need>,
-    /// The functions that the arm itself hands a whole object of the request to.
-    pub handed: Vec<(FunctionId, Node)>,
-    /// The parts that a caller passes to the dispatcher.
-    pub dispatched: Vec<Node>,
-    /// The texts that the arm passes to a context object, which may hold arguments under them.
-    pub asked_for: Vec<(String, Span)>,
-    /// The object that holds the arguments, where an enum's variant says so.
-    pub arguments: Option<Node>,
+    /// The part that was taken to hold the action's name from the start.
+    pub name: Option<Node>,
     /// Whether some input is known to be JSON, rather than a map of strings.
     pub has_json: bool,
-    /// Whether some calls are refused before the match, for names that only a run could tell.
-    pub is_screened: bool,
-    pub has_arrived: bool,
-    pub gave_up: bool,
+    /// Whether the run got to the action's arm, and to its end within the budget.
+    pub is_complete: bool,
+    /// Whether every path ends in a failure.
+    pub always_fails: bool,
 }
 
+#[derive(Clone)]
 pub struct Event {
     pub node: Node,
+    pub fact: Fact,
     pub at: Span,
     pub phase: Phase,
-    pub fact: Fact,
+    pub via: Option<Rc<Call>>,
 }
 
-/// Where an event lies, relative to the route's own arm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A call on the way to an event, and the calls inside it.
+pub struct Call {
+    pub at: Span,
+    pub callee: FunctionId,
+    pub next: Option<Rc<Call>>,
+}
+
+impl Event {
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        std::iter::successors(self.via.as_deref(), |call| call.next.as_deref())
+    }
+}
+
+/// Where an event lies, relative to the action's own arm.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Phase {
+    #[default]
     Before,
     Arm,
     After,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
+    /// The key is looked up.
     Read,
-    /// Code that cannot be seen into is given its name.
+    /// It is looked up in a branch that may be for other actions only. The span is the condition's.
+    ReadInDoubt(Span),
+    /// Code that cannot be seen into is given its name, or it is only thrown away.
     MayBeRead,
-    /// A variable that holds it is mentioned.
+    /// It is looked up when this other key is missing, or is that key's other spelling.
+    StandsInFor(Node),
+    /// It is put in a struct or a tuple, whose holder may or may not look at it.
+    Carried,
+    /// serde fills a field with it.
+    Filled,
+    /// The code names that field.
+    Accessed,
+    /// The code asks whether it is there, or how long it is.
+    Tested,
+    /// The code does something with it, and so perhaps with anything inside it.
     Used,
     /// The code sets it, so a later read need not be of the caller's value.
     Written,
     /// It selects the action.
     IsName,
-    /// It is read when this other key is missing, or under that key's other spelling.
-    StandsInFor(Node),
+    /// A call that has it is refused before the arm, for names that only a run could tell.
+    Screened,
     /// It is converted to this JSON type; `None` if any will do.
-    TakenAs(Option<&'static str>),
-    /// It is compared with this text, with case or without.
-    Compared {
-        text: String,
-        ignores_case: bool,
-    },
-    /// Part of its text is looked at, so it may take values that are nowhere spelled out.
-    Searched,
-    /// It is compared with something unknown, or handed to code that may do so.
-    Consulted,
-    /// It fills an optional field of a struct, which the code may or may not look at.
-    Spare,
-    /// The code looks at that field; or, of the struct, that it may look at any.
-    Taken,
-    /// It goes where it cannot be followed.
-    Escapes(String),
+    TakenAs(Option<JsonType>),
+    /// It is compared with this text.
+    Compared(Rc<str>),
+    /// It is handed to serde, for a type that is named later.
+    Deserialized,
+    /// serde reads it as this type; `None` for a type that is not the program's.
+    Decoded(Option<TypeId>),
+    /// serde fails to read that other part unless this one is there.
+    DemandedBy(Node),
+    /// serde fails to read that other part unless this one is a text that it is compared with.
+    ListedBy(Node),
+    ParsedAs(TypeId),
+    /// The arm itself passes it to this function.
+    HandedTo(FunctionId),
+    /// It is passed to the dispatcher.
+    Dispatched,
+    /// It goes where it cannot be followed, for this reason.
+    Escapes(Rc<str>),
     /// A method that cannot be seen is called on it. That says nothing about the parts inside it.
-    Opaque(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    Present(Node),
-    /// It must be one of the texts that it is compared with.
-    Listed(Node, Span),
-    /// It must deserialize or parse. What that takes is known only once its type is.
-    Converts(Node),
+    Opaque(Rc<str>),
 }

@@ -1,222 +1,260 @@
-//! The values that the interpreter knows. `Option`, `Result` and references are seen through.
+//! The values that the interpreter knows. All else is `Unknown`.
 
-use std::cell::Cell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use super::{Need, Node, Variables};
-use crate::ir::{Expr, Pat, Path};
-use crate::resolve::{FunctionId, TypeId};
+use indexmap::IndexSet;
+use serde_json::Number;
 
-/// Branches multiply the possibilities, and few of them matter.
+use super::collection::{Contents, List, Record};
+use super::trace::Node;
+use crate::ir::{Expr, Path};
+use crate::resolve::{FunctionId, TypeId};
+use crate::shape::JsonType;
+
+/// Branches multiply the possible constants, and few of them matter.
 const MOST_OPTIONS: usize = 32;
 
-#[derive(Clone)]
-pub struct Value<'a> {
-    pub shape: Shape<'a>,
-    /// If one of these is not met, the value is a `None` or an `Err`.
-    pub needs: Vec<Need>,
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub enum Value<'a> {
+    #[default]
+    Unknown,
+    /// Unknown, but decided by the action's name. Only one branch on it is taken for this action,
+    /// and we cannot tell which.
+    Veiled,
+    /// Control does not get here.
+    Never,
+    /// `None`.
+    Absent,
+    /// An `Err`, or a reply that an SDK marks as a failure.
+    Failed,
+    /// `Some` or `Ok`. A constant needs no such wrapper, since it is surely there.
+    Present(Rc<Value<'a>>),
+    /// JSON's `null`, and `()`.
+    Null,
+    Bool(bool),
+    Number(Number),
+    Text(Rc<str>, Source),
+    List(Rc<List<'a>>),
+    Record(Rc<Record<'a>>),
+    /// A part of the request, which the caller may or may not have sent.
+    Part(Node, Form),
+    /// A closure, and the scope whose variables it shares.
+    Closure(ByAddress<'a, Expr>, usize),
+    /// A function as a value, and the function in which its path is written.
+    Function(ByAddress<'a, Path>, FunctionId),
+    Borrowed(Rc<Slot>),
+    Either(Rc<[Value<'a>]>),
 }
 
-#[derive(Clone)]
-pub enum Shape<'a> {
-    Unknown,
-    Text(Rc<str>),
-    Flag(bool),
-    Number,
-    Part(Node, Form),
-    /// True when the part is absent.
-    IsMissing(Node),
-    /// A struct, tuple, list or JSON object that the code has built.
-    Record(Rc<[(String, Value<'a>)]>),
-    Closure(Rc<Closure<'a>>),
-    /// A function as a value, or a variant without fields.
-    Named(&'a Path, FunctionId),
-    Either(Rc<[Shape<'a>]>),
+/// Where a text comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Code,
+    /// The name of the action, or a text that is made from it.
+    Name,
+    /// A value that a probe pretends was sent.
+    Probe,
 }
 
 /// How far a part of the request has been converted.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     /// Still JSON, a map or an envelope.
     Raw,
-    /// A list of raw items, or an iterator over them.
+    /// JSON that is known to be an object.
+    Fields,
+    /// A list of raw items.
     Items,
-    /// A string, number or the like.
-    Plain {
-        ignores_case: bool,
-        has_default: bool,
-    },
-    /// Deserialized, to a type that is yet to be seen.
-    Deserialized,
-    /// A string that was parsed, to a type that is yet to be seen.
-    Parsed {
-        ignores_case: bool,
-    },
+    /// A string, a number or the like, from which no key can be read.
+    Plain(Option<JsonType>),
+    /// On its way to a type that the code has yet to name.
+    Pending(Conversion),
     Decoded(TypeId),
+    DecodedItems(TypeId),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    Serde,
+    /// By `From` or `TryFrom`.
+    Into,
+    /// By `FromStr`.
+    Parse,
+}
+
+/// A variable, or a place inside one, that has been lent out to be changed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub scope: usize,
+    pub local: usize,
+    pub path: Vec<Rc<str>>,
+    /// A change is certain if it is made under no more undecided conditions than this.
+    pub doubts: usize,
+}
+
+/// A piece of the program, which equals only itself.
+pub struct ByAddress<'a, T>(pub &'a T);
 
 impl Form {
-    pub const PLAIN: Form = Form::Plain { ignores_case: false, has_default: false };
-
     /// Whether keys may still be read from it.
     pub fn is_whole(self) -> bool {
-        matches!(self, Form::Raw | Form::Items | Form::Deserialized)
-    }
-}
-
-pub struct Closure<'a> {
-    pub inputs: &'a [Pat],
-    pub body: &'a Expr,
-    pub function: FunctionId,
-    pub variables: Variables<'a>,
-    pub was_called: Cell<bool>,
-}
-
-impl<'a> From<Shape<'a>> for Value<'a> {
-    fn from(shape: Shape<'a>) -> Value<'a> {
-        Value { shape, needs: Vec::new() }
+        matches!(
+            self,
+            Form::Raw
+                | Form::Fields
+                | Form::Items
+                | Form::Pending(Conversion::Serde | Conversion::Into)
+        )
     }
 }
 
 impl<'a> Value<'a> {
-    pub fn unknown() -> Value<'a> {
-        Shape::Unknown.into()
-    }
-
     pub fn text(text: &str) -> Value<'a> {
-        Shape::Text(text.into()).into()
+        Value::Text(text.into(), Source::Code)
     }
 
-    pub fn part(node: Node, form: Form) -> Value<'a> {
-        Shape::Part(node, form).into()
-    }
-
-    pub fn list(items: impl IntoIterator<Item = Value<'a>>) -> Value<'a> {
-        Shape::Record(
-            items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-        )
-        .into()
-    }
-
-    pub fn needing(mut self, needs: impl IntoIterator<Item = Need>) -> Value<'a> {
-        for need in needs {
-            if !self.needs.contains(&need) {
-                self.needs.push(need);
-            }
-        }
-        self
-    }
-
-    /// The value once it is known not to be a `None` or an `Err`.
-    pub fn opened(&self) -> Value<'a> {
-        self.shape.clone().into()
-    }
-
-    pub fn options(&self) -> &[Shape<'a>] {
-        match &self.shape {
-            Shape::Either(options) => options,
+    pub fn options(&self) -> &[Value<'a>] {
+        match self {
+            Value::Either(options) => options,
+            Value::Never => &[],
             only => std::slice::from_ref(only),
         }
     }
 
-    /// The value of one of several branches. A constant stays one only if all of them give one.
+    /// The value of one of several branches.
     pub fn any_of(values: impl IntoIterator<Item = Value<'a>>) -> Value<'a> {
-        let (mut options, mut needs): (Vec<Shape>, _) = (Vec::new(), Vec::new());
-        for value in values {
-            for option in value.options() {
-                if !options.iter().any(|known| known.is_same(option)) {
-                    options.push(option.clone());
-                }
-            }
-            needs.extend(value.needs);
+        let mut values = values.into_iter().filter(|value| !value.is_never());
+        let Some(first) = values.next() else { return Value::Never };
+        let mut others = values.filter(|other| *other != first).peekable();
+        if others.peek().is_none() {
+            return first;
         }
+        let mut options: IndexSet<_> = first.options().iter().cloned().collect();
+        others.for_each(|other| options.extend(other.options().iter().cloned()));
         if options.len() > MOST_OPTIONS {
-            options.retain(|option| !matches!(option, Shape::Text(_) | Shape::Unknown));
-            options.truncate(MOST_OPTIONS - 1);
-            options.push(Shape::Unknown);
+            options.retain(|option| option.contents().is_followed() || *option == Value::Veiled);
+            options.insert(Value::Unknown);
         }
-        let shape = if options.len() > 1 {
-            Shape::Either(options.into())
-        } else {
-            options.pop().unwrap_or(Shape::Unknown)
-        };
-        Value::from(shape).needing(needs)
-    }
-
-    /// The value after a step that keeps the parts of the request, but may change anything else.
-    pub fn without_constants(self) -> Value<'a> {
-        let kept = self.options().iter().map(|option| {
-            if option.is_constant() { Value::unknown() } else { option.clone().into() }
-        });
-        Value::any_of(kept.collect::<Vec<_>>()).needing(self.needs)
-    }
-
-    /// Whether it is surely a `Some`, or surely a `None`.
-    pub fn is_some(&self) -> Option<bool> {
-        self.shape
-            .is_constant()
-            .then(|| !matches!(self.shape, Shape::Named(path, _) if path.last() == "None"))
-    }
-
-    /// For a closure that is known not to matter.
-    pub fn forget_closure(&self) {
-        if let Shape::Closure(closure) = &self.shape {
-            closure.was_called.set(true);
+        match options.len() {
+            1 => options.pop().unwrap_or_default(),
+            _ => Value::Either(options.into_iter().collect()),
         }
     }
 
-    /// The parts of the request in it, those in records included.
-    pub fn parts(&self) -> Vec<(Node, Form)> {
-        let mut parts = Vec::new();
-        self.collect_parts(&mut parts, 4);
-        parts
+    pub fn or(self, other: Value<'a>) -> Value<'a> {
+        Value::any_of([self, other])
     }
 
-    fn collect_parts(&self, parts: &mut Vec<(Node, Form)>, depth: usize) {
-        for option in self.options() {
-            match option {
-                Shape::Part(node, form) => parts.push((*node, *form)),
-                Shape::Record(fields) if depth > 0 => {
-                    fields.iter().for_each(|(_, field)| field.collect_parts(parts, depth - 1))
-                }
-                _ => {}
-            }
-        }
+    /// Changes each of the things that the value may be.
+    pub fn map(&self, change: impl FnMut(&Value<'a>) -> Value<'a>) -> Value<'a> {
+        Value::any_of(self.options().iter().map(change))
     }
 
-    /// The one part that it may be.
-    pub fn sole_part(&self) -> Option<(Node, Form)> {
-        let mut parts = self.options().iter().filter_map(|option| {
-            if let Shape::Part(node, form) = option { Some((*node, *form)) } else { None }
-        });
-        parts.next().filter(|(first, _)| parts.all(|(other, _)| other == *first))
+    /// `Some(self)` or `Ok(self)`.
+    pub fn wrapped(&self) -> Value<'a> {
+        self.map(|option| match option {
+            Value::Null
+            | Value::Bool(_)
+            | Value::Number(_)
+            | Value::Text(..)
+            | Value::List(_)
+            | Value::Record(_) => option.clone(),
+            _ => Value::Present(Rc::new(option.clone())),
+        })
+    }
+
+    /// The value without any `Some` or `Ok` around it.
+    pub fn bare(&self) -> Value<'a> {
+        self.map(
+            |option| if let Value::Present(inner) = option { inner.bare() } else { option.clone() },
+        )
+    }
+
+    pub fn is_never(&self) -> bool {
+        matches!(self, Value::Never)
+    }
+
+    /// Whether the action's name decides what it is.
+    pub fn depends_on_name(&self) -> bool {
+        self.options().iter().any(|option| match option {
+            Value::Present(inner) => inner.depends_on_name(),
+            other => matches!(other, Value::Veiled | Value::Text(_, Source::Name)),
+        })
+    }
+
+    /// What is known of the result of an operation on these values, if the operation is not.
+    pub fn made_from<'v>(inputs: impl IntoIterator<Item = &'v Value<'a>>) -> Value<'a>
+    where
+        'a: 'v,
+    {
+        if inputs.into_iter().any(Value::depends_on_name) { Value::Veiled } else { Value::Unknown }
+    }
+
+    /// Whether it holds as a condition, if that can be told.
+    pub fn truth(&self) -> Option<bool> {
+        if let Value::Bool(flag) = self { Some(*flag) } else { None }
+    }
+
+    pub fn as_text(&self) -> Option<&Rc<str>> {
+        if let Value::Text(text, _) = self { Some(text) } else { None }
     }
 
     /// Every text that it may be, if it can be nothing else.
     pub fn texts(&self) -> Option<Vec<Rc<str>>> {
-        self.options()
-            .iter()
-            .map(|option| if let Shape::Text(text) = option { Some(Rc::clone(text)) } else { None })
-            .collect()
+        self.options().iter().map(|option| option.as_text().cloned()).collect()
+    }
+
+    /// The parts of the request that it may be. Parts inside records are not among them.
+    pub fn parts(&self) -> Vec<(Node, Form)> {
+        let parts = |option: &Value| match option {
+            Value::Part(node, form) => vec![(*node, *form)],
+            Value::Present(inner) => inner.parts(),
+            _ => Vec::new(),
+        };
+        self.options().iter().flat_map(parts).collect()
+    }
+
+    pub fn contents(&self) -> Contents {
+        let leaf = Contents::LEAF;
+        match self {
+            Value::Present(inner) => inner.contents().with(leaf),
+            Value::List(list) => list.contents,
+            Value::Record(record) => record.contents,
+            Value::Either(options) => {
+                options.iter().map(Value::contents).fold(leaf, Contents::with)
+            }
+            Value::Part(_, form) => Contents {
+                has_parts: true,
+                has_keys: !matches!(form, Form::Plain(_) | Form::Pending(Conversion::Parse)),
+                ..leaf
+            },
+            Value::Closure(..) => Contents { has_closures: true, ..leaf },
+            Value::Function(..) => Contents { has_types: true, ..leaf },
+            Value::Borrowed(_) => Contents { has_borrows: true, ..leaf },
+            _ => leaf,
+        }
     }
 }
 
-impl Shape<'_> {
-    pub fn is_constant(&self) -> bool {
-        match self {
-            Shape::Named(path, _) => path.last().starts_with(char::is_uppercase),
-            other => matches!(other, Shape::Text(_) | Shape::Flag(_)),
-        }
+impl<T> Clone for ByAddress<'_, T> {
+    fn clone(&self) -> Self {
+        *self
     }
+}
 
-    fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Shape::Unknown, Shape::Unknown) | (Shape::Number, Shape::Number) => true,
-            (Shape::Text(a), Shape::Text(b)) => a == b,
-            (Shape::Flag(a), Shape::Flag(b)) => a == b,
-            (Shape::Part(a, form), Shape::Part(b, other_form)) => a == b && form == other_form,
-            (Shape::Record(a), Shape::Record(b)) => Rc::ptr_eq(a, b),
-            _ => false,
-        }
+impl<T> Copy for ByAddress<'_, T> {}
+
+impl<T> PartialEq for ByAddress<'_, T> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl<T> Eq for ByAddress<'_, T> {}
+
+impl<T> Hash for ByAddress<'_, T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
     }
 }

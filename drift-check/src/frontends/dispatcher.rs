@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Case, Key};
 use crate::cfg::Cfg;
+pub use crate::eval::Intake;
 use crate::guess::Guess;
 use crate::ir::{Arm, Expr};
 use crate::resolve::{FunctionId, Program, TypeId};
@@ -100,18 +101,6 @@ pub struct Route<'a> {
     pub intake: Intake,
     /// Set if only a heuristic made its branch a part of the dispatch.
     pub guess: Option<Guess>,
-}
-
-/// How a handler gets the arguments of a call. Inputs count from 0, and `self` is one of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Intake {
-    /// The frontend does not know, so the interpreter works it out.
-    #[default]
-    Inferred,
-    /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
-    Decoded { input: usize },
-    /// Each of these inputs is deserialized from one key.
-    Spread(Vec<(usize, String)>),
 }
 
 pub enum Unreachable {

@@ -4,7 +4,7 @@
 use super::{Finder, Name};
 use crate::guess;
 use crate::ir::Layout;
-use crate::lists::{self, Tool};
+use crate::lists::Tool;
 use crate::resolve::TypeId;
 use crate::shape::{Kind, Object, Partial, Shape, Side, Tagging};
 
@@ -35,7 +35,7 @@ impl<'a> Finder<'_, 'a> {
             let shape = self.derived_payload(ty, index)?;
             // A description may come from anywhere, such as a method or a file.
             let description = layout.description.clone().or(shape.description.clone());
-            let tool = lists::tool(
+            let tool = Tool::from_parts(
                 &name,
                 description.map_or(Partial::Unknown, Partial::Text),
                 shape.to_schema(),

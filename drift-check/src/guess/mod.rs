@@ -3,7 +3,10 @@
 //! A guess may propose a dispatcher or break a tie. It never makes an error: whatever rests on one
 //! carries a [`Guess`], and is reported as `unchecked`.
 
+pub mod inputs;
+pub mod lists;
 pub mod members;
+pub mod methods;
 pub mod names;
 pub mod rivals;
 pub mod sites;

@@ -3,9 +3,11 @@
 use serde_json::Value;
 
 use super::Tool;
-use super::file::{read_file, unwrap};
+use super::entries::entries;
+use super::file::read_file;
 use crate::ir::Expr;
 use crate::resolve::{FunctionId, Program};
+use crate::shape::Partial;
 
 pub fn read_embedded<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     let (mut tools, mut files) = (Vec::new(), Vec::new());
@@ -35,9 +37,10 @@ fn in_literal(function: FunctionId, expr: &Expr) -> impl Iterator<Item = Tool<'_
 }
 
 fn in_text<'a>(text: &str) -> Vec<Tool<'a>> {
-    let json =
-        text.contains("\"name\"").then(|| serde_json::from_str::<Value>(text).ok()).flatten();
-    let mut entries = Vec::new();
-    json.iter().for_each(|json| unwrap(json, &mut entries));
-    entries.into_iter().filter_map(Tool::from_json).collect()
+    let may_be_a_list = text.contains("\"name\"") || text.contains("\"description\"");
+    let Some(json) = may_be_a_list.then(|| serde_json::from_str::<Value>(text).ok()).flatten()
+    else {
+        return Vec::new();
+    };
+    entries(&Partial::from(&json)).iter().filter_map(|entry| Tool::from_json(entry)).collect()
 }

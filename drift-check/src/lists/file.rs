@@ -1,85 +1,79 @@
 //! `--catalog FILE`: a saved tool list, bare or wrapped.
 
+use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 
-use serde_json::Value;
-
-use super::{Tool, field};
+use super::Tool;
+use super::entries::entries;
 use crate::Error;
-use crate::source::{Sources, Span};
+use crate::shape::Partial;
+use crate::source::{File, Sources, Span};
 
 pub fn read_file<'a>(path: &Path, sources: &Sources) -> Result<Vec<Tool<'a>>, Error> {
-    let file = sources.read(path)?;
-    let json: Value = serde_json::from_str(&file.text)
-        .map_err(|error| Error::new(format!("{} is not JSON: {error}", path.display())))?;
-    let mut entries = Vec::new();
-    unwrap(&json, &mut entries);
+    let (file, shown) = (sources.read(path)?, path.display());
+    let json = serde_json::from_str::<serde_json::Value>(&file.text)
+        .map_err(|error| Error::new(format!("{shown} is not JSON: {error}")))?;
+    let json = Partial::from(&json);
+    let entries = entries(&json);
     if entries.is_empty() {
         return Err(Error::new(format!(
-            "{} holds no tools; it should be a list of them, or a `tools/list` reply",
-            path.display()
+            "{shown} holds no tools; it should be a list of them, or a `tools/list` reply"
         )));
     }
-    // The entries come in the order of the text, so each search goes on from the last.
-    let (mut offset, mut line) = (0, 1);
-    let tool = |(index, entry): (usize, &Value)| {
-        let mut complete = entry.clone();
-        if let Some(fields) = complete.as_object_mut().filter(|_| Tool::from_json(entry).is_none())
-        {
-            fields.extend([("type".to_owned(), "function".into())]);
-        }
-        let tool = Tool::from_json(&complete).ok_or_else(|| {
-            Error::new(format!(
-                "{}: tool {} has no name, or no readable schema",
-                path.display(),
-                index + 1
-            ))
+    let mut places = places_of_names(&file);
+    let tool = |(index, entry): (usize, &Partial)| {
+        let tool = Tool::from_json(entry).or_else(|| Tool::from_json(&as_function(entry)));
+        let tool = tool.ok_or_else(|| {
+            Error::new(format!("{shown}: tool {} has no name, or no readable schema", index + 1))
         })?;
-        let quoted = Value::from(tool.name.as_str()).to_string();
-        let is_its_name = |&(found, _): &(usize, &str)| {
-            file.text[..offset + found]
-                .trim_end()
-                .trim_end_matches(':')
-                .trim_end()
-                .ends_with("\"name\"")
-        };
-        let found = file.text[offset..]
-            .match_indices(&quoted)
-            .find(is_its_name)
-            .map_or(offset, |(found, _)| offset + found);
-        line += file.text[offset..found].matches('\n').count() as u32;
-        offset = found + usize::from(file.text[found..].starts_with('"'));
-        let column =
-            file.text[..found].rsplit('\n').next().unwrap_or_default().chars().count() as u32;
-        Ok(Tool {
-            at: Span {
-                file: file.id,
-                start: (line, column),
-                end: (line, column + quoted.chars().count() as u32),
-                ..Span::default()
-            },
-            ..tool
-        })
+        let mut place = |is_a_value| places.get_mut(&(tool.name.clone(), is_a_value))?.pop_front();
+        let at = place(true).or_else(|| place(false)).unwrap_or(Span {
+            file: file.id,
+            start: (1, 0),
+            end: (1, 0),
+            ..Span::default()
+        });
+        Ok(Tool { at, ..tool })
     };
-    entries.into_iter().enumerate().map(tool).collect()
+    entries.iter().map(AsRef::as_ref).enumerate().map(tool).collect()
 }
 
-pub(super) fn unwrap<'v>(value: &'v Value, entries: &mut Vec<&'v Value>) {
-    let inner = field(
-        value,
-        &[
-            "result",
-            "toolconfig",
-            "tools",
-            "functiondeclarations",
-            "functions",
-            "manifests",
-            "actions",
-        ],
-    );
-    match (value, inner) {
-        (Value::Array(items), _) => items.iter().for_each(|item| unwrap(item, entries)),
-        (_, Some(inner)) => unwrap(inner, entries),
-        _ => entries.push(value),
+/// In a saved list, every entry is a tool, so one without a schema takes no parameters.
+fn as_function(entry: &Partial) -> Partial {
+    let fields =
+        entry.fields().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone()));
+    Partial::object(fields.chain([("type", "function".into())]))
+}
+
+/// The places of the strings that may name a tool: the values of `"name"`, marked `true`, and the keys.
+fn places_of_names(file: &File) -> HashMap<(String, bool), VecDeque<Span>> {
+    let mut places: HashMap<_, VecDeque<_>> = HashMap::new();
+    let mut follows_name = false;
+    for (line, number) in file.text.lines().zip(1..) {
+        let mut letters = line.chars().zip(0..).peekable();
+        while let Some((_, start)) = letters.find(|&(letter, _)| letter == '"') {
+            let (mut text, mut end) = (String::new(), start);
+            while let Some((letter, column)) = letters.next() {
+                end = column + 1;
+                match letter {
+                    '"' => break,
+                    '\\' => text.extend(letters.next().map(|(escaped, _)| escaped)),
+                    _ => text.push(letter),
+                }
+            }
+            while letters.next_if(|(letter, _)| letter.is_whitespace()).is_some() {}
+            let is_a_key = letters.peek().is_some_and(|&(letter, _)| letter == ':');
+            let is_a_name =
+                std::mem::replace(&mut follows_name, is_a_key && text == "name") && !is_a_key;
+            if is_a_name || is_a_key {
+                places.entry((text, is_a_name)).or_default().push_back(Span {
+                    file: file.id,
+                    start: (number, start),
+                    end: (number, end),
+                    ..Span::default()
+                });
+            }
+        }
     }
+    places
 }

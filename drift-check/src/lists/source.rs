@@ -1,111 +1,69 @@
 //! Finds the functions that write out tools, and runs them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::Value;
-
+use super::Tool;
 use super::embedded::read_embedded;
-use super::evaluate::{Evaluator, unknown};
-use super::{Tool, plain};
-use crate::frontends::{Key, Root};
-use crate::ir::{Expr, Kind, Type};
+use super::entries::entries;
+use crate::eval::Evaluator;
+use crate::guess::lists::{MOST_HELPERS, looks_like_a_tool, may_be_a_list};
+use crate::ir::{Expr, Kind};
+use crate::models;
 use crate::resolve::{FunctionId, Program};
-
-/// How many helpers may stand between a tool's name and its definition.
-const MOST_HELPERS: usize = 3;
+use crate::shape::Partial;
+use crate::source::Span;
 
 /// Every definition of a tool in the source. One name may have several.
 pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
-    let mut writers: HashSet<_> = program
-        .functions()
-        .filter(|(_, function)| function.ir.body.any(looks_like_a_tool))
-        .map(|(id, _)| id)
-        .collect();
-    for _ in 0..MOST_HELPERS {
-        let names: HashSet<_> =
-            writers.iter().map(|&id| program.function(id).ir.name.as_str()).collect();
-        let calls_one = |id, expr: &'a Expr| {
-            expr.call().is_some_and(|(name, arguments)| {
-                names.contains(name)
-                    && (gives_a_list(program, id) || arguments.iter().any(is_spelled_out))
-            }) && program.callees(expr, id).iter().any(|callee| writers.contains(callee))
-        };
-        let callers: Vec<_> = program
-            .functions()
-            .filter(|&(id, function)| function.ir.body.any(|expr| calls_one(id, expr)))
-            .map(|(id, _)| id)
-            .collect();
-        writers.extend(callers);
-    }
-    let mut writers = Vec::from_iter(writers);
-    writers.sort_unstable();
-
-    let mut tools: Vec<Tool> = Vec::new();
-    let (mut by_literal, mut computed, mut returned) = (HashMap::new(), Vec::new(), Vec::new());
-    for &writer in &writers {
-        let (definitions, list) = Evaluator::new(program).definitions(writer);
-        returned.extend(list.iter().filter_map(Tool::from_json));
-        for (value, definition) in definitions {
-            let Some(tool) = Tool::from_json(&value) else { continue };
-            // A tool is defined where its name is written. Elsewhere it is only passed on.
-            let mut literal = None;
-            definition.walk(&mut |expr| {
-                literal = literal
-                    .or((program.text(expr, writer).as_ref() == Some(&tool.name))
-                        .then_some(expr.at))
-            });
-            let is_built_here = matches!(definition.kind, Kind::Map(_) | Kind::Struct { .. })
-                || definition.call().is_some_and(|(_, arguments)| arguments.len() > 1);
-            let tool = Tool {
-                at: literal.unwrap_or(definition.at),
-                definition: Some((writer, definition)),
-                ..tool
-            };
-            let Some(at) = literal else {
-                computed.extend(is_built_here.then_some(tool));
-                continue;
-            };
-            // An expression around the first is a builder's next step, and knows more.
-            match *by_literal.entry((at, tool.name.clone())).or_insert(tools.len()) {
-                index if index < tools.len() => tools[index] = tool,
-                _ => tools.push(tool),
-            }
-        }
-    }
-    for finished in returned {
-        let mut namesakes = tools.iter_mut().filter(|tool| tool.name == finished.name);
-        let count = |schema: &Value| {
-            schema["properties"].as_object().map_or(0, |properties| properties.len())
-        };
-        if let (Some(tool), None) = (namesakes.next(), namesakes.next())
-            && count(&finished.schema) > count(&tool.schema)
-        {
-            tool.schema = finished.schema;
-        }
-    }
-    for writer in writers {
-        tools.extend(by_name(program, writer, &tools));
-    }
-    let embedded = read_embedded(program).into_iter();
+    let mut reader = Reader {
+        program,
+        evaluator: Evaluator::new(program),
+        written: Vec::new(),
+        by_literal: HashMap::new(),
+        computed: Vec::new(),
+        returned: Vec::new(),
+    };
+    let writers = writers(program);
+    writers.iter().for_each(|&writer| reader.run(writer));
+    reader.take_finished_schemas();
+    let mut tools = std::mem::take(&mut reader.written);
     let mut names: HashSet<_> = tools.iter().map(|tool| tool.name.clone()).collect();
-    tools.extend(
-        computed.into_iter().chain(embedded).filter(|tool| names.insert(tool.name.clone())),
-    );
+    let by_name: Vec<_> =
+        writers.iter().flat_map(|&writer| reader.by_name(writer, &names)).collect();
+    let others =
+        [by_name, reader.computed, read_embedded(program), reader.returned].into_iter().flatten();
+    tools.extend(others.filter(|tool| names.insert(tool.name.clone())));
     tools
 }
 
-/// A caller is worth running only if it may change the list, or gives a helper something to write.
-fn gives_a_list(program: &Program, function: FunctionId) -> bool {
-    let ir = program.function(function).ir;
-    let is_listlike = |ty: &Type| {
-        let mut types = std::iter::successors(Some(ty), |ty| ty.arguments.first());
-        types.any(|ty| {
-            matches!(ty.last(), "Vec" | "[]" | "Value")
-                || ty.last().contains("Tool")
-                || ty.last().contains("Def")
-        })
-    };
-    ir.name.contains("tool") || ir.output.iter().any(is_listlike)
+/// The tool that a method such as `definition` returns.
+pub fn defined_by<'a>(program: &Program<'a>, method: FunctionId) -> Option<Tool<'a>> {
+    Tool::from_json(&Evaluator::new(program).result_of(method, &[]))
+}
+
+/// The functions that hold what looks like a definition, and those of their callers that may change
+/// the list or give them something to write.
+fn writers(program: &Program) -> BTreeSet<FunctionId> {
+    let holders =
+        program.functions().filter(|(_, function)| function.ir.body.any(looks_like_a_tool));
+    let mut newest: Vec<_> = holders.map(|(id, _)| id).collect();
+    let mut writers: BTreeSet<_> = newest.iter().copied().collect();
+    for _ in 0..MOST_HELPERS {
+        let names: HashSet<_> =
+            newest.iter().map(|&id| program.function(id).ir.name.as_str()).collect();
+        let gives_a_constant = |expr: &Expr| {
+            expr.call().is_some_and(|(name, arguments)| {
+                names.contains(name) && arguments.iter().any(is_spelled_out)
+            })
+        };
+        newest = program.users(&newest);
+        newest.retain(|&id| {
+            let ir = program.function(id).ir;
+            (ir.output.iter().any(may_be_a_list) || ir.body.any(gives_a_constant))
+                && writers.insert(id)
+        });
+    }
+    writers
 }
 
 fn is_spelled_out(argument: &Expr) -> bool {
@@ -115,60 +73,136 @@ fn is_spelled_out(argument: &Expr) -> bool {
     })
 }
 
-/// `fn describe(name: &str) -> Tool`, run for each name that it matches on.
-fn by_name<'a>(program: &Program<'a>, writer: FunctionId, known: &[Tool]) -> Vec<Tool<'a>> {
-    let ir = program.function(writer).ir;
-    let mut tools = Vec::new();
-    ir.body.walk(&mut |expr| {
-        let Kind::Match(matched) = &expr.kind else { return };
-        let Some((Key { root: Root::Input(input), .. }, _)) =
-            Key::of(program, &matched.scrutinee, writer)
-        else {
-            return;
-        };
-        for arm in &matched.arms {
-            for spelling in arm.choices.iter().filter_map(|choice| choice.name.as_ref()) {
-                let is_new = |name: &String| known.iter().all(|tool| tool.name != *name);
-                let Some(name) = program.text(spelling, writer).filter(is_new) else { continue };
-                let mut inputs = vec![unknown(); input];
-                inputs.push(name.as_str().into());
-                let tool = Tool::from_json(&Evaluator::new(program).run(writer, inputs));
-                let placed =
-                    |tool| Tool { at: spelling.at, definition: Some((writer, &arm.body)), ..tool };
-                tools.extend(tool.filter(|tool| tool.name == name).map(placed));
+struct Reader<'p, 'a> {
+    program: &'p Program<'a>,
+    evaluator: Evaluator<'p, 'a>,
+    /// The tools whose names are written in their definitions, and the index of each by that place.
+    written: Vec<Tool<'a>>,
+    by_literal: HashMap<(Span, String), usize>,
+    /// The tools that are built from a name that is written elsewhere, such as in a table.
+    computed: Vec<Tool<'a>>,
+    /// The tools in the lists that the writers return.
+    returned: Vec<Tool<'a>>,
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn run(&mut self, writer: FunctionId) {
+        let built = self.evaluator.built_by(writer);
+        for (json, definition) in built.records {
+            let Some(tool) = Tool::from_json(&json).or_else(|| positional(&json)) else { continue };
+            // A tool is defined where its name is written. Elsewhere it is only passed on.
+            let literal = self.spellings(writer, definition).get(&tool.name).copied();
+            let tool = Tool {
+                at: literal.unwrap_or(definition.at),
+                definition: Some((writer, definition)),
+                ..tool
+            };
+            let is_built_here = matches!(definition.kind, Kind::Map(_) | Kind::Struct { .. })
+                || definition.call().is_some_and(|(_, arguments)| arguments.len() > 1);
+            match literal {
+                Some(at) => self.add_written(at, tool),
+                None => self.computed.extend(is_built_here.then_some(tool)),
             }
         }
-    });
-    tools
+        let returned: Vec<_> =
+            entries(&built.result).iter().filter_map(|entry| Tool::from_json(entry)).collect();
+        let body = &self.program.function(writer).ir.body;
+        let places =
+            if returned.is_empty() { HashMap::new() } else { self.spellings(writer, body) };
+        let placed = |tool: Tool<'a>| Tool {
+            at: places.get(&tool.name).copied().unwrap_or(body.tail().at),
+            definition: Some((writer, body)),
+            ..tool
+        };
+        self.returned.extend(returned.into_iter().map(placed));
+    }
+
+    /// Where each constant text in an expression is first written.
+    fn spellings(&self, within: FunctionId, expr: &'a Expr) -> HashMap<String, Span> {
+        let mut places = HashMap::new();
+        expr.walk(&mut |part| {
+            self.program
+                .text(part, within)
+                .into_iter()
+                .for_each(|text| _ = places.entry(text).or_insert(part.at))
+        });
+        places
+    }
+
+    /// An expression around an earlier one is a builder's next step, and knows more.
+    fn add_written(&mut self, literal: Span, tool: Tool<'a>) {
+        match *self.by_literal.entry((literal, tool.name.clone())).or_insert(self.written.len()) {
+            index if index < self.written.len() => self.written[index] = tool,
+            _ => self.written.push(tool),
+        }
+    }
+
+    /// A list may be added to after its entries are written out.
+    fn take_finished_schemas(&mut self) {
+        let mut namesakes: HashMap<String, Vec<&mut Tool>> = HashMap::new();
+        for tool in self.written.iter_mut().chain(&mut self.computed) {
+            namesakes.entry(tool.name.clone()).or_default().push(tool);
+        }
+        let size = |schema: &Partial| {
+            schema["properties"].fields().map_or(0, |properties| properties.len())
+        };
+        for finished in &self.returned {
+            let Some(tools) = namesakes.get_mut(&finished.name) else { continue };
+            // Entries that differ are different lists' entries, and it is not known which was finished.
+            let mut read =
+                tools.iter().map(|tool| &tool.schema).filter(|schema| **schema != Partial::Unknown);
+            let first = read.next().unwrap_or(&Partial::Unknown);
+            let has_grown = size(&finished.schema) > size(first)
+                || finished.schema["properties"].is_open() && !first.is_open();
+            if has_grown && read.all(|other| other == first) {
+                tools.iter_mut().for_each(|tool| tool.schema = finished.schema.clone());
+            }
+        }
+    }
+
+    /// `fn describe(name: &str) -> Tool`, run for each name that it matches on and that is not yet known.
+    fn by_name(&mut self, writer: FunctionId, known: &HashSet<String>) -> Vec<Tool<'a>> {
+        let (program, mut tools) = (self.program, Vec::new());
+        program.function(writer).ir.body.walk(&mut |expr| {
+            let Kind::Match(matched) = &expr.kind else { return };
+            let Some(input) = input_of(program, &matched.scrutinee, writer) else { return };
+            for arm in &matched.arms {
+                for spelling in arm.choices.iter().filter_map(|choice| choice.name.as_ref()) {
+                    let Some(name) =
+                        program.text(spelling, writer).filter(|name| !known.contains(name))
+                    else {
+                        continue;
+                    };
+                    let inputs =
+                        [vec![Partial::Unknown; input], vec![name.as_str().into()]].concat();
+                    let tool = Tool::from_json(&self.evaluator.result_of(writer, &inputs))
+                        .filter(|tool| tool.name == name);
+                    tools.extend(tool.map(|tool| Tool {
+                        at: spelling.at,
+                        definition: Some((writer, &arm.body)),
+                        ..tool
+                    }));
+                }
+            }
+        });
+        tools
+    }
 }
 
-fn looks_like_a_tool(expr: &Expr) -> bool {
-    let keys: Vec<_> = match &expr.kind {
-        Kind::Map(entries) => entries.iter().filter_map(|(key, _)| key.text()).collect(),
-        Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
-        Kind::Call { callee, arguments } => {
-            let owner = callee.path().map_or("", |path| path.owner());
-            return owner == "FunctionBuilder" || arguments.len() >= 3 && owner.contains("Tool");
+/// The input of the function whose text the expression gives.
+fn input_of(program: &Program, expr: &Expr, within: FunctionId) -> Option<usize> {
+    match (&expr.kind, expr.call()) {
+        (Kind::Local(local), _) => program.origin(within, *local).input,
+        (_, Some((method, [receiver, ..]))) if models::keeps_text(method) => {
+            input_of(program, receiver, within)
         }
-        Kind::Method { name, arguments, .. } if arguments.len() == 2 => {
-            let key = plain(name.trim_start_matches("with_"));
-            return matches!(key.as_str(), "schema" | "inputschema" | "parameters");
-        }
-        Kind::Method { arguments, .. } => {
-            return matches!(&arguments[..], [_, name, description, _, _] if name.text().and(description.text()).is_some_and(|text| text.contains(' ')));
-        }
-        Kind::Tuple(parts) => {
-            return matches!(&parts[..], [name, description, Expr { kind: Kind::Map(_), .. }] if name.text().and(description.text()).is_some());
-        }
-        _ => return false,
-    };
-    keys.contains(&"name")
-        && keys
-            .iter()
-            .any(|key| plain(key).contains("schema") || matches!(*key, "parameters" | "params"))
+        _ => None,
+    }
 }
 
-/// The tool that a method such as `definition` returns.
-pub fn defined_by<'a>(program: &Program<'a>, method: FunctionId) -> Option<Tool<'a>> {
-    Tool::from_json(&Evaluator::new(program).run(method, Vec::new()))
+/// `(name, description, schema, ..)`, as a tuple or as the arguments of a call.
+fn positional<'a>(parts: &Partial) -> Option<Tool<'a>> {
+    let [name, description @ Partial::Text(_), rest @ ..] = parts.items() else { return None };
+    let schema = rest.iter().find(|part| part["type"].text() == Some("object"))?;
+    Tool::from_parts(name.text()?, description.clone(), schema.clone())
 }

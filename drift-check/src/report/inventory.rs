@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Location;
 use super::explain::{self, Evidence};
-use crate::contracts::{Link, Read, Reads, Wiring};
+use crate::contracts::{Certainty, Link, Read, Reads, Wiring};
 use crate::frontends::Route;
 
 #[derive(Clone, Debug, Serialize)]
@@ -124,24 +124,29 @@ impl ActionEntry {
         let is_described = |key: &str| {
             link.takes().iter().any(|&it| wiring.actions.all[it].declared.get(key).is_some())
         };
-        self.open |= reads.open.is_some() || reads.open_after.is_some();
-        for read in reads.params.iter().filter(|it| it.is_certain && it.stands_in_for.is_none()) {
+        self.open |= reads.open.is_some()
+            || reads.open_after.is_some()
+            || reads.params.iter().any(|read| {
+                read.is_own
+                    && matches!(read.certainty, Certainty::InDoubt(_))
+                    && !is_described(&read.name)
+            });
+        for read in reads.params.iter().filter(|it| it.is_a_parameter()) {
             let is_its_own = read.is_own && !(read.is_common && envelope.contains(&read.name))
                 || is_described(&read.name);
             if is_its_own && self.params.iter().all(|param| param.name != read.name) {
-                self.params.push(ParamEntry::new(wiring, reads, read));
+                self.params.push(ParamEntry::new(wiring, read));
             }
         }
     }
 }
 
 impl ParamEntry {
-    fn new(wiring: &Wiring, reads: &Reads, read: &Read) -> ParamEntry {
-        let spellings = reads.spellings(read).map(|other| other.name.clone());
+    fn new(wiring: &Wiring, read: &Read) -> ParamEntry {
         ParamEntry {
             name: read.name.clone(),
-            aliases: spellings.filter(|other| *other != read.name).collect(),
-            json_type: read.types.first().map(|(json, _)| *json),
+            aliases: read.aliases.clone(),
+            json_type: read.types.first().map(|(json, _)| json.name()),
             required: read.is_required,
             location: Location::new(wiring, read.at),
         }

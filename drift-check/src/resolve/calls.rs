@@ -1,101 +1,10 @@
 //! Which function a call reaches. Methods need types, which are inferred as far as they are written.
 
 use super::{Def, FunctionId, Place, Program, TypeId};
-use crate::frontends::diverges;
+use crate::guess;
 use crate::ir::{Expr, Kind, Type, TypeShape};
+use crate::models::{self, diverges};
 
-/// Types that a method call sees through, or that are opened on the way to one.
-const WRAPPERS: &[&str] = &[
-    "Arc",
-    "Box",
-    "Cow",
-    "Data",
-    "Extension",
-    "Future",
-    "Json",
-    "Lazy",
-    "LazyLock",
-    "Mutex",
-    "MutexGuard",
-    "OnceLock",
-    "Option",
-    "Pin",
-    "Rc",
-    "RefCell",
-    "Result",
-    "RwLock",
-    "State",
-];
-/// Methods that give the receiver back, or what it wraps.
-const OPENERS: &[&str] = &[
-    "as_deref",
-    "as_mut",
-    "as_ref",
-    "blocking_lock",
-    "borrow",
-    "borrow_mut",
-    "clone",
-    "context",
-    "expect",
-    "lock",
-    "map_err",
-    "ok",
-    "ok_or",
-    "ok_or_else",
-    "read",
-    "take",
-    "unwrap",
-    "write",
-];
-/// On a receiver of unknown type, these are far more likely the standard library's than the program's.
-const COMMON_METHODS: &[&str] = &[
-    "add",
-    "append",
-    "call",
-    "clear",
-    "close",
-    "collect",
-    "contains",
-    "count",
-    "execute",
-    "extend",
-    "filter",
-    "find",
-    "first",
-    "flush",
-    "get",
-    "insert",
-    "into",
-    "is_empty",
-    "iter",
-    "join",
-    "keys",
-    "last",
-    "len",
-    "load",
-    "map",
-    "next",
-    "open",
-    "parse",
-    "pop",
-    "push",
-    "query",
-    "recv",
-    "remove",
-    "replace",
-    "send",
-    "set",
-    "sort",
-    "spawn",
-    "split",
-    "status",
-    "store",
-    "text",
-    "to_string",
-    "trim",
-    "values",
-    "wait",
-];
 const DEEPEST: usize = 24;
 
 #[derive(Clone, Copy)]
@@ -121,13 +30,36 @@ impl<'a> Program<'a> {
         for _ in 0..DEEPEST {
             (ty, place) = self.unalias(ty, place);
             match ty.arguments.first() {
-                Some(inner) if WRAPPERS.contains(&ty.last()) || ty.last().ends_with("Result") => {
-                    ty = inner
-                }
+                Some(inner) if self.is_a_wrapper(ty, place) => ty = inner,
                 _ => break,
             }
         }
         (ty, place)
+    }
+
+    /// A struct of the program's is no wrapper, whatever its name, but an alias may stand for one.
+    fn is_a_wrapper(&self, ty: &'a Type, place: Place) -> bool {
+        match self.named_type(ty, place).map(|id| &self.ty(id).ir.shape) {
+            Some(TypeShape::Alias(target)) => models::wraps(target.last()),
+            Some(_) => false,
+            None => models::wraps(ty.last()),
+        }
+    }
+
+    /// Whether it is a method that a trait provides, and that some type has its own version of.
+    pub fn is_overridden(&self, method: FunctionId) -> bool {
+        let about = self.function(method);
+        let Some(owner) = about
+            .owner
+            .map(|ty| self.ty(ty).ir)
+            .filter(|ty| matches!(ty.shape, TypeShape::Trait(_)))
+        else {
+            return false;
+        };
+        let mut namesakes = self.members_named(&about.ir.name).iter();
+        namesakes.any(|&other| {
+            self.function(other).implements.is_some_and(|path| path.last() == owner.name)
+        })
     }
 
     fn callees_within(&self, expr: &'a Expr, within: FunctionId, fuel: usize) -> Vec<FunctionId> {
@@ -174,11 +106,7 @@ impl<'a> Program<'a> {
         let has_one_owner = candidates
             .windows(2)
             .all(|pair| self.function(pair[0]).owner == self.function(pair[1]).owner);
-        if has_one_owner && !COMMON_METHODS.contains(&name) && !OPENERS.contains(&name) {
-            candidates
-        } else {
-            Vec::new()
-        }
+        if has_one_owner && !guess::methods::is_common(name) { candidates } else { Vec::new() }
     }
 
     fn infer(&self, expr: &'a Expr, within: FunctionId, fuel: usize) -> Inferred {
@@ -218,7 +146,7 @@ impl<'a> Program<'a> {
             }
             Kind::Call { callee, arguments } => match (callee.path(), arguments.first()) {
                 (Some(path), Some(inner))
-                    if WRAPPERS.contains(&path.owner()) || matches!(path.last(), "Some" | "Ok") =>
+                    if models::wraps(path.owner()) || matches!(path.last(), "Some" | "Ok") =>
                 {
                     self.infer(inner, within, fuel)
                 }
@@ -241,7 +169,7 @@ impl<'a> Program<'a> {
                 },
                 (None, _) => Inferred::Unknown,
             },
-            Kind::Method { name, arguments, .. } if OPENERS.contains(&name.as_str()) => {
+            Kind::Method { name, arguments, .. } if models::keeps_type(name) || name == "take" => {
                 self.infer(&arguments[0], within, fuel)
             }
             Kind::Method { .. } => self.built_by(

@@ -47,10 +47,8 @@ impl<'a> Program<'a> {
         fuel: usize,
     ) -> Option<(&'a Expr, FunctionId)> {
         let fuel = fuel.checked_sub(1)?;
-        if let Some((
-            "to_string" | "to_owned" | "into" | "from" | "as_str" | "clone" | "as_bytes",
-            [inner],
-        )) = expr.call()
+        if let Some((name, [inner])) = expr.call()
+            && (name == "from" || crate::models::keeps_text(name))
         {
             return self.definition(inner, within, fuel);
         }

@@ -1,10 +1,7 @@
 //! Which types are JSON, or carry it.
 
-use super::{Place, Program, TypeInfo};
-use crate::ir::{Type, TypeShape};
-
-/// The types of JSON Schema that a parameter can be read as.
-pub const JSON_TYPES: &[&str] = &["string", "integer", "number", "boolean", "array", "object"];
+use super::{Def, Place, Program, TypeInfo};
+use crate::ir::Type;
 
 pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
     let (ty, place) = program.unwrapped(ty, place);
@@ -12,33 +9,39 @@ pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
         ("Map" | "HashMap" | "BTreeMap" | "IndexMap", [_, value]) => {
             !value.last().ends_with("Map") && is_json(program, value, place)
         }
-        (name, _) => {
-            matches!(name, "Value" | "JsonValue" | "JsonObject" | "JsonMap" | "Json" | "RawValue")
-                && program.named_type(ty, place).is_none_or(|id| is_json_enum(program.ty(id)))
-        }
+        _ => match (program.named_type(ty, place), &program.resolve(ty, place)[..]) {
+            (Some(id), _) => is_json_enum(program.ty(id)),
+            (None, [Def::External(path), ..]) => path.last().is_some_and(|name| names_json(name)),
+            (None, _) => names_json(ty.last()),
+        },
     }
+}
+
+fn names_json(type_name: &str) -> bool {
+    matches!(type_name, "Value" | "JsonValue" | "JsonObject" | "JsonMap" | "Json" | "RawValue")
 }
 
 /// A program's own JSON type. Its `get` and `as_str` are taken to mean what serde_json's do.
 pub fn is_json_enum(ty: &TypeInfo) -> bool {
     let has = |start| ty.variants().iter().any(|variant| variant.name.starts_with(start));
-    ty.ir.name.contains("Json") && has("Obj") && has("Null")
+    has("Obj") && has("Null")
 }
 
-/// JSON, or a struct with JSON in a field, such as a tool call.
+/// JSON, a map of texts, or a struct with either in a field, such as a tool call.
 pub fn holds_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
-    let (inner, place) = program.unwrapped(ty, place);
-    is_json(program, inner, place)
-        || match program.named_type(inner, place).map(|id| program.ty(id)) {
-            Some(info) => {
-                matches!(&info.ir.shape, TypeShape::Struct(fields) if fields.iter().any(|field| is_arguments_name(&field.name)))
-            }
-            None => inner.last().starts_with("CallTool") || inner.last().ends_with("ToolCall"),
-        }
+    holds_json_within(program, ty, place, 2)
 }
 
-pub fn is_arguments_name(name: &str) -> bool {
-    name.split('_').any(|word| {
-        matches!(word, "args" | "arguments" | "params" | "parameters" | "input" | "payload")
-    })
+fn holds_json_within<'a>(program: &Program<'a>, ty: &'a Type, place: Place, depth: usize) -> bool {
+    let (ty, place) = program.unwrapped(ty, place);
+    let is_a_text = |ty: &Type| matches!(ty.last(), "String" | "str");
+    match program.named_type(ty, place).map(|id| program.ty(id)) {
+        _ if is_json(program, ty, place) => true,
+        Some(info) => info.fields().iter().any(|field| {
+            crate::guess::inputs::names_the_arguments(&field.name) && is_a_text(&field.ty)
+                || depth > 0 && holds_json_within(program, &field.ty, info.place, depth - 1)
+        }),
+        None if ty.last().ends_with("Map") => ty.arguments.iter().all(is_a_text),
+        None => ty.last().starts_with("CallTool") || ty.last().ends_with("ToolCall"),
+    }
 }

@@ -12,6 +12,8 @@ pub struct Origin<'a> {
     /// The fields that lead from that input or expression to it.
     pub steps: Vec<&'a str>,
     pub ty: Option<&'a Type>,
+    /// Whether a `let` declares it and leaves it to be assigned later.
+    pub is_uninitialised: bool,
 }
 
 impl<'a> Program<'a> {
@@ -28,9 +30,11 @@ impl<'a> Program<'a> {
             }
             let from = |value| Origin { value, ..Origin::default() };
             function.ir.body.walk(&mut |expr| match &expr.kind {
-                Kind::Let { pattern, value, .. } => {
-                    bind(pattern, from(value.as_deref()), &mut origins)
-                }
+                Kind::Let { pattern, value, .. } => bind(
+                    pattern,
+                    Origin { is_uninitialised: value.is_none(), ..from(value.as_deref()) },
+                    &mut origins,
+                ),
                 Kind::Match(matched) => matched.arms.iter().for_each(|arm| {
                     bind(&arm.pattern, from(Some(&matched.scrutinee)), &mut origins)
                 }),
@@ -71,7 +75,13 @@ fn bind<'a>(pattern: &'a Pat, origin: Origin<'a>, origins: &mut [Origin<'a>]) {
                     if part.is_some() { Vec::new() } else { [&origin.steps[..], &[name]].concat() };
                 bind(
                     field,
-                    Origin { input: origin.input, value: part.or(origin.value), steps, ty: None },
+                    Origin {
+                        input: origin.input,
+                        value: part.or(origin.value),
+                        steps,
+                        ty: None,
+                        ..origin
+                    },
                     origins,
                 );
             }

@@ -10,7 +10,7 @@ mod paths;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-pub use self::json::{JSON_TYPES, holds_json, is_arguments_name, is_json, is_json_enum};
+pub use self::json::{holds_json, is_json, is_json_enum};
 pub use self::locals::Origin;
 pub use self::paths::Def;
 use crate::cfg::Cfg;
@@ -28,7 +28,7 @@ pub struct TypeId(usize);
 pub struct ScopeId(usize);
 
 /// Where a path is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     scope: ScopeId,
     /// What `Self` means.
@@ -331,6 +331,13 @@ impl Function<'_> {
 impl<'a> TypeInfo<'a> {
     pub fn derives(&self, name: &str) -> bool {
         self.ir.derives.iter().any(|derived| derived == name)
+    }
+
+    pub fn fields(&self) -> &'a [ir::Field] {
+        match &self.ir.shape {
+            TypeShape::Struct(fields) => fields,
+            _ => &[],
+        }
     }
 
     pub fn variants(&self) -> &'a [ir::Variant] {

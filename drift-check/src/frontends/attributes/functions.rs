@@ -10,7 +10,6 @@
 use super::{Generated, Keys, find};
 use crate::frontends::{Finder, Intake};
 use crate::ir::{Attribute, Expr, Input, Kind, Pat};
-use crate::lists;
 use crate::resolve::FunctionId;
 use crate::shape::{Field, Object, Partial, Rest, Shape, Side};
 
@@ -104,7 +103,9 @@ impl<'a> Finder<'_, 'a> {
         let Kind::Call { callee, arguments } = &expr.kind else { return Partial::Unknown };
         let types = callee.path().map_or(&[][..], |path| &path.arguments);
         match (types, &self.program.callees(expr, within)[..]) {
-            ([], &[function]) if arguments.is_empty() => lists::result_of(self.program, function),
+            ([], &[function]) if arguments.is_empty() => {
+                crate::eval::Evaluator::new(self.program).result_of(function, &[])
+            }
             ([ty], []) => {
                 self.shapes.of_type(ty, self.program.place(within, ty.at), Side::Schema).to_schema()
             }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use super::{Branch, Dispatcher, Finder, Label, Name, Route};
 use crate::ir::{Attribute, Expr, Kind};
-use crate::lists::{self, Tool};
+use crate::lists::Tool;
 use crate::resolve::FunctionId;
 use crate::shape::Partial;
 use crate::source::Span;
@@ -98,7 +98,7 @@ impl<'a> Finder<'_, 'a> {
             open_world: hint("open_world_hint"),
             at: attribute.value_of("name").map_or(attribute.at, |name| name.at),
             definition: Some((within, &UNWRITTEN)),
-            ..lists::tool(&name, description, schema)?
+            ..Tool::from_parts(&name, description, schema)?
         })
     }
 

@@ -7,7 +7,7 @@ use super::Family;
 use super::naming::Named;
 use crate::frontends::{Finder, Intake, Name};
 use crate::guess;
-use crate::lists::{self, Tool};
+use crate::lists::Tool;
 use crate::resolve::{FunctionId, TypeId};
 use crate::shape::{Partial, Side};
 
@@ -111,7 +111,8 @@ impl<'a> Finder<'_, 'a> {
         };
         let groups =
             self.by_member_name(family.indexed_members().chain(provided).filter(may_describe));
-        let run = |(block, id)| (block, lists::result_of(self.program, id));
+        let run =
+            |(block, id)| (block, crate::eval::Evaluator::new(self.program).result_of(id, &[]));
         groups
             .into_iter()
             .map(|(name, group)| (name, group.into_iter().map(run).collect()))
@@ -165,7 +166,7 @@ impl<'a> Finder<'_, 'a> {
 impl Description {
     fn tool<'a>(&self, name: &str) -> Option<Tool<'a>> {
         let text = self.text.clone().unwrap_or(Partial::Null);
-        lists::tool(name, text, self.schema.clone()?)
+        Tool::from_parts(name, text, self.schema.clone()?)
     }
 }
 
@@ -189,6 +190,6 @@ fn properties(value: &Partial) -> Option<HashSet<String>> {
     let is_in_another_form = value.text().is_some_and(|text| text.trim_start().starts_with('{'))
         || value.items().first().is_some_and(|record| record.get("name").is_some());
     let tool = (is_a_schema || is_a_bare_map || is_in_another_form)
-        .then(|| lists::tool("tool", "".into(), value.clone()))??;
+        .then(|| Tool::from_parts("tool", "".into(), value.clone()))??;
     Some(tool.parameters().cloned().collect())
 }

@@ -4,7 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::literal;
 use crate::contracts::{Read, Reads};
-use crate::lists::{Tool, UNKNOWN, is_exact};
+use crate::guess;
+use crate::lists::Tool;
+use crate::shape::Partial;
 
 /// What the function or arm that takes the attributes asks of them.
 pub struct Needs {
@@ -30,13 +32,11 @@ pub fn action(
             &aliases.iter().map(|alias| literal::string(alias, 0)).collect::<Vec<_>>(),
         ));
     }
-    let own = reads.params.iter().filter(|read| {
-        read.is_own
-            && read.is_certain
-            && read.stands_in_for.is_none()
-            && !envelope.contains(&read.name)
-    });
-    let from_code = || own.clone().map(|read| param_from_read(read, reads)).collect::<Vec<_>>();
+    let own = reads
+        .params
+        .iter()
+        .filter(|read| read.is_own && read.is_a_parameter() && !envelope.contains(&read.name));
+    let from_code = || own.clone().map(param_from_read).collect::<Vec<_>>();
     let mut fields = Vec::new();
     match tool {
         None => fields = from_code(),
@@ -57,16 +57,15 @@ pub fn action(
                 }
                 _ => keys.push(input_schema(&schema)),
             }
-            // A list cannot hide a parameter, so hosts mark those that they add themselves.
             let added = own.clone().filter(|read| {
-                read.name.starts_with('_')
+                guess::inputs::is_added_by_the_host(&read.name)
                     && schema.is_object()
                     && schema["properties"].get(&read.name).is_none()
             });
             fields.extend(added.map(hidden_param));
-            let output = tool.output_schema.as_ref().filter(|schema| is_exact(schema));
+            let output = tool.output_schema.exact().filter(Value::is_object);
             fields.extend(output.map(|schema| {
-                literal::attribute("returns", &[format!("schema = {}", literal::json(schema))])
+                literal::attribute("returns", &[format!("schema = {}", literal::json(&schema))])
             }));
         }
     }
@@ -104,37 +103,26 @@ fn hints(tool: &Tool) -> Vec<String> {
 }
 
 /// The value without what only a run could tell.
-fn known_part(value: &Value) -> Value {
-    let Value::Object(fields) = value else { return value.clone() };
-    let known =
-        fields.iter().filter(|(key, _)| *key != UNKNOWN).filter_map(|(key, field)| {
-            match (key.as_str(), field) {
-                ("properties", Value::Object(properties)) => {
-                    let property = |(name, schema): (&String, &Value)| {
-                        (
-                            name.clone(),
-                            if schema.is_object() { known_part(schema) } else { Map::new().into() },
-                        )
-                    };
-                    Some((
-                        key.clone(),
-                        if is_exact(field) {
-                            field.clone()
-                        } else {
-                            properties
-                                .iter()
-                                .filter(|(name, _)| *name != UNKNOWN)
-                                .map(property)
-                                .collect()
-                        },
-                    ))
-                }
-                _ => {
-                    (field.is_object() || is_exact(field)).then(|| (key.clone(), known_part(field)))
-                }
-            }
-        });
-    known.collect()
+fn known_part(value: &Partial) -> Value {
+    let Some(fields) = value.fields() else { return value.exact().unwrap_or_default() };
+    let property = |(name, schema): (&String, &Partial)| {
+        (
+            name.clone(),
+            schema
+                .exact()
+                .or(schema.fields().map(|_| known_part(schema)))
+                .unwrap_or(Map::new().into()),
+        )
+    };
+    let known = |(key, field): (&String, &Partial)| {
+        let known = match field.fields() {
+            Some(properties) if key == "properties" => properties.iter().map(property).collect(),
+            Some(_) => known_part(field),
+            None => field.exact()?,
+        };
+        Some((key.clone(), known))
+    };
+    fields.iter().filter_map(known).collect()
 }
 
 /// `None` if `param`s cannot give this root exactly.
@@ -172,9 +160,9 @@ fn params(schema: &Value) -> Option<Vec<String>> {
 }
 
 /// The attribute for a parameter that no catalog describes.
-pub fn param_from_read(read: &Read, reads: &Reads) -> String {
+pub fn param_from_read(read: &Read) -> String {
     let mut schema = Map::new();
-    let mut types: Vec<_> = read.types.iter().map(|(json, _)| *json).collect();
+    let mut types: Vec<_> = read.types.iter().map(|(json, _)| json.name()).collect();
     types.sort_unstable();
     types.dedup();
     match types[..] {
@@ -182,18 +170,14 @@ pub fn param_from_read(read: &Read, reads: &Reads) -> String {
         [only] | ["integer", only @ "number"] => _ = schema.insert("type".to_owned(), only.into()),
         _ => _ = schema.insert("type".to_owned(), types.into()),
     }
-    if read.refuses_others.is_some() && schema.get("type").is_some_and(|json| json == "string") {
+    if read.refuses_others && schema.get("type").is_some_and(|json| json == "string") {
         let mut values = Vec::new();
         read.compared
             .iter()
-            .for_each(|(text, _)| values.extend((!values.contains(text)).then(|| text.clone())));
+            .for_each(|text| values.extend((!values.contains(text)).then(|| text.clone())));
         schema.insert("enum".to_owned(), values.into());
     }
-    let aliases: Vec<_> = reads
-        .spellings(read)
-        .filter(|other| other.name != read.name)
-        .map(|other| literal::string(&other.name, 0))
-        .collect();
+    let aliases: Vec<_> = read.aliases.iter().map(|alias| literal::string(alias, 0)).collect();
     param(&read.name, &schema, read.is_required, &aliases)
 }
 

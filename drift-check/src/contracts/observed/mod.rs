@@ -1,0 +1,170 @@
+//! What the code of each route does with its arguments, from the interpreter's traces.
+
+mod arguments;
+mod course;
+mod keys;
+mod outer_layers;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use self::keys::Observer;
+pub use self::keys::{Certainty, Keys, Read};
+use self::outer_layers::OuterLayers;
+use super::DeclaredParam;
+use crate::eval::{Course, Evaluator, Fact, Node, Phase, Root, Trace, Tree};
+use crate::frontends::{Dispatcher, Route};
+use crate::ir::Kind;
+use crate::resolve::{FunctionId, Program};
+use crate::shape::JsonType;
+use crate::source::Span;
+
+/// Where and why code may read more than it is seen to.
+pub type Opening = (Span, Rc<str>);
+
+#[derive(Default)]
+pub struct Reads {
+    pub params: Keys,
+    /// Where the arguments go out of sight in the arm.
+    pub open: Option<Opening>,
+    /// The same, for code that runs before the arm, for every name.
+    pub open_before: Option<Opening>,
+    /// And for code that runs after it.
+    pub open_after: Option<Opening>,
+    /// The keys that are read from objects which may or may not be the arguments.
+    pub read_elsewhere: HashMap<String, Span>,
+    /// Whether an object that holds the arguments was found.
+    pub is_by_name: bool,
+    /// Set if nothing shows that object to be the arguments, rather than some other JSON.
+    pub is_object_a_guess: bool,
+    /// Whether, without such an object, the arm passes other variables on.
+    pub is_by_position: bool,
+    /// Whether the arm turns every call down.
+    pub always_fails: bool,
+    /// The functions that the arm hands the arguments to.
+    pub handlers: Vec<FunctionId>,
+}
+
+impl Reads {
+    /// One for each route. `described` holds the parameters that each should read.
+    pub fn of<'a>(
+        program: &Program<'a>,
+        dispatcher: &Dispatcher<'a>,
+        described: &[Vec<&DeclaredParam>],
+    ) -> Vec<Reads> {
+        let mut evaluator = course::evaluator(program, dispatcher);
+        let courses: Vec<_> =
+            dispatcher.routes.iter().map(|route| Rc::new(course::of(dispatcher, route))).collect();
+        let traces = follow_all(&mut evaluator, &courses, described);
+        let objects = arguments::objects(&evaluator.tree, &traces, described);
+        // On a map of strings, `as_str` says nothing about the parameter's type.
+        let is_json = traces.iter().any(shows_json);
+        let mut all = Vec::new();
+        for (((route, course), trace), described) in
+            dispatcher.routes.iter().zip(&courses).zip(&traces).zip(described)
+        {
+            let own = objects.of(&evaluator.tree, trace);
+            let mut reads = Reads::around(&evaluator.tree, trace, &own);
+            reads.params = Observer::new(program, &mut evaluator, course, trace, is_json)
+                .keys(&own, described);
+            reads.is_object_a_guess = own.iter().all(|object| objects.is_a_guess(*object));
+            reads.is_by_position = !reads.is_by_name && passes_variables(program, route);
+            if !trace.is_complete {
+                reads.open = Some((
+                    route.branch.at,
+                    "the code is too long or too indirect to follow".into(),
+                ));
+                reads.params.doubt_all_but_reads();
+            }
+            all.push(reads);
+        }
+        if all.iter().zip(described).any(|(reads, described)| reads.differs_from(described)) {
+            let layers = OuterLayers::of(program, dispatcher, &mut evaluator);
+            all.iter_mut()
+                .zip(described)
+                .for_each(|(reads, described)| layers.add_to(reads, described));
+        }
+        all
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Read> {
+        self.params.get(key)
+    }
+
+    /// All but the keys of the objects: where those go out of sight, and who is handed them.
+    fn around(tree: &Tree, trace: &Trace, objects: &[Node]) -> Reads {
+        let mut reads = Reads {
+            is_by_name: !objects.is_empty() || trace.has_json,
+            always_fails: trace.always_fails,
+            ..Reads::default()
+        };
+        let holders = arguments::Holders::new(tree, trace, objects);
+        for event in &trace.events {
+            if let Some(why) = holders.loses_sight(event) {
+                let slot = match event.phase {
+                    Phase::Before => &mut reads.open_before,
+                    Phase::Arm => &mut reads.open,
+                    Phase::After => &mut reads.open_after,
+                };
+                slot.get_or_insert((event.at, why));
+            }
+            let is_inside = || tree.lineage(event.node).any(|outer| objects.contains(&outer));
+            match (&event.fact, tree.key(event.node)) {
+                (Fact::HandedTo(handler), _) if holders.holds(event.node) => {
+                    reads.handlers.push(*handler)
+                }
+                (Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead, Some((_, key)))
+                    if !is_inside()
+                        && (event.phase == Phase::Arm
+                            || *tree.root_of(event.node) == Root::Elsewhere) =>
+                {
+                    reads.read_elsewhere.entry(key.to_owned()).or_insert(event.at);
+                }
+                _ => {}
+            }
+        }
+        reads
+    }
+
+    fn differs_from(&self, described: &[&DeclaredParam]) -> bool {
+        let is_read =
+            |param: &DeclaredParam| self.get(&param.name).is_some_and(|read| !read.is_ignored);
+        let own = self.params.iter().filter(|read| read.is_own && read.stands_in_for.is_none());
+        !described.iter().all(|param| is_read(param)) || own.count() > described.len()
+    }
+}
+
+/// A handler that serves several actions may find the name among the arguments, where an outer layer
+/// has put it. Such a route is followed again, with the name in its place.
+fn follow_all<'a>(
+    evaluator: &mut Evaluator<'_, 'a>,
+    courses: &[Rc<Course<'a>>],
+    described: &[Vec<&DeclaredParam>],
+) -> Vec<Trace> {
+    let names = courses.iter().filter_map(|course| course.name.clone()).collect();
+    let follow = |(course, described): (&Rc<Course<'a>>, &Vec<&DeclaredParam>)| {
+        let trace = evaluator.follow(course, None);
+        let holder = course.name.as_ref().and_then(|own| {
+            arguments::holder_of_name(&evaluator.tree, &trace, own, &names, described)
+        });
+        holder.map_or(trace, |node| evaluator.follow(course, Some(node)))
+    };
+    courses.iter().zip(described).map(follow).collect()
+}
+
+fn shows_json(trace: &Trace) -> bool {
+    let is_no_string = |json| !matches!(json, JsonType::String | JsonType::Object);
+    trace.has_json
+        || trace
+            .events
+            .iter()
+            .any(|event| matches!(event.fact, Fact::TakenAs(Some(json)) if is_no_string(json)))
+}
+
+fn passes_variables(program: &Program, route: &Route) -> bool {
+    let ir = program.function(route.branch.function).ir;
+    route
+        .branch
+        .body
+        .any(|expr| matches!(expr.kind, Kind::Local(local) if local.0 > 0 || !ir.has_receiver))
+}

@@ -1,0 +1,96 @@
+//! What the callers of a dispatcher do with the arguments before they hand them to it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Certainty, Reads};
+use crate::contracts::DeclaredParam;
+use crate::eval::{Evaluator, Event, Fact, Root, Tree};
+use crate::frontends::Dispatcher;
+use crate::guess::inputs::OUTER_LAYERS;
+use crate::resolve::{FunctionId, Program};
+use crate::source::Span;
+
+#[derive(Default)]
+pub(super) struct OuterLayers {
+    /// The keys that are read from what is then dispatched.
+    read: HashSet<String>,
+    /// The keys that are read there from anything else.
+    read_elsewhere: HashMap<String, Span>,
+    /// The keys that are set there, on anything.
+    written: HashSet<String>,
+}
+
+impl OuterLayers {
+    pub fn of<'a>(
+        program: &Program<'a>,
+        dispatcher: &Dispatcher<'a>,
+        evaluator: &mut Evaluator<'_, 'a>,
+    ) -> OuterLayers {
+        let handlers: HashSet<_> =
+            dispatcher.routes.iter().flat_map(|route| &route.calls).copied().collect();
+        let is_a_table = dispatcher.routes.iter().any(|route| route.is_entry);
+        let name = |&function: &FunctionId| program.function(function).ir.name.as_str();
+        // The methods of a table's values are called on trait objects, so only their names tell.
+        let mut entrances: HashSet<_> = handlers
+            .iter()
+            .filter(|&&id| is_a_table && program.function(id).ir.has_receiver)
+            .map(name)
+            .collect();
+        let mut level = program.mentioners(entrances.iter().copied());
+        level.extend(program.users(&[dispatcher.function]));
+        entrances.extend((!is_a_table).then(|| name(&dispatcher.function)));
+        let (mut layers, mut seen) = (OuterLayers::default(), handlers);
+        for _ in 0..OUTER_LAYERS {
+            level.retain(|&caller| seen.insert(caller));
+            level.retain(|&caller| {
+                let events = evaluator.follow_caller(caller, &entrances);
+                layers.add(&evaluator.tree, &events)
+            });
+            entrances.extend(level.iter().map(name));
+            level = program.callers(&level);
+        }
+        layers
+    }
+
+    /// Takes in one caller's events, and says whether it dispatches at all.
+    fn add(&mut self, tree: &Tree, events: &[Event]) -> bool {
+        let dispatched: HashSet<_> = events
+            .iter()
+            .filter(|event| event.fact == Fact::Dispatched)
+            .map(|event| event.node)
+            .collect();
+        for event in events.iter().filter(|_| !dispatched.is_empty()) {
+            let Some((object, key)) = tree.key(event.node) else { continue };
+            let is_dispatched =
+                dispatched.contains(&object) && *tree.root_of(object) != Root::Elsewhere;
+            match event.fact {
+                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead if is_dispatched => {
+                    _ = self.read.insert(key.to_owned())
+                }
+                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead => {
+                    _ = self.read_elsewhere.entry(key.to_owned()).or_insert(event.at)
+                }
+                Fact::Written => _ = self.written.insert(key.to_owned()),
+                _ => {}
+            }
+        }
+        !dispatched.is_empty()
+    }
+
+    pub fn add_to(&self, reads: &mut Reads, described: &[&DeclaredParam]) {
+        for key in described.iter().map(|param| &param.name) {
+            if self.read.contains(key) {
+                let read = reads.params.entry(key);
+                (read.is_common, read.is_ignored) = (true, false);
+            } else if let Some(&at) = self.read_elsewhere.get(key) {
+                reads.read_elsewhere.entry(key.clone()).or_insert(at);
+            }
+        }
+        let is_added = |key: &&String| {
+            self.written.contains(*key) && described.iter().all(|param| param.name != **key)
+        };
+        let added: Vec<_> =
+            reads.params.iter().map(|read| &read.name).filter(is_added).cloned().collect();
+        added.iter().for_each(|key| reads.params.entry(key).certainty = Certainty::Possible);
+    }
+}

@@ -1,0 +1,175 @@
+//! `Option` and `Result`.
+
+use crate::eval::Evaluator;
+use crate::eval::collection::List;
+use crate::eval::trace::Fact;
+use crate::eval::value::{Form, Value};
+use crate::models::OptionMethod;
+use crate::shape::JsonType;
+use crate::source::Span;
+
+impl<'a> Evaluator<'_, 'a> {
+    /// Whether it is a `Some` or an `Ok`, if that can be told.
+    pub(in crate::eval) fn presence(&self, option: &Value<'a>) -> Option<bool> {
+        match option {
+            Value::Absent | Value::Failed => Some(false),
+            Value::Part(node, _) if self.run.assumed.present.contains(node) => Some(true),
+            Value::Borrowed(slot) => self.presence(self.peek(slot)?),
+            Value::Unknown
+            | Value::Veiled
+            | Value::Part(..)
+            | Value::Function(..)
+            | Value::Either(_)
+            | Value::Never => None,
+            _ => Some(true),
+        }
+    }
+
+    /// What it holds, and the `None` or `Err` that it may be instead. Either may be `Never`.
+    pub(in crate::eval) fn open(&mut self, value: &Value<'a>, at: Span) -> (Value<'a>, Value<'a>) {
+        self.log_parts(value, at, Fact::Tested);
+        let present = value.map(|option| {
+            if self.presence(option) == Some(false) { Value::Never } else { option.opened() }
+        });
+        let missing = value.map(|option| match self.presence(option) {
+            Some(true) => Value::Never,
+            Some(false) => self.load(option),
+            None => Value::Failed,
+        });
+        (present, missing)
+    }
+
+    pub(super) fn option_method(
+        &mut self,
+        method: OptionMethod,
+        receiver: &Value<'a>,
+        rest: &[Value<'a>],
+        at: Span,
+    ) -> Option<Value<'a>> {
+        if let (OptionMethod::Then, [make]) = (method, rest) {
+            return Some(self.then(&self.load(receiver), make, at));
+        }
+        let (present, missing) = self.open(receiver, at);
+        let or_else = |this: &mut Self, fallback: &Value<'a>| {
+            this.when(&missing, receiver, at, |this| this.force(fallback, at))
+        };
+        let mapped = |this: &mut Self, function: &Value<'a>| {
+            this.when(&present, receiver, at, |this| {
+                this.apply(function, vec![present.clone()], at)
+            })
+        };
+        let missing_as = |empty: Value<'a>| {
+            receiver.map(|option| {
+                if matches!(option, Value::Absent | Value::Failed) {
+                    empty.clone()
+                } else {
+                    option.clone()
+                }
+            })
+        };
+        Some(match (method, rest) {
+            (OptionMethod::Ok, []) => missing_as(Value::Absent),
+            // What builds the error may show the arguments, but reads no parameter for the call.
+            (OptionMethod::OkOr, [_]) => missing_as(Value::Failed),
+            (OptionMethod::Unwrap, [] | [_]) => present,
+            (OptionMethod::UnwrapOrDefault, []) => present.or(self.default_for(&missing, receiver)),
+            (OptionMethod::UnwrapOr, [fallback]) => {
+                let fallback = or_else(self, fallback);
+                self.fall_back(present, fallback, at)
+            }
+            (OptionMethod::Or, [fallback]) => {
+                let fallback = or_else(self, fallback);
+                self.fall_back(present.wrapped(), fallback, at)
+            }
+            (OptionMethod::Map, [function]) => mapped(self, function).wrapped().or(missing),
+            (OptionMethod::AndThen, [function]) => mapped(self, function).or(missing),
+            (OptionMethod::MapOr, [fallback, function]) => {
+                let (value, fallback) = (mapped(self, function), or_else(self, fallback));
+                self.fall_back(value, fallback, at)
+            }
+            (OptionMethod::Filter, [test]) => match mapped(self, test).truth() {
+                Some(true) => receiver.clone(),
+                Some(false) => Value::Absent,
+                None => receiver.clone().or(Value::Absent),
+            },
+            (OptionMethod::Test(if_missing), [test]) => {
+                mapped(self, test).or(missing.map(|_| Value::Bool(if_missing))).decided_by(receiver)
+            }
+            (OptionMethod::IsPresent(flag), []) => present
+                .map(|_| Value::Bool(flag))
+                .or(missing.map(|_| Value::Bool(!flag)))
+                .decided_by(receiver),
+            (OptionMethod::Flatten, []) => present.or(missing),
+            (OptionMethod::Transpose, []) => receiver.map(transposed),
+            _ => return None,
+        })
+    }
+
+    /// Runs the code for one case of an `Option`, which is `Never` if that case cannot arise.
+    fn when(
+        &mut self,
+        case: &Value<'a>,
+        option: &Value<'a>,
+        at: Span,
+        run: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
+        if case.is_never() {
+            Value::Never
+        } else if self.presence(option).is_some() {
+            run(self)
+        } else {
+            self.under(option, at, run)
+        }
+    }
+
+    /// The value of a fallback, which may be given as it is or as a function that makes it.
+    pub(super) fn force(&mut self, fallback: &Value<'a>, at: Span) -> Value<'a> {
+        match fallback {
+            Value::Closure(..) | Value::Function(..) => self.apply(fallback, Vec::new(), at),
+            value => value.clone(),
+        }
+    }
+
+    fn fall_back(&mut self, first: Value<'a>, fallback: Value<'a>, at: Span) -> Value<'a> {
+        let preferred = first.parts().first().map(|&(node, _)| node);
+        let value = first.or(fallback);
+        preferred.into_iter().for_each(|node| self.note_fallbacks(node, &value, at));
+        value
+    }
+
+    fn default_for(&self, missing: &Value<'a>, option: &Value<'a>) -> Value<'a> {
+        match option.parts().first() {
+            _ if missing.is_never() => Value::Never,
+            Some((_, Form::Plain(Some(JsonType::String)))) => Value::text(""),
+            Some((_, Form::Items)) => List::of([]).into(),
+            Some(_) => Value::Never,
+            None => Value::Unknown,
+        }
+    }
+
+    fn then(&mut self, flag: &Value<'a>, make: &Value<'a>, at: Span) -> Value<'a> {
+        self.consume(flag, at);
+        match flag.truth() {
+            Some(true) => self.force(make, at).wrapped(),
+            Some(false) => Value::Absent,
+            None => self.under(flag, at, |this| this.force(make, at)).wrapped().or(Value::Absent),
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    /// An answer that could not be worked out still depends on the name if its question did.
+    fn decided_by(self, question: &Value<'a>) -> Value<'a> {
+        if self.truth().is_none() && question.depends_on_name() { Value::Veiled } else { self }
+    }
+}
+
+fn transposed<'a>(option: &Value<'a>) -> Value<'a> {
+    match option {
+        Value::Absent | Value::Failed => option.wrapped(),
+        Value::Present(inner) => inner.map(|inner| {
+            if matches!(inner, Value::Present(_)) { inner.wrapped() } else { inner.clone() }
+        }),
+        other => other.clone(),
+    }
+}

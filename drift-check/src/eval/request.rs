@@ -1,0 +1,238 @@
+//! What happens to the parts of the request: they are read, compared, used, written or lost sight of.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::trace::{Fact, Node, Root, Step};
+use super::value::{Conversion, Form, Value};
+use crate::guess;
+use crate::ir::Expr;
+use crate::shape::JsonType;
+use crate::source::Span;
+
+impl<'a> Evaluator<'_, 'a> {
+    pub(super) fn read(&mut self, object: Node, key: &Rc<str>, at: Span) -> Value<'a> {
+        let node = self.tree.child(object, Step::Key(Rc::clone(key)));
+        self.log(object, at, Fact::TakenAs(Some(JsonType::Object)));
+        self.log(node, at, Fact::Read);
+        self.as_assumed(Value::Part(node, Form::Raw))
+    }
+
+    /// The key may or may not be read from each object that the value is.
+    pub(super) fn may_read(&mut self, value: &Value<'a>, key: &Rc<str>, at: Span) {
+        for (object, _) in value.parts().into_iter().filter(|(_, form)| form.is_whole()) {
+            let node = self.tree.child(object, Step::Key(Rc::clone(key)));
+            self.log(node, at, Fact::MayBeRead);
+        }
+    }
+
+    /// The key may be read from an object that is not followed. If that object is the arguments after
+    /// all, it would be wrong to say that the key is never read.
+    pub(super) fn read_elsewhere(&mut self, key: &Rc<str>, at: Span) {
+        let object = self.tree.root(Root::Elsewhere);
+        self.may_read(&Value::Part(object, Form::Raw), key, at);
+    }
+
+    pub(super) fn field_of_part(
+        &mut self,
+        node: Node,
+        form: Form,
+        name: &str,
+        at: Span,
+    ) -> Value<'a> {
+        if form == Form::Raw {
+            return Value::Part(self.tree.child(node, Step::Field(name.into())), form);
+        }
+        self.escape(
+            &Value::Part(node, form),
+            at,
+            "it is converted to a type that is not written here",
+        );
+        Value::Unknown
+    }
+
+    /// Puts in the place of each part what the run assumes it to be.
+    pub(super) fn as_assumed(&mut self, value: Value<'a>) -> Value<'a> {
+        if self.run.assumed.values.is_empty() || value.parts().is_empty() {
+            return value;
+        }
+        value.map(|option| match option {
+            Value::Present(inner) => self.as_assumed((**inner).clone()).wrapped(),
+            Value::Part(node, form @ (Form::Raw | Form::Plain(_))) => {
+                let Some(assumed) = self.run.assumed.values.get(node) else {
+                    return option.clone();
+                };
+                self.run.ledger.is_tied = true;
+                match (assumed, form) {
+                    (Value::Veiled, _) => option.clone().or(Value::Veiled),
+                    (_, Form::Raw) | (Value::Text(..), Form::Plain(Some(JsonType::String))) => {
+                        assumed.clone()
+                    }
+                    _ => option.clone(),
+                }
+            }
+            _ => option.clone(),
+        })
+    }
+
+    pub(super) fn assume(&mut self, node: Node, value: Value<'a>) {
+        self.run.ledger.is_tied = true;
+        if self.run.assumed.values.insert(node, value.clone()) != Some(value) {
+            self.forget_summaries_of_run();
+        }
+    }
+
+    /// The code sets a key of the request. What it sets may differ from one action to the next.
+    pub(super) fn write(&mut self, object: Node, key: &Rc<str>, at: Span) {
+        let node = self.tree.child(object, Step::Key(Rc::clone(key)));
+        self.log(node, at, Fact::Written);
+        self.assume(node, Value::Veiled);
+    }
+
+    /// Logs a fact about each part that the value is.
+    pub(super) fn log_parts(&mut self, value: &Value<'a>, at: Span, fact: Fact) {
+        value.parts().into_iter().for_each(|(node, _)| self.log(node, at, fact.clone()));
+    }
+
+    /// Logs a fact about each part in the value, at any depth, from which keys may still be read.
+    pub(super) fn log_whole_parts(&mut self, value: &Value<'a>, at: Span, fact: &Fact) {
+        self.visit(value, &mut |this, leaf| match leaf {
+            Value::Part(node, form) if form.is_whole() => this.log(*node, at, fact.clone()),
+            _ => {}
+        });
+    }
+
+    /// Visits the parts, closures and borrows in a value.
+    pub(super) fn visit(
+        &mut self,
+        value: &Value<'a>,
+        visit: &mut dyn FnMut(&mut Self, &Value<'a>),
+    ) {
+        self.run.steps += 1;
+        match value {
+            _ if !value.contents().is_followed() || self.is_out_of_budget() => {}
+            Value::Present(inner) => self.visit(inner, visit),
+            Value::Either(options) => options.iter().for_each(|option| self.visit(option, visit)),
+            Value::List(list) => {
+                list.entries.iter().for_each(|entry| self.visit(&entry.value, visit))
+            }
+            Value::Record(record) => {
+                record.fields.values().for_each(|entry| self.visit(&entry.value, visit))
+            }
+            leaf => visit(self, leaf),
+        }
+    }
+
+    /// The value is used in a way that reads no key from it.
+    pub(super) fn consume(&mut self, value: &Value<'a>, at: Span) {
+        self.visit(&self.load(value), &mut |this, leaf| {
+            if let Value::Part(node, _) = leaf {
+                this.log(*node, at, Fact::Used);
+            }
+        });
+    }
+
+    /// The value goes to code that cannot be seen, which may read, call or change anything in it.
+    pub(super) fn escape(&mut self, value: &Value<'a>, at: Span, why: &str) {
+        self.visit(value, &mut |this, leaf| match leaf {
+            Value::Part(node, form) => {
+                this.log(*node, at, Fact::Used);
+                if matches!(form, Form::Raw | Form::Pending(Conversion::Serde | Conversion::Into)) {
+                    this.log(*node, at, Fact::TakenAs(None));
+                }
+                match form {
+                    Form::Pending(Conversion::Serde) => this.log(
+                        *node,
+                        at,
+                        Fact::Escapes(
+                            "it is deserialized to a type that is not written here".into(),
+                        ),
+                    ),
+                    _ if form.is_whole() => this.log(*node, at, Fact::Escapes(why.into())),
+                    _ => {}
+                }
+            }
+            Value::Borrowed(slot) => {
+                let held = this.load(leaf);
+                this.spoil(slot);
+                this.escape(&held, at, why);
+            }
+            closure => {
+                let result = this.repeatedly(|this| this.apply(closure, Vec::new(), at));
+                this.escape(&result, at, "it is returned from a closure");
+            }
+        });
+    }
+
+    /// Whether the two are equal.
+    pub(super) fn compare(&mut self, left: &Value<'a>, right: &Value<'a>, at: Span) -> Value<'a> {
+        let (left, right) = (self.load(left), self.load(right));
+        for (value, other) in [(&left, &right), (&right, &left)] {
+            self.consume(value, at);
+            for (node, form) in value.parts() {
+                self.note_comparison(node, form, other, at);
+            }
+        }
+        left.equals(&right).map_or_else(|| Value::made_from([&left, &right]), Value::Bool)
+    }
+
+    fn note_comparison(&mut self, node: Node, form: Form, with: &Value<'a>, at: Span) {
+        let texts = with.bare().texts();
+        if form == Form::Raw {
+            self.log(node, at, Fact::TakenAs(texts.as_ref().map(|_| JsonType::String)));
+        }
+        texts.into_iter().flatten().for_each(|text| self.log(node, at, Fact::Compared(text)));
+    }
+
+    /// `value` is `first` if that is there. Any other key of the same object in it is its fallback.
+    pub(super) fn note_fallbacks(&mut self, first: Node, value: &Value<'a>, at: Span) {
+        let nodes: Vec<_> = value.parts().into_iter().map(|(node, _)| node).collect();
+        let Some((object, _)) = self.tree.key(first).filter(|_| nodes.contains(&first)) else {
+            return;
+        };
+        for other in nodes {
+            if other != first && self.tree.key(other).is_some_and(|(parent, _)| parent == object) {
+                self.log(other, at, Fact::StandsInFor(first));
+            }
+        }
+    }
+
+    /// Of the keys that were read since `first_event` because `first` was missing, those that look
+    /// like it are its other spellings. An unlike one is a parameter of its own.
+    pub(super) fn note_respellings(&mut self, first: Node, first_event: usize) {
+        let Some((object, key)) = self.tree.key(first) else { return };
+        let is_alike = |node| {
+            node != first
+                && self.tree.key(node).is_some_and(|(parent, other)| {
+                    parent == object && guess::inputs::is_respelling(key, other)
+                })
+        };
+        let reads =
+            self.run.ledger.events[first_event..].iter().filter(|event| event.fact == Fact::Read);
+        let alike: Vec<_> =
+            reads.map(|event| (event.node, event.at)).filter(|&(node, _)| is_alike(node)).collect();
+        alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
+    }
+
+    /// Makes a call. A literal key among its arguments is a better place to point at than the
+    /// helper that looks it up.
+    pub(super) fn pointing_at_keys(
+        &mut self,
+        arguments: &'a [Expr],
+        call: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
+        let first_event = self.run.ledger.events.len();
+        let value = call(self);
+        let events = &mut self.run.ledger.events[first_event..];
+        let literals = arguments.iter().filter(|_| !events.is_empty());
+        let places: HashMap<_, _> =
+            literals.filter_map(|argument| Some((argument.text()?, argument.at))).collect();
+        for event in events.iter_mut().filter(|_| !places.is_empty()) {
+            if let Some(&at) = self.tree.key(event.node).and_then(|(_, key)| places.get(key)) {
+                (event.at, event.via) = (at, None);
+            }
+        }
+        value
+    }
+}

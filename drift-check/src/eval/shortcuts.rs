@@ -1,0 +1,107 @@
+//! Skips the arms and the `if`s that are for other names. To try each of them for each action would
+//! take time in the square of their number.
+
+use std::collections::HashMap;
+
+use super::Evaluator;
+use super::steering::Selector;
+use super::value::{ByAddress, Value};
+use crate::ir::{Expr, Kind, Match, Pat};
+
+/// Fewer branches than this are quicker to try than to index.
+const WORTH_AN_INDEX: usize = 16;
+
+/// The positions of the branches of one match or block.
+#[derive(Default)]
+pub struct Shortcut {
+    /// Those that only these names or variants take.
+    selected: HashMap<Selector, Vec<usize>>,
+    /// Those that have to be tried whatever the name.
+    general: Vec<usize>,
+}
+
+impl Shortcut {
+    fn new(branches: impl Iterator<Item = Option<Vec<Selector>>>) -> Shortcut {
+        let mut shortcut = Shortcut::default();
+        for (index, selectors) in branches.enumerate() {
+            match selectors {
+                Some(selectors) => selectors.into_iter().for_each(|selector| {
+                    shortcut.selected.entry(selector).or_default().push(index)
+                }),
+                None => shortcut.general.push(index),
+            }
+        }
+        shortcut
+    }
+
+    fn positions(&self, selectors: &[Selector]) -> Vec<usize> {
+        let selected =
+            selectors.iter().filter_map(|selector| self.selected.get(selector)).flatten();
+        let mut positions: Vec<_> = selected.chain(&self.general).copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions
+    }
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    pub(super) fn arms_to_try(&mut self, matched: &'a Match, scrutinee: &Value<'a>) -> Vec<usize> {
+        let (key, arms) = (ByAddress(&matched.scrutinee), &matched.arms);
+        match (arms.first().filter(|_| arms.len() >= WORTH_AN_INDEX), scrutinee) {
+            (Some(first), _) if self.turns.contains_key(&ByAddress(&first.body)) => {
+                self.for_this_action(key, arms.iter().map(|arm| Some(&arm.body)))
+            }
+            (Some(_), Value::Text(text, _)) => {
+                let by_literals = || Shortcut::new(arms.iter().map(|arm| literals(&arm.pattern)));
+                self.shortcuts
+                    .entry(key)
+                    .or_insert_with(by_literals)
+                    .positions(&[Selector::Name(text.to_string())])
+            }
+            _ => (0..arms.len()).collect(),
+        }
+    }
+
+    pub(super) fn steps_to_run(&mut self, block: &'a Expr, steps: &'a [Expr]) -> Vec<usize> {
+        if steps.len() < WORTH_AN_INDEX || !self.parts.contains(&self.function()) {
+            return (0..steps.len()).collect();
+        }
+        // The first and the last step always run: one may find the name, and the other gives the value.
+        let body = |(index, step): (usize, &'a Expr)| match &step.kind {
+            Kind::If { then, otherwise: None, .. }
+                if index >= WORTH_AN_INDEX && index + 1 < steps.len() =>
+            {
+                Some(&**then)
+            }
+            _ => None,
+        };
+        self.for_this_action(ByAddress(block), steps.iter().enumerate().map(body))
+    }
+
+    fn for_this_action(
+        &mut self,
+        key: ByAddress<'a, Expr>,
+        bodies: impl ExactSizeIterator<Item = Option<&'a Expr>>,
+    ) -> Vec<usize> {
+        let Some(course) = &self.run.course else { return (0..bodies.len()).collect() };
+        self.run.ledger.is_tied = true;
+        let exact_selectors = |body: Option<&'a Expr>| {
+            let selectors = &self.turns.get(&ByAddress(body?))?.selectors;
+            let is_exact =
+                |selector: &Selector| matches!(selector, Selector::Name(_) | Selector::Variant(..));
+            (!selectors.is_empty() && selectors.iter().all(is_exact)).then(|| selectors.clone())
+        };
+        self.shortcuts
+            .entry(key)
+            .or_insert_with(|| Shortcut::new(bodies.map(exact_selectors)))
+            .positions(&course.selectors)
+    }
+}
+
+fn literals(pattern: &Pat) -> Option<Vec<Selector>> {
+    match pattern {
+        Pat::Value(value) => Some(vec![Selector::Name(value.text()?.to_owned())]),
+        Pat::Or(cases) => Some(cases.iter().map(literals).collect::<Option<Vec<_>>>()?.concat()),
+        _ => None,
+    }
+}

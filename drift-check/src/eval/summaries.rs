@@ -1,0 +1,151 @@
+//! Summaries of functions. A function is run once for each set of arguments, and later calls replay
+//! what it did, so the work grows with the number of functions and not with the number of paths.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::mem;
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::state::Written;
+use super::trace::{Call, Event, Fact, Node, Phase};
+use super::value::Value;
+use crate::resolve::FunctionId;
+use crate::source::Span;
+
+/// Heavier arguments cost more to compare than the summary would save.
+const HEAVIEST_ARGUMENT: usize = 256;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Invocation<'a> {
+    pub function: FunctionId,
+    pub arguments: Vec<Value<'a>>,
+    pub types: Rc<[Written<'a>]>,
+    pub detours: usize,
+}
+
+pub struct Summary<'a> {
+    result: Value<'a>,
+    ledger: Ledger<'a>,
+}
+
+/// Empty while its function is still running.
+type SummaryCell<'a> = Rc<OnceCell<Summary<'a>>>;
+
+pub type Summaries<'a> = HashMap<Invocation<'a>, SummaryCell<'a>>;
+
+#[derive(Default)]
+pub struct Ledger<'a> {
+    pub events: Vec<Event>,
+    seen: HashSet<(Node, Phase, Fact)>,
+    /// The running functions that this one called back. Their events are its own too.
+    leans_on: Vec<SummaryCell<'a>>,
+    /// Whether the events depend on the action or on an assumption, and so hold for this run alone.
+    pub is_tied: bool,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn add(&mut self, event: Event) {
+        if self.seen.insert((event.node, event.phase, event.fact.clone())) {
+            self.events.push(event);
+        }
+    }
+
+    fn lean_on(&mut self, running: &SummaryCell<'a>) {
+        if !self.leans_on.iter().any(|known| Rc::ptr_eq(known, running)) {
+            self.leans_on.push(Rc::clone(running));
+        }
+    }
+}
+
+impl<'a> Evaluator<'_, 'a> {
+    /// Makes the call, or replays an equal one.
+    pub(super) fn invoke(&mut self, invocation: Invocation<'a>, at: Span) -> Value<'a> {
+        let (callee, phase) = (invocation.function, self.run.phase);
+        let can_be_kept = invocation
+            .arguments
+            .iter()
+            .map(Value::contents)
+            .all(|contents| !contents.is_local() && contents.weight <= HEAVIEST_ARGUMENT);
+        if let Some(known) = can_be_kept.then(|| self.summary_of(&invocation)).flatten() {
+            self.replay(&known, callee, at, Some(phase));
+            return known.get().map_or(Value::Unknown, |summary| summary.result.clone());
+        }
+        let cell = SummaryCell::default();
+        if can_be_kept {
+            self.run.summaries.insert(invocation.clone(), Rc::clone(&cell));
+        }
+        let mut summary = self.summarise(&invocation);
+        summary.ledger.leans_on.retain(|running| !Rc::ptr_eq(running, &cell));
+        let (result, is_tied) = (summary.result.clone(), summary.ledger.is_tied);
+        _ = cell.set(summary);
+        self.replay(&cell, callee, at, None);
+
+        // A change of phase or of assumptions on the way has emptied the run's table.
+        if can_be_kept
+            && self.run.summaries.remove(&invocation).is_some()
+            && !result.contents().is_local()
+            && !self.is_out_of_budget()
+        {
+            let table = if is_tied { &mut self.run.summaries } else { &mut self.summaries };
+            table.insert(invocation, cell);
+        }
+        result
+    }
+
+    fn summary_of(&self, invocation: &Invocation<'a>) -> Option<SummaryCell<'a>> {
+        let holds_here = |cell: &&SummaryCell<'a>| {
+            let mut events = cell.get().into_iter().flat_map(|summary| &summary.ledger.events);
+            !events.any(|event| self.run.assumed.concern(event.node))
+        };
+        // A caller's run has to stop at the dispatch, which a summary of another run may have gone through.
+        let lasting = || {
+            self.summaries
+                .get(invocation)
+                .filter(|_| self.run.dispatchers.is_empty())
+                .filter(holds_here)
+        };
+        self.run.summaries.get(invocation).or_else(lasting).cloned()
+    }
+
+    fn summarise(&mut self, invocation: &Invocation<'a>) -> Summary<'a> {
+        let outer = (mem::take(&mut self.run.ledger), self.run.veil.take());
+        let result = self.run_function(invocation);
+        self.run.veil = outer.1;
+        let mut ledger = mem::replace(&mut self.run.ledger, outer.0);
+        ledger.seen = HashSet::new();
+        Summary { result, ledger }
+    }
+
+    /// Logs the events of a call as the caller's own, in `phase` if it was first made in another.
+    fn replay(
+        &mut self,
+        first: &SummaryCell<'a>,
+        callee: FunctionId,
+        at: Span,
+        phase: Option<Phase>,
+    ) {
+        let (mut waiting, mut seen) = (vec![Rc::clone(first)], HashSet::new());
+        while let Some(cell) = waiting.pop() {
+            let Some(Summary { ledger, .. }) = cell.get() else {
+                self.run.ledger.lean_on(&cell);
+                continue;
+            };
+            self.run.steps += ledger.events.len() + ledger.leans_on.len();
+            self.run.ledger.is_tied |= ledger.is_tied;
+            for event in &ledger.events {
+                let via = Some(Rc::new(Call { at, callee, next: event.via.clone() }));
+                self.record(Event { via, phase: phase.unwrap_or(event.phase), ..event.clone() });
+            }
+            waiting.extend(
+                ledger.leans_on.iter().filter(|other| seen.insert(Rc::as_ptr(other))).cloned(),
+            );
+        }
+    }
+
+    /// Notes that what this run does next may differ from what it did before.
+    pub(super) fn forget_summaries_of_run(&mut self) {
+        self.run.ledger.is_tied = true;
+        self.run.summaries.clear();
+    }
+}

@@ -1,0 +1,98 @@
+//! What the definition of a tool looks like, in code and in JSON. These propose what to run and read.
+
+use crate::ir::{Expr, Kind, Type};
+
+/// The keys of a record that may be a definition, or wrap one.
+pub const NAME_KEYS: &[&str] = &["name", "function", "toolSpec", "id"];
+
+// Keys are compared as `plain` spells them.
+pub const WRAPPER_KEYS: &[&str] = &["function", "toolspec"];
+pub const DESCRIPTION_KEYS: &[&str] = &["description", "desc"];
+pub const SCHEMA_KEYS: &[&str] = &[
+    "inputschema",
+    "parameters",
+    "parametersjsonschema",
+    "schema",
+    "paramsschema",
+    "parametersschema",
+    "parameterschema",
+    "inputschemajson",
+    "argumentschema",
+    "argumentsschema",
+    "argsschema",
+];
+/// The keys under which a reply or a request keeps its list.
+pub const LIST_KEYS: &[&str] =
+    &["result", "toolconfig", "tools", "functiondeclarations", "functions", "manifests", "actions"];
+
+/// How many helpers may stand between a tool's name and its definition.
+pub const MOST_HELPERS: usize = 3;
+
+/// One spelling for `input_schema` and `inputSchema`.
+pub fn plain(key: &str) -> String {
+    key.replace('_', "").to_lowercase()
+}
+
+/// Whether another crate's function of this name, given a type and nothing else, gives its schema.
+pub fn derives_a_schema(function: &str) -> bool {
+    function.contains("schema")
+}
+
+/// Whether a field of a parameter's record gives the parameter's type.
+pub fn names_a_type(plain_key: &str) -> bool {
+    (plain_key.contains("type") || matches!(plain_key, "kind" | "ty"))
+        && !plain_key.contains("item")
+}
+
+pub fn looks_like_a_tool(expr: &Expr) -> bool {
+    let is_a_schema_key = |key: &str| SCHEMA_KEYS.contains(&plain(key).as_str());
+    let keys: Vec<_> = match &expr.kind {
+        Kind::Map(entries) => entries.iter().filter_map(|(key, _)| key.text()).collect(),
+        Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
+        Kind::Call { callee, arguments } => {
+            let owner = callee.path().map_or("", |path| path.owner());
+            return owner == "FunctionBuilder"
+                || arguments.len() >= 3 && owner.contains("Tool")
+                || starts_a_definition(arguments);
+        }
+        Kind::Method { name, arguments, .. } => {
+            return arguments.len() <= 2
+                && is_a_schema_key(name.trim_start_matches("with_"))
+                && arguments.len() + name.matches("with_").count() > 1
+                || starts_a_definition(&arguments[1..]);
+        }
+        Kind::Tuple(parts) => return starts_a_definition(parts),
+        _ => return false,
+    };
+    keys.iter().any(|key| matches!(*key, "name" | "description"))
+        && keys.iter().any(|key| *key == "params" || is_a_schema_key(key))
+}
+
+/// `("brew", "Brews a pot.", json!({"type": "object"}), ..)`
+fn starts_a_definition(parts: &[Expr]) -> bool {
+    let is_a_schema = |part: &Expr| matches!(&part.kind, Kind::Map(entries) if entries.iter().any(|(key, _)| key.text() == Some("type")));
+    let spelled =
+        |part: &Expr| part.text().or_else(|| part.call()?.1.first()?.text()).map(str::to_owned);
+    match parts {
+        [name, description, rest @ ..] if (1..=3).contains(&rest.len()) => {
+            spelled(name).is_some_and(|name| is_a_name(&name))
+                && spelled(description).is_some_and(|text| {
+                    rest.iter().any(is_a_schema) || rest.len() == 2 && text.contains(' ')
+                })
+        }
+        _ => false,
+    }
+}
+
+pub fn is_a_name(text: &str) -> bool {
+    !text.is_empty() && !text.contains(char::is_whitespace)
+}
+
+/// Whether a function that returns this type may give or change a list.
+pub fn may_be_a_list(ty: &Type) -> bool {
+    let mut types = std::iter::successors(Some(ty), |ty| ty.arguments.first());
+    types.any(|ty| {
+        matches!(ty.last(), "Vec" | "[]" | "Value")
+            || ["Tool", "Def", "Map"].iter().any(|word| ty.last().contains(word))
+    })
+}

@@ -1,0 +1,96 @@
+//! Looks a call up in the tables of all the libraries.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::{Function, JsonType, Library, Lookup, Macro, Method, OptionMethod, TextMethod};
+use super::{anyhow, rmcp, schemars, serde_json, standard, tracing};
+use crate::ir::{Expr, Kind};
+
+const LIBRARIES: &[Library] = &[
+    standard::LIBRARY,
+    serde_json::LIBRARY,
+    schemars::LIBRARY,
+    anyhow::LIBRARY,
+    tracing::LIBRARY,
+    rmcp::LIBRARY,
+];
+
+type Table<T> = &'static [(T, &'static [&'static str])];
+
+fn index<T: Copy>(table: fn(&Library) -> Table<T>) -> HashMap<&'static str, T> {
+    let rows = LIBRARIES.iter().flat_map(table);
+    rows.flat_map(|&(meaning, names)| names.iter().map(move |&name| (name, meaning))).collect()
+}
+
+pub fn method(name: &str) -> Option<Method> {
+    static METHODS: LazyLock<HashMap<&str, Method>> =
+        LazyLock::new(|| index(|library| library.methods));
+    METHODS.get(name).copied()
+}
+
+/// `owner` is the type or module before the function's name, or empty.
+pub fn function(owner: &str, name: &str) -> Option<Function> {
+    static FUNCTIONS: LazyLock<HashMap<&str, Function>> =
+        LazyLock::new(|| index(|library| library.functions));
+    FUNCTIONS.get(format!("{owner}::{name}").as_str()).or_else(|| FUNCTIONS.get(name)).copied()
+}
+
+pub fn macro_named(name: &str) -> Option<Macro> {
+    static MACROS: LazyLock<HashMap<&str, Macro>> =
+        LazyLock::new(|| index(|library| library.macros));
+    MACROS.get(name).copied()
+}
+
+/// Whether the method gives its receiver, or the value inside it, so that the type stays the same.
+pub fn keeps_type(name: &str) -> bool {
+    matches!(
+        method(name),
+        Some(
+            Method::Same
+                | Method::SameMut
+                | Method::Open
+                | Method::Option(OptionMethod::Ok | OptionMethod::OkOr | OptionMethod::Unwrap)
+        )
+    )
+}
+
+/// Whether the method gives the text that its receiver holds, if it holds one.
+pub fn keeps_text(name: &str) -> bool {
+    matches!(
+        method(name),
+        Some(
+            Method::Same
+                | Method::SameMut
+                | Method::Into
+                | Method::Text(TextMethod::ToString | TextMethod::Trim)
+                | Method::Lookup(Lookup::As(JsonType::String))
+                | Method::Option(
+                    OptionMethod::Ok
+                        | OptionMethod::OkOr
+                        | OptionMethod::Unwrap
+                        | OptionMethod::UnwrapOr
+                        | OptionMethod::UnwrapOrDefault
+                )
+        )
+    )
+}
+
+/// Whether control never comes out of the end of an expression, as its syntax alone shows.
+pub fn diverges(body: &Expr) -> bool {
+    let called = |call: &Expr| match &call.kind {
+        Kind::Call { callee, .. } => {
+            callee.path().and_then(|path| function(path.owner(), path.last()))
+        }
+        _ => None,
+    };
+    let tail = body.tail();
+    match &tail.kind {
+        Kind::Return(_) | Kind::Jump(..) => true,
+        Kind::Try(inner) => matches!(inner.call(), Some(("Err", _))),
+        Kind::If { then, otherwise: Some(otherwise), .. } => diverges(then) && diverges(otherwise),
+        Kind::Match(matched) => matched.arms.iter().all(|arm| diverges(&arm.body)),
+        Kind::Macro { name, .. } => matches!(macro_named(name), Some(Macro::Bail | Macro::Panic)),
+        _ => called(tail) == Some(Function::Exit),
+    }
+}

@@ -1,0 +1,30 @@
+//! How a reply tells its reader that the call failed.
+
+/// The key of JSON-RPC's failure, which most other JSON replies copy.
+pub const ERROR_KEY: &str = "error";
+
+/// Whether this flag under this key marks a failure, as MCP's `isError` does.
+pub fn flags_a_failure(key: &str, flag: bool) -> bool {
+    match key {
+        "isError" | "is_error" => flag,
+        "success" | "ok" => !flag,
+        _ => false,
+    }
+}
+
+/// Whether a sentence starts as a complaint. A lone word is a value like any other.
+pub fn complains(text: &str) -> bool {
+    const OPENINGS: &[&str] = &["error", "invalid", "unknown", "unsupported"];
+    let Some((first, _)) = text.split_once(' ') else { return false };
+    OPENINGS.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word))
+}
+
+/// Whether a reply that has this key beside `error` is still a failure, and no result with a note.
+pub fn goes_with_an_error(key: &str) -> bool {
+    matches!(key, ERROR_KEY | "jsonrpc" | "id" | "code" | "message")
+}
+
+/// Whether MCP or JSON-RPC keeps the reply itself under this key.
+pub fn holds_the_reply(key: &str) -> bool {
+    matches!(key, "result" | "content" | "text" | "0")
+}

@@ -1,0 +1,16 @@
+//! rmcp, and the other MCP SDKs, which take their names from the protocol as it does.
+
+use super::{Function, Library, Macro};
+
+#[rustfmt::skip]
+pub const LIBRARY: Library = Library {
+    methods: &[],
+    functions: &[
+        (Function::Same, &["Json", "Parameters", "object"]),
+        (Function::Fail, &["error", "structured_error", "with_error"]),
+        (Function::Deserialize, &["parse_json_object"]),
+        (Function::DeriveSchema, &["cached_schema_for_type", "schema_for_input", "schema_for_output", "schema_for_type"]),
+        (Function::EmptyMap, &["JsonObject::default", "JsonObject::new"]),
+    ],
+    macros: &[(Macro::Json, &["object"])],
+};

@@ -1,0 +1,29 @@
+use crewmaster_syntax::Rule;
+
+use super::Subject;
+use crate::contracts::{DeclaredParam, Read};
+use crate::shape::Presence;
+use crate::verdict::{Claim, Definition, Level};
+
+pub const DEFINITION: Definition = Definition {
+    rule: Rule::ParamRequired,
+    level: Level::Warning,
+    meaning: "A parameter is described as optional, but the call fails without it.",
+    fix: "Require it, or give it a default in the code.",
+};
+
+pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
+    let is_required_everywhere =
+        reads.len() == subject.routes.len() && reads.iter().all(|read| read.is_required);
+    let read =
+        reads.first().filter(|_| param.presence == Presence::Optional && is_required_everywhere)?;
+    let message = format!(
+        "`{}` describes `{}` as optional, but fails without it",
+        subject.action.name, param.name
+    );
+    Some(
+        Claim::new(&DEFINITION, read.at, message)
+            .see(param.at, "described here")
+            .help("make it required, or fall back to a default in the code"),
+    )
+}

@@ -1,0 +1,121 @@
+use std::collections::HashSet;
+
+use crewmaster_syntax::{Rule, nearest};
+
+use super::{Shared, Subject};
+use crate::contracts::{Certainty, Read, Reads};
+use crate::guess;
+use crate::spelling;
+use crate::verdict::{Claim, Definition, Doubt, Level};
+
+pub const DEFINITION: Definition = Definition {
+    rule: Rule::UndeclaredParam,
+    level: Level::Error,
+    meaning: "A parameter is read, but not described.",
+    fix: "Describe it, with `hidden` to keep it from the model.",
+};
+
+/// A misspelling is looked for among this many unread parameters, so that the search stays linear.
+const MOST_CANDIDATES: usize = 32;
+
+/// The keys that are read for every name and that no action declares. They are exempt from then on.
+pub fn check_common(subjects: &[Subject], shared: &mut Shared) -> Vec<Claim> {
+    let routing: HashSet<_> =
+        subjects.iter().flat_map(|subject| &subject.action.declared.routing).collect();
+    let mut claims = Vec::new();
+    for subject in subjects {
+        for read in subject
+            .reads()
+            .flat_map(|reads| reads.params.iter())
+            .filter(|read| read.is_common && read.is_a_parameter())
+        {
+            let key = &read.name;
+            // A hand-written list has no way to call a key part of the envelope.
+            if shared.declared.contains(key.as_str())
+                || routing.contains(key)
+                || !shared.exempt.insert(key.clone())
+                || subject.action.annotation.is_none()
+            {
+                continue;
+            }
+            let function = subject.wiring.function_name(subject.dispatcher.function);
+            let help = format!(
+                "describe it on the actions that take it, or write `#[crewmaster::dispatch(envelope = [{key:?}])]`"
+            );
+            let claim = Claim::new(
+                &DEFINITION,
+                read.at,
+                format!("`{function}` reads `{key}`, which no action describes"),
+            );
+            claims.push(claim.param(key).help(help).steps(read.steps.iter().cloned()));
+        }
+    }
+    claims
+}
+
+pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
+    let (action, mut seen) = (subject.action, HashSet::new());
+    let is_known = |key: &String| {
+        action.declared.get(key).is_some()
+            || action.declared.routing.contains(key)
+            || shared.exempt.contains(key)
+            || action.annotation.is_none() && guess::inputs::is_added_by_the_host(key)
+    };
+    let is_undeclared = |read: &&Read| {
+        read.is_own
+            && read.certainty != Certainty::Possible
+            && read.stands_in_for.is_none()
+            && ![&read.name].into_iter().chain(&read.aliases).any(is_known)
+            // Actions may share one struct or helper, and each use some of what it reads.
+            && !(read.is_spare && shared.declared.contains(read.name.as_str()))
+    };
+    let unread: Vec<_> =
+        subject.unread().take(MOST_CANDIDATES).map(|param| param.name.as_str()).collect();
+    let mut claims = Vec::new();
+    for reads in subject.reads() {
+        let undeclared =
+            reads.params.iter().filter(is_undeclared).filter(|read| seen.insert(&read.name));
+        claims.extend(
+            undeclared.map(|read| claim(subject, read, &unread).doubt(doubt(subject, reads, read))),
+        );
+    }
+    claims
+}
+
+fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
+    let (action, key) = (subject.action, &read.name);
+    let help = match nearest(key, unread.iter().copied()) {
+        Some(other) => format!("`{other}` is described and never read; give the two one name"),
+        None if action.annotation.is_some() => format!("add `{}`", spelling::param_from_read(read)),
+        None => "add it to the tool's schema".to_owned(),
+    };
+    let claim = Claim::new(
+        &DEFINITION,
+        read.at,
+        format!("`{}` reads `{key}`, which it does not describe", action.name),
+    );
+    subject
+        .about(claim, read)
+        .param(key)
+        .label("read here")
+        .see(action.at, "described here")
+        .help(help)
+}
+
+fn doubt(subject: &Subject, reads: &Reads, read: &Read) -> Option<Doubt> {
+    let (action, by_hand) =
+        (subject.action, "check them by hand, then allow `unchecked` for this action");
+    let which = |verb: &str| format!("which parameters `{}` {verb}", action.name);
+    if let Some(why) = &action.declared.open {
+        let remedy = "write the schema out, or allow `unchecked` for this action";
+        Some(Doubt::new(action.at, why, remedy).asking(which("describes")))
+    } else if let Certainty::InDoubt(condition) = read.certainty {
+        Some(
+            Doubt::new(condition, "this branches on a name that is not known here", by_hand)
+                .asking(which("reads")),
+        )
+    } else {
+        let why = "no described key is read from this object, so it may not be the arguments";
+        reads.is_object_a_guess.then(|| Doubt::new(read.at, why, by_hand))
+    }
+}

@@ -1,0 +1,6 @@
+//! Writes annotations as source text, for `adopt` and for the fixes that findings suggest.
+
+mod attributes;
+pub mod literal;
+
+pub use self::attributes::{Needs, action, param_from_read};
