@@ -76,8 +76,8 @@ fn no_dispatcher(program: &Program, tools: &[Tool]) -> Error {
     ))
 }
 
-/// A module that a library and a binary both declare has each entry twice. The copy in a crate
-/// without a dispatcher is dropped.
+/// A module that a library and a binary both declare has each entry in both crates. It is kept
+/// once, for the crate that has the dispatcher.
 fn without_copies<'a>(
     program: &Program,
     mut tools: Vec<Tool<'a>>,
@@ -85,15 +85,22 @@ fn without_copies<'a>(
 ) -> Vec<Tool<'a>> {
     let serving: HashSet<_> =
         dispatchers.iter().map(|own| program.function(own.function).krate).collect();
-    let is_beside_one = |tool: &Tool| {
-        tool.definition.is_some_and(|(id, _)| serving.contains(&program.function(id).krate))
-    };
-    let originals: HashSet<_> = tools
-        .iter()
-        .filter(|tool| is_beside_one(tool))
-        .map(|tool| (tool.at, tool.name.clone()))
-        .collect();
-    tools.retain(|tool| is_beside_one(tool) || !originals.contains(&(tool.at, tool.name.clone())));
+    let mut originals = HashMap::new();
+    for (id, function) in
+        program.functions().filter(|(_, function)| serving.contains(&function.krate))
+    {
+        originals.entry(function.ir.at).or_insert(id);
+    }
+    for (definer, _) in tools.iter_mut().filter_map(|tool| tool.definition.as_mut()) {
+        let function = program.function(*definer);
+        if !serving.contains(&function.krate) {
+            *definer = originals.get(&function.ir.at).copied().unwrap_or(*definer);
+        }
+    }
+    let mut seen = HashSet::new();
+    tools.retain(|tool| {
+        seen.insert((tool.at, tool.name.clone(), tool.definition.map(|(id, _)| id)))
+    });
     tools
 }
 

@@ -89,8 +89,9 @@ pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan,
         .routes()
         .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))
         .collect();
+    let on_rivals = adopt::notes_on_rivals(&listed, &found.tools);
     wiring.reads = listed.reads;
     let mut plan = adopt::plan(&wiring, &found.tools, entries);
-    plan.notes.extend(left_alone);
+    plan.notes.extend(on_rivals.into_iter().chain(left_alone));
     Ok(plan)
 }

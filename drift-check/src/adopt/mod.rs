@@ -72,6 +72,18 @@ pub fn plan(wiring: &Wiring, tools: &[Tool], entries: HashMap<Span, usize>) -> P
     planner.plan
 }
 
+/// A note on each name whose arm fits several entries that differ. `listed` is the list's wiring.
+pub fn notes_on_rivals(listed: &Wiring, tools: &[Tool]) -> BTreeSet<String> {
+    let differ = |entries: &[usize]| {
+        entries.windows(2).any(|two| tools[two[0]].schema != tools[two[1]].schema)
+    };
+    let disputed = listed.routes().filter(|(_, _, link)| differ(link.takes()));
+    let note = |name| {
+        format!("`{name}` has several entries with different schemas; the first is annotated")
+    };
+    disputed.map(|(_, route, _)| note(&route.label.name)).collect()
+}
+
 struct Planner<'p, 'a> {
     wiring: &'p Wiring<'p, 'a>,
     program: &'p Program<'a>,

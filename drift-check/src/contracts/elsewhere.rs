@@ -168,7 +168,7 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         let Some(branch) = branch else { return true };
         let is_function = |callee: &FunctionId| !self.program.function(*callee).is_constant;
         let picks_a_handler = || reach::callees(self.program, branch, id).iter().any(is_function);
-        !declines(branch) && (works(branch) || picks_a_handler())
+        !declines(self.program, id, branch) && (works(branch) || picks_a_handler())
     }
 
     /// Whether the function gives a flag or a text, and no dispatcher replies with that type.

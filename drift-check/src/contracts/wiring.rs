@@ -23,7 +23,7 @@ pub struct Wiring<'w, 'a> {
 
 impl<'w, 'a> Wiring<'w, 'a> {
     pub fn new(
-        finder: &'w Finder<'w, 'a>,
+        finder: &Finder<'w, 'a>,
         actions: &'w Actions<'a>,
         dispatchers: &'w [Dispatcher<'a>],
     ) -> Wiring<'w, 'a> {

@@ -5,16 +5,16 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use super::key::{lookup, meaning};
 use super::site::Site;
 use super::{Branch, Finder, Intake, Key, Name, Root};
 use crate::ir::{Expr, Field, Kind, Pat, Type, TypeShape};
+use crate::models::Function;
 use crate::resolve::{FunctionId, Place, TypeId, holds_json, is_json};
 use crate::shape::Tagging;
 
 /// How many of the functions that some code calls are looked into.
 const MOST_CALLEES: usize = 16;
-/// serde_json's ways to deserialize.
-const DECODERS: &[&str] = &["from_value", "from_str", "from_slice"];
 
 #[derive(Default)]
 pub struct Footprint {
@@ -58,8 +58,8 @@ impl<'a> Finder<'_, 'a> {
             {
                 footprint.opens_an_input = true;
                 footprint.looked_up.insert(plain(&key));
-            } else if let Some((name, [source])) = expr.call() {
-                footprint.opens_an_input |= DECODERS.contains(&name) && is_an_input(source);
+            } else if let Some((_, [source])) = expr.call() {
+                footprint.opens_an_input |= deserializes(expr) && is_an_input(source);
             }
             let texts = possible_keys(expr).iter().filter_map(|key| program.text(key, function));
             footprint.spelled.extend(texts.map(|text| plain(&text)));
@@ -135,7 +135,7 @@ impl<'a> Finder<'_, 'a> {
         if let Some((object, key)) = lookup(expr) {
             return key.text().is_some() && is_held(object);
         }
-        let Some((name, arguments)) = expr.call() else { return false };
+        let Some((_, arguments)) = expr.call() else { return false };
         let takes_it = |callee: FunctionId, index: usize| {
             let ir = program.function(callee).ir;
             let is_receiver = index == 0 && ir.has_receiver;
@@ -144,7 +144,7 @@ impl<'a> Finder<'_, 'a> {
         };
         let mut held = (0..arguments.len()).filter(|&index| is_held(&arguments[index]));
         held.any(|index| {
-            DECODERS.contains(&name)
+            deserializes(expr)
                 || program.callees(expr, function).iter().any(|&id| takes_it(id, index))
         })
     }
@@ -224,13 +224,8 @@ impl<'a> Finder<'_, 'a> {
     }
 }
 
-/// The object and the key of `object[key]` or `object.get(key)`.
-fn lookup(expr: &Expr) -> Option<(&Expr, &Expr)> {
-    match (&expr.kind, expr.call()) {
-        (Kind::Index(object, key), _) => Some((object, key)),
-        (Kind::Method { .. }, Some(("get", [object, key]))) => Some((object, key)),
-        _ => None,
-    }
+fn deserializes(call: &Expr) -> bool {
+    meaning(call) == Some(Function::Deserialize)
 }
 
 /// The keys of a `json!` are left out: they are written, not read.

@@ -3,6 +3,7 @@
 use super::key::{Folded, folding};
 use super::{Key, Label, Name};
 use crate::ir::{Arm, BinaryOp, Expr, Kind, Match, Pat};
+use crate::models::{self, Method, TextMethod};
 use crate::resolve::{FunctionId, Program};
 
 pub struct Test {
@@ -54,65 +55,90 @@ impl<'a> Reader<'_, 'a> {
         Some(Label::new(name?, expr.at))
     }
 
+    /// A comparison may also ask a function for the name, as in `name == Brew::name()`.
+    fn compared_label(self, expr: &'a Expr) -> Option<Label> {
+        self.label(expr).or_else(|| {
+            let (Kind::Call { .. }, (_, [])) = (&expr.kind, expr.call()?) else { return None };
+            let [callee] = self.program.callees(expr, self.function)[..] else { return None };
+            let name = self.program.text(self.program.function(callee).ir.body.tail(), callee)?;
+            Some(Label::new(Name::Text(name), expr.at))
+        })
+    }
+
     pub fn test(self, condition: &'a Expr) -> Option<Test> {
-        let exact = |key, labels| Some(Test { key: self.key(key)?, labels, is_guarded: false });
-        let prefix = |key, prefix: &'a Expr| {
-            let name = Name::Prefix(self.program.text(prefix, self.function)?);
-            exact(key, vec![Label::new(name, prefix.at)])
-        };
-        let equal = |a, b| {
-            self.label(b)
-                .and_then(|label| exact(a, vec![label]))
-                .or_else(|| self.label(a).and_then(|label| exact(b, vec![label])))
-        };
         match &condition.kind {
-            Kind::Binary(BinaryOp::Equal, left, right) => equal(left, right),
-            Kind::Binary(BinaryOp::And, left, right) => self
-                .test(left)
-                .or_else(|| self.test(right))
-                .map(|test| Test { is_guarded: true, ..test }),
+            Kind::Binary(BinaryOp::Equal, left, right) => self.equality(left, right),
+            Kind::Binary(BinaryOp::And, left, right) => {
+                let test = self.test(left).or_else(|| self.test(right))?;
+                Some(Test { is_guarded: true, ..test })
+            }
             Kind::Binary(BinaryOp::Or, left, right) => {
                 let (mut left, right) = (self.test(left)?, self.test(right)?);
                 left.labels.extend(right.labels);
                 left.is_guarded |= right.is_guarded;
                 (left.key == right.key).then_some(left)
             }
-            // `matches!(name, "a" | "b")`
-            Kind::Match(matched) => {
-                let arm = matched.arms.first().filter(
-                    |arm| matches!(&arm.body.kind, Kind::Literal(value) if **value == true),
-                )?;
-                let labels = Some(self.pattern_labels(arm)).filter(|labels| !labels.is_empty())?;
-                Some(Test {
-                    key: self.scrutinee_key(matched),
-                    labels,
-                    is_guarded: arm.guard.is_some(),
-                })
-            }
-            Kind::Let { pattern, value: Some(value), .. } => match (value.call(), &value.kind) {
-                (Some(("strip_prefix", [key, start])), _) => prefix(key, start),
-                // `cast::<Poke>(request)` takes its name from the type.
-                (_, Kind::Call { callee, .. })
-                    if callee.path().is_some_and(|path| !path.arguments.is_empty()) =>
-                {
-                    let label = Label::new(Name::Unreadable, value.at);
-                    Some(Test { key: (Key::OTHER, None), labels: vec![label], is_guarded: true })
-                }
-                _ => exact(value, Some(self.values(pattern)).filter(|labels| !labels.is_empty())?),
-            },
-            _ => match condition.call()? {
-                ("eq" | "eq_ignore_ascii_case", [left, right]) => equal(left, right),
-                ("starts_with", [key, start]) => prefix(key, start),
-                ("contains", [list, key]) => {
-                    let label = |name| Label::new(Name::Text(name), list.at);
-                    exact(
-                        key,
-                        self.program.texts(list, self.function)?.into_iter().map(label).collect(),
-                    )
-                }
-                _ => None,
-            },
+            Kind::Match(matched) => self.matches_macro(matched),
+            Kind::Let { pattern, value: Some(value), .. } => self.if_let(pattern, value),
+            _ => self.method_test(condition),
         }
+    }
+
+    /// `matches!(name, "a" | "b")`
+    fn matches_macro(self, matched: &'a Match) -> Option<Test> {
+        let is_true =
+            |arm: &&Arm| matches!(&arm.body.kind, Kind::Literal(value) if **value == true);
+        let arm = matched.arms.first().filter(is_true)?;
+        let labels = Some(self.pattern_labels(arm)).filter(|labels| !labels.is_empty())?;
+        Some(Test { key: self.scrutinee_key(matched), labels, is_guarded: arm.guard.is_some() })
+    }
+
+    fn if_let(self, pattern: &'a Pat, value: &'a Expr) -> Option<Test> {
+        let call = value.call().map(|(name, arguments)| (models::method(name), arguments));
+        match (call, &value.kind) {
+            (Some((Some(Method::Text(TextMethod::StripPrefix)), [key, start])), _) => {
+                self.prefix(key, start)
+            }
+            // `cast::<Poke>(request)` takes its name from the type.
+            (_, Kind::Call { callee, .. })
+                if callee.path().is_some_and(|path| !path.arguments.is_empty()) =>
+            {
+                let label = Label::new(Name::Unreadable, value.at);
+                Some(Test { key: (Key::OTHER, None), labels: vec![label], is_guarded: true })
+            }
+            _ => self.one_of(value, self.values(pattern)),
+        }
+    }
+
+    fn method_test(self, call: &'a Expr) -> Option<Test> {
+        let (name, [receiver, argument]) = call.call()? else { return None };
+        match models::method(name)? {
+            Method::Equals(true) | Method::Text(TextMethod::EqualsIgnoringCase) => {
+                self.equality(receiver, argument)
+            }
+            Method::Text(TextMethod::StartsWith) => self.prefix(receiver, argument),
+            Method::Contains => {
+                let names = self.program.texts(receiver, self.function)?.into_iter();
+                let labels = names.map(|name| Label::new(Name::Text(name), receiver.at));
+                self.one_of(argument, labels.collect())
+            }
+            _ => None,
+        }
+    }
+
+    fn equality(self, left: &'a Expr, right: &'a Expr) -> Option<Test> {
+        let test = |key, name| self.one_of(key, vec![self.compared_label(name)?]);
+        test(left, right).or_else(|| test(right, left))
+    }
+
+    fn prefix(self, key: &'a Expr, start: &'a Expr) -> Option<Test> {
+        let name = Name::Prefix(self.program.text(start, self.function)?);
+        self.one_of(key, vec![Label::new(name, start.at)])
+    }
+
+    fn one_of(self, key: &'a Expr, labels: Vec<Label>) -> Option<Test> {
+        let key = (!labels.is_empty()).then(|| self.key(key))??;
+        Some(Test { key, labels, is_guarded: false })
     }
 
     fn values(self, pattern: &'a Pat) -> Vec<Label> {

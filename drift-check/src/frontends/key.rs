@@ -1,38 +1,9 @@
 //! The identity of the value that is matched on, so that two tests of it can be told to be the same.
 
 use crate::ir::{Expr, Kind, LocalId};
+use crate::models::{self, Function, Lookup, Method, OptionMethod, TextMethod};
 use crate::resolve::{FunctionId, Program};
 
-/// Conversions that keep the text.
-const KEEP_TEXT: &[&str] = &[
-    "as_bytes",
-    "as_deref",
-    "as_mut",
-    "as_ref",
-    "as_slice",
-    "as_str",
-    "borrow",
-    "clone",
-    "cloned",
-    "context",
-    "copied",
-    "deref",
-    "expect",
-    "into",
-    "into_owned",
-    "map_err",
-    "ok",
-    "ok_or",
-    "ok_or_else",
-    "to_owned",
-    "to_string",
-    "trim",
-    "unwrap",
-    "unwrap_or",
-    "unwrap_or_default",
-    "unwrap_or_else",
-    "with_context",
-];
 const DEEPEST: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,9 +29,9 @@ pub enum Case {
 
 impl Case {
     fn of(method: &str) -> Option<Case> {
-        match method {
-            "to_lowercase" | "to_ascii_lowercase" => Some(Case::Lower),
-            "to_uppercase" | "to_ascii_uppercase" => Some(Case::Upper),
+        match models::method(method)? {
+            Method::Text(TextMethod::Lowercase) => Some(Case::Lower),
+            Method::Text(TextMethod::Uppercase) => Some(Case::Upper),
             _ => None,
         }
     }
@@ -130,35 +101,32 @@ impl<'a> Tracer<'_, 'a> {
             Kind::Index(base, index) => step(base, text(index)?),
             Kind::Block(steps) => self.trace(steps.last()?, fuel),
             // `match name { Some(name) => name, None => return .. }`
-            Kind::Match(matched) => match &matched
-                .arms
-                .iter()
-                .filter(|arm| !super::diverges(&arm.body))
-                .collect::<Vec<_>>()[..]
-            {
-                [only] => self.trace(&only.body, fuel),
-                _ => None,
-            },
-            Kind::Method { name, arguments, .. } => match (name.as_str(), &arguments[..]) {
-                (name, [base, ..]) if KEEP_TEXT.contains(&name) => self.trace(base, fuel),
-                (name, [base]) if Case::of(name).is_some() => {
+            Kind::Match(matched) => {
+                let mut arms = matched.arms.iter().filter(|arm| !models::diverges(&arm.body));
+                let only = arms.next().filter(|_| arms.next().is_none())?;
+                self.trace(&only.body, fuel)
+            }
+            Kind::Method { name, arguments, .. } => match (models::method(name), &arguments[..]) {
+                (_, [base, ..]) if models::keeps_text(name) => self.trace(base, fuel),
+                (_, [base]) if Case::of(name).is_some() => {
                     self.trace(base, fuel).map(|(key, _)| (key, Case::of(name)))
                 }
-                ("map" | "and_then", [base, convert]) => {
+                (
+                    Some(Method::Option(OptionMethod::Map | OptionMethod::AndThen)),
+                    [base, convert],
+                ) => {
                     let (key, case) = self.trace(base, fuel)?;
                     let looked_up = convert_key(convert).and_then(text);
                     Some((key.then(looked_up), folding(convert).or(case)))
                 }
-                (name, [base]) => step(base, name.to_owned()),
+                (_, [base]) => step(base, name.clone()),
                 (_, [base, key]) => step(base, text(key)?),
                 _ => None,
             },
-            Kind::Call { arguments, .. } => match (expr.call()?.0, &arguments[..]) {
-                ("Some" | "Ok" | "from" | "from_utf8" | "from_utf8_lossy", [inner]) => {
-                    self.trace(inner, fuel)
-                }
+            Kind::Call { arguments, .. } => match &arguments[..] {
+                [inner] if converts(expr) => self.trace(inner, fuel),
                 // `text(args, "op")`
-                (_, [base, key]) => step(base, text(key)?),
+                [base, key] => step(base, text(key)?),
                 _ => None,
             },
             _ => None,
@@ -166,14 +134,37 @@ impl<'a> Tracer<'_, 'a> {
     }
 }
 
+/// What a call of a library's function does.
+pub(super) fn meaning(call: &Expr) -> Option<Function> {
+    let Kind::Call { callee, .. } = &call.kind else { return None };
+    let path = callee.path()?;
+    models::function(path.owner(), path.last())
+}
+
+/// Whether the call only wraps its argument, or gives it in another type.
+pub(super) fn converts(call: &Expr) -> bool {
+    match &call.kind {
+        Kind::Method { name, .. } => models::keeps_text(name),
+        _ => matches!(meaning(call), Some(Function::Same | Function::Wrap)),
+    }
+}
+
+/// The object and the key of `object[key]` or `object.get(key)`.
+pub(super) fn lookup(expr: &Expr) -> Option<(&Expr, &Expr)> {
+    match &expr.kind {
+        Kind::Index(object, key) => Some((object, key)),
+        Kind::Method { name, arguments, .. } => match (models::method(name)?, &arguments[..]) {
+            (Method::Lookup(Lookup::Get), [object, key]) => Some((object, key)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// The key in `|map| map.get("key")`.
 fn convert_key(convert: &Expr) -> Option<&Expr> {
     let mut found = None;
-    convert.walk(&mut |expr| {
-        if let Some(("get", [_, key])) = expr.call() {
-            found = Some(key);
-        }
-    });
+    convert.walk(&mut |expr| found = lookup(expr).map(|(_, key)| key).or(found));
     found
 }
 
@@ -182,9 +173,7 @@ pub(super) fn folding(convert: &Expr) -> Option<Case> {
     match &convert.kind {
         Kind::Closure { body, .. } => folding(body.tail()),
         Kind::Path(path) => Case::of(path.last()),
-        Kind::Method { name, arguments, .. } if KEEP_TEXT.contains(&name.as_str()) => {
-            folding(&arguments[0])
-        }
+        Kind::Method { name, arguments, .. } if models::keeps_text(name) => folding(&arguments[0]),
         Kind::Method { name, .. } => Case::of(name),
         _ => None,
     }

@@ -7,7 +7,7 @@ use super::conditions::Reader;
 use super::key::Folded;
 use super::site::{Call, Context, Enclosing, Form, Site, Survey};
 use super::tables::Tables;
-use super::{Branch, Finder, Key, Label, Name, enums, protocol};
+use super::{Branch, Finder, Key, Label, Name, declines, enums, protocol};
 use crate::ir::{Arm, Expr, Kind, Match, Pat};
 use crate::resolve::FunctionId;
 
@@ -27,14 +27,14 @@ pub fn survey<'a>(finder: &Finder<'_, 'a>, function: FunctionId) -> Survey<'a> {
     walk.survey
 }
 
-struct Walk<'w, 'a> {
-    finder: &'w Finder<'w, 'a>,
+struct Walk<'w, 'p, 'a> {
+    finder: &'w Finder<'p, 'a>,
     reader: Reader<'w, 'a>,
     survey: Survey<'a>,
     tables: Tables<'a>,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> Walk<'_, '_, 'a> {
     fn order(&self) -> usize {
         self.survey.sites.len() + self.survey.calls.len()
     }
@@ -128,7 +128,10 @@ impl<'a> Walk<'_, 'a> {
         let is_selective = matches!(arm.pattern, Pat::Unreadable)
             || arm.guard.is_some() && !self.finder.refuses(branch);
         // When the last arm is deleted, its annotation falls on the one that refuses all else.
-        let is_the_refusal = || arm.pattern.is_irrefutable() && self.finder.declines(branch);
+        let is_the_refusal = || {
+            arm.pattern.is_irrefutable()
+                && declines(self.finder.program, branch.function, branch.body)
+        };
         if is_selective || branch.is_annotated() && !is_the_refusal() {
             branch.labels.push(Label::new(Name::Unreadable, arm.at));
         }

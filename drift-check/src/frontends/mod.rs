@@ -36,7 +36,7 @@ mod tables;
 mod tagged;
 mod traits;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -44,9 +44,13 @@ use self::dispatcher::BranchId;
 pub use self::dispatcher::{Branch, Dispatcher, Intake, Label, Name, Route, Unreachable};
 pub use self::key::{Case, Key, Root};
 use self::memo::Memo;
-pub use self::outcome::{declines, diverges, fails, is_none, is_stub, rejects, works};
+use self::outcome::is_stub;
+pub use self::outcome::{declines, works};
 use self::site::{SiteId, Survey};
+use crate::eval::Evaluator;
+use crate::ir::Expr;
 use crate::lists::Tool;
+use crate::models::diverges;
 use crate::resolve::{FunctionId, Program, TypeId};
 use crate::shape::Shapes;
 
@@ -69,6 +73,8 @@ pub struct Finder<'p, 'a> {
     pub program: &'p Program<'a>,
     hints: Hints,
     shapes: Shapes<'p, 'a>,
+    evaluator: RefCell<Evaluator<'p, 'a>>,
+    failures: Memo<*const Expr, bool>,
     surveys: Memo<FunctionId, Rc<Survey<'a>>>,
     calls: Memo<BranchId, Rc<[FunctionId]>>,
     fits: Memo<SiteId, site::Fit>,
@@ -84,6 +90,8 @@ impl<'p, 'a> Finder<'p, 'a> {
             program,
             hints,
             shapes: Shapes::new(program),
+            evaluator: RefCell::new(Evaluator::new(program)),
+            failures: Memo::default(),
             surveys: Memo::default(),
             calls: Memo::default(),
             fits: Memo::default(),

@@ -1,28 +1,32 @@
 //! What a branch or a function comes to: a failure, a constant, or some work.
 
+use super::key::converts;
 use super::{Branch, Finder};
+use crate::eval::Evaluator;
 use crate::guess::rivals::Gives;
 use crate::ir::{Expr, Kind, Type};
-use crate::resolve::FunctionId;
+use crate::models::{self, Macro};
+use crate::resolve::{FunctionId, Program};
+use crate::shape::Partial;
 
 impl<'a> Finder<'_, 'a> {
+    /// Whether it is proven to give a failure or a `None`.
     pub(super) fn always_fails(&self, expr: &'a Expr, function: FunctionId) -> bool {
-        let gives_a_failure = |id: &FunctionId| rejects(&self.program.function(*id).ir.body);
-        let call = match &expr.tail().kind {
-            Kind::Return(Some(inner)) => inner,
-            _ => expr.tail(),
-        };
-        rejects(expr) || self.program.callees(call, function).first().is_some_and(gives_a_failure)
+        let prove = || self.evaluator.borrow_mut().always_fails(function, expr);
+        self.failures.get_or(expr, prove)
     }
 
-    /// Whether it is proven that the branch ends in a failure.
+    /// Whether the branch ends in a failure. With a `None`, it may only leave the name to other code.
     pub(super) fn refuses(&self, branch: &Branch<'a>) -> bool {
-        self.always_fails(branch.body, branch.function)
+        !gives_none(branch.body) && self.always_fails(branch.body, branch.function)
     }
 
-    /// Whether the branch gives up on the request before doing any work.
-    pub(super) fn declines(&self, branch: &Branch<'a>) -> bool {
-        is_one_step(branch.body) && (is_none(branch.body) || self.refuses(branch))
+    pub(super) fn result_of(&self, function: FunctionId) -> Partial {
+        self.evaluator.borrow_mut().result_of(function, &[])
+    }
+
+    pub(super) fn value_of(&self, expr: &'a Expr, function: FunctionId) -> Partial {
+        self.evaluator.borrow_mut().value_of(function, expr)
     }
 
     /// Whether the function is async or can fail.
@@ -77,67 +81,16 @@ fn is_one_step(body: &Expr) -> bool {
     !matches!(&body.kind, Kind::Block(steps) if steps.len() > 1)
 }
 
-/// Whether control never comes out of its end.
-pub fn diverges(body: &Expr) -> bool {
-    let tail = body.tail();
-    match &tail.kind {
-        Kind::Return(_) | Kind::Jump(..) => true,
-        Kind::Try(inner) => matches!(inner.call(), Some(("Err", _))),
-        Kind::If { then, otherwise: Some(otherwise), .. } => diverges(then) && diverges(otherwise),
-        Kind::Match(matched) => matched.arms.iter().all(|arm| diverges(&arm.body)),
-        Kind::Macro { name, .. } => {
-            matches!(name.as_str(), "bail" | "panic" | "unreachable" | "todo" | "unimplemented")
-        }
-        _ => matches!(tail.call(), Some(("exit", _))),
+/// Whether a branch gives up on the request before doing any work.
+pub fn declines<'a>(program: &Program<'a>, function: FunctionId, body: &'a Expr) -> bool {
+    is_one_step(body) && Evaluator::new(program).always_fails(function, body)
+}
+
+fn gives_none(body: &Expr) -> bool {
+    match &body.tail().kind {
+        Kind::Return(Some(value)) => gives_none(value),
+        _ => body.tail().path().is_some_and(|path| path.last() == "None"),
     }
-}
-
-/// Whether all that it gives is a failure.
-pub fn rejects(body: &Expr) -> bool {
-    let tail = body.tail();
-    match &tail.kind {
-        Kind::Return(Some(inner)) | Kind::Try(inner) => rejects(inner),
-        // `json!({"error": ..})`
-        Kind::Map(entries) => entries.iter().any(|(key, value)| {
-            key.text().is_some_and(|key| key == "error" || flags_a_failure(key, value))
-        }),
-        Kind::Struct { fields, .. } => {
-            fields.iter().any(|(name, value)| flags_a_failure(name, value))
-        }
-        Kind::Method { name, arguments, .. } if matches!(name.as_str(), "into" | "to_string") => {
-            rejects(&arguments[0])
-        }
-        _ => match tail.call() {
-            Some(("Err" | "bail" | "panic" | "err", _)) => true,
-            Some(("Ok" | "Some", [inner])) => rejects(inner),
-            _ => false,
-        },
-    }
-}
-
-fn flags_a_failure(field: &str, value: &Expr) -> bool {
-    let value = if let Some(("Some", [inner])) = value.call() { inner } else { value };
-    match (field, &value.kind) {
-        ("isError" | "is_error", Kind::Literal(flag)) => **flag == true,
-        ("success" | "ok", Kind::Literal(flag)) => **flag == false,
-        _ => false,
-    }
-}
-
-/// Whether a branch gives up on the request.
-pub fn fails(body: &Expr) -> bool {
-    rejects(body)
-        || is_none(body)
-        || matches!(&body.tail().kind, Kind::Return(Some(value)) if is_none(value))
-}
-
-/// Whether it does so at once.
-pub fn declines(body: &Expr) -> bool {
-    fails(body) && !matches!(&body.kind, Kind::Block(steps) if steps.len() > 1)
-}
-
-pub fn is_none(expr: &Expr) -> bool {
-    expr.tail().path().is_some_and(|path| path.last() == "None")
 }
 
 /// An arm kept only to show that its name is handled elsewhere.
@@ -145,7 +98,7 @@ pub fn is_stub(body: &Expr) -> bool {
     matches!(&body.tail().kind, Kind::Macro { name, .. } if name == "unreachable")
 }
 
-/// Whether it does more than give a constant or a failure.
+/// Whether it does more than give a constant or an `Err`, as its syntax alone shows.
 pub fn works(body: &Expr) -> bool {
     !(is_constant(body)
         || is_stub(body)
@@ -163,12 +116,9 @@ fn is_constant(expr: &Expr) -> bool {
         Kind::Block(parts) | Kind::Tuple(parts) | Kind::List(parts) => {
             parts.iter().all(is_constant)
         }
-        _ => match expr.call() {
-            Some((
-                "Some" | "Ok" | "from" | "into" | "to_string" | "to_owned" | "format",
-                parts,
-            )) => parts.iter().all(is_constant),
-            _ => false,
-        },
+        _ => expr.call().is_some_and(|(name, parts)| {
+            (converts(expr) || matches!(models::macro_named(name), Some(Macro::Format)))
+                && parts.iter().all(is_constant)
+        }),
     }
 }

@@ -8,7 +8,7 @@ use super::site::Context;
 use super::{Branch, Finder, Label, Name, Route};
 use crate::guess::{self, Guess};
 use crate::ir::{Expr, Kind};
-use crate::resolve::FunctionId;
+use crate::resolve::{FunctionId, TypeId};
 
 /// How many variables and functions may stand between an entry and its handler.
 const DEEPEST: usize = 4;
@@ -97,7 +97,13 @@ impl<'a> Finder<'_, 'a> {
     ) -> Option<Entry<'a>> {
         let (last, others) = parts.split_last()?;
         let is_the_table = |part: &&Expr| matches!(part.kind, Kind::Lend(_));
-        let label = self.entry_label(others.iter().find(|part| !is_the_table(part))?, function)?;
+        let first = others.iter().find(|part| !is_the_table(part))?;
+        let defined = || self.defined_label(first, function, DEEPEST);
+        let is_code = matches!(
+            unboxed(last).kind,
+            Kind::Closure { .. } | Kind::Path(_) | Kind::Call { .. } | Kind::Struct { .. }
+        );
+        let label = self.entry_label(first, function).or_else(|| is_code.then(defined)?)?;
         Some(Entry { maker, label, stored: self.stored(last, function, DEEPEST)? })
     }
 
@@ -130,17 +136,33 @@ impl<'a> Finder<'_, 'a> {
         Some(Entry { maker: "=>", label: self.entry_label(name, function)?, stored })
     }
 
-    /// A name, or a definition that has one: `Tool { name: "a", .. }`, `Tool::new("a", ..)`.
     fn entry_label(&self, expr: &'a Expr, function: FunctionId) -> Option<Label> {
-        let reader = Reader { program: self.program, function };
-        let label = reader.label(expr).or_else(|| match &expr.kind {
+        let label = Reader { program: self.program, function }.label(expr);
+        label.filter(|own| own.name.text().is_none_or(|text| !text.contains(char::is_whitespace)))
+    }
+
+    /// The name in a definition: `Tool { name: "a", .. }`, `Tool::new("a", ..)`, or a variable or
+    /// function that gives one.
+    fn defined_label(&self, expr: &'a Expr, function: FunctionId, depth: usize) -> Option<Label> {
+        let (program, depth) = (self.program, depth.checked_sub(1)?);
+        match &expr.kind {
             Kind::Struct { fields, .. } => self.label_in_fields(fields, function),
-            Kind::Call { arguments, .. } if arguments.len() > 1 => reader.label(&arguments[0]),
+            Kind::Map(pairs) => {
+                let (_, name) = pairs.iter().find(|(key, _)| key.text() == Some("name"))?;
+                self.entry_label(name, function)
+            }
+            Kind::Local(local) => {
+                self.defined_label(program.origin(function, *local).value?, function, depth)
+            }
+            Kind::Call { arguments, .. } if arguments.len() > 1 => {
+                self.entry_label(&arguments[0], function)
+            }
+            Kind::Call { arguments, .. } if arguments.is_empty() => {
+                let &definer = program.callees(expr, function).first()?;
+                self.defined_label(program.function(definer).ir.body.tail(), definer, depth)
+            }
             _ => None,
-        });
-        label.filter(|label| {
-            label.name.text().is_none_or(|text| !text.contains(char::is_whitespace))
-        })
+        }
     }
 
     fn label_in_fields(&self, fields: &'a [(String, Expr)], function: FunctionId) -> Option<Label> {
@@ -236,7 +258,7 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// Each value that a checked function puts in a table: its name, its entry, and its type.
-    pub(super) fn stored_values(&self) -> Vec<(String, Branch<'a>, crate::resolve::TypeId)> {
+    pub(super) fn stored_values(&self) -> Vec<(String, Branch<'a>, TypeId)> {
         let mut values = Vec::new();
         for function in self.checked_functions() {
             let survey = self.survey(function);

@@ -8,5 +8,5 @@ mod source;
 mod tool;
 
 pub use self::file::read_file;
-pub use self::source::{defined_by, read_source};
+pub use self::source::read_source;
 pub use self::tool::Tool;

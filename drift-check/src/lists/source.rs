@@ -36,11 +36,6 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     tools
 }
 
-/// The tool that a method such as `definition` returns.
-pub fn defined_by<'a>(program: &Program<'a>, method: FunctionId) -> Option<Tool<'a>> {
-    Tool::from_json(&Evaluator::new(program).result_of(method, &[]))
-}
-
 /// The functions that hold what looks like a definition, and those of their callers that may change
 /// the list or give them something to write.
 fn writers(program: &Program) -> BTreeSet<FunctionId> {

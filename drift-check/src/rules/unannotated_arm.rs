@@ -28,7 +28,7 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
         for (route, link) in dispatcher.routes.iter().zip(links) {
             let (Link::Undescribed(reached), None) = (link, &route.unreachable) else { continue };
             // A list has no `ignore`, for the names that an arm only turns down.
-            if is_a_list && declines(route.branch.body) {
+            if is_a_list && declines(wiring.program, route.branch.function, route.branch.body) {
                 continue;
             }
             let claim = claim(wiring, dispatcher, route);

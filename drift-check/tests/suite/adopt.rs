@@ -251,3 +251,36 @@ fn bad_options_are_named() {
         assert!(status == 2 && stderr.contains(complaint), "{stderr}");
     }
 }
+
+#[test]
+fn tools_that_a_macro_makes_are_left_alone() {
+    let source = r#"struct Cafe;
+#[tool_router]
+impl Cafe {
+    #[tool(description = "Rests.")]
+    fn rest(&self) {}
+}
+"#;
+    let folder = project(&[("a.rs", source)]);
+    let (status, said, _) = run(&folder, &["adopt", "a.rs"]);
+    assert!(status == 0 && said.contains("left alone") && said.contains("`rest`"), "{said}");
+    assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), source);
+}
+
+#[test]
+fn with_no_list_a_match_on_the_name_of_a_tool_call_is_no_guess() {
+    let server = r#"fn serve(method: &str, params: &Value) {
+    match method { "tools/call" => call(params["name"].as_str()?, &params["arguments"]), _ => {} }
+}
+"#;
+    let folder = project(&[("a.rs", &format!("{NO_LIST}{server}"))]);
+    let (status, said, _) = run(&folder, &["adopt", "a.rs"]);
+    assert!(status == 0 && said.contains("annotated 2 actions"), "{said}");
+}
+
+#[test]
+fn a_folder_that_is_no_package_names_those_below_it() {
+    let folder = project(&[("top/apps/server/Cargo.toml", ""), ("top/cli/Cargo.toml", "")]);
+    let (status, _, complaint) = run(&folder, &["audit", "top"]);
+    assert!(status == 2 && complaint.contains("below it: apps/server, cli"), "{complaint}");
+}

@@ -40,14 +40,14 @@ pub fn find<'a>(
         .or_else(|| search.after(&sites[*open.last()?].site))
 }
 
-struct Search<'s, 'a> {
-    finder: &'s Finder<'s, 'a>,
+struct Search<'s, 'p, 'a> {
+    finder: &'s Finder<'p, 'a>,
     /// The functions whose arms are routes already.
     followed: HashSet<FunctionId>,
     seen: HashSet<(FunctionId, Vec<Key>)>,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> Search<'_, '_, 'a> {
     fn in_catch_alls(&mut self, site: &Site<'a>) -> Option<Span> {
         let finder = self.finder;
         let mut working = site.catch_alls().filter(|branch| !finder.refuses(branch));

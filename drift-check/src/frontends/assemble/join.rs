@@ -60,8 +60,8 @@ pub fn members<'a>(
     }
 }
 
-struct Joiner<'j, 'a> {
-    finder: &'j Finder<'j, 'a>,
+struct Joiner<'j, 'p, 'a> {
+    finder: &'j Finder<'p, 'a>,
     reach: &'j Reach<'a>,
     main: &'j Reached<'a>,
     key: &'j Key,
@@ -71,7 +71,7 @@ struct Joiner<'j, 'a> {
     taken: HashSet<(&'j Name, &'j [String])>,
 }
 
-impl<'j, 'a> Joiner<'j, 'a> {
+impl<'j, 'a> Joiner<'j, '_, 'a> {
     fn accept(&mut self, index: usize, member: Member) {
         if member == Member::No {
             return;

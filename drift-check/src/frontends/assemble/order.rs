@@ -50,8 +50,8 @@ struct Entry<'a> {
     is_kept: bool,
 }
 
-struct Order<'o, 'a> {
-    finder: &'o Finder<'o, 'a>,
+struct Order<'o, 'p, 'a> {
+    finder: &'o Finder<'p, 'a>,
     assembly: &'o Assembly<'a>,
     entries: Vec<Entry<'a>>,
     by_name: HashMap<Name, Vec<usize>>,
@@ -60,7 +60,7 @@ struct Order<'o, 'a> {
     only_ways: Memo<(FunctionId, FunctionId), bool>,
 }
 
-impl<'a> Order<'_, 'a> {
+impl<'a> Order<'_, '_, 'a> {
     fn add_member(&mut self, member: usize) {
         let (assembly, finder) = (self.assembly, self.finder);
         let (site, Reached { view, .. }) =

@@ -84,8 +84,8 @@ impl<'a> Reach<'a> {
 /// The key that each input of a callee has in the dispatcher.
 type Inputs = Vec<Option<Folded>>;
 
-struct Search<'s, 'a> {
-    finder: &'s Finder<'s, 'a>,
+struct Search<'s, 'p, 'a> {
+    finder: &'s Finder<'p, 'a>,
     focus: Focus,
     stack: Vec<FunctionId>,
     visited: HashSet<FunctionId>,
@@ -137,7 +137,7 @@ impl Frame<'_> {
     }
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> Search<'_, '_, 'a> {
     fn visit(&mut self, function: FunctionId, inputs: Option<&Inputs>, outer: &View) {
         let survey = self.finder.survey(function);
         let frame = Frame { function, inputs, outer, first_site: self.reach.sites.len() };

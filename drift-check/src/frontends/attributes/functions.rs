@@ -9,7 +9,7 @@
 
 use super::{Generated, Keys, find};
 use crate::frontends::{Finder, Intake};
-use crate::ir::{Attribute, Expr, Input, Kind, Pat};
+use crate::ir::{Attribute, Input, Pat};
 use crate::resolve::FunctionId;
 use crate::shape::{Field, Object, Partial, Rest, Shape, Side};
 
@@ -28,7 +28,7 @@ impl<'a> Finder<'_, 'a> {
         let maker = find(&ir.attributes, ON_A_FUNCTION).or(for_all)?;
         let attribute = for_all.and(find(&ir.attributes, &["mcp"])).unwrap_or(maker);
         let (intake, derived) = self.parameters(id, find(around, ON_AN_RMCP_IMPL).is_some());
-        let written = attribute.value_of("input_schema").map(|expr| self.written_schema(expr, id));
+        let written = attribute.value_of("input_schema").map(|expr| self.value_of(expr, id));
         let docs: Vec<_> = ir.docs.lines().filter(|line| !line.is_empty()).collect();
         let keys = Keys { attribute, within: id };
         let mut tool =
@@ -96,21 +96,6 @@ impl<'a> Finder<'_, 'a> {
         let name = renamed.unwrap_or_else(|| program.function(id).ir.locals[local.0].clone());
         let presence = self.shapes.presence(&input.ty, place, Side::Schema);
         Some(Field { at: Some(input.ty.at), ..Field::new(name, shape, presence) })
-    }
-
-    /// The value of `input_schema = ..`: a function of the user's, or a schema derived from a type.
-    fn written_schema(&self, expr: &'a Expr, within: FunctionId) -> Partial {
-        let Kind::Call { callee, arguments } = &expr.kind else { return Partial::Unknown };
-        let types = callee.path().map_or(&[][..], |path| &path.arguments);
-        match (types, &self.program.callees(expr, within)[..]) {
-            ([], &[function]) if arguments.is_empty() => {
-                crate::eval::Evaluator::new(self.program).result_of(function, &[])
-            }
-            ([ty], []) => {
-                self.shapes.of_type(ty, self.program.place(within, ty.at), Side::Schema).to_schema()
-            }
-            _ => Partial::Unknown,
-        }
     }
 }
 

@@ -78,7 +78,7 @@ impl<'a> Finder<'_, 'a> {
         schema: Partial,
     ) -> Option<Tool<'a>> {
         let Keys { attribute, within } = keys;
-        let text = |expr| self.program.text(expr, within);
+        let text = |expr| self.value_of(expr, within).text().map(str::to_owned);
         let name = attribute.value_of("name").map_or(Some(name.to_owned()), text)?;
         let bare = attribute.arguments.iter().find(|own| own.path.is_empty());
         let description =
@@ -98,7 +98,8 @@ impl<'a> Finder<'_, 'a> {
             open_world: hint("open_world_hint"),
             at: attribute.value_of("name").map_or(attribute.at, |name| name.at),
             definition: Some((within, &UNWRITTEN)),
-            ..Tool::from_parts(&name, description, schema)?
+            ..Tool::from_parts(&name, description.clone(), schema)
+                .or_else(|| Tool::from_parts(&name, description, Partial::Unknown))?
         })
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::frontends::outcome::works;
 use crate::frontends::protocol::CallPaths;
 use crate::frontends::site::{Form, Site};
-use crate::frontends::{Branch, Finder, Name};
+use crate::frontends::{Branch, Finder, Name, diverges};
 use crate::guess::{
     self,
     rivals::{Evidence, Gives},
@@ -77,7 +77,8 @@ impl<'a> Finder<'_, 'a> {
             }
             let names = self.names(site, branch).into_iter().map(|naming| naming.label.name);
             let names: Vec<_> = names.filter(Name::is_exact).collect();
-            let is_a_guard = || site.form == Form::If && self.refuses(branch);
+            let is_a_guard =
+                || site.form == Form::If && diverges(branch.body) && self.refuses(branch);
             if !names.is_empty() && !is_a_guard() {
                 arms.push(Arm { site: Rc::clone(site), index, names });
             }

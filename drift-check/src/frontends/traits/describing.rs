@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::Family;
 use super::naming::Named;
-use crate::frontends::{Finder, Intake, Name};
+use crate::frontends::{Branch, Finder, Intake, Name};
 use crate::guess;
+use crate::ir::Expr;
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, TypeId};
 use crate::shape::{Partial, Side};
@@ -16,16 +17,18 @@ use crate::shape::{Partial, Side};
 struct Description {
     text: Option<Partial>,
     schema: Option<Partial>,
+    /// The member that gives the schema.
+    writer: Option<FunctionId>,
 }
 
-/// The result of each member of one name, with the index of its block.
-type Results = Vec<(usize, Partial)>;
+/// For each member of one name: the index of its block, the member, and its result.
+type Results = Vec<(usize, FunctionId, Partial)>;
 
 impl<'a> Finder<'_, 'a> {
     /// An entry for each such type. It is named by a member of its own, or by the table that holds it.
     pub(in crate::frontends) fn self_described_tools(&self) -> Vec<Tool<'a>> {
-        let (mut tools, mut nameless) = (Vec::new(), HashMap::<TypeId, Description>::new());
-        for family in self.families() {
+        let (mut tools, mut nameless) = (Vec::new(), HashMap::new());
+        for family in self.families().into_iter().chain([self.inherent_family()]) {
             let names = self.constant_names(&family);
             let takes_arguments = || family.members().any(|id| self.may_get_arguments(id, None));
             if names.iter().all(Option::is_none) && !takes_arguments() {
@@ -33,61 +36,92 @@ impl<'a> Finder<'_, 'a> {
             }
             let descriptions = self.descriptions(&family, &names);
             for ((block, named), own) in family.blocks.iter().zip(names).zip(descriptions) {
-                // A member that gives the whole definition is read with the rest of the list.
-                if block.members.iter().any(|member| self.hints.definers.contains(member)) {
-                    continue;
-                } else if let Some(Named { name, member, spelling }) = named {
-                    let body = &self.program.function(member).ir.body;
-                    let placed =
-                        |tool| Tool { at: spelling.at, definition: Some((member, body)), ..tool };
-                    tools.extend(own.tool(&name).map(placed));
-                } else if let (Some(owner), Some(_)) =
-                    (self.program.function(block.members[0]).owner, &own.schema)
-                {
-                    nameless.insert(owner, own);
+                match (named, self.program.function(block.members[0]).owner) {
+                    (Some(named), _) => {
+                        tools.extend(self.named_entry(&named, &own, &block.members))
+                    }
+                    (None, Some(owner)) => _ = nameless.insert(owner, own),
+                    (None, None) => {}
                 }
             }
         }
-        for (name, entry, ty) in if nameless.is_empty() { Vec::new() } else { self.stored_values() }
-        {
-            let placed = |tool| Tool {
-                at: entry.body.at,
-                definition: Some((entry.function, entry.body)),
-                ..tool
-            };
-            let is_listed = self.hints.names.contains(&Name::Text(name.clone()));
-            tools.extend(
-                nameless
-                    .get(&ty)
-                    .filter(|_| !is_listed)
-                    .and_then(|own| own.tool(&name))
-                    .map(placed),
-            );
-        }
+        tools.extend(self.entries_named_by_tables(&nameless));
         tools
     }
 
+    /// The types that have a schema in a method of their own, rather than in a trait's.
+    fn inherent_family(&self) -> Family<'_, 'a> {
+        let has_a_schema = |&id: &FunctionId| {
+            let spells_one = |expr: &Expr| expr.text() == Some("properties");
+            self.plain_inputs(id) == 0
+                && self.program.package_of(id).is_checked
+                && !self.hints.definers.contains(&id)
+                && self.program.function(id).ir.body.any(spells_one)
+        };
+        let inherent = self.impls().all.iter().filter(|block| block.implements.is_none());
+        Family {
+            name: "",
+            blocks: inherent.filter(|own| own.members.iter().any(has_a_schema)).collect(),
+        }
+    }
+
+    fn named_entry(
+        &self,
+        named: &Named<'a>,
+        description: &Description,
+        members: &[FunctionId],
+    ) -> Option<Tool<'a>> {
+        // A member that gives the whole definition has been read with the rest of the list.
+        let definers = self.hints.entries.get(&Name::Text(named.name.clone()));
+        if definers.is_some_and(|definers| definers.iter().any(|id| members.contains(id))) {
+            return None;
+        }
+        let writer = description.writer.filter(|id| members.contains(id)).unwrap_or(named.member);
+        let definition = Some((writer, &self.program.function(writer).ir.body));
+        Some(Tool { at: named.spelling.at, definition, ..description.tool(&named.name)? })
+    }
+
+    fn entries_named_by_tables(&self, nameless: &HashMap<TypeId, Description>) -> Vec<Tool<'a>> {
+        if nameless.is_empty() {
+            return Vec::new();
+        }
+        let entry = |(name, entry, ty): (String, Branch<'a>, TypeId)| {
+            let tool = nameless.get(&ty)?.tool(&name)?;
+            let definition = Some((entry.function, entry.body));
+            let is_new = !self.hints.names.contains(&Name::Text(name));
+            is_new.then_some(Tool { at: entry.body.at, definition, ..tool })
+        };
+        self.stored_values().into_iter().filter_map(entry).collect()
+    }
+
+    /// One for each block, or none if the family does not describe tools.
     fn descriptions(
         &self,
         family: &Family<'_, 'a>,
         names: &[Option<Named<'a>>],
     ) -> Vec<Description> {
-        let results = self.results(family, names);
+        let (results, runners) = (self.results(family, names), self.runners_of(family, names));
         let mut descriptions = vec![Description::default(); family.blocks.len()];
-        for (block, text) in best_text(&results).into_iter().flatten() {
+        for (block, _, text) in best_text(&results).into_iter().flatten() {
             descriptions[*block].text = Some(text.clone());
         }
-        for (block, schema) in self.best_schema(family, &results) {
+        let (schemas, is_read) = self.best_schema(&results, &runners);
+        for (block, writer, schema) in schemas {
+            descriptions[block].writer = Some(writer);
             descriptions[block].schema = Some(schema);
         }
-        for (own, runners) in descriptions.iter_mut().zip(self.runners_of(family, names)) {
+        // A plugin may have a name and a schema too, for its settings.
+        if !is_read && descriptions.iter().all(|own| own.text.is_none()) {
+            return Vec::new();
+        }
+        for (own, runners) in descriptions.iter_mut().zip(runners) {
             let is_unread = own.schema.as_ref().is_none_or(|schema| *schema == Partial::Unknown);
             let is_for_a_list = own.schema.is_some() || own.text.is_some();
             if let Some(&runner) = runners.first().filter(|_| is_unread && is_for_a_list) {
                 own.schema = self.derived_schema(runner).or(own.schema.take());
             }
         }
-        descriptions
+        if descriptions.iter().any(|own| own.schema.is_some()) { descriptions } else { Vec::new() }
     }
 
     /// Runs each member that takes nothing and may give a text or JSON.
@@ -111,8 +145,7 @@ impl<'a> Finder<'_, 'a> {
         };
         let groups =
             self.by_member_name(family.indexed_members().chain(provided).filter(may_describe));
-        let run =
-            |(block, id)| (block, crate::eval::Evaluator::new(self.program).result_of(id, &[]));
+        let run = |(block, id)| (block, id, self.result_of(id));
         groups
             .into_iter()
             .map(|(name, group)| (name, group.into_iter().map(run).collect()))
@@ -120,38 +153,36 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// Of an input and an output schema, the first is the one whose keys the tools read.
-    fn best_schema(&self, family: &Family<'_, 'a>, results: &[(&'a str, Results)]) -> Results {
+    /// The flag says whether they read any.
+    fn best_schema(
+        &self,
+        results: &[(&'a str, Results)],
+        runners: &[Vec<FunctionId>],
+    ) -> (Results, bool) {
         let rank = |(member, results): &(&str, Results)| {
             let keys: Vec<_> = results
                 .iter()
-                .filter_map(|(block, own)| Some((*block, properties(own)?)))
+                .filter_map(|(block, _, own)| Some((*block, properties(own)?)))
                 .collect();
-            let read = keys
-                .iter()
-                .map(|(block, keys)| self.keys_read_in(&family.blocks[*block].members, keys));
+            let read = keys.iter().filter_map(|(block, keys)| {
+                Some(self.keys_spelled_by(*runners[*block].first()?, keys))
+            });
             let by_name = guess::members::gives_the_input_schema(member);
-            let is_unreadable = results.iter().all(|(_, own)| *own == Partial::Unknown);
+            let is_unreadable = results.iter().all(|(.., own)| *own == Partial::Unknown);
             (!keys.is_empty() || is_unreadable && by_name > 0)
                 .then(|| (read.sum::<usize>(), by_name, keys.len()))
         };
         let ranked: Vec<_> = results.iter().filter_map(|own| Some((rank(own)?, &own.1))).collect();
         let Some(&((read, by_name, _), best)) = ranked.iter().max_by_key(|(rank, _)| *rank) else {
-            return Vec::new();
+            return (Vec::new(), false);
         };
         let has_an_equal = ranked.iter().filter(|((own, ..), _)| *own == read).count() > 1;
-        let is_only_a_guess = read == 0 && (has_an_equal || by_name == 0);
+        let is_only_a_guess = has_an_equal || read == 0 && by_name == 0;
         let schema = |own: &Partial| {
             let has_keys = properties(own).is_some_and(|keys| !keys.is_empty());
             if is_only_a_guess && has_keys { Partial::Unknown } else { own.clone() }
         };
-        best.iter().map(|(block, own)| (*block, schema(own))).collect()
-    }
-
-    fn keys_read_in(&self, members: &[FunctionId], keys: &HashSet<String>) -> usize {
-        let runners = members
-            .iter()
-            .filter(|&&id| self.plain_inputs(id) > 0 || self.may_get_arguments(id, None));
-        runners.map(|&id| self.keys_spelled_by(id, keys)).max().unwrap_or(0)
+        (best.iter().map(|(block, id, own)| (*block, *id, schema(own))).collect(), read > 0)
     }
 
     fn derived_schema(&self, runner: FunctionId) -> Option<Partial> {
@@ -165,15 +196,17 @@ impl<'a> Finder<'_, 'a> {
 
 impl Description {
     fn tool<'a>(&self, name: &str) -> Option<Tool<'a>> {
-        let text = self.text.clone().unwrap_or(Partial::Null);
-        Tool::from_parts(name, text, self.schema.clone()?)
+        let text = |missing| self.text.clone().unwrap_or(missing);
+        let read =
+            self.schema.clone().and_then(|own| Tool::from_parts(name, text(Partial::Null), own));
+        read.or_else(|| Tool::from_parts(name, text(Partial::Unknown), Partial::Unknown))
     }
 }
 
 /// The member that gives the longest texts, unless one is named as a description.
 fn best_text<'r>(results: &'r [(&str, Results)]) -> Option<&'r Results> {
     let rank = |(member, results): &(&str, Results)| {
-        let texts = results.iter().filter_map(|(_, own)| own.text());
+        let texts = results.iter().filter_map(|(.., own)| own.text());
         let prose = texts
             .filter(|text| !guess::members::may_be_a_tool_name(text) && !text.starts_with('{'));
         (guess::members::describes(member), prose.map(str::len).sum::<usize>())

@@ -52,7 +52,9 @@ impl<'a> Finder<'_, 'a> {
         let listed =
             routes.iter().filter(|route| self.hints.names.contains(&route.label.name)).count();
         let name = family.name;
-        if listed > 0 && family.members().any(|member| self.hints.definers.contains(&member)) {
+        if listed == 0 || !guess::is_half_or_more(listed, routes.len()) {
+            return None;
+        } else if family.members().any(|member| self.hints.definers.contains(&member)) {
             let reason =
                 format!("Each type that implements `{name}` both describes and runs its tool.");
             return Dispatcher::registry(routes, reason);
@@ -69,8 +71,7 @@ impl<'a> Finder<'_, 'a> {
             "The list has the names of {listed} of the {} types that implement `{name}`.",
             routes.len()
         );
-        let is_listed = listed > 0 && fits && guess::is_half_or_more(listed, routes.len());
-        Dispatcher::registry(routes, reason).filter(|_| is_listed)
+        Dispatcher::registry(routes, reason).filter(|_| fits)
     }
 
     /// With no list, only its name says that a trait is for tools.

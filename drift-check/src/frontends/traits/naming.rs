@@ -6,8 +6,9 @@ use std::collections::HashSet;
 use super::Family;
 use crate::frontends::{Finder, Name};
 use crate::guess;
+use crate::guess::rivals::Gives;
 use crate::ir::Expr;
-use crate::lists;
+use crate::lists::Tool;
 use crate::resolve::FunctionId;
 
 #[derive(Clone)]
@@ -67,15 +68,12 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn constant_name(&self, member: FunctionId) -> Option<Named<'a>> {
-        let spelling = self.program.function(member).ir.body.tail();
-        let text = match spelling.call() {
-            Some(("Borrowed", [inner])) => inner,
-            _ => spelling,
-        };
-        let name = self
-            .program
-            .text(text, member)
-            .filter(|text| guess::members::may_be_a_tool_name(text))?;
+        let ir = self.program.function(member).ir;
+        let gives_text = self.gives(member) == Gives::Text;
+        let computed = || gives_text.then(|| self.result_of(member))?.text().map(str::to_owned);
+        let spelling = ir.body.tail();
+        let name = self.program.text(spelling, member).or_else(computed);
+        let name = name.filter(|text| guess::members::may_be_a_tool_name(text))?;
         Some(Named { name, member, spelling })
     }
 
@@ -85,7 +83,7 @@ impl<'a> Finder<'_, 'a> {
         let may_define = self.plain_inputs(member) <= 1
             && ir.output.as_ref().is_some_and(|ty| !matches!(ty.last(), "bool" | "str" | "String"))
             && !self.may_get_arguments(member, None);
-        let name = may_define.then(|| lists::defined_by(self.program, member))??.name;
+        let name = may_define.then(|| Tool::from_json(&self.result_of(member)))??.name;
         let mut spelling = None;
         ir.body.walk(&mut |expr| {
             if spelling.is_none() && self.program.text(expr, member).as_ref() == Some(&name) {
