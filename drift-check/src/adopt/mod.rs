@@ -1,6 +1,7 @@
 //! `adopt`: writes the annotations that are missing.
 
 mod edits;
+mod handler;
 mod left_alone;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -10,7 +11,6 @@ pub use self::left_alone::leave_alone;
 use crate::contracts::Reads;
 use crate::contracts::{Link, Wiring};
 use crate::frontends::{Dispatcher, Name, Route};
-use crate::ir::{Expr, Kind};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
@@ -230,79 +230,6 @@ impl<'p, 'a> Planner<'p, 'a> {
         lines
     }
 
-    /// The function to annotate: the one that the arm, and no other, hands the arguments to.
-    fn handler(
-        &self,
-        group: &[(&Route<'a>, &Reads)],
-        has_params: bool,
-        may_be_shared: bool,
-    ) -> Option<FunctionId> {
-        let (route, reads) = group[0];
-        if group.iter().any(|(_, other)| other.handlers != reads.handlers) {
-            return None;
-        }
-        let here = self.program.function(route.branch.function);
-        let mut called_plainly = Vec::new();
-        route.branch.body.walk(&mut |expr| {
-            let has_key = expr.call().is_some_and(|(_, arguments)| {
-                arguments.iter().any(|argument| argument.text().is_some())
-            });
-            called_plainly.extend(
-                self.program
-                    .callees(expr, route.branch.function)
-                    .into_iter()
-                    .filter(|_| !has_key && (expr.call().is_some() || route.is_entry)),
-            );
-        });
-        let mut candidates = match sole_call(route.branch.body) {
-            _ if route.is_entry || may_be_shared && reads.handlers.is_empty() => {
-                route.calls.clone()
-            }
-            Some(call)
-                if reads.handlers.is_empty() && reads.params.iter().all(|read| !read.is_own) =>
-            {
-                self.program.callees(call, route.branch.function)
-            }
-            _ => reads
-                .handlers
-                .iter()
-                .copied()
-                .filter(|handler| called_plainly.contains(handler) || may_be_shared)
-                .collect(),
-        };
-        candidates.dedup();
-        // Of the methods that may get the arguments, the first is the one that runs the tool.
-        if route.is_entry
-            && candidates.iter().all(|&id| {
-                self.program.function(id).implements.is_some()
-                    || self.program.function(id).ir.has_receiver
-            })
-        {
-            candidates.truncate(1);
-        }
-        let [handler] = candidates[..] else { return None };
-        let there = self.program.function(handler);
-        let features = &self.program.package_of(handler).features;
-        let reads_inline =
-            reads.params.iter().any(|read| read.is_own && here.ir.body.at.contains(read.at));
-        let is_own = may_be_shared
-            || self.callers.get(&handler).is_some_and(|callers| callers.len() == 1)
-                && !reads_inline;
-        let fits = there.krate == here.krate
-            && there.cfg.implies(&route.cfg, features)
-            && route.cfg.implies(&there.cfg, features);
-        let is_dispatcher = self.wiring.dispatchers.iter().any(|dispatcher| {
-            dispatcher.function == handler || dispatcher.parts.contains(&handler)
-        });
-        // With no parameter, plain arguments would each need a `#[param(skip)]` inside a line.
-        (is_own
-            && fits
-            && !is_dispatcher
-            && self.starts_its_line(there.ir.head)
-            && (has_params || !there.ir.takes_plain_data))
-            .then_some(handler)
-    }
-
     /// The keys that are read for every name, and that are no action's parameter.
     fn envelope(&self, dispatcher: &Dispatcher<'a>, reads: &[Reads]) -> Vec<String> {
         let known = self.wiring.envelope(dispatcher);
@@ -398,21 +325,5 @@ impl<'p, 'a> Planner<'p, 'a> {
             self.plan.manifests.insert(package.folder.join("Cargo.toml").display().to_string());
         }
         self.plan.edits.insert(self.program.sources.file(at.file), at.start, &lines);
-    }
-}
-
-/// The call in a body that does nothing else, such as `Ok(status(state)?)`.
-fn sole_call(body: &Expr) -> Option<&Expr> {
-    match (&body.kind, body.call()) {
-        (Kind::Block(steps), _) if steps.len() == 1 => sole_call(&steps[0]),
-        (Kind::Try(inner) | Kind::Return(Some(inner)), _) => sole_call(inner),
-        (_, Some(("Ok" | "Some", [inner]))) => sole_call(inner),
-        (_, Some((_, arguments))) => arguments
-            .iter()
-            .all(|argument| {
-                matches!(argument.kind, Kind::Local(_) | Kind::Field(..) | Kind::Lend(_))
-            })
-            .then_some(body),
-        _ => None,
     }
 }

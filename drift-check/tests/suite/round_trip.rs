@@ -46,7 +46,6 @@ fn new_errors(case: &Case) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "pending"]
 fn adopting_a_list_adds_no_error() {
     let mut cases = cases::all();
     cases.retain(|case| case.command == Command::Audit);
