@@ -3,6 +3,10 @@ use std::{fmt, io};
 
 use crate::Output;
 
+/// The most bytes of a text that may quote its input.
+#[cfg(feature = "registry")]
+const LONGEST_TEXT: usize = 4 << 10;
+
 /// Every failure in this crate. Its text names the cause, and [`kind`](Error::kind) sorts it.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Inner>);
@@ -77,6 +81,18 @@ impl Error {
     #[cfg(any(feature = "mesh", feature = "models", feature = "skills"))]
     pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Error {
         self.0.message = change(&self.0.message);
+        self
+    }
+
+    /// Cuts a text that is too long to be of use to a model.
+    #[cfg(feature = "registry")]
+    pub(crate) fn shortened(mut self) -> Error {
+        const MARK: &str = "… (cut short)";
+        let message = &mut self.0.message;
+        if message.len() > LONGEST_TEXT {
+            let kept = &message[..message.floor_char_boundary(LONGEST_TEXT - MARK.len())];
+            *message = format!("{kept}{MARK}");
+        }
         self
     }
 

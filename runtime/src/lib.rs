@@ -47,6 +47,8 @@ mod error;
 mod export;
 #[cfg(feature = "__expression")]
 mod expression;
+#[cfg(feature = "registry")]
+mod footprint;
 mod format_version;
 mod link;
 mod lint;

@@ -18,6 +18,7 @@ pages! {
     annotations = "docs/annotations.md",
     catalog = "docs/catalog.md",
     command = "docs/command.md",
+    limits = "docs/limits.md",
     mcp = "docs/mcp.md",
     search = "docs/search.md",
     skills = "docs/skills.md",

@@ -133,7 +133,7 @@ async fn c4_annotated_tools_are_cancelled_timed_out_and_caught() {
     assert_eq!(call(&registry, "c4_spin", json!({})).await.unwrap_err().kind(), ErrorKind::Timeout);
     assert_eq!(
         call(&registry, "c4_crash", json!({})).await.unwrap_err().to_string(),
-        "`c4_crash` panicked: at once"
+        "`c4_crash` panicked; the reason is in the host's log"
     );
 }
 

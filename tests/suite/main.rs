@@ -14,6 +14,7 @@ mod expressions;
 mod generate;
 mod interop;
 mod keys;
+mod late;
 mod link_errors;
 mod lint;
 mod mcp;

@@ -217,7 +217,11 @@ fn ten_thousand_calls_each_get_their_one_answer_in_flat_memory() {
             && let Some(id) = ids.next()
         {
             let (name, arguments, expected) = match rng.u8(..20) {
-                0 => ("panic", json!({}), "`panic` panicked: on purpose".to_owned()),
+                0 => (
+                    "panic",
+                    json!({}),
+                    "`panic` panicked; the reason is in the host's log".to_owned(),
+                ),
                 1 => ("overrun", json!({}), "`overrun` timed out after 2ms".to_owned()),
                 2 => (
                     "double",

@@ -11,6 +11,7 @@ pub(super) fn read(text: &str, policy: Policy) -> Result<Value, Error> {
     if text.len() > policy.most_bytes {
         return Err(too_large(policy));
     }
+    crate::footprint::check(text.as_bytes(), policy.most_bytes)?;
     let strict = Strict(policy.most_levels);
     let read = strict.read(text).or_else(|error| {
         match without_fence(text.trim_start_matches('\u{feff}').trim()) {

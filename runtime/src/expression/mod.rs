@@ -46,7 +46,7 @@ pub(crate) fn tool(
     let program = Arc::new((expr, names));
     let handler = move |call: Call| {
         let program = program.clone();
-        blocking(&call.context().clone(), move |_| {
+        blocking(call, move |call| {
             run(&program.0, &program.1, &call, limits)
                 .map(Output::json)
                 .map_err(|fault| failure(call.name(), fault))

@@ -104,7 +104,8 @@ impl ServerHandler for Handler {
         let serving = Serving {
             cancellation: request.ct.clone(),
             progress,
-            tasks: self.server.tasks.clone(),
+            actions: self.server.tasks.clone(),
+            ..Serving::default()
         };
         let context = self.context(&request).serving(serving);
         let registry = self.server.snapshot(&context);

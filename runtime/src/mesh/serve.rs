@@ -203,7 +203,7 @@ impl Member {
                 let context = self
                     .node
                     .context
-                    .serving(Serving { tasks: self.tasks.clone(), ..Serving::default() });
+                    .serving(Serving { actions: self.tasks.clone(), ..Serving::default() });
                 let context =
                     if message.read_only { context.with_read_only(true) } else { context };
                 part.call(message, &context).await.map(|output| Reply::of(&output))

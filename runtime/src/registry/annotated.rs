@@ -4,6 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::advice::OnlyMethods;
 use super::entry::{Entry, Receiver};
 use super::handler::Handler;
 use super::{Registry, Tool};
@@ -75,9 +76,16 @@ impl CatalogBuilder<'_> {
     ///
     /// As [`build`](CatalogBuilder::build).
     pub fn registry(self) -> Result<Registry, Error> {
-        let mut registry = Registry::with_prefix(self.prefix.clone());
-        registry.register_all(tools(&self, None, Arc::new(()))?).map(|()| registry)
+        let functions = tools(&self, None, Arc::new(()))?;
+        let only_methods = functions.is_empty().then(|| any_method(&self)).flatten();
+        let mut registry = Registry::collected(self.prefix.clone(), only_methods);
+        registry.register_all(functions).map(|()| registry)
     }
+}
+
+fn any_method(builder: &CatalogBuilder) -> Option<OnlyMethods> {
+    let methods = builder.actions(|descriptor| Entry::of(descriptor).is_some()).ok()?;
+    methods.first().map(|(_, action)| OnlyMethods::such_as(action.name()))
 }
 
 fn tools(

@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::future::BoxFuture;
 use serde_json::Value;
-use tokio::sync::mpsc;
-use tokio_util::sync::{CancellationToken, DropGuard};
-use tokio_util::task::TaskTracker;
 
-use super::{Call, Invocation};
+use super::{Call, Invocation, Serving};
 use crate::arguments::Policy;
 use crate::schema::Object;
 use crate::{Error, ErrorKind};
+
+const THREADS_PER_TOOL: u32 = 64;
 
 type Approver = dyn Fn(Call) -> BoxFuture<'static, bool> + Send + Sync;
 
@@ -30,12 +29,12 @@ type Approver = dyn Fn(Call) -> BoxFuture<'static, bool> + Send + Sync;
 /// ```
 #[derive(Clone, Default)]
 pub struct Context {
-    settings: Arc<Settings>,
-    serving: Option<Arc<Serving>>,
+    pub(super) settings: Arc<Settings>,
+    pub(super) serving: Option<Arc<Serving>>,
 }
 
 #[derive(Clone, Default)]
-struct Settings {
+pub(super) struct Settings {
     plan_id: Option<String>,
     project_id: Option<String>,
     sandbox_path: Option<PathBuf>,
@@ -47,19 +46,9 @@ struct Settings {
     approver: Option<Arc<Approver>>,
     extensions: HashMap<TypeId, Arc<dyn Any + Send + Sync>>,
     arguments: Policy,
+    threads_per_tool: Option<u32>,
+    shows_panics: bool,
 }
-
-/// What ties a call to the server that runs it beside others.
-#[derive(Clone, Default)]
-pub(crate) struct Serving {
-    pub cancellation: CancellationToken,
-    pub progress: Option<mpsc::Sender<Progress>>,
-    /// The work that goes on after its caller has left.
-    pub tasks: TaskTracker,
-}
-
-/// How much is done, of how much, and a message.
-pub(crate) type Progress = (f64, Option<f64>, Option<String>);
 
 impl Context {
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Context {
@@ -139,6 +128,21 @@ impl Context {
         })
     }
 
+    /// Sets how many threads the sync calls of one tool may hold. Further calls wait for their turn.
+    /// The default is 64.
+    #[must_use]
+    pub fn with_threads_per_tool(self, threads: usize) -> Context {
+        let threads = threads.max(1).try_into().unwrap_or(u32::MAX);
+        self.with(|settings| settings.threads_per_tool = Some(threads))
+    }
+
+    /// Sets whether a caller is told the text of a panic. By default only the log is, since the
+    /// text may hold a secret.
+    #[must_use]
+    pub fn with_panic_messages(self, are_shown: bool) -> Context {
+        self.with(|settings| settings.shows_panics = are_shown)
+    }
+
     /// The plan that calls belong to.
     pub fn plan_id(&self) -> Option<&str> {
         self.settings.plan_id.as_deref()
@@ -196,45 +200,12 @@ impl Context {
         Err(Error::new(ErrorKind::PermissionDenied, message))
     }
 
-    /// Whether the caller has stopped waiting. A blocking handler can poll this.
-    pub fn is_cancelled(&self) -> bool {
-        self.serving.as_ref().is_some_and(|serving| serving.cancellation.is_cancelled())
+    pub(super) fn threads_per_tool(&self) -> u32 {
+        self.settings.threads_per_tool.unwrap_or(THREADS_PER_TOOL)
     }
 
-    /// Ends when the caller stops waiting.
-    pub async fn cancelled(&self) {
-        match &self.serving {
-            Some(serving) => serving.cancellation.cancelled().await,
-            None => std::future::pending().await,
-        }
-    }
-
-    /// Tells an MCP client that asked for it how far the call has come. It never waits: a report
-    /// is dropped if the client is far behind.
-    pub fn report_progress(&self, done: f64, total: Option<f64>, message: Option<&str>) {
-        if let Some(sender) = self.serving.as_ref().and_then(|serving| serving.progress.as_ref()) {
-            _ = sender.try_send((done, total, message.map(str::to_owned)));
-        }
-    }
-
-    pub(crate) fn serving(&self, serving: Serving) -> Context {
-        Context { settings: self.settings.clone(), serving: Some(Arc::new(serving)) }
-    }
-
-    /// A context that is also cancelled when the guard is dropped.
-    pub(crate) fn cancellable(&self) -> (Context, DropGuard) {
-        let outer = self.serving.as_deref().cloned().unwrap_or_default();
-        let cancellation = outer.cancellation.child_token();
-        let guard = cancellation.clone().drop_guard();
-        (self.serving(Serving { cancellation, ..outer }), guard)
-    }
-
-    pub(super) fn is_serving(&self) -> bool {
-        self.serving.is_some()
-    }
-
-    pub(super) fn tasks(&self) -> TaskTracker {
-        self.serving.as_ref().map(|serving| serving.tasks.clone()).unwrap_or_default()
+    pub(super) fn shows_panics(&self) -> bool {
+        self.settings.shows_panics
     }
 
     pub(super) fn is_tracking(&self) -> bool {

@@ -2,18 +2,15 @@
 
 use std::convert::identity;
 use std::mem::take;
-use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use tokio::task::JoinHandle;
-use tokio_util::task::TaskTracker;
 
 use super::entry::{Entry, Receiver, Started, running};
-use super::{Call, Context, IntoOutput, Tool};
+use super::{Call, Context, IntoOutput, Tool, blocking};
 use crate::arguments::Supplied;
-use crate::{Error, ErrorKind, Output, ToolSchema};
+use crate::{Error, Output, ToolSchema};
 
 pub(super) type Outcome = Result<Output, Error>;
 
@@ -89,23 +86,21 @@ impl Handler {
         supplied: &mut Supplied,
         context: &'a Context,
     ) -> Started<'a> {
+        let mut call = || {
+            let arguments = take(supplied).into_object().into();
+            Call { tool: tool.clone(), arguments, context: context.clone() }
+        };
         match self {
-            Handler::Closure(run) => {
-                let arguments = take(supplied).into_object().into();
-                running(
-                    identity,
-                    run(Call { tool: tool.clone(), arguments, context: context.clone() }),
-                )
-            }
+            Handler::Closure(run) => running(identity, run(call())),
             // A thread of its own costs far more than most calls, so it needs a reason.
             Handler::Annotated(entry, receiver)
                 if !entry.is_async
                     && (context.is_serving() || tool.action().timeout().is_some()) =>
             {
-                let (entry, receiver, arguments) =
-                    (*entry, receiver.clone(), take(supplied).into_object());
-                Started::Running(blocking(context, move |context| {
-                    match start(entry, &mut arguments.into(), &*receiver, &context) {
+                let (entry, receiver) = (*entry, receiver.clone());
+                Started::Running(blocking(call(), move |mut call| {
+                    let arguments = call.arguments.as_object_mut().map(take).unwrap_or_default();
+                    match start(entry, &mut arguments.into(), &*receiver, &call.context) {
                         Started::Done(outcome) => outcome,
                         Started::Running(_) => unreachable!("the function is not async"),
                     }
@@ -124,31 +119,4 @@ fn start<'a>(
 ) -> Started<'a> {
     (entry.start)(supplied, receiver, context)
         .unwrap_or_else(|| Started::Done(Err(take(supplied).into_error())))
-}
-
-/// Runs work that dropping cannot stop. Its context says so when the caller has left.
-pub(super) fn background(
-    context: &Context,
-    spawn: impl FnOnce(Context, TaskTracker) -> JoinHandle<Outcome>,
-) -> BoxFuture<'static, Outcome> {
-    let (inner, cancel_on_drop) = context.cancellable();
-    let task = spawn(inner, context.tasks());
-    Box::pin(async move {
-        let joined = task.await;
-        cancel_on_drop.disarm();
-        joined.unwrap_or_else(|error| match error.try_into_panic() {
-            Ok(panic) => resume_unwind(panic),
-            Err(_) => Err(Error::new(ErrorKind::Handler, "the runtime shut down during the call")),
-        })
-    })
-}
-
-pub(crate) fn blocking(
-    context: &Context,
-    work: impl FnOnce(Context) -> Outcome + Send + 'static,
-) -> BoxFuture<'static, Outcome> {
-    let span = tracing::Span::current();
-    background(context, |context, tasks| {
-        tasks.spawn_blocking(move || span.in_scope(|| work(context)))
-    })
 }

@@ -1,6 +1,8 @@
 //! Tools with their handlers, and the one path that every call takes.
 
+mod advice;
 mod annotated;
+mod background;
 mod call;
 mod capability;
 mod context;
@@ -11,6 +13,7 @@ mod path;
 mod record;
 pub(crate) mod returned;
 mod sandbox;
+mod serving;
 mod source;
 mod store;
 mod tool;
@@ -29,7 +32,7 @@ pub use self::store::Registry;
 pub use self::tool::{Tool, filter, lookup};
 #[allow(unused_imports, reason = "each optional part uses some of these")]
 pub(crate) use self::{
-    context::{Progress, Serving},
-    handler::blocking,
+    background::blocking,
+    serving::{Progress, Serving},
     store::{GLOBAL, RESERVED},
 };

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::sync::{Mutex, OwnedMutexGuard};
-use tracing::Instrument;
 
-use super::handler::{Handler, Outcome, background, blocking};
+use super::background::Waiting;
+use super::handler::{Handler, Outcome};
 use super::{Call, IntoOutput, Registry, Tool};
 use crate::catalog::Kind;
 use crate::{Catalog, Error};
@@ -70,7 +70,12 @@ impl Registry {
         F: Future<Output = R> + Send + 'static,
         R: IntoOutput,
     {
-        self.mount_handler(catalog, Handler::closure(move |call| detached(call, &dispatcher)))
+        let dispatcher = Arc::new(dispatcher);
+        let handler = Handler::closure(move |call| {
+            let dispatcher = dispatcher.clone();
+            detached(Waiting::new(call), move |call| dispatcher(call))
+        });
+        self.mount_handler(catalog, handler)
     }
 
     /// As [`mount`](Registry::mount), for an async dispatcher with `&mut` state. Calls run one at a
@@ -90,8 +95,10 @@ impl Registry {
         F: Future<Output = R> + Send + 'static,
         R: IntoOutput,
     {
+        let dispatcher = Arc::new(dispatcher);
         self.mount_in_turn(catalog, state, move |state, call| {
-            detached(call, |call| dispatcher(state, call))
+            let dispatcher = dispatcher.clone();
+            detached(call, move |call| dispatcher(state, call))
         })
     }
 
@@ -108,7 +115,7 @@ impl Registry {
         let dispatcher = Arc::new(dispatcher);
         let handler = Handler::closure(move |call| {
             let dispatcher = dispatcher.clone();
-            on_a_thread(call, move |call| dispatcher(call))
+            on_a_thread(Waiting::new(call), move |call| dispatcher(call))
         });
         self.mount_handler(catalog, handler)
     }
@@ -157,13 +164,13 @@ impl Registry {
         &mut self,
         catalog: &Catalog,
         state: S,
-        start: impl Fn(Locked<S>, Call) -> F + Send + Sync + 'static,
+        start: impl Fn(Locked<S>, Waiting) -> F + Send + Sync + 'static,
     ) -> Result<(), Error> {
         let (state, start) = (Arc::new(Mutex::new(state)), Arc::new(start));
         let handler = Handler::closure(move |call| {
-            let (state, start) = (state.clone(), start.clone());
+            let (state, start, call) = (state.clone(), start.clone(), Waiting::new(call));
             async move {
-                let turn = Locked(state.lock_owned().await);
+                let turn = Locked(call.wait_for(state.lock_owned()).await?);
                 start(turn, call).await
             }
         });
@@ -191,20 +198,24 @@ impl Registry {
     }
 }
 
-fn detached<F, R>(mut call: Call, dispatch: impl FnOnce(Call) -> F) -> BoxFuture<'static, Outcome>
+fn detached<F, R>(
+    call: Waiting,
+    dispatch: impl FnOnce(Call) -> F + Send + 'static,
+) -> BoxFuture<'static, Outcome>
 where
     F: Future<Output = R> + Send + 'static,
     R: IntoOutput,
 {
-    background(&call.context.clone(), |context, tasks| {
-        call.context = context;
-        tasks.spawn(dispatch(call).map(|reply| reply.into_output()).in_current_span())
-    })
+    call.on_task(Box::new(|call| Box::pin(dispatch(call).map(|reply| reply.into_output()))))
 }
 
 fn on_a_thread<R: IntoOutput>(
-    call: Call,
+    call: Waiting,
     dispatch: impl FnOnce(Call) -> R + Send + 'static,
 ) -> BoxFuture<'static, Outcome> {
-    blocking(&call.context.clone(), |context| dispatch(Call { context, ..call }).into_output())
+    let delay = call.context().delay_shutdown();
+    call.on_thread(Box::new(|call| {
+        let _held = delay;
+        dispatch(call).into_output()
+    }))
 }

@@ -7,6 +7,8 @@ use futures_util::FutureExt;
 use serde_json::Value;
 use tracing::{Instrument, Span};
 
+use super::advice::check_for_mcp_failure;
+use super::background::{given_up, timed_out};
 use super::entry::Started;
 use super::handler::{Handler, Outcome};
 use super::record::Pending;
@@ -62,13 +64,13 @@ impl Registry {
         let entered = span.enter();
         let begin = || begin(tool.ok_or_else(|| self.not_found(name))?, input, context);
         let started = catch_unwind(AssertUnwindSafe(begin))
-            .unwrap_or_else(|panic| Err(panicked(name, &*panic)))
-            .unwrap_or_else(|error| Started::Done(Err(error)));
+            .unwrap_or_else(|panic| Err(panicked(name, &*panic, context)))
+            .unwrap_or_else(|error| Started::Done(Err(error.shortened())));
         drop(entered);
         match started {
             Started::Running(future) => Started::Running(Box::pin(async move {
                 let caught = AssertUnwindSafe(future).catch_unwind().instrument(span.clone()).await;
-                let outcome = caught.unwrap_or_else(|panic| Err(panicked(name, &*panic)));
+                let outcome = caught.unwrap_or_else(|panic| Err(panicked(name, &*panic, context)));
                 note(&outcome, &span, record);
                 outcome
             })),
@@ -152,15 +154,18 @@ fn attempt<'a>(
     supplied: &mut Supplied,
     context: &'a Context,
 ) -> Started<'a> {
+    if context.is_given_up() {
+        return Started::Done(Err(given_up(tool)));
+    }
     let future = match handler.start(tool, supplied, context) {
         Started::Running(future) => future.map(|outcome| as_promised(tool, outcome)),
         Started::Done(outcome) => return Started::Done(as_promised(tool, outcome)),
     };
     let Some(timeout) = tool.timeout() else { return Started::Running(Box::pin(future)) };
-    Started::Running(Box::pin(tokio::time::timeout(timeout, future).map(move |outcome| {
-        let message = || format!("`{}` timed out after {timeout:?}", tool.name());
-        outcome.unwrap_or_else(|_| Err(Error::new(ErrorKind::Timeout, message())))
-    })))
+    let limited = tokio::time::timeout(timeout, future);
+    Started::Running(Box::pin(
+        limited.map(|outcome| outcome.unwrap_or_else(|_| Err(timed_out(tool)))),
+    ))
 }
 
 /// serde_json writes NaN and the infinities as `null`, against the schema of their own type.
@@ -172,6 +177,9 @@ fn as_promised(tool: &Tool, outcome: Outcome) -> Outcome {
             Value::Object(fields) => fields.values().any(has_null),
             other => other.is_null(),
         }
+    }
+    if let (Ok(output), Kind::Action) = (&outcome, tool.action().kind) {
+        check_for_mcp_failure(tool, output);
     }
     if let (Ok(output), Some(promised), Kind::Tool) =
         (&outcome, tool.action().output_schema(), tool.action().kind)
@@ -188,7 +196,14 @@ fn as_promised(tool: &Tool, outcome: Outcome) -> Outcome {
     outcome
 }
 
-fn panicked(name: &str, panic: &(dyn Any + Send)) -> Error {
+fn panicked(name: &str, panic: &(dyn Any + Send), context: &Context) -> Error {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-    Error::new(ErrorKind::Panic, format!("`{name}` panicked: {}", text.unwrap_or("no message")))
+    let text = text.unwrap_or("no message");
+    tracing::error!(tool = name, panic = text, "a tool panicked");
+    let message = if context.shows_panics() {
+        format!("`{name}` panicked: {text}")
+    } else {
+        format!("`{name}` panicked; the reason is in the host's log")
+    };
+    Error::new(ErrorKind::Panic, message).shortened()
 }

@@ -18,6 +18,7 @@ pub trait ToolSource: Send + Sync + 'static {
 
 impl ToolSource for Registry {
     fn snapshot(&self, _: &Context) -> Registry {
+        self.warn_if_methods_are_missing();
         self.clone()
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::Tool;
+use super::advice::OnlyMethods;
 use super::tool::not_found;
 use crate::{Catalog, Error, Export, ExportOptions, Format, Manifest};
 
@@ -40,6 +41,7 @@ struct Store {
     /// The host's ranker, whose type is not this module's concern.
     attached: Option<Arc<dyn Any + Send + Sync>>,
     derived: Derived,
+    only_methods: Option<OnlyMethods>,
 }
 
 type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
@@ -63,8 +65,15 @@ impl Registry {
         Registry::default()
     }
 
-    pub(super) fn with_prefix(prefix: Option<String>) -> Registry {
-        Registry(Arc::new(Store { prefix, ..Store::default() }))
+    pub(super) fn collected(prefix: Option<String>, only_methods: Option<OnlyMethods>) -> Registry {
+        Registry(Arc::new(Store { prefix, only_methods, ..Store::default() }))
+    }
+
+    /// Called when the registry is put to use, since until then the host may still add to it.
+    pub(super) fn warn_if_methods_are_missing(&self) {
+        if let Some(methods) = self.0.only_methods.as_ref().filter(|_| self.is_empty()) {
+            methods.warn();
+        }
     }
 
     pub(super) fn prefix(&self) -> Option<&str> {
@@ -164,6 +173,7 @@ impl Registry {
     }
 
     fn subset(&self, mut keep: impl FnMut(&Tool, &[String]) -> bool) -> Registry {
+        self.warn_if_methods_are_missing();
         let mut store = Store {
             prefix: self.0.prefix.clone(),
             attached: self.0.attached.clone(),
@@ -209,6 +219,7 @@ impl Registry {
     }
 
     pub(crate) fn not_found(&self, name: &str) -> Error {
+        self.warn_if_methods_are_missing();
         not_found(name, self.tools())
     }
 
@@ -242,6 +253,7 @@ impl Registry {
     ///
     /// If a schema has a `$ref` that is cyclic or multiplies.
     pub fn catalog(&self) -> Result<Catalog, Error> {
+        self.warn_if_methods_are_missing();
         let mut manifests = BTreeMap::new();
         for (tool, scopes) in self.entries() {
             let home = tool.0.home.as_deref();

@@ -2,6 +2,9 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use tokio::sync::Semaphore;
+
+use super::background::thread_permits;
 use super::handler::Handler;
 use super::{Call, IntoOutput};
 use crate::arguments::Parser;
@@ -41,6 +44,9 @@ pub(crate) struct Inner {
     pub is_guarded: bool,
     /// True for a handler that only passes the call on.
     pub forwards: bool,
+    /// Keeps its hung calls from taking the threads of other tools.
+    pub(super) threads: Arc<Semaphore>,
+    pub(super) has_warned: OnceLock<()>,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
 }
 
@@ -190,6 +196,8 @@ impl From<Action> for Tool {
             has_default_timeout: true,
             is_guarded: true,
             forwards: false,
+            threads: Arc::new(thread_permits()),
+            has_warned: OnceLock::new(),
             parser: OnceLock::new(),
         }))
     }

@@ -26,11 +26,12 @@ impl Discovery {
         let handler = move |call: Call| {
             let (Discovery { scopes, k }, registry) =
                 (self.clone(), source.snapshot(call.context()));
-            blocking(&call.context().clone(), move |context| {
+            blocking(call, move |call| {
                 let text = call.arguments()["description"].as_str().unwrap_or_default();
                 let scopes: Option<Vec<_>> =
                     scopes.as_ref().map(|scopes| scopes.iter().map(String::as_str).collect());
-                let may_run = |tool: &Tool| tool.action().is_read_only() || !context.is_read_only();
+                let may_run =
+                    |tool: &Tool| tool.action().is_read_only() || !call.context().is_read_only();
                 Ok(answer(&registry.search(text, k, scopes.as_deref(), may_run)))
             })
         };

@@ -1,0 +1,131 @@
+//! Work that dropping a future cannot stop: a thread, or a task of its own.
+//!
+//! Since it cannot be stopped, it must not start once its caller has given up.
+
+use std::panic::resume_unwind;
+
+use futures_util::future::BoxFuture;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::DropGuard;
+use tracing::{Instrument, Span};
+
+use super::handler::Outcome;
+use super::{Call, Context, Tool};
+use crate::{Error, ErrorKind};
+
+/// The permits that stand for all of one tool's threads. Each context sets its own limit, so a
+/// call takes the fraction of them that its limit gives it.
+const ALL_THREADS: u32 = 1 << 28;
+
+pub(super) fn thread_permits() -> Semaphore {
+    Semaphore::new(ALL_THREADS as usize)
+}
+
+/// Boxed, so that what runs it is compiled here and not in each user's crate.
+type Work<T> = Box<dyn FnOnce(Call) -> T + Send>;
+
+/// A call that has not started yet.
+pub(super) struct Waiting {
+    call: Call,
+    times_out: Option<Instant>,
+}
+
+impl Waiting {
+    pub fn new(call: Call) -> Waiting {
+        let times_out = call.tool.timeout().and_then(|timeout| Instant::now().checked_add(timeout));
+        Waiting { call, times_out }
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.call.context
+    }
+
+    /// Waits for a lock or a thread, but not past the caller's deadline.
+    pub async fn wait_for<T>(&self, turn: impl Future<Output = T>) -> Result<T, Error> {
+        match self.context().deadline() {
+            Some(deadline) => {
+                timeout_at(deadline, turn).await.map_err(|_| given_up(&self.call.tool))
+            }
+            None => Ok(turn.await),
+        }
+    }
+
+    /// The call, if it is still wanted.
+    fn start(self) -> Result<Call, Error> {
+        let Waiting { call, times_out } = self;
+        if times_out.is_some_and(|moment| moment <= Instant::now()) {
+            return Err(timed_out(&call.tool));
+        }
+        if call.context.is_given_up() { Err(given_up(&call.tool)) } else { Ok(call) }
+    }
+
+    /// Gives the call a context that is cancelled when the guard is dropped.
+    fn cancel_on_drop(&mut self) -> DropGuard {
+        let (context, guard) = self.call.context.cancellable();
+        self.call.context = context;
+        guard
+    }
+
+    /// Runs on a thread, once the tool has one to spare.
+    pub fn on_thread(self, work: Work<Outcome>) -> BoxFuture<'static, Outcome> {
+        Box::pin(self.take_a_thread(work))
+    }
+
+    async fn take_a_thread(mut self, work: Work<Outcome>) -> Outcome {
+        let share = (ALL_THREADS / self.context().threads_per_tool()).max(1);
+        let permits = self.call.tool.0.threads.clone();
+        let permit = self.wait_for(permits.acquire_many_owned(share)).await?;
+        let (host, span) = (Handle::current(), Span::current());
+        let pool = self.context().thread_pool().unwrap_or(&host).clone();
+        let (guard, ticket) = (self.cancel_on_drop(), self.context().ticket());
+        let thread = pool.spawn_blocking(move || {
+            let _held = (permit, ticket, host.enter(), span.enter());
+            work(self.start()?)
+        });
+        join(thread, guard).await
+    }
+
+    /// Runs as a task of its own, which a shutdown waits for.
+    pub fn on_task(
+        mut self,
+        work: Work<BoxFuture<'static, Outcome>>,
+    ) -> BoxFuture<'static, Outcome> {
+        let guard = self.cancel_on_drop();
+        let held = (self.context().ticket(), self.context().delay_shutdown());
+        let task = async move {
+            let _held = held;
+            work(self.start()?).await
+        };
+        Box::pin(join(tokio::spawn(task.in_current_span()), guard))
+    }
+}
+
+async fn join(work: JoinHandle<Outcome>, cancel_on_drop: DropGuard) -> Outcome {
+    let joined = work.await;
+    cancel_on_drop.disarm();
+    joined.unwrap_or_else(|error| match error.try_into_panic() {
+        Ok(panic) => resume_unwind(panic),
+        Err(_) => Err(Error::new(ErrorKind::Handler, "the runtime shut down during the call")),
+    })
+}
+
+/// Runs a handler that is not async.
+pub(crate) fn blocking(
+    call: Call,
+    work: impl FnOnce(Call) -> Outcome + Send + 'static,
+) -> BoxFuture<'static, Outcome> {
+    Waiting::new(call).on_thread(Box::new(work))
+}
+
+pub(super) fn timed_out(tool: &Tool) -> Error {
+    let timeout = tool.timeout().unwrap_or_default();
+    Error::new(ErrorKind::Timeout, format!("`{}` timed out after {timeout:?}", tool.name()))
+}
+
+pub(super) fn given_up(tool: &Tool) -> Error {
+    let message = format!("`{}` did not run, since its caller had stopped waiting", tool.name());
+    Error::new(ErrorKind::Timeout, message)
+}
