@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use crewmaster::mcp::Server;
-use crewmaster::mesh::{Client, Inventory, NatsBus, Reach};
-use crewmaster::{Context, Error};
+use crewmaster::mesh::{Client, Inventory, NatsOptions, Reach};
+use crewmaster::{Context, shutdown_signal};
 
 use crate::files;
 use crate::terminal::{self, BAD, DOUBTFUL, line};
@@ -46,6 +46,15 @@ pub struct Fleet {
     /// A NATS credentials file
     #[arg(long, value_name = "FILE")]
     creds: Option<PathBuf>,
+    /// A client certificate, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The key of the client certificate, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// The certificate authorities to trust, as PEM
+    #[arg(long, value_name = "FILE")]
+    tls_ca: Option<PathBuf>,
     /// Take the inventory of this region alone
     #[arg(long)]
     region: Option<String>,
@@ -75,7 +84,8 @@ pub fn run(command: Command) -> Result<ExitCode, String> {
                 let tools = fleet.connect().await?.follow(fleet.reach()).await.map_err(text)?;
                 let server = Server::new(tools)
                     .version(env!("CARGO_PKG_VERSION"))
-                    .context(Context::default().with_read_only(read_only));
+                    .context(Context::default().with_read_only(read_only))
+                    .shutdown_on(shutdown_signal());
                 if discovery { server.discovery() } else { server }
                     .serve_stdio()
                     .await
@@ -84,7 +94,7 @@ pub fn run(command: Command) -> Result<ExitCode, String> {
             }
         }
     });
-    // A thread may still be waiting on standard input.
+    // A thread may still be looking up a host name.
     runtime.shutdown_background();
     outcome
 }
@@ -106,12 +116,17 @@ async fn call(tool: &str, arguments: String, fleet: &Fleet) -> Result<ExitCode, 
 
 impl Fleet {
     async fn connect(&self) -> Result<Client, String> {
-        let bus: Result<NatsBus, Error> = match &self.creds {
-            Some(path) => {
-                NatsBus::connect_with_credentials(&self.server, &files::text(path)?).await
-            }
-            None => NatsBus::connect(&self.server).await,
-        };
+        let mut options = NatsOptions::new();
+        if let Some(path) = &self.creds {
+            options = options.credentials(files::text(path)?);
+        }
+        if let Some((certificate, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
+            options = options.client_certificate(certificate, key);
+        }
+        if let Some(path) = &self.tls_ca {
+            options = options.root_certificates(path);
+        }
+        let bus = options.connect(&self.server).await;
         Ok(Client::new(bus.map_err(text)?).deadline(Duration::from_secs(self.deadline.into())))
     }
 

@@ -66,6 +66,8 @@ mod registry;
 mod schema;
 #[cfg(feature = "search")]
 pub mod search;
+#[cfg(any(feature = "mcp", feature = "mesh"))]
+mod shutdown;
 #[cfg(feature = "skills")]
 pub mod skills;
 mod snapshot;
@@ -90,6 +92,8 @@ pub use crate::registry::{
     Call, Capability, Context, IntoOutput, Invocation, Locked, Registry, Tool, ToolHandler,
     ToolSource, filter, lookup,
 };
+#[cfg(any(feature = "mcp", feature = "mesh"))]
+pub use crate::shutdown::shutdown_signal;
 pub use crate::tool_schema::ToolSchema;
 
 /// Describes a handler, or an arm in a [`dispatch`] function, without changing it.

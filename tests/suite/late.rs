@@ -34,6 +34,12 @@ impl Gate {
     pub fn started(&self) -> usize {
         self.started.load(SeqCst)
     }
+
+    pub async fn reached_by(&self, handlers: usize) {
+        while self.started() < handlers {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+    }
 }
 
 #[crewmaster::tool(namespace = "late", timeout_ms = 200)]

@@ -13,7 +13,7 @@ use crate::support::{echo, registry_of, schema};
 
 const MODERN: &str = "2026-07-28";
 
-fn modern_meta() -> Value {
+pub fn modern_meta() -> Value {
     json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}})
 }
 

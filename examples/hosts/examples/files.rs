@@ -61,7 +61,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = env::args().nth(1).ok_or("usage: files FOLDER [PORT]")?;
     let context = Context::default().with_sandbox_path(folder);
     context.resolve_path(".")?;
-    let server = Server::new(Registry::collect()?).context(context);
+    let server = Server::new(Registry::collect()?)
+        .context(context)
+        .shutdown_on(crewmaster::shutdown_signal());
     let Some(port) = env::args().nth(2) else { return Ok(server.serve_stdio().await?) };
     let server = server.bind(port.parse()?).await?;
     eprintln!("{}", server.url());

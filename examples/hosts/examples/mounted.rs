@@ -1,5 +1,6 @@
 //! The fabric's dispatcher, unchanged, as an MCP server on stdio.
 
+use crewmaster::mcp::Server;
 use crewmaster::{Call, Error, Registry};
 use fabric::{Controller, Message};
 
@@ -9,5 +10,5 @@ async fn main() -> Result<(), Error> {
     registry.mount_blocking_mut(&catalog, Controller::default(), |controller, call: Call| {
         controller.deliver(&Message::new(call.action(), call.arguments().clone()))
     })?;
-    crewmaster::mcp::serve_stdio(registry).await
+    Server::new(registry).shutdown_on(crewmaster::shutdown_signal()).serve_stdio().await
 }

@@ -7,32 +7,30 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, ProtocolVersion,
     ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Server;
 use super::listing::Listing;
+use super::message::Admitted;
+use super::reply;
+use super::work::{Work, thread_pool};
 use crate::arguments::Input;
-use crate::output::Part;
 use crate::registry::{Progress, Serving};
 use crate::{Context, Error, Output};
 
 const PROGRESS_BACKLOG: usize = 256;
 
-/// Arguments as the client wrote them, where the transport kept them so.
-#[derive(Clone)]
-pub(super) struct RawArguments(pub Arc<str>);
-
 /// One connection, or one request where there are no connections.
 pub(super) struct Handler {
     server: Arc<Server>,
+    work: Arc<Work>,
     watches: Mutex<Watches>,
     closed: CancellationToken,
     _close_on_drop: DropGuard,
@@ -46,13 +44,13 @@ struct Watches {
 }
 
 impl Handler {
-    pub fn new(server: Arc<Server>) -> Handler {
+    pub fn new(server: Arc<Server>, work: Arc<Work>) -> Handler {
         let closed = CancellationToken::new();
         let watches = Mutex::new(Watches {
             since_opening: server.source.changes(),
             accepted: VecDeque::new(),
         });
-        Handler { server, watches, _close_on_drop: closed.clone().drop_guard(), closed }
+        Handler { server, work, watches, _close_on_drop: closed.clone().drop_guard(), closed }
     }
 
     fn watches(&self) -> MutexGuard<'_, Watches> {
@@ -61,7 +59,7 @@ impl Handler {
 
     fn context(&self, _request: &RequestContext<RoleServer>) -> Context {
         #[cfg(feature = "mcp-http")]
-        if let Some(own) = super::http::context_of(_request) {
+        if let Some(own) = super::http::extension::<Context>(_request) {
             let is_read_only = own.is_read_only() || self.server.context.is_read_only();
             return own.clone().with_read_only(is_read_only);
         }
@@ -98,49 +96,37 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let token = request.meta.get_progress_token();
-        let (progress, mut reports) =
-            token.as_ref().map(|_| mpsc::channel(PROGRESS_BACKLOG)).unzip();
-        let serving = Serving {
+        let admitted = admitted(&request);
+        let (progress, reporter) = Reporter::of(&request).unzip();
+        let context = self.context(&request).serving(Serving {
             cancellation: request.ct.clone(),
+            deadline: None,
             progress,
-            actions: self.server.tasks.clone(),
-            ..Serving::default()
-        };
-        let context = self.context(&request).serving(serving);
+            actions: self.work.actions.clone(),
+            thread_pool: Some(thread_pool().clone()),
+            ticket: admitted.map(|admitted| Arc::downgrade(&admitted.ticket) as _),
+        });
         let registry = self.server.snapshot(&context);
-        let input = match request.extensions.get() {
-            Some(RawArguments(text)) => Input::Text(text),
+        let input = match admitted.and_then(|admitted| admitted.arguments.as_deref()) {
+            Some(text) => Input::Text(text),
             None => Input::Value(params.arguments.unwrap_or_default().into()),
         };
-        let report = async |(progress, total, message): Progress| {
-            let Some(token) = token.clone() else { return };
-            let mut report = ProgressNotificationParam::new(token, progress);
-            (report.total, report.message) = (total, message);
-            // If the client is gone, the call is about to be cancelled.
-            _ = request.peer.notify_progress(report).await;
+        let outcome =
+            attend(registry.run(&params.name, input, &context), &request, reporter).await?;
+        let Some(tool) = registry.find(&params.name) else {
+            return Err(ErrorData::invalid_params(
+                outcome.err().map(|unknown| unknown.to_string()).unwrap_or_default(),
+                None,
+            ));
         };
-
-        let mut call = pin!(registry.run(&params.name, input, &context));
-        let outcome = loop {
-            tokio::select! {
-                // The call is polled first, so that it sees its own cancellation before it is dropped.
-                biased;
-                outcome = &mut call => break outcome,
-                () = request.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
-                Some(progress) = async { reports.as_mut()?.recv().await } => Box::pin(report(progress)).await,
-            }
-        };
-        while let Some(progress) = reports.as_mut().and_then(|reports| reports.try_recv().ok()) {
-            Box::pin(report(progress)).await;
-        }
-        match (registry.find(&params.name), outcome) {
-            (None, Err(unknown)) => Err(ErrorData::invalid_params(unknown.to_string(), None)),
-            (tool, outcome) => {
-                let has_schema = tool.is_some_and(|tool| tool.action().output_schema().is_some());
-                Ok(result(outcome, has_schema, &request).into())
-            }
-        }
+        let takes_only_objects = takes_only_objects(&request);
+        let listing = tool.action().output_schema().map(|_| Listing::of(&registry));
+        // rmcp lists no other schema to a client that takes only objects.
+        let promise = listing
+            .as_ref()
+            .and_then(|listing| listing.promise_of(tool))
+            .filter(|promise| promise.is_of_an_object() || !takes_only_objects);
+        Ok(reply::result(tool.name(), outcome, promise, takes_only_objects).into())
     }
 
     fn accepted_subscription_filter(
@@ -167,6 +153,7 @@ impl ServerHandler for Handler {
         };
         tokio::select! {
             () = subscription.cancelled() => Ok(()),
+            () = self.work.closing.cancelled() => Ok(()),
             never = forward => never,
         }
     }
@@ -182,55 +169,72 @@ impl ServerHandler for Handler {
     }
 }
 
-fn result(
-    outcome: Result<Output, Error>,
-    has_schema: bool,
-    request: &RequestContext<RoleServer>,
-) -> CallToolResult {
-    let is_error = outcome.is_err();
-    let output = outcome.unwrap_or_else(Error::into_output);
-    let mut result = match output.finished() {
-        None => {
-            let mut result = from_parts(output.into_parts(), has_schema && !is_error);
-            // rmcp would move the value into the content, which has it already.
-            result
-                .structured_content
-                .take_if(|value| !value.is_object() && takes_only_objects(request));
-            result
-        }
-        Some(finished) => CallToolResult::deserialize(finished).unwrap_or_else(|error| {
-            let message = format!("the tool gave an MCP result that is not valid: {error}");
-            CallToolResult::error(vec![ContentBlock::text(message)])
-        }),
-    };
-    if is_error {
-        result.is_error = Some(true);
+fn admitted(request: &RequestContext<RoleServer>) -> Option<&Admitted> {
+    #[cfg(feature = "mcp-http")]
+    if let Some(admitted) = super::http::extension(request) {
+        return Some(admitted);
     }
-    result
+    request.extensions.get()
+}
+
+/// Runs a call until it ends or is cancelled, and passes on its progress.
+async fn attend(
+    call: impl Future<Output = Result<Output, Error>>,
+    request: &RequestContext<RoleServer>,
+    mut reporter: Option<Reporter<'_>>,
+) -> Result<Result<Output, Error>, ErrorData> {
+    let mut call = pin!(call);
+    let outcome = loop {
+        let progress = tokio::select! {
+            // The call is polled first, so that it sees its own cancellation before it is dropped.
+            biased;
+            outcome = &mut call => break outcome,
+            () = request.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
+            Some(progress) = async { reporter.as_mut()?.reports.recv().await } => progress,
+        };
+        if let Some(reporter) = &mut reporter {
+            Box::pin(reporter.send(progress)).await;
+        }
+    };
+    if let Some(mut reporter) = reporter {
+        reporter.reports.close();
+        while let Ok(progress) = reporter.reports.try_recv() {
+            Box::pin(reporter.send(progress)).await;
+        }
+    }
+    Ok(outcome)
+}
+
+/// Passes a call's progress to a client that asked for it.
+struct Reporter<'a> {
+    reports: mpsc::Receiver<Progress>,
+    peer: &'a Peer<RoleServer>,
+    token: ProgressToken,
+    done: f64,
+}
+
+impl Reporter<'_> {
+    fn of(request: &RequestContext<RoleServer>) -> Option<(mpsc::Sender<Progress>, Reporter<'_>)> {
+        let token = request.meta.get_progress_token()?;
+        let (sender, reports) = mpsc::channel(PROGRESS_BACKLOG);
+        Some((sender, Reporter { reports, peer: &request.peer, token, done: f64::NEG_INFINITY }))
+    }
+
+    /// MCP asks that progress increases with each report, and JSON has no infinite numbers.
+    async fn send(&mut self, (done, total, message): Progress) {
+        if !done.is_finite() || done <= self.done {
+            return;
+        }
+        self.done = done;
+        let mut report = ProgressNotificationParam::new(self.token.clone(), done);
+        (report.total, report.message) = (total.filter(|total| total.is_finite()), message);
+        // If the client is gone, the call is about to be cancelled.
+        _ = self.peer.notify_progress(report).await;
+    }
 }
 
 fn takes_only_objects(request: &RequestContext<RoleServer>) -> bool {
     request
         .protocol_version()
         .is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
-}
-
-fn from_parts(parts: Vec<Part>, has_schema: bool) -> CallToolResult {
-    let (mut result, is_alone) = (CallToolResult::success(Vec::new()), parts.len() == 1);
-    for part in parts {
-        let (block, value) = match part {
-            Part::Image(image) => (ContentBlock::image(image.base64, image.media_type), None),
-            Part::Json(value) => {
-                (ContentBlock::text(serde_json::to_string(&value).unwrap_or_default()), Some(value))
-            }
-            // A schema promises structured content, even where the value is a string.
-            Part::Text(text) => {
-                let value = (has_schema && is_alone).then(|| text.clone().into());
-                (ContentBlock::text(text), value)
-            }
-        };
-        result.content.push(block);
-        result.structured_content = result.structured_content.or(value);
-    }
-    result
 }

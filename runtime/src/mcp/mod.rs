@@ -11,16 +11,23 @@ mod discovery;
 mod handler;
 #[cfg(feature = "mcp-http")]
 mod http;
+mod limits;
 mod listing;
+mod message;
+mod reply;
 mod stdio;
+mod work;
 
 use std::fmt;
 use std::sync::Arc;
 
-use tokio_util::task::TaskTracker;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
 
 #[cfg(feature = "mcp-http")]
 pub use self::http::{HttpServer, HttpService};
+use self::limits::Limits;
+use self::message::LARGEST_ENVELOPE;
 use crate::{Context, Error, ErrorKind, Registry, ToolSource};
 
 /// Serves the tools on standard input and output, until the client leaves.
@@ -56,9 +63,10 @@ pub struct Server {
     instructions: Option<String>,
     context: Context,
     page_size: usize,
-    tasks: TaskTracker,
+    limits: Limits,
+    shutdown: Option<Shared<BoxFuture<'static, ()>>>,
     #[cfg(feature = "mcp-http")]
-    access: http::Access,
+    http: http::Settings,
 }
 
 impl Server {
@@ -73,9 +81,10 @@ impl Server {
             instructions: None,
             context: Context::default(),
             page_size: 1_000,
-            tasks: TaskTracker::new(),
+            limits: Limits::default(),
+            shutdown: None,
             #[cfg(feature = "mcp-http")]
-            access: http::Access::default(),
+            http: http::Settings::default(),
         }
     }
 
@@ -104,13 +113,37 @@ impl Server {
         Server { page_size: tools.max(1), ..self }
     }
 
+    /// Ends the server gracefully when the future ends. New requests are refused, calls under way
+    /// have five seconds to answer, and mounted actions the [grace](Server::shutdown_grace) on top.
+    ///
+    /// ```no_run
+    /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
+    /// let server = crewmaster::mcp::Server::new(crewmaster::Registry::collect()?);
+    /// server.shutdown_on(crewmaster::shutdown_signal()).serve_stdio().await
+    /// # }
+    /// ```
+    pub fn shutdown_on(self, signal: impl Future<Output = ()> + Send + 'static) -> Server {
+        Server { shutdown: Some(signal.boxed().shared()), ..self }
+    }
+
+    async fn told_to_stop(&self) {
+        match self.shutdown.clone() {
+            Some(signal) => signal.await,
+            None => std::future::pending().await,
+        }
+    }
+
     fn snapshot(&self, context: &Context) -> Registry {
         self.source.snapshot(context)
     }
 
     /// Leaves room above the limit on arguments, so that a model that passes it is told so.
     fn largest_message(&self) -> usize {
-        self.context.argument_policy().most_bytes.saturating_mul(2).saturating_add(1 << 20)
+        self.most_argument_bytes().saturating_mul(2).saturating_add(LARGEST_ENVELOPE)
+    }
+
+    fn most_argument_bytes(&self) -> usize {
+        self.context.argument_policy().most_bytes
     }
 }
 

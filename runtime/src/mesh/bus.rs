@@ -28,6 +28,13 @@ pub trait Bus: Send + Sync + 'static {
         payload: Vec<u8>,
     ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>>;
 
+    /// Ends, with the reason, once the bus refuses to deliver on a subject that was subscribed to.
+    /// A connection that is only down is no refusal. By default it never ends.
+    fn refusal<'a>(&'a self, subject: &'a str) -> BoxFuture<'a, Error> {
+        let _ = subject;
+        Box::pin(std::future::pending())
+    }
+
     /// The size in bytes of the largest payload.
     fn max_payload(&self) -> usize;
 }

@@ -1,7 +1,7 @@
 //! Keeps two nodes from holding one identity. NATS would split their traffic in silence.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{interval, timeout};
 
 use super::roster::HEARTBEAT;
-use super::wire::{to_bytes, unique_id};
+use super::wire::{to_bytes, unique_id, unix_time};
 use super::{Bus, Packet};
 use crate::Error;
 
@@ -57,7 +57,7 @@ impl Claim {
         if is_held {
             return Err(taken(&identity));
         }
-        let since_ms = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64);
+        let since_ms = unix_time().as_millis() as u64;
         let own = Holder { is_starting: true, since_ms, instance: unique_id() };
         let mut claim =
             Claim { rivals: bus.subscribe(&subject(&identity), false).await?, bus, identity, own };
@@ -68,11 +68,14 @@ impl Claim {
         Ok(claim)
     }
 
-    /// Ends only if an older holder shows up, as one may when a split network heals.
+    /// Ends only if an older holder shows up, as one may when a split network heals, or if the bus
+    /// refuses us.
     pub async fn defend(&mut self) -> Error {
         let (subject, mut beats) = (subject(&self.identity), interval(HEARTBEAT));
+        let mut refusal = self.bus.refusal(&subject);
         loop {
             let to = tokio::select! {
+                error = &mut refusal => return error,
                 _ = beats.tick() => None,
                 Some(packet) = self.rivals.next() => match serde_json::from_slice::<Holder>(&packet.payload) {
                     Ok(rival) if rival.instance == self.own.instance => continue,

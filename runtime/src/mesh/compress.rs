@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::wire::to_bytes;
 use crate::schema::Object;
-use crate::{Error, ErrorKind, Output};
+use crate::{Error, ErrorKind, Output, footprint};
 
 pub(super) fn pack<'a>(fields: &mut Object, names: impl IntoIterator<Item = &'a str>) {
     for name in names {
@@ -49,6 +49,7 @@ pub(super) fn unpack<'a>(
                 format!("`{name}` unpacks to over the limit of {most_bytes} bytes"),
             ));
         }
+        footprint::check(&text, most_bytes)?;
         *value = serde_json::from_slice(&text).map_err(|error| bad(&error))?;
     }
     Ok(())

@@ -24,6 +24,7 @@
 //! ```
 
 mod address;
+mod answer;
 mod bus;
 mod claim;
 mod client;
@@ -47,5 +48,5 @@ pub use self::fleet::Fleet;
 pub use self::inventory::{Inventory, SourceError};
 pub use self::local::LocalBus;
 #[cfg(feature = "nats")]
-pub use self::nats::NatsBus;
+pub use self::nats::{NatsBus, NatsOptions};
 pub use self::node::{Node, RunningNode};

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::hosted::Hosted;
 use super::wire::DEADLINE;
 use super::{Bus, Destination, serve};
+use crate::registry::Capacity;
 use crate::{Context, Error, ErrorKind, Manifest, Registry, Target, ToolSource};
 
 /// One member of a fleet, to set up and then [start](Node::start).
@@ -26,6 +27,8 @@ pub struct Node {
     pub(super) deadline: Duration,
     pub(super) in_flight: usize,
     pub(super) memory: Duration,
+    pub(super) capacity: Capacity,
+    pub(super) clock_skew: Duration,
 }
 
 impl Node {
@@ -40,6 +43,8 @@ impl Node {
             deadline: DEADLINE,
             in_flight: 32,
             memory: Duration::from_secs(600),
+            capacity: Capacity { calls: 8_192, ..Capacity::default() },
+            clock_skew: Duration::ZERO,
         }
     }
 
@@ -92,6 +97,18 @@ impl Node {
         Node { memory, ..self }
     }
 
+    /// Sets how many messages it works on at once, and how much memory they may take. One action may
+    /// have half of each. The defaults are 8,192 and 256 MiB.
+    pub fn max_calls(self, calls: usize, bytes: usize) -> Node {
+        Node { capacity: Capacity { calls, bytes }, ..self }
+    }
+
+    /// Sets how far a caller's clock may be behind this one. A call that arrives after the caller's
+    /// deadline, and this much more, does not run. The default is zero.
+    pub fn clock_skew(self, clock_skew: Duration) -> Node {
+        Node { clock_skew, ..self }
+    }
+
     /// The manifest of each tier and plugin, as a caller would get it. It needs no bus.
     ///
     /// # Errors
@@ -123,7 +140,7 @@ impl Node {
     /// # Errors
     ///
     /// As [`manifests`](Node::manifests); if a live node has the same ids, or runs the same
-    /// regional or global tier; or if the bus fails.
+    /// regional or global tier; or if the bus fails, or denies one of the node's subscriptions.
     pub async fn start(self, bus: impl Bus) -> Result<RunningNode, Error> {
         let leave = CancellationToken::new();
         let serving = serve::join(self, Arc::new(bus), leave.clone()).await?;
@@ -164,9 +181,23 @@ impl RunningNode {
     ///
     /// # Errors
     ///
-    /// If an older node with the same ids shows up, as one may when a split network heals.
+    /// If an older node with the same ids shows up, as one may when a split network heals; or if the
+    /// bus no longer accepts the node's credentials, or denies one of its subscriptions.
     pub async fn wait(mut self) -> Result<(), Error> {
         self.ended().await
+    }
+
+    /// Serves until the future ends, such as [`shutdown_signal`](crate::shutdown_signal), and then
+    /// [stops](RunningNode::stop).
+    ///
+    /// # Errors
+    ///
+    /// As `wait` and `stop`.
+    pub async fn stop_on(mut self, signal: impl Future<Output = ()>) -> Result<(), Error> {
+        tokio::select! {
+            outcome = self.ended() => outcome,
+            () = signal => self.stop().await,
+        }
     }
 
     async fn ended(&mut self) -> Result<(), Error> {

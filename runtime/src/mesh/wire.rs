@@ -1,7 +1,7 @@
 //! Messages and replies, as they travel. `docs/mesh-protocol.md` describes them.
 
 use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
@@ -34,6 +34,10 @@ pub(super) fn unique_id() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
 }
 
+pub(super) fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(expecting = "a message")]
 pub(super) struct Message {
@@ -53,11 +57,26 @@ pub(super) struct Message {
     /// How long the sender will wait.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u64>,
+    /// When the sender stops waiting, by its clock. Unlike the timeout, it counts the time on the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline_ms: Option<u64>,
 }
 
 impl Message {
     pub fn msg_type(&self) -> &str {
         self.msg_type.as_deref().unwrap_or(Binding::DEFAULT_MSG_TYPE)
+    }
+
+    /// How long the sender will still wait, if its clock is behind ours by at most `skew`.
+    pub fn time_left(&self, skew: Duration) -> Option<Duration> {
+        let left = |deadline| {
+            Duration::from_millis(deadline).saturating_add(skew).saturating_sub(unix_time())
+        };
+        self.deadline_ms
+            .map(left)
+            .into_iter()
+            .chain(self.timeout_ms.map(Duration::from_millis))
+            .min()
     }
 
     pub fn inventory(scope: &str, include_services: bool) -> Message {
@@ -205,6 +224,7 @@ pub(super) async fn ask(
     timeout: Duration,
 ) -> Result<Vec<u8>, Error> {
     message.timeout_ms = timeout.as_millis().try_into().ok();
+    message.deadline_ms = unix_time().saturating_add(timeout).as_millis().try_into().ok();
     let exchange = async {
         let payload = to_bytes(&message);
         if payload.len() > bus.max_payload() {

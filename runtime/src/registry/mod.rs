@@ -8,6 +8,8 @@ mod capability;
 mod context;
 pub(crate) mod entry;
 mod handler;
+#[cfg(any(feature = "mcp", feature = "mesh"))]
+mod load;
 mod mount;
 mod path;
 mod record;
@@ -22,6 +24,9 @@ pub use self::call::Call;
 pub use self::capability::Capability;
 pub use self::context::Context;
 pub use self::handler::ToolHandler;
+#[cfg(any(feature = "mcp", feature = "mesh"))]
+#[allow(unused_imports, reason = "each host uses some of these")]
+pub(crate) use self::load::{Capacity, Load, Ticket, busy};
 pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;

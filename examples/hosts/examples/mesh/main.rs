@@ -83,8 +83,9 @@ async fn main() -> Result<(), Error> {
     match (env::args().nth(1), env::args().nth(2)) {
         (Some(url), Some(name)) => {
             let running = node(&name)?.start(NatsBus::connect(&url).await?).await?;
+            let signal = crewmaster::shutdown_signal();
             eprintln!("{name} is running");
-            running.wait().await
+            running.stop_on(signal).await
         }
         (Some(url), None) => tour(NatsBus::connect(&url).await?).await,
         (None, _) => {

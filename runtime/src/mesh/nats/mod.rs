@@ -1,22 +1,29 @@
+mod options;
+mod refusals;
+
 use std::fmt::Display;
 
 use async_nats::connection::State;
-use async_nats::{ConnectOptions, Message, ServerAddr, StatusCode};
+use async_nats::{Message, StatusCode};
 use futures_util::StreamExt;
 use futures_util::future::{self, BoxFuture};
 use futures_util::stream::BoxStream;
-use percent_encoding::percent_decode_str;
 
+pub use self::options::NatsOptions;
+use self::refusals::Refusals;
 use super::{Bus, Packet};
 use crate::{Error, ErrorKind};
 
 /// A connection to NATS. Its clones share it, and it reconnects by itself.
 #[derive(Clone)]
-pub struct NatsBus(async_nats::Client);
+pub struct NatsBus {
+    client: async_nats::Client,
+    refusals: Refusals,
+}
 
 impl NatsBus {
     /// Connects to a `nats://`, `tls://`, `ws://` or `wss://` URL, or to several with commas
-    /// between them. A URL may hold `user:password@` or `token@`.
+    /// between them. A URL may hold `user:password@` or `token@`. For certificates, see [`NatsOptions`].
     ///
     /// ```no_run
     /// use crewmaster::mesh::{NatsBus, Node};
@@ -31,7 +38,7 @@ impl NatsBus {
     ///
     /// As [`Transport`](ErrorKind::Transport), if no server takes the connection.
     pub async fn connect(url: &str) -> Result<NatsBus, Error> {
-        NatsBus::open(url, ConnectOptions::new()).await
+        NatsOptions::new().connect(url).await
     }
 
     /// As [`connect`](NatsBus::connect), with the text of a `.creds` file.
@@ -40,49 +47,15 @@ impl NatsBus {
     ///
     /// As `connect`, and if the text holds no credentials.
     pub async fn connect_with_credentials(url: &str, credentials: &str) -> Result<NatsBus, Error> {
-        let options = ConnectOptions::with_credentials(credentials);
-        NatsBus::open(
-            url,
-            options.map_err(|error| {
-                Error::validation(format!("the NATS credentials are not valid: {error}"))
-            })?,
-        )
-        .await
-    }
-
-    fn open(url: &str, options: ConnectOptions) -> BoxFuture<'_, Result<NatsBus, Error>> {
-        Box::pin(async move {
-            // The URL may hold a password, so no error quotes it.
-            let servers: Result<Vec<ServerAddr>, _> =
-                url.split(',').map(|url| url.trim().parse()).collect();
-            let servers = servers.map_err(|_| {
-                Error::validation("the NATS URL is not valid; write it as nats://HOST:4222")
-            })?;
-            let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-            let options = match servers
-                .iter()
-                .find_map(|server| Some((server.username()?, server.password())))
-            {
-                Some((user, Some(password))) => {
-                    options.user_and_password(decoded(user), decoded(password))
-                }
-                Some((token, None)) => options.token(decoded(token)),
-                None => options,
-            };
-            options
-                .connect(servers)
-                .await
-                .map(NatsBus)
-                .map_err(|error| failed(format_args!("cannot connect: {error}")))
-        })
+        NatsOptions::new().credentials(credentials).connect(url).await
     }
 
     /// While it is down, the client would keep a packet and send it late, when its sender has given up.
     fn connected(&self) -> Result<&async_nats::Client, Error> {
-        if self.0.connection_state() == State::Connected {
-            Ok(&self.0)
+        if self.client.connection_state() == State::Connected {
+            Ok(&self.client)
         } else {
-            Err(failed("the connection is down"))
+            Err(self.refusals.of_credentials().unwrap_or_else(|| failed("the connection is down")))
         }
     }
 }
@@ -103,6 +76,7 @@ impl Bus for NatsBus {
     ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>> {
         Box::pin(async move {
             let (client, subject) = (self.connected()?, subject.to_owned());
+            self.refusals.forget(&subject);
             let subscriber = if share {
                 client.queue_subscribe(subject, "crewmaster".to_owned()).await
             } else {
@@ -121,7 +95,7 @@ impl Bus for NatsBus {
     ) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
             self.connected()?.publish(subject.to_owned(), payload.into()).await.map_err(failed)?;
-            self.0.flush().await.map_err(failed)
+            self.client.flush().await.map_err(failed)
         })
     }
 
@@ -131,7 +105,7 @@ impl Bus for NatsBus {
         payload: Vec<u8>,
     ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>> {
         Box::pin(async move {
-            let (client, inbox) = (self.connected()?, self.0.new_inbox());
+            let (client, inbox) = (self.connected()?, self.client.new_inbox());
             let replies = client.subscribe(inbox.clone()).await.map_err(failed)?;
             client
                 .publish_with_reply(subject.to_owned(), inbox, payload.into())
@@ -144,13 +118,17 @@ impl Bus for NatsBus {
         })
     }
 
+    fn refusal<'a>(&'a self, subject: &'a str) -> BoxFuture<'a, Error> {
+        Box::pin(self.refusals.wait_for(subject))
+    }
+
     fn max_payload(&self) -> usize {
-        self.0.max_payload()
+        self.client.max_payload()
     }
 }
 
 impl std::fmt::Debug for NatsBus {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_tuple("NatsBus").field(&self.0.connection_state()).finish()
+        formatter.debug_tuple("NatsBus").field(&self.client.connection_state()).finish()
     }
 }

@@ -1,0 +1,193 @@
+//! What stands between a request and rmcp.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+use std::task::{self, Poll};
+
+use axum::BoxError;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::{HeaderValue, Method, Request, Response, StatusCode, header, request};
+use futures_util::future::BoxFuture;
+use http_body_util::BodyExt;
+use rmcp::model::RequestId;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::Value;
+use tower_service::Service;
+
+use super::body::Bodies;
+use super::mirrored::mirrored;
+use super::sessions::Sessions;
+use crate::mcp::Server;
+use crate::mcp::handler::Handler;
+use crate::mcp::listing::Listing;
+use crate::mcp::message::{Admitted, LARGEST_ENVELOPE, Outline, refusal};
+use crate::mcp::work::Work;
+use crate::{Error, ErrorKind, footprint};
+
+/// A server as a tower service. See [`Server::into_service`].
+#[derive(Clone)]
+pub struct HttpService(Arc<Shared>);
+
+struct Shared {
+    server: Arc<Server>,
+    work: Arc<Work>,
+    bodies: Bodies,
+    sessions: Sessions,
+    rmcp: StreamableHttpService<Handler, LocalSessionManager>,
+}
+
+/// A message that may go on to rmcp.
+struct Accepted {
+    envelope: Vec<u8>,
+    admitted: Option<Admitted>,
+    opens_session: bool,
+}
+
+impl HttpService {
+    pub(super) fn new(server: Server, config: StreamableHttpServerConfig) -> HttpService {
+        let (work, server) = (Work::new(server.limits), Arc::new(server));
+        let sessions = Sessions::new(server.http.sessions);
+        let handler = {
+            let (server, work) = (server.clone(), work.clone());
+            move || Ok(Handler::new(server.clone(), work.clone()))
+        };
+        let config = config.with_max_request_body_bytes(LARGEST_ENVELOPE);
+        let rmcp = StreamableHttpService::new(handler, sessions.manager.clone(), config);
+        let bodies = Bodies::new(server.largest_message(), server.http.client_timeout);
+        HttpService(Arc::new(Shared { server, work, bodies, sessions, rmcp }))
+    }
+
+    pub(super) fn server(&self) -> &Server {
+        &self.0.server
+    }
+
+    /// Refuses new requests, lets those under way end as [`Server::shutdown_on`] does, and then
+    /// closes every session and stream. It holds for all clones of the service.
+    pub async fn shutdown(&self) {
+        self.0.work.drain().await;
+        self.0.rmcp.config.cancellation_token.cancel();
+    }
+
+    /// Not generic, so that it is compiled here and not in each user's crate.
+    #[inline(never)]
+    pub(super) fn answer(
+        &self,
+        request: Request<Body>,
+    ) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
+        let shared = self.0.clone();
+        Box::pin(async move {
+            if request.method() == Method::POST {
+                return Ok(shared.post(request).await);
+            }
+            shared.sessions.note_used(request.headers());
+            Ok(shared.rmcp.handle(request).await.map(Body::new))
+        })
+    }
+}
+
+impl Shared {
+    async fn post(&self, request: Request<Body>) -> Response<Body> {
+        let (mut parts, body) = request.into_parts();
+        let Accepted { envelope, admitted, opens_session } = match self.read(&parts, body).await {
+            Ok(accepted) => accepted,
+            Err((error, id)) => return refused(&error, id),
+        };
+        let ticket = admitted.as_ref().map(|admitted| admitted.ticket.clone());
+        admitted.map(|admitted| parts.extensions.insert(admitted));
+        let response = self.rmcp.handle(Request::from_parts(parts, Body::from(envelope))).await;
+        if opens_session {
+            self.sessions.note_opened(response.headers()).await;
+        }
+        // A request is in flight until its answer has been read.
+        let holding_ticket = move |frame| {
+            let _held = &ticket;
+            frame
+        };
+        response.map(|body| Body::new(body.map_frame(holding_ticket)))
+    }
+
+    async fn read(
+        &self,
+        parts: &request::Parts,
+        body: Body,
+    ) -> Result<Accepted, (Error, Option<RequestId>)> {
+        let received =
+            self.bodies.read(&parts.headers, body).await.map_err(|error| (error, None))?;
+        let mut outline = Outline::of(&received.bytes);
+        // Arguments that are no object stay in, for rmcp to refuse: repaired, they could differ
+        // from the headers that a proxy has routed by.
+        outline.arguments.take_if(|arguments| !arguments.starts_with('{'));
+        self.accept(parts, &outline).await.map_err(|error| (error, outline.id()))
+    }
+
+    async fn accept(
+        &self,
+        parts: &request::Parts,
+        outline: &Outline<'_>,
+    ) -> Result<Accepted, Error> {
+        let envelope = outline
+            .envelope(&self.mirrored_arguments(outline).unwrap_or_else(|| "{}".to_owned()))?;
+        if !outline.is_request {
+            return Ok(Accepted { envelope, admitted: None, opens_session: false });
+        }
+        self.sessions.note_used(&parts.headers);
+        let ticket = self
+            .work
+            .admit(outline.name(), outline.weight(self.server.most_argument_bytes()))
+            .await?;
+        // A message whose method could not be read might be `initialize`.
+        let opens_session = matches!(&*outline.method, "initialize" | "");
+        if opens_session {
+            self.sessions.make_room().await?;
+        }
+        let admitted = Admitted { ticket, arguments: outline.arguments.map(Arc::from) };
+        Ok(Accepted { envelope, admitted: Some(admitted), opens_session })
+    }
+
+    fn mirrored_arguments(&self, outline: &Outline) -> Option<String> {
+        let listing = Listing::of(&self.server.snapshot(&self.server.context));
+        let (tool, arguments) = (listing.get(outline.tool.as_ref()?)?, outline.arguments?);
+        footprint::check(arguments.as_bytes(), self.server.most_argument_bytes()).ok()?;
+        Some(Value::from(mirrored(&tool.input_schema, arguments)).to_string())
+    }
+}
+
+fn refused(error: &Error, id: Option<RequestId>) -> Response<Body> {
+    let body = serde_json::to_vec(&refusal(error, id)).unwrap_or_default();
+    let mut response = Response::new(Body::from(body));
+    *response.status_mut() = match error.kind() {
+        ErrorKind::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
+        ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        ErrorKind::Timeout => StatusCode::REQUEST_TIMEOUT,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.extend(error.retry_after().map(|wait| (header::RETRY_AFTER, wait.as_secs().into())));
+    response
+}
+
+impl<B> Service<Request<B>> for HttpService
+where
+    B: HttpBody<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut task::Context) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        self.answer(request.map(Body::new))
+    }
+}
+
+impl fmt::Debug for HttpService {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("HttpService").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,77 @@
+//! Bounds the sessions of the revisions before 2026-07-28.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::http::HeaderMap;
+use rmcp::transport::streamable_http_server::SessionManager;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use tokio::time::Instant;
+
+use crate::Error;
+use crate::registry::busy;
+
+/// How long a new session is safe from being closed to make room.
+const TIME_TO_BEGIN: Duration = Duration::from_secs(1);
+/// How long rmcp keeps an answer for a client that lost its stream. It keeps every answer, read or
+/// not, so this is little more than the three seconds after which clients come back.
+const TIME_TO_RESUME: Duration = Duration::from_secs(5);
+
+pub(super) struct Sessions {
+    pub manager: Arc<LocalSessionManager>,
+    most: usize,
+    /// When each session was opened, of those that have asked for nothing since.
+    unused: Mutex<HashMap<Arc<str>, Instant>>,
+}
+
+fn id_in(headers: &HeaderMap) -> Option<&str> {
+    headers.get("mcp-session-id")?.to_str().ok()
+}
+
+impl Sessions {
+    pub fn new(most: usize) -> Sessions {
+        let mut manager = LocalSessionManager::default();
+        manager.session_config.completed_cache_ttl = TIME_TO_RESUME;
+        Sessions { manager: Arc::new(manager), most, unused: Mutex::default() }
+    }
+
+    fn unused(&self) -> MutexGuard<'_, HashMap<Arc<str>, Instant>> {
+        self.unused.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Where there is no room for another session, closes one that was opened and then left.
+    pub async fn make_room(&self) -> Result<(), Error> {
+        while self.manager.sessions.read().await.len() >= self.most {
+            let oldest =
+                self.take_oldest_unused().ok_or_else(|| busy("too many sessions are open"))?;
+            _ = self.manager.close_session(&oldest).await;
+        }
+        Ok(())
+    }
+
+    fn take_oldest_unused(&self) -> Option<Arc<str>> {
+        let mut unused = self.unused();
+        let (id, opened) = unused.iter().min_by_key(|(_, opened)| **opened)?;
+        let id = (opened.elapsed() >= TIME_TO_BEGIN).then(|| id.clone())?;
+        unused.remove(&id);
+        Some(id)
+    }
+
+    pub async fn note_opened(&self, response: &HeaderMap) {
+        let Some(id) = id_in(response) else { return };
+        let open = self.manager.sessions.read().await;
+        let mut unused = self.unused();
+        // rmcp ends idle sessions without telling us.
+        if unused.len() > 2 * open.len() {
+            unused.retain(|id, _| open.contains_key(id));
+        }
+        unused.insert(id.into(), Instant::now());
+    }
+
+    pub fn note_used(&self, request: &HeaderMap) {
+        if let Some(id) = id_in(request) {
+            self.unused().remove(id);
+        }
+    }
+}

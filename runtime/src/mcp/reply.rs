@@ -1,0 +1,123 @@
+//! From the outcome of a call to an MCP result that keeps the promise of the tool's output schema.
+
+use std::sync::{Arc, OnceLock};
+
+use jsonschema::Validator;
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::output::Part;
+use crate::schema::Object;
+use crate::{Error, ErrorKind, Output};
+
+/// The output schema that a tool is listed with. The official clients throw on a result that breaks it.
+pub(super) struct Promise {
+    schema: Arc<Object>,
+    /// A schema that cannot be compiled forbids nothing.
+    validator: OnceLock<Option<Validator>>,
+}
+
+impl Promise {
+    pub fn new(schema: Arc<Object>) -> Promise {
+        Promise { schema, validator: OnceLock::new() }
+    }
+
+    pub fn is_of_an_object(&self) -> bool {
+        self.schema.get("type").is_some_and(|kind| kind == "object")
+    }
+
+    fn validator(&self) -> Option<&Validator> {
+        let compile =
+            || jsonschema::options().offline().build(&Object::clone(&self.schema).into()).ok();
+        self.validator.get_or_init(compile).as_ref()
+    }
+
+    fn admits(&self, value: &Value) -> bool {
+        self.validator().is_none_or(|validator| validator.is_valid(value))
+    }
+
+    /// What a text stands for: itself if the schema allows a string, or else the JSON in it.
+    fn reading_of(&self, text: &str) -> Value {
+        let string = Value::from(text);
+        if self.admits(&string) { string } else { serde_json::from_str(text).unwrap_or(string) }
+    }
+
+    /// Gives a success the structured content that it lacks, and checks it.
+    fn keep(&self, result: &mut CallToolResult) -> Result<(), String> {
+        if result.structured_content.is_none() {
+            let texts = result.content.iter().filter_map(ContentBlock::as_text);
+            let mut readings: Vec<_> = texts.map(|block| self.reading_of(&block.text)).collect();
+            let best = readings.iter().position(|reading| self.admits(reading)).unwrap_or(0);
+            result.structured_content = readings.get_mut(best).map(Value::take);
+        }
+        match &result.structured_content {
+            Some(value) if self.admits(value) => Ok(()),
+            Some(value) => Err(self.faults_of(value)),
+            None => Err("it has no JSON".to_owned()),
+        }
+    }
+
+    fn faults_of(&self, value: &Value) -> String {
+        let Some(Err(fault)) = self.validator().map(|validator| validator.validate(value)) else {
+            return String::new();
+        };
+        match fault.instance_path().as_str() {
+            "" => fault.masked_with("it").to_string(),
+            path => fault.masked_with(format!("`{}`", &path[1..])).to_string(),
+        }
+    }
+}
+
+pub(super) fn result(
+    tool: &str,
+    outcome: Result<Output, Error>,
+    promise: Option<&Promise>,
+    takes_only_objects: bool,
+) -> CallToolResult {
+    let is_error = outcome.is_err();
+    let output = outcome.unwrap_or_else(Error::into_output);
+    let mut result = match output.finished().map(CallToolResult::deserialize) {
+        None => from_parts(output.into_parts(), takes_only_objects && promise.is_none()),
+        Some(Ok(finished)) => finished,
+        Some(Err(why)) => {
+            return failure(format!("the tool gave an MCP result that is not valid: {why}"));
+        }
+    };
+    if is_error {
+        result.is_error = Some(true);
+        let broken = |value: &mut Value| promise.is_some_and(|promise| !promise.admits(value));
+        if let Some(value) = result.structured_content.take_if(broken)
+            && result.content.is_empty()
+        {
+            result.content.push(ContentBlock::text(value.to_string()));
+        }
+    } else if let Some(Err(why)) = promise.map(|promise| promise.keep(&mut result)) {
+        tracing::warn!(tool, why, "a result breaks its output schema");
+        return failure(format!("`{tool}` ran, but its result breaks its output schema: {why}"));
+    }
+    result
+}
+
+fn failure(message: String) -> CallToolResult {
+    let message = Error::new(ErrorKind::Handler, message).shortened().to_string();
+    CallToolResult::error(vec![ContentBlock::text(message)])
+}
+
+fn from_parts(parts: Vec<Part>, takes_only_objects: bool) -> CallToolResult {
+    let mut result = CallToolResult::success(Vec::new());
+    for part in parts {
+        result.content.push(match part {
+            Part::Image(image) => ContentBlock::image(image.base64, image.media_type),
+            Part::Text(text) => ContentBlock::text(text),
+            Part::Json(value) => {
+                let text = serde_json::to_string(&value).unwrap_or_default();
+                result.structured_content.get_or_insert(value);
+                ContentBlock::text(text)
+            }
+        });
+    }
+    // rmcp would move such a value into the content, which has it already.
+    result.structured_content.take_if(|value| takes_only_objects && !value.is_object());
+    result
+}

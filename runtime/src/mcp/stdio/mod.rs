@@ -1,0 +1,123 @@
+//! Standard input and output.
+
+mod inbox;
+mod outbox;
+mod streams;
+
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::{self, BoxStream};
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use tokio::time::timeout;
+
+use self::inbox::Inbox;
+use self::outbox::Outbox;
+use super::handler::Handler;
+use super::listing::Listing;
+use super::work::{LAST_CALLS, Work};
+use super::{Server, failed};
+use crate::Error;
+
+impl Server {
+    /// Serves on standard input and output, until the client leaves and the mounted actions under
+    /// way have ended.
+    ///
+    /// The server takes both streams for good. What the program or its children print from then
+    /// on goes to standard error, and what they read is empty.
+    ///
+    /// # Errors
+    ///
+    /// If the streams cannot be taken, or the client does not speak MCP.
+    pub async fn serve_stdio(self) -> Result<(), Error> {
+        self.compiled_here().await
+    }
+
+    /// A future is compiled in the crate that polls it, unless it is boxed. rmcp's takes ten seconds.
+    #[inline(never)]
+    fn compiled_here(self) -> BoxFuture<'static, Result<(), Error>> {
+        Box::pin(run(Arc::new(self)))
+    }
+}
+
+async fn run(server: Arc<Server>) -> Result<(), Error> {
+    let (input, output) =
+        streams::take().map_err(|error| failed("cannot take standard input and output", error))?;
+    // Every client asks for the list, and this thread's heap grows faster than a worker's.
+    Listing::of(&server.snapshot(&server.context));
+    let (work, outbox) =
+        (Work::new(server.limits), Outbox::new(output, server.limits.unread_bytes));
+    let inbox = Inbox { input, outbox: outbox.clone(), server: server.clone(), work: work.clone() };
+    let messages = stream::unfold(inbox, async |mut inbox| Some((inbox.next().await?, inbox)));
+    let lines = Lines { messages: messages.fuse().boxed(), outbox: outbox.clone() };
+    let outcome = converse(&server, &work, lines).await;
+    _ = timeout(LAST_CALLS, outbox.flush()).await;
+    outcome
+}
+
+async fn converse(server: &Arc<Server>, work: &Arc<Work>, lines: Lines) -> Result<(), Error> {
+    let outbox = lines.outbox.clone();
+    let mut stopped = pin!(async {
+        tokio::select! {
+            () = server.told_to_stop() => {}
+            () = outbox.broken() => {}
+        }
+    });
+    let opened = tokio::select! {
+        opened = Handler::new(server.clone(), work.clone()).serve(lines) => opened,
+        () = &mut stopped => return Ok(()),
+    };
+    let running = match opened {
+        Ok(running) => running,
+        Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+        Err(error) => return Err(failed("the client did not open an MCP connection", error)),
+    };
+    let (cancellation, mut ended) = (running.cancellation_token(), pin!(running.waiting()));
+    let outcome = tokio::select! {
+        outcome = &mut ended => {
+            work.finish_actions().await;
+            outcome
+        }
+        () = stopped => {
+            work.drain().await;
+            cancellation.cancel();
+            ended.await
+        }
+    };
+    outcome.map(drop).map_err(|error| failed("the server stopped", error))
+}
+
+struct Lines {
+    /// A stream, since rmcp may drop `receive` in the middle of a line.
+    messages: BoxStream<'static, ClientJsonRpcMessage>,
+    outbox: Outbox,
+}
+
+impl Transport<RoleServer> for Lines {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let (pushed, outbox) = (self.outbox.push(&message), self.outbox.clone());
+        async move {
+            pushed?;
+            outbox.room().await
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.messages.next().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! The lines that the client has yet to read.
+
+use std::io;
+use std::sync::Arc;
+
+use rmcp::model::ServerJsonRpcMessage;
+use tokio::sync::{mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::streams::Output;
+
+/// Lines are joined into one write until it is this long.
+const BATCH: usize = 64 << 10;
+
+#[derive(Clone)]
+pub(super) struct Outbox {
+    lines: mpsc::UnboundedSender<Vec<u8>>,
+    unread_bytes: watch::Sender<usize>,
+    most_bytes: usize,
+    _writer: Arc<AbortOnDropHandle<io::Result<()>>>,
+}
+
+impl Outbox {
+    pub fn new(output: Output, most_bytes: usize) -> Outbox {
+        let ((lines, queue), unread_bytes) = (mpsc::unbounded_channel(), watch::Sender::new(0));
+        let writer = tokio::spawn(write(queue, output, unread_bytes.clone()));
+        Outbox {
+            lines,
+            unread_bytes,
+            most_bytes,
+            _writer: Arc::new(AbortOnDropHandle::new(writer)),
+        }
+    }
+
+    pub fn push(&self, message: &ServerJsonRpcMessage) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.unread_bytes.send_modify(|unread| *unread += line.len());
+        self.lines.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    /// Waits until the client is not too far behind.
+    pub async fn room(&self) -> io::Result<()> {
+        self.unread_at_most(self.most_bytes).await
+    }
+
+    pub async fn flush(&self) -> io::Result<()> {
+        self.unread_at_most(0).await
+    }
+
+    /// Ends when a write has failed, as it does once the client is gone.
+    pub async fn broken(&self) {
+        self.lines.closed().await;
+    }
+
+    async fn unread_at_most(&self, bytes: usize) -> io::Result<()> {
+        let mut unread = self.unread_bytes.subscribe();
+        tokio::select! {
+            biased;
+            _ = unread.wait_for(|unread| *unread <= bytes) => Ok(()),
+            () = self.broken() => Err(io::ErrorKind::BrokenPipe.into()),
+        }
+    }
+}
+
+async fn write(
+    mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
+    mut output: Output,
+    unread_bytes: watch::Sender<usize>,
+) -> io::Result<()> {
+    while let Some(mut batch) = queue.recv().await {
+        while batch.len() < BATCH
+            && let Ok(line) = queue.try_recv()
+        {
+            batch.extend(line);
+        }
+        let length = batch.len();
+        output.write(batch).await?;
+        unread_bytes.send_modify(|unread| *unread -= length);
+    }
+    Ok(())
+}
