@@ -22,6 +22,9 @@ const DEEPEST_RECURSION: usize = 2;
 /// A function of up to this many expressions is entered even if it is given nothing of the request,
 /// since it may build a failure or give a constant.
 const SMALL: usize = 80;
+/// When the budget is short, only this many calls below the arm are entered. One long way into the
+/// program then costs what is passed down it, and not the rest of the arm.
+const NEAR_THE_ARM: usize = 4;
 
 /// What a method call reaches, as far as the written types say.
 #[derive(Clone)]
@@ -63,10 +66,7 @@ impl<'a> Evaluator<'_, 'a> {
                     this.call_path(path.0, *within, arguments.clone(), at)
                 }
                 Value::Present(inner) => this.apply(inner, arguments.clone(), at),
-                Value::Closure(..) => {
-                    this.run.steps = usize::MAX / 2;
-                    Value::Unknown
-                }
+                Value::Closure(..) => this.give_up(),
                 // It may be no function at all, but the argument of a method that only looks like an adapter.
                 other => this.call_unseen(
                     "a function that is chosen at run time",
@@ -266,28 +266,30 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// `None` if the function is not worth entering. To enter all would be to run the whole program.
     fn detours_to(&mut self, function: FunctionId, arguments: &[Value<'a>]) -> Option<usize> {
-        let contents = arguments
-            .iter()
-            .map(|argument| self.load(argument).contents())
-            .fold(Contents::LEAF, Contents::with);
-        if contents.has_keys || contents.has_closures || self.leads_to_arm(function) {
+        let contents = arguments.iter().map(|argument| self.load(argument).contents());
+        let contents = contents.fold(Contents::LEAF, Contents::with);
+        if self.leads_to_arm(function) {
+            return Some(0);
+        } else if self.is_short_of_budget()
+            && self.run.frames.len() > self.run.arm_depth + NEAR_THE_ARM
+        {
+            self.run.ledger.is_tied = true;
+            return None;
+        } else if contents.has_keys {
             return Some(0);
         }
+        let follows_constants = self.run.purpose.follows_constants();
         let is_of_interest = |argument: &Value| match argument {
             Value::Text(_, Source::Name | Source::Probe) | Value::Borrowed(_) => true,
-            other => {
-                self.run.purpose.follows_constants()
-                    && !matches!(other, Value::Unknown | Value::Veiled)
-            }
+            other => follows_constants && !matches!(other, Value::Unknown | Value::Veiled),
         };
         let ir = self.program.function(function).ir;
-        let needs_nothing =
-            self.run.purpose.follows_constants() && ir.inputs.len() == usize::from(ir.has_receiver);
-        let is_wanted = contents.has_parts || needs_nothing || arguments.iter().any(is_of_interest);
+        let needs_nothing = follows_constants && ir.inputs.len() == usize::from(ir.has_receiver);
+        let is_wanted =
+            contents.is_followed() || needs_nothing || arguments.iter().any(is_of_interest);
         let detours = self.scope().detours + 1;
-        (detours <= self.run.purpose.most_detours()
-            && (is_wanted || self.size_of(function) <= SMALL))
-            .then_some(detours)
+        let is_in_reach = detours <= self.run.purpose.most_detours();
+        (is_in_reach && (is_wanted || self.size_of(function) <= SMALL)).then_some(detours)
     }
 
     pub(super) fn can_enter(&self, function: FunctionId) -> bool {

@@ -56,7 +56,7 @@ pub struct Entry<'a> {
 pub struct Contents {
     pub weight: usize,
     pub has_parts: bool,
-    /// Whether keys or fields may yet be read from some part.
+    /// Whether keys may yet be read from some part.
     pub has_keys: bool,
     pub has_closures: bool,
     pub has_borrows: bool,

@@ -19,7 +19,7 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn eval(&mut self, expr: &'a Expr) -> Value<'a> {
         self.run.steps += 1;
         if self.run.depth > DEEPEST {
-            self.run.steps = usize::MAX / 2;
+            return self.give_up();
         }
         if self.is_out_of_budget() {
             return Value::Unknown;
@@ -28,8 +28,7 @@ impl<'a> Evaluator<'_, 'a> {
         let value = self.compute(expr);
         self.run.depth -= 1;
         if value.contents().weight > HEAVIEST {
-            self.run.steps = usize::MAX / 2;
-            return Value::Unknown;
+            return self.give_up();
         }
         self.note_if_built(&value, expr);
         value

@@ -27,6 +27,8 @@ pub struct Run<'a> {
     pub ignores_exits: bool,
     /// Whether serde refuses the call before the arm or the handler is reached.
     pub is_refused: bool,
+    /// The number of frames where the arm runs.
+    pub arm_depth: usize,
     pub has_arrived: bool,
     pub has_json: bool,
     /// What the arm gives or returns.
@@ -193,6 +195,16 @@ impl<'a> Evaluator<'_, 'a> {
 
     pub(super) fn is_out_of_budget(&self) -> bool {
         self.run.steps > self.run.purpose.most_steps()
+    }
+
+    pub(super) fn is_short_of_budget(&self) -> bool {
+        self.run.steps > self.run.purpose.most_steps() / 4
+    }
+
+    /// Ends the run as if its steps had run out.
+    pub(super) fn give_up(&mut self) -> Value<'a> {
+        self.run.steps = self.run.steps.max(self.run.purpose.most_steps() + 1);
+        Value::Unknown
     }
 
     pub(super) fn log(&mut self, node: Node, at: Span, fact: Fact) {

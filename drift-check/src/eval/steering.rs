@@ -242,7 +242,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn enter_phase(&mut self, phase: Phase) {
-        self.run.phase = phase;
+        (self.run.phase, self.run.arm_depth) = (phase, self.run.frames.len());
         self.forget_summaries_of_run();
     }
 

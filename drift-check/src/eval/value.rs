@@ -224,11 +224,7 @@ impl<'a> Value<'a> {
             Value::Either(options) => {
                 options.iter().map(Value::contents).fold(leaf, Contents::with)
             }
-            Value::Part(_, form) => Contents {
-                has_parts: true,
-                has_keys: !matches!(form, Form::Plain(_) | Form::Pending(Conversion::Parse)),
-                ..leaf
-            },
+            Value::Part(_, form) => Contents { has_parts: true, has_keys: form.is_whole(), ..leaf },
             Value::Closure(..) => Contents { has_closures: true, ..leaf },
             Value::Function(..) => Contents { has_types: true, ..leaf },
             Value::Borrowed(_) => Contents { has_borrows: true, ..leaf },
