@@ -76,10 +76,12 @@ impl<'a> Action<'a> {
             is_checked: true,
             declared: {
                 let places = tool.places();
-                Declared::from_schema(&tool.schema, |property| {
+                let mut declared = Declared::from_schema(&tool.schema, |property| {
                     places.get(property).copied().unwrap_or(tool.at)
                 })
-                .with_output_schema(&tool.output_schema)
+                .with_output_schema(&tool.output_schema);
+                declared.is_read_only = tool.read_only == Some(true);
+                declared
             },
             allow: Vec::new(),
             annotation: None,

@@ -12,6 +12,9 @@ use crate::shape::{
 };
 use crate::source::Span;
 
+/// The name of the parameter that stands for the items of a list, or the values of a map.
+pub const ITEMS: &str = "[]";
+
 #[derive(Clone, Default)]
 pub struct Declared {
     /// Add to it with `push`, which keeps the index.
@@ -24,6 +27,7 @@ pub struct Declared {
     pub is_closed: bool,
     /// From `#[returns]`, or from an `outputSchema`.
     pub result: Option<Shape>,
+    pub is_read_only: bool,
     /// The index of the parameter that each name or alias belongs to.
     by_key: HashMap<String, usize>,
 }
@@ -37,6 +41,8 @@ pub struct DeclaredParam {
     pub presence: Presence,
     /// False if it is described only under a condition that cannot be told.
     pub is_certain: bool,
+    /// Whether its schema was written by hand, and not derived from a Rust type.
+    pub is_written_out: bool,
     pub allow: Vec<Rule>,
 }
 
@@ -45,9 +51,45 @@ impl DeclaredParam {
         [&self.name].into_iter().chain(&self.aliases)
     }
 
+    /// The fields of an object, and the items of a list or a map. `None` if nothing is said of those.
+    pub fn inside(&self) -> Option<Declared> {
+        let (object, mut inside) = (self.shape.object().unwrap_or_default(), Declared::default());
+        let values =
+            if let Rest::Values(values) = &object.rest { Some(values.clone()) } else { None };
+        let items = self.shape.items().or(values).filter(|items| items.json_types().is_some());
+        let items = items.map(|items| Field::new(ITEMS, items, Presence::Unknown));
+        for field in object.fields.iter().cloned().chain(items) {
+            let at = field.at.unwrap_or(self.at);
+            inside.push(DeclaredParam {
+                is_written_out: self.is_written_out,
+                ..DeclaredParam::new(field, at, &self.allow)
+            });
+        }
+        // An object that lists no properties, or that is a map too, may have any key.
+        let takes_any_key =
+            object.fields.is_empty() || !matches!(object.rest, Rest::Ignored | Rest::Denied);
+        inside.open = takes_any_key.then(|| "it may have any key".to_owned());
+        (!inside.params.is_empty()).then_some(inside)
+    }
+
+    /// Whether it describes the fields of an object, or of the objects in a list.
+    pub fn has_fields(&self) -> bool {
+        let object = self.shape.object().or_else(|| self.shape.items()?.object());
+        object.is_some_and(|object| !object.fields.is_empty())
+    }
+
     fn new(field: Field, at: Span, allow: &[Rule]) -> DeclaredParam {
         let Field { name, aliases, shape, presence, is_certain, .. } = field;
-        DeclaredParam { name, aliases, at, shape, presence, is_certain, allow: allow.to_vec() }
+        DeclaredParam {
+            name,
+            aliases,
+            at,
+            shape,
+            presence,
+            is_certain,
+            is_written_out: false,
+            allow: allow.to_vec(),
+        }
     }
 }
 
@@ -61,7 +103,11 @@ impl Declared {
             return declared;
         };
         for field in &object.fields {
-            declared.push(DeclaredParam::new(field.clone(), place(&field.name), &[]));
+            let is_written_out = !schema["properties"][field.name.as_str()].is_open();
+            declared.push(DeclaredParam {
+                is_written_out,
+                ..DeclaredParam::new(field.clone(), place(&field.name), &[])
+            });
         }
         match &object.rest {
             Rest::Unknown(why) => declared.open = Some(why.clone()),
@@ -96,6 +142,7 @@ impl Declared {
             }
         }
         declared.routing = reader.texts(&annotation.routing);
+        declared.is_read_only = matches!(annotation.category, Some("read" | "search"));
         declared.is_closed |= annotation.is_closed;
         declared.result = reader.result(&annotation.returns);
         declared

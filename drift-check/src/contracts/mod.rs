@@ -14,8 +14,8 @@ mod unserved;
 mod wiring;
 
 pub use self::actions::{Action, Actions, Holder, Origin};
-pub use self::declared::{Declared, DeclaredParam};
+pub use self::declared::{Declared, DeclaredParam, ITEMS};
 pub use self::elsewhere::Elsewhere;
 pub use self::link::Link;
-pub use self::observed::{Certainty, Read, Reads};
+pub use self::observed::{Certainty, Ignored, Read, Reads};
 pub use self::wiring::Wiring;

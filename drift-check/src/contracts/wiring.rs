@@ -1,10 +1,12 @@
 //! The actions and the dispatchers, joined: all that the rules look at.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 
 use super::link::Linker;
 use super::pairing::Pairing;
-use super::{Actions, DeclaredParam, Elsewhere, Link, Reads, marks};
+use super::{Action, Actions, Declared, Elsewhere, Holder, Link, Reads, marks};
+use crate::eval::Evaluator;
 use crate::frontends::{Dispatcher, Finder, Route};
 use crate::resolve::{FunctionId, Program};
 
@@ -17,6 +19,10 @@ pub struct Wiring<'w, 'a> {
     pub links: Vec<Vec<Link>>,
     /// For each dispatcher, what each route reads.
     pub reads: Vec<Vec<Reads>>,
+    /// The index of each `#[tool]` among the actions, and what its function reads.
+    pub tools: Vec<(usize, Reads)>,
+    /// The packages that hand their dispatcher to a registry.
+    mounting: OnceCell<HashSet<usize>>,
     /// For each dispatcher, what chose between actions of one name. Each completes "the one that".
     pub evidence: Vec<BTreeSet<&'static str>>,
 }
@@ -35,7 +41,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
         pairing.unpair(&mut links);
         let mut reads = Vec::new();
         for (index, (dispatcher, links)) in dispatchers.iter().zip(&mut links).enumerate() {
-            let described: Vec<_> = links.iter().map(|link| params(actions, link)).collect();
+            let described: Vec<_> = links.iter().map(|link| declared(actions, link)).collect();
             let own = Reads::of(program, dispatcher, &described);
             for (link, reads) in links.iter_mut().zip(&own) {
                 pairing.narrow_by_keys(index, link, reads);
@@ -43,7 +49,39 @@ impl<'w, 'a> Wiring<'w, 'a> {
             reads.push(own);
         }
         let evidence = pairing.into_evidence();
-        Wiring { program, actions, dispatchers, elsewhere, links, reads, evidence }
+        let mut evaluator = Evaluator::new(program);
+        let tools = actions
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, action)| action.holder == Holder::Tool && action.is_checked);
+        let tools = tools
+            .map(|(index, tool)| (index, Reads::of_tool(program, &mut evaluator, tool)))
+            .collect();
+        Wiring {
+            program,
+            actions,
+            dispatchers,
+            elsewhere,
+            links,
+            reads,
+            tools,
+            mounting: OnceCell::new(),
+            evidence,
+        }
+    }
+
+    /// Whether the action's package mounts a dispatcher, so that calls come validated and with their defaults.
+    pub fn is_mounted(&self, action: &Action) -> bool {
+        let package = |function| self.program.crates[self.program.function(function).krate].package;
+        let mounting = || {
+            self.program
+                .mentioners(["mount", "mount_mut", "mount_blocking", "mount_blocking_mut"])
+                .into_iter()
+                .map(package)
+                .collect()
+        };
+        self.mounting.get_or_init(mounting).contains(&package(action.function))
     }
 
     /// The keys that the dispatcher's marks say are not parameters.
@@ -72,6 +110,6 @@ impl<'w, 'a> Wiring<'w, 'a> {
     }
 }
 
-fn params<'s>(actions: &'s Actions, link: &Link) -> Vec<&'s DeclaredParam> {
-    link.takes().iter().flat_map(|&action| &actions.all[action].declared.params).collect()
+fn declared<'s>(actions: &'s Actions, link: &Link) -> Vec<&'s Declared> {
+    link.takes().iter().map(|&action| &actions.all[action].declared).collect()
 }

@@ -4,16 +4,17 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 
-use super::Evaluator;
 use super::collection::{Contents, Record, Tag};
+use super::inputs::Start;
 use super::paths::Target;
 use super::state::Written;
 use super::summaries::Invocation;
 use super::trace::{Fact, Phase};
 use super::value::{ByAddress, Form, Source, Value};
-use crate::ir::{Expr, Kind, Path, Type, TypeShape};
+use super::{Evaluator, Purpose};
+use crate::ir::{Expr, Kind, LocalId, Path, Type, TypeShape};
 use crate::models::{self, Lookup, Method};
-use crate::resolve::{FunctionId, is_json_enum};
+use crate::resolve::{FunctionId, is_json, is_json_enum};
 use crate::source::Span;
 
 const DEEPEST_CALL: usize = 128;
@@ -136,6 +137,13 @@ impl<'a> Evaluator<'_, 'a> {
         arguments: &'a [Expr],
     ) -> Value<'a> {
         let meaning = models::method(name);
+        if let (
+            Some(Method::Contains),
+            [Expr { kind: Kind::Range { start, end, is_inclusive }, .. }, item],
+        ) = (meaning, arguments)
+        {
+            return self.is_in_range([start, item, end], *is_inclusive, expr.at);
+        }
         let receiver = if may_change_receiver(meaning, name) {
             self.lend(&arguments[0])
         } else {
@@ -244,11 +252,9 @@ impl<'a> Evaluator<'_, 'a> {
                     .iter()
                     .filter_map(Value::as_text)
                     .for_each(|key| self.read_elsewhere(key, at));
-                self.call_unseen(
-                    &format!("`{}`, which is too deep or recursive to follow", ir.name),
-                    &arguments,
-                    at,
-                )
+                let callee = format!("`{}`, which is too deep or recursive to follow", ir.name);
+                let unknown = self.call_unseen(&callee, &arguments, at);
+                self.typed_result(function).unwrap_or(unknown)
             }
         }
     }
@@ -287,6 +293,12 @@ impl<'a> Evaluator<'_, 'a> {
         let needs_nothing = follows_constants && ir.inputs.len() == usize::from(ir.has_receiver);
         let is_wanted =
             contents.is_followed() || needs_nothing || arguments.iter().any(is_of_interest);
+        let gives_json = |output: &'a Type| {
+            is_json(self.program, output, self.program.place(function, output.at))
+        };
+        let shapes_the_answer = self.run.purpose == Purpose::Reply
+            && (self.is_on_every_path() || ir.output.as_ref().is_some_and(gives_json));
+        let is_wanted = is_wanted || shapes_the_answer;
         let detours = self.scope().detours + 1;
         let is_in_reach = detours <= self.run.purpose.most_detours();
         (is_in_reach && (is_wanted || self.size_of(function) <= SMALL)).then_some(detours)
@@ -319,6 +331,13 @@ impl<'a> Evaluator<'_, 'a> {
         let result = self.in_frame(scope, |this| {
             for (input, argument) in ir.inputs.iter().zip(&invocation.arguments) {
                 let argument = this.coerce(argument.clone(), &input.ty, this.place(input.ty.at));
+                if argument.contents().has_parts && this.is_a_placeholder(invocation.function) {
+                    let values = argument
+                        .parts()
+                        .into_iter()
+                        .filter(|(_, form)| *form != Form::Raw || !argument.contents().has_keys);
+                    values.for_each(|(node, _)| this.log(node, input.ty.at, Fact::Used));
+                }
                 this.bind(&input.pattern, argument, input.ty.at);
             }
             this.eval(&ir.body)
@@ -327,11 +346,28 @@ impl<'a> Evaluator<'_, 'a> {
             Some(ty) => self.in_frame(scope, |this| this.coerce(result, ty, this.place(ty.at))),
             None => result,
         };
+        let result = if result.bare() == Value::Unknown {
+            self.typed_result(invocation.function).unwrap_or(result)
+        } else {
+            result
+        };
         let is_shared = |value: &Value| value.contents().is_local();
         if scope > 0 && !is_shared(&result) && !invocation.arguments.iter().any(is_shared) {
             self.run.scopes.truncate(scope);
         }
         result
+    }
+
+    /// A function that looks at none of its inputs stands in for one that will, so what it is given
+    /// has not been forgotten. A handler is called with whatever was sent, and has to be empty.
+    fn is_a_placeholder(&self, function: FunctionId) -> bool {
+        let ir = self.program.function(function).ir;
+        let is_handler = self.run.course.as_ref().is_some_and(|course| matches!(&course.start, Start::Handlers(handlers, _) if handlers.contains(&function)));
+        let mut origins =
+            (0..ir.locals.len()).map(|local| self.program.origin(function, LocalId(local)));
+        !origins
+            .any(|origin| origin.is_mentioned && origin.input >= Some(usize::from(ir.has_receiver)))
+            && (!is_handler || matches!(&ir.body.kind, Kind::Block(steps) if steps.is_empty()))
     }
 
     fn unseen_method(

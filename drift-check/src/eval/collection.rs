@@ -31,6 +31,8 @@ pub struct Record<'a> {
     pub fields: IndexMap<Rc<str>, Entry<'a>>,
     /// Whether it may have other fields too.
     pub is_open: bool,
+    /// The struct that serde wrote this JSON from, as long as its fields are as serde left them.
+    pub written_from: Option<TypeId>,
     pub contents: Contents,
 }
 
@@ -134,6 +136,7 @@ impl<'a> Record<'a> {
             tag,
             fields: IndexMap::new(),
             is_open: false,
+            written_from: None,
             contents: Contents { has_types, ..Contents::LEAF },
         }
     }

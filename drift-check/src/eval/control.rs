@@ -219,8 +219,8 @@ impl<'a> Evaluator<'_, 'a> {
         arms
     }
 
-    pub(super) fn try_operator(&mut self, value: &Value<'a>, at: Span) -> Value<'a> {
-        let (present, missing) = self.open(value, at);
+    pub(super) fn try_operator(&mut self, value: &Value<'a>) -> Value<'a> {
+        let (present, missing) = self.open(value);
         self.leave(missing);
         present
     }

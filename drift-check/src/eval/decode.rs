@@ -34,6 +34,13 @@ impl<'a> Evaluator<'_, 'a> {
             (Value::Text(text, Source::Code), Conversion::Serde) => {
                 serde_json::from_str(text).map_or(Value::Unknown, |json| Value::from_json(&json))
             }
+            (Value::List(text), Conversion::Serde)
+                if option.is_text()
+                    && text.entries.len() == 1
+                    && self.run.purpose.follows_constants() =>
+            {
+                text.entries[0].value.clone()
+            }
             // A list is rebuilt in the SDK's types, and means the same.
             (_, Conversion::Serde | Conversion::Into) if self.run.purpose.follows_constants() => {
                 option.clone()
@@ -232,8 +239,17 @@ impl<'a> Evaluator<'_, 'a> {
         let Some(object) = shape.object().filter(|_| !self.is_out_of_budget()) else { return };
         match &object.rest {
             Rest::Unknown(why) => self.log(node, at, Fact::Escapes(why.as_str().into())),
-            Rest::Values(_) if depth < DEEPEST || !object.fields.is_empty() => {
-                self.log(node, at, Fact::Escapes("its keys go into a map".into()))
+            Rest::Values(values) => {
+                // The keys of a map that is the whole conversion are seen when they are looked up.
+                if depth < DEEPEST || !object.fields.is_empty() {
+                    self.log(node, at, Fact::Escapes("its keys go into a map".into()));
+                }
+                let value = self.tree.child(node, Step::Item);
+                values
+                    .json_types()
+                    .into_iter()
+                    .flatten()
+                    .for_each(|json| self.log(value, at, Fact::TakenAs(Some(json))));
             }
             _ => {}
         }
@@ -251,6 +267,11 @@ impl<'a> Evaluator<'_, 'a> {
             self.log(node, at, if node == main { Fact::Filled } else { Fact::StandsInFor(main) });
             self.decode_inside(node, &field.shape, whole, at, depth);
         }
+        field
+            .shape
+            .default
+            .iter()
+            .for_each(|default| self.log(main, at, Fact::FallsBackTo(default.clone().into())));
         match field.presence {
             Presence::Required if field.aliases.is_empty() => {
                 self.log(main, at, Fact::DemandedBy(whole))
@@ -367,9 +388,11 @@ impl<'a> Evaluator<'_, 'a> {
             (self.tree.root(Root::Variant), self.shapes.of_payload(ty, variant, Side::Read));
         let outer = std::mem::replace(&mut self.run.phase, Phase::Arm);
         let payload = info.variants()[variant].fields.first().map_or(at, |field| field.at);
-        self.decode(node, Some(ty), &shape, &info.ir.name, payload);
+        // A variant that holds raw JSON leaves the reading to its arm.
+        let is_raw = matches!(shape.kind, crate::shape::Kind::Any);
+        self.decode(node, Some(ty).filter(|_| !is_raw), &shape, &info.ir.name, payload);
         (self.run.phase, self.run.has_json) = (outer, true);
-        self.run.is_refused |= self.run.assumed.refused.contains(&node);
+        self.run.is_refused |= !is_raw && self.run.assumed.refused.contains(&node);
         Some(Value::Part(node, Form::Decoded(ty)))
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::collection::{Entry, List, Record, Tag};
+use super::numbers::arithmetic;
 use super::trace::Fact;
 use super::value::{ByAddress, Form, Value};
 use crate::ir::{BinaryOp, Expr, Kind, Path};
@@ -76,7 +77,7 @@ impl<'a> Evaluator<'_, 'a> {
             Kind::Lend(place) => self.lend(place),
             Kind::Try(inner) => {
                 let value = self.eval(inner);
-                self.try_operator(&value, at)
+                self.try_operator(&value)
             }
             Kind::Not(inner) => {
                 let value = self.value(inner);
@@ -114,6 +115,9 @@ impl<'a> Evaluator<'_, 'a> {
             Kind::Struct { path, fields, rest } => {
                 self.struct_literal(path, fields, rest.as_deref())
             }
+            Kind::Range { start, end, .. } => {
+                self.eval_all([&**start, end]).map_or(Value::Never, |ends| self.operate(&ends, at))
+            }
             Kind::Other(parts) => {
                 self.eval_all(parts).map_or(Value::Never, |parts| self.operate(&parts, at))
             }
@@ -129,7 +133,7 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn index(&mut self, base: &Value<'a>, key: &'a Expr) -> Value<'a> {
         let position = self.value(key);
         // A range slices a text or a list.
-        if matches!(key.kind, Kind::Other(_)) {
+        if matches!(key.kind, Kind::Range { .. } | Kind::Other(_)) {
             let whole = self.load(base);
             return if whole.contents().has_parts {
                 whole.or(Value::Unknown)
@@ -161,7 +165,18 @@ impl<'a> Evaluator<'_, 'a> {
                 self.escape(&first, left.at, "it is changed");
                 Value::Null
             }
-            _ => self.operate(&[first, second], left.at),
+            BinaryOp::Less | BinaryOp::LessOrEqual => {
+                self.is_below(&first, &second, op == BinaryOp::LessOrEqual, left.at)
+            }
+            BinaryOp::Greater | BinaryOp::GreaterOrEqual => {
+                self.is_below(&second, &first, op == BinaryOp::GreaterOrEqual, left.at)
+            }
+            // Counting with variables would give each call of a helper arguments of its own.
+            _ if [left, right].iter().any(|side| matches!(side.kind, Kind::Local(_))) => {
+                self.operate(&[first, second], left.at)
+            }
+            _ => arithmetic(op, &first, &second)
+                .unwrap_or_else(|| self.operate(&[first, second], left.at)),
         }
     }
 
@@ -202,9 +217,10 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) {
         if let Some(key) = key.as_text() {
+            self.note_key_outside_arm(key, &entry.value, at);
             return record.insert(Rc::clone(key), entry);
         }
-        record.is_open = true;
+        (record.is_open, record.written_from) = (true, None);
         self.consume(key, at);
         self.escape(&entry.value, at, "it is stored");
     }
@@ -249,6 +265,7 @@ impl<'a> Evaluator<'_, 'a> {
                 value = self.coerce(value, ty, place);
             }
             self.log_parts(&value, at, Fact::Carried);
+            self.note_key_outside_arm(&name, &value, at);
             record.insert(name, Entry::certain(value));
         }
     }

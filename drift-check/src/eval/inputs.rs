@@ -46,7 +46,7 @@ pub enum Intake {
     Inferred,
     /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
     Decoded { input: usize },
-    /// Each of these inputs is deserialized from one key.
+    /// Each of these inputs is deserialized from one key, or from all of them if its key is empty.
     Spread(Vec<(usize, String)>),
 }
 
@@ -215,9 +215,13 @@ impl<'a> Evaluator<'_, 'a> {
                 let object = self.tree.root(Root::Decoded);
                 self.log(object, entry.at, Fact::Decoded(None));
                 for (input, key) in keys {
-                    let node = self.tree.child(object, Step::Key(key.into()));
-                    self.log(node, about.ir.inputs[input].ty.at, Fact::Read);
-                    arguments[input] = Value::Part(node, Form::Plain(None));
+                    let (node, at) = (
+                        self.tree.child(object, Step::Key(key.as_str().into())),
+                        about.ir.inputs[input].ty.at,
+                    );
+                    let node = if key.is_empty() { object } else { node };
+                    self.log(node, at, Fact::Read);
+                    arguments[input] = Value::Part(node, Form::Pending(Conversion::Serde));
                 }
             }
             Intake::Inferred => {

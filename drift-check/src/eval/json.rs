@@ -8,10 +8,20 @@ use super::paths::Target;
 use super::trace::Fact;
 use super::value::{Form, Value};
 use crate::ir::{Layout, Omission};
-use crate::shape::{Member, Partial, Side};
+use crate::shape::{Member, Partial, Side, Tagging};
 use crate::source::Span;
 
 impl<'a> Value<'a> {
+    /// The value, if it is a text, a number or a flag.
+    pub fn as_json(&self) -> Option<serde_json::Value> {
+        match self {
+            Value::Bool(flag) => Some((*flag).into()),
+            Value::Number(number) => Some(number.clone().into()),
+            Value::Text(text, _) => Some((**text).into()),
+            _ => None,
+        }
+    }
+
     pub fn from_json(json: &serde_json::Value) -> Value<'a> {
         match json {
             serde_json::Value::String(text) => Value::text(text),
@@ -101,12 +111,17 @@ impl<'a> Evaluator<'_, 'a> {
             _ if self.program.ty(ty).ir.layout(Side::Write).is_none() => self.unwritten(record, at),
             Some(index)
                 if self.fields_of(record.tag).is_empty()
-                    && self.shapes.tagging(ty) == crate::shape::Tagging::External =>
+                    && self.shapes.tagging(ty) == Tagging::External =>
             {
                 self.shapes
                     .variant_names(ty, index, Side::Write)
                     .first()
                     .map_or(Value::Unknown, |name| Value::text(name))
+            }
+            Some(_)
+                if !matches!(self.shapes.tagging(ty), Tagging::Internal(_) | Tagging::Untagged) =>
+            {
+                self.unwritten(record, at)
             }
             _ => self.written_fields(record, at, |this, name| {
                 this.shapes.member(ty, variant, name, Side::Write)
@@ -129,6 +144,11 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Value<'a> {
         let mut written = Record {
             is_open: record.is_open || matches!(record.tag, Tag::Variant(..)),
+            written_from: if let Tag::Struct(ty) = record.tag {
+                Some(ty)
+            } else {
+                record.written_from
+            },
             ..Record::new(Tag::Map)
         };
         for (name, entry) in &record.fields {
@@ -217,6 +237,10 @@ impl<'a> Evaluator<'_, 'a> {
                     .collect(),
                 is_open: record.is_open,
             },
+            // JSON as text.
+            Value::List(text) if matches!(&text.entries[..], [only] if matches!(only.value, Value::Record(_))) => {
+                self.partial(&text.entries[0].value)
+            }
             // A result that may be an `Err` is of interest only when it is not.
             Value::Either(options) => {
                 match &options.iter().filter(|option| **option != Value::Failed).collect::<Vec<_>>()

@@ -18,10 +18,12 @@ mod inputs;
 mod json;
 mod library;
 mod loops;
+mod numbers;
 mod paths;
 mod patterns;
 mod places;
 mod probe;
+mod replies;
 mod request;
 mod shortcuts;
 mod state;
@@ -35,6 +37,7 @@ use std::rc::Rc;
 
 pub use self::inputs::{Entrance, Intake, NameSource, Start};
 pub use self::probe::{Prober, Sent};
+pub use self::replies::{Answer, Reply};
 use self::state::{Assumptions, Run};
 pub use self::steering::{Course, Goal, Selector, Turn, Turns};
 use self::summaries::{Invocation, Summaries};
@@ -50,8 +53,8 @@ pub struct Evaluator<'p, 'a> {
     shapes: Shapes<'p, 'a>,
     pub tree: Tree,
     run: Run<'a>,
-    /// The summaries that hold for every run.
-    summaries: Summaries<'a>,
+    /// The summaries that hold for every run of one purpose.
+    summaries: HashMap<Purpose, Summaries<'a>>,
 
     /// The dispatcher's branches, and the functions that hold its arms.
     turns: Turns<'a>,
@@ -75,6 +78,8 @@ enum Purpose {
     Request,
     /// To see whether a request is refused.
     Probe,
+    /// To see what a valid request is answered with.
+    Reply,
 }
 
 impl Purpose {
@@ -86,6 +91,11 @@ impl Purpose {
     /// How many calls in a row are entered that are given no object of the request.
     fn most_detours(self) -> usize {
         if self == Purpose::Constant { 12 } else { 3 }
+    }
+
+    /// A probe enters the functions that a request does, so the two share their summaries.
+    fn of_summaries(self) -> Purpose {
+        if self == Purpose::Probe { Purpose::Request } else { self }
     }
 
     fn follows_constants(self) -> bool {
@@ -107,7 +117,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             shapes: Shapes::new(program),
             tree: Tree::default(),
             run: Run::default(),
-            summaries: Summaries::new(),
+            summaries: HashMap::new(),
             turns: Turns::new(),
             parts: HashSet::new(),
             targets: HashMap::new(),
@@ -125,6 +135,10 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         parts: HashSet<FunctionId>,
     ) -> Evaluator<'p, 'a> {
         Evaluator { turns, parts, ..Evaluator::new(program) }
+    }
+
+    pub fn shapes(&self) -> &Shapes<'p, 'a> {
+        &self.shapes
     }
 
     /// What a function gives for these arguments. Any others, and `self`, are unknown.
@@ -219,7 +233,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             .output
             .as_ref()
             .is_some_and(|ty| ty.last() == "Option");
-        let outcome = self.run.outcome.take().unwrap_or_default();
+        let outcome = self.run.outcome.clone().unwrap_or_default();
         let fails =
             |option: &Value| option.always_fails() || gives_options && *option == Value::Absent;
         Trace {

@@ -113,10 +113,15 @@ impl<'a> Evaluator<'_, 'a> {
     /// Gives the pattern's variables their parts of the value, and logs what the pattern tests.
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Value<'a>, at: Span) {
         match pattern {
-            Pat::Wild => {}
+            Pat::Wild => self.log_parts(&value, at, Fact::Dropped),
             Pat::Unreadable => self.consume(&value, at),
             Pat::Bind(local, inner) => {
                 inner.iter().for_each(|inner| self.bind(inner, value.clone(), at));
+                if value.contents().has_parts
+                    && !self.program.origin(self.function(), *local).is_mentioned
+                {
+                    self.log_parts(&value, at, Fact::Dropped);
+                }
                 let value = self.request_in(*local, &value).unwrap_or(value);
                 let (scope, doubts) = (self.scope_index(), self.run.doubts);
                 self.run.scopes[scope].variables[local.0] = Variable { value, doubts };
@@ -138,6 +143,7 @@ impl<'a> Evaluator<'_, 'a> {
     fn bind_cases(&mut self, cases: &'a [Pat], value: &Value<'a>, at: Span) {
         let (scope, mut locals) = (self.scope_index(), Vec::new());
         cases.iter().take(1).for_each(|case| bound_by(case, &mut locals));
+        self.note_synonyms(cases, value, at);
         let mut joined = vec![Value::Never; locals.len()];
         for case in cases {
             if self.fits(case, value) != Some(false) {
@@ -153,6 +159,14 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
+    fn note_synonyms(&mut self, cases: &'a [Pat], value: &Value<'a>, at: Span) {
+        let mut texts = cases.iter().filter_map(literal);
+        let Some(first) = texts.next() else { return };
+        texts.for_each(|other| {
+            self.log_parts(value, at, Fact::Synonyms(first.into(), other.into()))
+        });
+    }
+
     fn bind_fields(
         &mut self,
         path: Option<&'a Path>,
@@ -162,12 +176,18 @@ impl<'a> Evaluator<'_, 'a> {
     ) {
         let case = self.case(path);
         let inner = match case {
-            Case::Present => Some(self.open(&value, at).0),
+            Case::Present => {
+                self.log_parts(&value, at, Fact::Tested);
+                Some(self.open(&value).0)
+            }
             Case::Missing => {
                 self.log_parts(&value, at, Fact::Tested);
                 Some(Value::Unknown)
             }
-            Case::Json(Some(json)) => Some(self.as_json_type(&value, json, at).opened()),
+            Case::Json(Some(json)) => {
+                self.log_parts(&value, at, Fact::Tested);
+                Some(self.as_json_type(&value, json, at).opened())
+            }
             Case::Json(None) => {
                 self.log_parts(&value, at, Fact::Tested);
                 None
@@ -223,6 +243,15 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
+/// The text of `"text"` or `Some("text")`.
+fn literal(pattern: &Pat) -> Option<&str> {
+    match pattern {
+        Pat::Value(value) => value.text(),
+        Pat::Fields { fields, .. } if fields.len() == 1 => literal(&fields[0].1),
+        _ => None,
+    }
+}
+
 fn bound_by(pattern: &Pat, locals: &mut Vec<usize>) {
     match pattern {
         Pat::Bind(local, inner) => {
@@ -249,6 +278,6 @@ pub(super) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<boo
     result
 }
 
-fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+pub(super) fn all(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     any(answers.into_iter().map(|answer| answer.map(|holds| !holds))).map(|fails| !fails)
 }

@@ -158,7 +158,7 @@ impl<'a> Evaluator<'_, 'a> {
                 Record::opaque(record.tag).into()
             }
             Some(Value::Record(record)) if record.ty().is_none() => {
-                Record { is_open: true, ..Rc::unwrap_or_clone(record) }.into()
+                Record { is_open: true, written_from: None, ..Rc::unwrap_or_clone(record) }.into()
             }
             Some(Value::List(list)) => {
                 let mut list = Rc::unwrap_or_clone(list);
@@ -208,6 +208,8 @@ fn entry_of<'v, 'a>(
         Value::Record(record) => {
             let record = Rc::make_mut(record);
             record.contents = record.contents.with(added);
+            record.written_from =
+                record.written_from.filter(|_| !record.is_open && !record.fields.contains_key(key));
             let fresh = if record.is_open { Value::Unknown } else { Value::Null };
             let entry =
                 record.fields.entry(Rc::clone(key)).or_insert(Entry { value: fresh, is_certain });

@@ -4,6 +4,8 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use serde_json::Number;
+
 use super::state::Assumptions;
 use super::steering::Course;
 use super::trace::{Event, Fact, Node, Trace};
@@ -15,6 +17,7 @@ use super::{Evaluator, Purpose};
 pub enum Sent<'t> {
     Nothing,
     Text(&'t str),
+    Number(&'t Number),
 }
 
 /// Probes one action. All its probes share one budget, so that their cost stays in proportion to
@@ -54,6 +57,7 @@ impl<'t, 'a> Prober<'t, 'a> {
         }
         let value = match sent {
             Sent::Nothing => Value::Absent,
+            Sent::Number(number) => Value::Number(number.clone()),
             Sent::Text(text) => Value::Text(text.into(), Source::Probe),
         };
         let mut assumed =

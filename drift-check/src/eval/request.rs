@@ -66,7 +66,8 @@ impl<'a> Evaluator<'_, 'a> {
                 self.run.ledger.is_tied = true;
                 match (assumed, form) {
                     (Value::Veiled, _) => option.clone().or(Value::Veiled),
-                    (_, Form::Raw) | (Value::Text(..), Form::Plain(Some(JsonType::String))) => {
+                    (_, Form::Raw) | (Value::Text(..), Form::Plain(Some(JsonType::String)))
+ | (Value::Number(_), Form::Plain(Some(JsonType::Integer | JsonType::Number))) => {
                         assumed.clone()
                     }
                     _ => option.clone(),
@@ -179,14 +180,27 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn note_comparison(&mut self, node: Node, form: Form, with: &Value<'a>, at: Span) {
         let texts = with.bare().texts();
+        with.as_number()
+            .into_iter()
+            .for_each(|number| self.log(node, at, Fact::ComparedWith(number.clone())));
         if form == Form::Raw {
             self.log(node, at, Fact::TakenAs(texts.as_ref().map(|_| JsonType::String)));
         }
         texts.into_iter().flatten().for_each(|text| self.log(node, at, Fact::Compared(text)));
     }
 
-    /// `value` is `first` if that is there. Any other key of the same object in it is its fallback.
+    /// `value` is `first` if that is there. Any other key of the same object in it is its fallback,
+    /// and so is a constant, if that is all that it may be otherwise.
     pub(super) fn note_fallbacks(&mut self, first: Node, value: &Value<'a>, at: Span) {
+        let bare = value.bare();
+        if let [Value::Part(node, _), constant] | [constant, Value::Part(node, _)] = bare.options()
+            && *node == first
+        {
+            constant
+                .as_json()
+                .into_iter()
+                .for_each(|json| self.log(first, at, Fact::FallsBackTo(Rc::new(json))));
+        }
         let nodes: Vec<_> = value.parts().into_iter().map(|(node, _)| node).collect();
         let Some((object, _)) = self.tree.key(first).filter(|_| nodes.contains(&first)) else {
             return;

@@ -27,8 +27,9 @@ pub struct Run<'a> {
     pub ignores_exits: bool,
     /// Whether serde refuses the call before the arm or the handler is reached.
     pub is_refused: bool,
-    /// The number of frames where the arm runs.
+    /// The numbers of frames and of doubts where the arm runs.
     pub arm_depth: usize,
+    pub arm_doubts: usize,
     pub has_arrived: bool,
     pub has_json: bool,
     /// What the arm gives or returns.
@@ -215,6 +216,8 @@ impl<'a> Evaluator<'_, 'a> {
         if let (Fact::Read, Some(veil)) = (&event.fact, self.run.veil) {
             event.fact = Fact::ReadInDoubt(veil);
         }
-        self.run.ledger.add(event);
+        if !matches!(event.fact, Fact::ChangesFile(_)) || self.is_on_every_path() {
+            self.run.ledger.add(event);
+        }
     }
 }

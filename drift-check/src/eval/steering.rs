@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::trace::{Fact, Phase};
-use super::value::{ByAddress, Source, Value};
+use super::value::{ByAddress, Form, Source, Value};
 use crate::ir::{Expr, Kind, Match};
 use crate::models;
 use crate::resolve::{FunctionId, TypeId};
@@ -137,7 +137,7 @@ impl<'a> Evaluator<'_, 'a> {
             let events = &self.run.ledger.events[first_event..];
             if let Some(event) = events.iter().find(|event| matches!(event.fact, Fact::Compared(_)))
             {
-                self.found_name(&Value::Part(event.node, super::value::Form::Raw), event.at);
+                self.found_name(&Value::Part(event.node, Form::Raw), event.at);
             }
         }
         self.side_to_goal(condition).map(|side| side == 0).or_else(|| self.takes(then))
@@ -243,6 +243,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     pub(super) fn enter_phase(&mut self, phase: Phase) {
         (self.run.phase, self.run.arm_depth) = (phase, self.run.frames.len());
+        self.run.arm_doubts = self.run.doubts;
         self.forget_summaries_of_run();
     }
 
@@ -250,7 +251,12 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn arrive(&mut self, result: Value<'a>, at: Span) {
         let result = self.load(&result);
         for option in result.options().iter().filter(|option| !option.always_fails()) {
-            self.escape(option, at, "it is returned whole");
+            match option.bare() {
+                Value::Part(request, Form::Raw) if self.tree.parent(request).is_none() => {
+                    self.log(request, at, Fact::Returned)
+                }
+                _ => self.escape(option, at, "it is returned whole"),
+            }
         }
         self.run.outcome = Some(self.run.outcome.take().unwrap_or(Value::Never).or(result));
         self.run.has_arrived = true;

@@ -87,7 +87,11 @@ impl<'a> Evaluator<'_, 'a> {
             && !result.contents().is_local()
             && !self.is_out_of_budget()
         {
-            let table = if is_tied { &mut self.run.summaries } else { &mut self.summaries };
+            let table = if is_tied {
+                &mut self.run.summaries
+            } else {
+                self.summaries.entry(self.run.purpose.of_summaries()).or_default()
+            };
             table.insert(invocation, cell);
         }
         result
@@ -101,6 +105,7 @@ impl<'a> Evaluator<'_, 'a> {
         // A caller's run has to stop at the dispatch, which a summary of another run may have gone through.
         let lasting = || {
             self.summaries
+                .get(&self.run.purpose.of_summaries())?
                 .get(invocation)
                 .filter(|_| self.run.dispatchers.is_empty())
                 .filter(holds_here)

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use serde_json::Number;
+
 use crate::resolve::{FunctionId, TypeId};
 use crate::shape::JsonType;
 use crate::source::Span;
@@ -22,6 +24,8 @@ pub enum Step {
     Item,
     /// The JSON that a string holds.
     Parsed,
+    /// The length of a text or a list.
+    Length,
 }
 
 /// Where a request comes in.
@@ -168,6 +172,24 @@ pub enum Fact {
     TakenAs(Option<JsonType>),
     /// It is compared with this text.
     Compared(Rc<str>),
+    /// One arm takes both of these texts.
+    Synonyms(Rc<str>, Rc<str>),
+    /// It is tested for being above, below or equal to this number.
+    ComparedWith(Number),
+    /// It is made at least this number.
+    RaisedTo(Number),
+    /// It is made at most this number.
+    LoweredTo(Number),
+    /// This constant stands in for it when it is missing.
+    FallsBackTo(Rc<serde_json::Value>),
+    /// It is bound to `_`, or to a variable that nothing names.
+    Dropped,
+    /// The arm gives it back as its reply.
+    Returned,
+    /// Code around the arm builds an object with this key.
+    Built,
+    /// Every call that succeeds has called this function, which changes a file.
+    ChangesFile(Rc<str>),
     /// It is handed to serde, for a type that is named later.
     Deserialized,
     /// serde reads it as this type; `None` for a type that is not the program's.

@@ -81,6 +81,12 @@ pub enum Kind {
     },
     /// A statement under `#[cfg]`.
     Conditional(Cfg, Box<Expr>),
+    /// `start..end`, with both ends.
+    Range {
+        start: Box<Expr>,
+        end: Box<Expr>,
+        is_inclusive: bool,
+    },
     Other(Vec<Expr>),
 }
 
@@ -91,6 +97,12 @@ pub enum BinaryOp {
     And,
     Or,
     Add,
+    Subtract,
+    Multiply,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
     /// `+=` and its like, which change their left side.
     Update,
     Other,
@@ -218,6 +230,7 @@ impl Expr {
             Kind::Index(first, second)
             | Kind::Binary(_, first, second)
             | Kind::Assign(first, second)
+            | Kind::Range { start: first, end: second, .. }
             | Kind::For { items: first, body: second, .. } => {
                 [&**first, second].into_iter().for_each(visit)
             }

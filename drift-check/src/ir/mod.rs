@@ -67,8 +67,6 @@ pub enum ItemKind {
         types: Vec<(String, Type)>,
         items: Vec<Item>,
     },
-    /// A method that a trait declares without a body.
-    Required(Signature),
     /// A macro that is defined or called among items, with the words, strings and `#`s in it.
     Macro {
         name: String,
@@ -115,15 +113,6 @@ pub struct Function {
     /// A `tool` attribute. A registry dispatches it, so it is no sign of a dispatcher.
     pub tool: Option<Annotation>,
     pub mark: Option<Mark>,
-}
-
-pub struct Signature {
-    pub name: String,
-    pub at: Span,
-    /// `self` comes first, as the type `Self`.
-    pub inputs: Vec<Type>,
-    pub has_receiver: bool,
-    pub output: Option<Type>,
 }
 
 pub struct Input {

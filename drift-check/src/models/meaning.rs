@@ -22,6 +22,7 @@ pub enum Method {
     Change(Change),
     /// Compares for equality. The answer is this flag if the two are equal.
     Equals(bool),
+    Limit(Limit),
     Length,
     IsEmpty,
     Contains,
@@ -92,6 +93,14 @@ pub enum TextMethod {
     Parse,
 }
 
+/// Moves a number to within limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    AtLeast,
+    AtMost,
+    Between,
+}
+
 /// A look into JSON or a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -132,6 +141,10 @@ pub enum Function {
     /// Calls its argument, now or on first use.
     Call,
     Serialize,
+    SerializeToText,
+    /// Gives a record that has its argument under this key.
+    Carry(&'static str),
+    ChangeFile,
     Deserialize,
     /// Gives the schema of its type argument.
     DeriveSchema,

@@ -16,10 +16,10 @@ pub use self::builders::{BuilderStep, builder_step, constructor, holds_a_schema}
 pub use self::calls::{diverges, function, keeps_text, keeps_type, macro_named, method};
 use self::meaning::Library;
 pub use self::meaning::{
-    Change, Function, IteratorMethod, Lookup, Macro, Method, OptionMethod, TextMethod,
+    Change, Function, IteratorMethod, Limit, Lookup, Macro, Method, OptionMethod, TextMethod,
 };
 pub use self::replies::{
-    ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply,
+    ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply, payload_keys,
 };
 pub use self::serde_json::json_variant;
 pub use self::standard::wraps;

@@ -24,7 +24,12 @@ pub fn goes_with_an_error(key: &str) -> bool {
     matches!(key, ERROR_KEY | "jsonrpc" | "id" | "code" | "message")
 }
 
-/// Whether MCP or JSON-RPC keeps the reply itself under this key.
+/// The keys under which MCP and JSON-RPC keep the reply itself, the most telling first.
+pub fn payload_keys() -> impl Iterator<Item = &'static str> {
+    ["structuredContent", "structured_content", "result", "content", "text"].into_iter()
+}
+
+/// Whether a failure under this key is a failure of the whole. `0` is the field of a newtype.
 pub fn holds_the_reply(key: &str) -> bool {
-    matches!(key, "result" | "content" | "text" | "0")
+    key == "0" || payload_keys().any(|own| own == key)
 }

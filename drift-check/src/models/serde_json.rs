@@ -28,9 +28,8 @@ pub const LIBRARY: Library = Library {
             "Number::from", "Value::Array", "Value::Bool", "Value::Number", "Value::Object", "Value::String",
             "Value::from",
         ]),
-        (Function::Serialize, &[
-            "serde_json::to_string", "serde_json::to_vec", "to_string_pretty", "to_value", "to_vec_pretty",
-        ]),
+        (Function::Serialize, &["to_value"]),
+        (Function::SerializeToText, &["serde_json::to_string", "serde_json::to_vec", "to_string_pretty", "to_vec_pretty"]),
         (Function::Deserialize, &["deserialize", "from_reader", "from_slice", "from_str", "from_value"]),
         (Function::EmptyMap, &["Map::default", "Map::new", "Map::with_capacity"]),
         (Function::MapOfPairs, &["Map::from_iter"]),

@@ -1,7 +1,8 @@
 //! The standard library, and the crates that copy its collections and cells.
 
 use super::{
-    Change, Function, IteratorMethod, Library, Lookup, Macro, Method, OptionMethod, TextMethod,
+    Change, Function, IteratorMethod, Library, Limit, Lookup, Macro, Method, OptionMethod,
+    TextMethod,
 };
 
 pub const LIBRARY: Library = Library { methods: METHODS, functions: FUNCTIONS, macros: MACROS };
@@ -18,6 +19,9 @@ const METHODS: &[(Method, &[&str])] = &[
     (Method::Initialize, &["get_or_init"]),
     (Method::Equals(true), &["eq"]),
     (Method::Equals(false), &["ne"]),
+    (Method::Limit(Limit::AtLeast), &["max"]),
+    (Method::Limit(Limit::AtMost), &["min"]),
+    (Method::Limit(Limit::Between), &["clamp"]),
     (Method::Length, &["count", "len"]),
     (Method::IsEmpty, &["is_empty"]),
     (Method::Contains, &["contains"]),
@@ -93,6 +97,10 @@ const FUNCTIONS: &[(Function, &[&str])] = &[
     (Function::Wrap, &["Ok", "Some"]),
     (Function::Fail, &["Err"]),
     (Function::Exit, &["process::abort", "process::exit"]),
+    (Function::ChangeFile, &[
+        "File::create", "File::create_new", "fs::copy", "fs::hard_link", "fs::remove_dir", "fs::remove_dir_all",
+        "fs::remove_file", "fs::rename", "fs::set_permissions", "fs::write",
+    ]),
     (Function::Call, &["Lazy::new", "LazyCell::new", "LazyLock::new"]),
     (Function::Same, &[
         "Arc::clone", "Arc::from", "Arc::new", "Box::from", "Box::leak", "Box::new", "Box::pin",

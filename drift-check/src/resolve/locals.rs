@@ -14,6 +14,8 @@ pub struct Origin<'a> {
     pub ty: Option<&'a Type>,
     /// Whether a `let` declares it and leaves it to be assigned later.
     pub is_uninitialised: bool,
+    /// Whether any expression names it.
+    pub is_mentioned: bool,
 }
 
 impl<'a> Program<'a> {
@@ -41,6 +43,7 @@ impl<'a> Program<'a> {
                 Kind::Closure { inputs, .. } => {
                     inputs.iter().for_each(|input| bind(input, from(None), &mut origins))
                 }
+                Kind::Local(local) => origins[local.0].is_mentioned = true,
                 _ => {}
             });
             origins

@@ -251,7 +251,6 @@ impl<'a> Program<'a> {
                             .for_each(|member| member.owner = Some(id));
                     }
                 }
-                ItemKind::Required(_) => {}
                 ItemKind::Impl { owner, implements, items, .. } => {
                     self.add_items(items, scope, &cfg, true, impls);
                     impls.push(PendingImpl {

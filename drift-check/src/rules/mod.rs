@@ -8,7 +8,10 @@ mod miswired_arm;
 mod open_questions;
 mod orphan_action;
 mod params;
+mod read_only_writes;
 mod respelled;
+mod result_shape;
+mod served;
 mod unannotated_arm;
 mod undescribed;
 mod unlinked_crate;
@@ -30,6 +33,11 @@ pub const DEFINITIONS: &[Definition] = &[
     params::param_type::DEFINITION,
     params::param_values::DEFINITION,
     params::param_required::DEFINITION,
+    params::param_default::DEFINITION,
+    params::param_bounds::DEFINITION,
+    params::unlisted_value::DEFINITION,
+    result_shape::DEFINITION,
+    read_only_writes::DEFINITION,
     cfg_mismatch::DEFINITION,
     unlinked_crate::DEFINITION,
     undescribed::DEFINITION,
@@ -43,6 +51,8 @@ const CHECKS: &[fn(&Wiring, &mut Verdict)] = &[
     duplicate_action::check,
     unreachable_arm::check,
     params::check,
+    result_shape::check,
+    read_only_writes::check,
     cfg_mismatch::check,
     unlinked_crate::check,
     undescribed::check,

@@ -209,6 +209,12 @@ impl Bounds {
     }
 }
 
+impl Object {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+}
+
 impl Field {
     pub fn new(name: impl Into<String>, shape: Shape, presence: Presence) -> Field {
         Field {

@@ -170,11 +170,12 @@ pub fn param_from_read(read: &Read) -> String {
         [only] | ["integer", only @ "number"] => _ = schema.insert("type".to_owned(), only.into()),
         _ => _ = schema.insert("type".to_owned(), types.into()),
     }
-    if read.refuses_others && schema.get("type").is_some_and(|json| json == "string") {
+    if read.texts.refuses_others && schema.get("type").is_some_and(|json| json == "string") {
         let mut values = Vec::new();
-        read.compared
+        read.texts
+            .compared
             .iter()
-            .for_each(|text| values.extend((!values.contains(text)).then(|| text.clone())));
+            .for_each(|(text, _)| values.extend((!values.contains(text)).then(|| text.clone())));
         schema.insert("enum".to_owned(), values.into());
     }
     let aliases: Vec<_> = read.aliases.iter().map(|alias| literal::string(alias, 0)).collect();

@@ -181,6 +181,13 @@ impl Lower<'_> {
                 (Kind::List(self.exprs(&array.elems)), array.bracket_token.span.join())
             }
             E::Repeat(repeat) => (Kind::Other(self.exprs([&*repeat.expr])), repeat.semi_token.span),
+            E::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+                let is_inclusive = matches!(limits, syn::RangeLimits::Closed(_));
+                (
+                    Kind::Range { start: self.boxed(start), end: self.boxed(end), is_inclusive },
+                    limits.span(),
+                )
+            }
             E::Range(range) => (
                 Kind::Other(self.exprs(range.start.iter().chain(&range.end).map(|bound| &**bound))),
                 range.limits.span(),
@@ -297,6 +304,12 @@ fn operator(op: BinOp) -> BinaryOp {
         BinOp::And(_) => BinaryOp::And,
         BinOp::Or(_) => BinaryOp::Or,
         BinOp::Add(_) => BinaryOp::Add,
+        BinOp::Sub(_) => BinaryOp::Subtract,
+        BinOp::Mul(_) => BinaryOp::Multiply,
+        BinOp::Lt(_) => BinaryOp::Less,
+        BinOp::Le(_) => BinaryOp::LessOrEqual,
+        BinOp::Gt(_) => BinaryOp::Greater,
+        BinOp::Ge(_) => BinaryOp::GreaterOrEqual,
         BinOp::AddAssign(_)
         | BinOp::SubAssign(_)
         | BinOp::MulAssign(_)

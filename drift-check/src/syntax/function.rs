@@ -3,7 +3,7 @@
 use super::Lower;
 use super::attribute::docs;
 use super::item::{name, significant};
-use crate::ir::{self, Expr, Function, Input, ItemKind, Pat, Type};
+use crate::ir::{Expr, Function, Input, ItemKind, Pat, Type};
 use std::mem;
 use syn::spanned::Spanned;
 use syn::{Attribute, FnArg, Ident, ReturnType, Signature, Visibility};
@@ -57,16 +57,6 @@ impl Lower<'_> {
             mark,
             ..self.finish_body(&signature.ident, body, outer_body)
         }))
-    }
-
-    pub(super) fn required(&self, signature: &Signature) -> ItemKind {
-        ItemKind::Required(ir::Signature {
-            name: name(&signature.ident),
-            at: self.span(signature.ident.span()),
-            inputs: signature.inputs.iter().map(|input| self.input_type(input)).collect(),
-            has_receiver: signature.receiver().is_some(),
-            output: self.output(signature),
-        })
     }
 
     fn input(&mut self, input: &FnArg) -> Input {

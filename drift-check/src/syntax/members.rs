@@ -90,10 +90,9 @@ impl Lower<'_> {
             let Some(cfg) = member_cfg(outer, attrs) else { continue };
             let mut push = |kind| out.items.push(Item { cfg: cfg.clone(), kind });
             match item {
-                TraitItem::Fn(item) => push(match &item.default {
-                    Some(body) => self.function(attrs, &Visibility::Inherited, &item.sig, body),
-                    None => self.required(&item.sig),
-                }),
+                TraitItem::Fn(syn::TraitItemFn { sig, default: Some(body), .. }) => {
+                    push(self.function(attrs, &Visibility::Inherited, sig, body))
+                }
                 TraitItem::Macro(item) => match self.expand(&item.mac, sequence) {
                     Some(items) => self.trait_items(&items, &cfg, out),
                     None => push(self.opaque_macro(&item.mac, None)),

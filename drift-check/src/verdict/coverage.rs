@@ -39,6 +39,7 @@ type Place = (Span, Name);
 pub(super) struct Record {
     names: HashMap<Place, bool>,
     params: HashMap<(Place, String), bool>,
+    results: HashMap<Place, bool>,
     /// The actions that a guessed dispatcher or route serves.
     guessed: HashSet<Place>,
 }
@@ -59,9 +60,7 @@ impl Record {
         // The macro makes a `#[tool]`'s description and its dispatch from one signature.
         for tool in wiring.actions.checked().filter(|action| action.holder == Holder::Tool) {
             record.name(tool.at, &tool.name, true);
-            for param in &tool.declared.params {
-                record.param(tool.at, &tool.name, &param.name, true);
-            }
+            record.result(tool.at, &tool.name, true);
         }
         record
     }
@@ -72,6 +71,10 @@ impl Record {
 
     pub fn param(&mut self, at: Span, action: &Name, param: &str, is_proven: bool) {
         *self.params.entry(((at, action.clone()), param.to_owned())).or_insert(true) &= is_proven;
+    }
+
+    pub fn result(&mut self, at: Span, action: &Name, is_proven: bool) {
+        *self.results.entry((at, action.clone())).or_insert(true) &= is_proven;
     }
 
     pub fn claim(&mut self, claim: &Claim) {
@@ -100,8 +103,9 @@ impl Record {
                 let record = self.params.get(&(place.clone(), param.name.clone()));
                 coverage.params.add(is_sure && record == Some(&true));
             }
-            // No rule compares results.
-            coverage.results.unproven += usize::from(action.declared.result.is_some());
+            if action.declared.result.is_some() {
+                coverage.results.add(is_sure && self.results.get(&place) == Some(&true));
+            }
             self.names.entry(place).or_insert(false);
         }
         self.names.into_values().for_each(|is_proven| coverage.names.add(is_proven));

@@ -95,6 +95,11 @@ impl Verdict {
         self.record.param(action.at, &action.name, param, is_proven);
     }
 
+    /// The same, for an action's result.
+    pub fn record_result(&mut self, action: &Action, is_proven: bool) {
+        self.record.result(action.at, &action.name, is_proven);
+    }
+
     pub fn has_proven_a_name(&self) -> bool {
         self.record.has_proven_a_name()
     }

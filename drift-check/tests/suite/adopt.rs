@@ -19,6 +19,7 @@ const NO_LIST: &str = r#"fn call(name: &str, args: &Value) {
 }
 fn paint(args: &Value) -> Result<()> {
     let hue = args.get("hue").or(args.get("tint"));
+    mix(hue);
     match args["finish"].as_str().ok_or(Missing)? { "matt" => Ok(()), _ => Err(Bad) }
 }
 "#;

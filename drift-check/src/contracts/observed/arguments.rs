@@ -160,6 +160,7 @@ impl<'t> Holders<'t> {
         let (node, is_an_object) = (event.node, self.objects.contains(&event.node));
         match &event.fact {
             Fact::Escapes(why) if self.holds(node) => Some(Rc::clone(why)),
+            Fact::Returned if self.holds(node) => Some("it is returned whole".into()),
             Fact::Opaque(why) if is_an_object || self.objects.is_empty() && self.has_json => {
                 Some(Rc::clone(why))
             }

@@ -1,17 +1,22 @@
 //! What the code of each route does with its arguments, from the interpreter's traces.
 
+mod answers;
 mod arguments;
 mod course;
-mod keys;
+mod observer;
 mod outer_layers;
+mod read;
+mod refusals;
+mod tools;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use self::keys::Observer;
-pub use self::keys::{Certainty, Keys, Read};
+use self::answers::Answers;
+use self::observer::Observer;
 use self::outer_layers::OuterLayers;
-use super::DeclaredParam;
+pub use self::read::{Certainty, Ignored, Keys, Read};
+use super::{Declared, DeclaredParam};
 use crate::eval::{Course, Evaluator, Fact, Node, Phase, Root, Trace, Tree};
 use crate::frontends::{Dispatcher, Route};
 use crate::ir::Kind;
@@ -43,46 +48,61 @@ pub struct Reads {
     pub always_fails: bool,
     /// The functions that the arm hands the arguments to.
     pub handlers: Vec<FunctionId>,
+    /// Empty unless a result or the lack of effects is described.
+    pub answers: Answers,
 }
 
 impl Reads {
-    /// One for each route. `described` holds the parameters that each should read.
+    /// One for each route. `declared` holds the descriptions of the actions that each serves.
     pub fn of<'a>(
         program: &Program<'a>,
         dispatcher: &Dispatcher<'a>,
-        described: &[Vec<&DeclaredParam>],
+        declared: &[Vec<&Declared>],
     ) -> Vec<Reads> {
+        let described: Vec<Vec<_>> =
+            declared.iter().map(|all| all.iter().flat_map(|one| &one.params).collect()).collect();
         let mut evaluator = course::evaluator(program, dispatcher);
         let courses: Vec<_> =
             dispatcher.routes.iter().map(|route| Rc::new(course::of(dispatcher, route))).collect();
-        let traces = follow_all(&mut evaluator, &courses, described);
-        let objects = arguments::objects(&evaluator.tree, &traces, described);
+        let traces = follow_all(&mut evaluator, &courses, &described);
+        let objects = arguments::objects(&evaluator.tree, &traces, &described);
         // On a map of strings, `as_str` says nothing about the parameter's type.
         let is_json = traces.iter().any(shows_json);
         let mut all = Vec::new();
-        for (((route, course), trace), described) in
-            dispatcher.routes.iter().zip(&courses).zip(&traces).zip(described)
-        {
+        for (index, route) in dispatcher.routes.iter().enumerate() {
+            let run @ (_, trace) = (&courses[index], &traces[index]);
             let own = objects.of(&evaluator.tree, trace);
             let mut reads = Reads::around(&evaluator.tree, trace, &own);
-            reads.params = Observer::new(program, &mut evaluator, course, trace, is_json)
-                .keys(&own, described);
-            reads.is_object_a_guess = own.iter().all(|object| objects.is_a_guess(*object));
-            reads.is_by_position = !reads.is_by_name && passes_variables(program, route);
             if !trace.is_complete {
                 reads.open = Some((
                     route.branch.at,
                     "the code is too long or too indirect to follow".into(),
                 ));
-                reads.params.doubt_all_but_reads();
+            }
+            let open = reads.open.as_ref().or(reads.open_after.as_ref());
+            reads.params = Observer::new(program, &mut evaluator, run, is_json).arguments(
+                &own,
+                &described[index],
+                open,
+            );
+            reads.is_object_a_guess = own.iter().all(|object| objects.is_a_guess(*object));
+            reads.is_by_position = !reads.is_by_name && passes_variables(program, route);
+            if let Some(declared) =
+                declared[index].iter().find(|one| one.result.is_some() || one.is_read_only)
+            {
+                reads.answers = Answers::of(program, &mut evaluator, run, &own, declared);
             }
             all.push(reads);
         }
-        if all.iter().zip(described).any(|(reads, described)| reads.differs_from(described)) {
+        if all
+            .iter()
+            .zip(declared)
+            .any(|(reads, declared)| declared.iter().any(|one| reads.may_differ_from(one)))
+        {
             let layers = OuterLayers::of(program, dispatcher, &mut evaluator);
-            all.iter_mut()
-                .zip(described)
-                .for_each(|(reads, described)| layers.add_to(reads, described));
+            all.iter_mut().zip(declared).for_each(|(reads, declared)| {
+                declared.iter().for_each(|one| layers.add_to(reads, one))
+            });
         }
         all
     }
@@ -102,6 +122,7 @@ impl Reads {
         for event in &trace.events {
             if let Some(why) = holders.loses_sight(event) {
                 let slot = match event.phase {
+                    _ if event.fact == Fact::Returned => &mut reads.open_after,
                     Phase::Before => &mut reads.open_before,
                     Phase::Arm => &mut reads.open,
                     Phase::After => &mut reads.open_after,
@@ -126,11 +147,17 @@ impl Reads {
         reads
     }
 
-    fn differs_from(&self, described: &[&DeclaredParam]) -> bool {
-        let is_read =
-            |param: &DeclaredParam| self.get(&param.name).is_some_and(|read| !read.is_ignored);
-        let own = self.params.iter().filter(|read| read.is_own && read.stands_in_for.is_none());
-        !described.iter().all(|param| is_read(param)) || own.count() > described.len()
+    /// Whether there is anything that an outer layer could explain.
+    fn may_differ_from(&self, declared: &Declared) -> bool {
+        let is_used = |param: &DeclaredParam| {
+            self.get(&param.name).is_some_and(|read| read.ignored.is_none())
+        };
+        let is_undeclared = |read: &Read| {
+            read.is_own && read.is_a_parameter() && declared.get(&read.name).is_none()
+        };
+        !declared.params.iter().all(is_used)
+            || self.params.iter().any(is_undeclared)
+            || declared.result.is_some()
     }
 }
 

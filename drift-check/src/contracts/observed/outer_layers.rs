@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Certainty, Reads};
-use crate::contracts::DeclaredParam;
+use crate::contracts::Declared;
 use crate::eval::{Evaluator, Event, Fact, Root, Tree};
 use crate::frontends::Dispatcher;
 use crate::guess::inputs::OUTER_LAYERS;
 use crate::resolve::{FunctionId, Program};
+use crate::shape::Shape;
 use crate::source::Span;
 
 #[derive(Default)]
@@ -18,6 +19,8 @@ pub(super) struct OuterLayers {
     read_elsewhere: HashMap<String, Span>,
     /// The keys that are set there, on anything.
     written: HashSet<String>,
+    /// The keys of the objects that are built there.
+    built: HashMap<String, Span>,
 }
 
 impl OuterLayers {
@@ -70,6 +73,7 @@ impl OuterLayers {
                 Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead => {
                     _ = self.read_elsewhere.entry(key.to_owned()).or_insert(event.at)
                 }
+                Fact::Built => _ = self.built.entry(key.to_owned()).or_insert(event.at),
                 Fact::Written => _ = self.written.insert(key.to_owned()),
                 _ => {}
             }
@@ -77,20 +81,25 @@ impl OuterLayers {
         !dispatched.is_empty()
     }
 
-    pub fn add_to(&self, reads: &mut Reads, described: &[&DeclaredParam]) {
-        for key in described.iter().map(|param| &param.name) {
+    pub fn add_to(&self, reads: &mut Reads, declared: &Declared) {
+        for key in declared.params.iter().map(|param| &param.name) {
             if self.read.contains(key) {
                 let read = reads.params.entry(key);
-                (read.is_common, read.is_ignored) = (true, false);
+                (read.is_common, read.ignored, read.inside) = (true, None, None);
             } else if let Some(&at) = self.read_elsewhere.get(key) {
                 reads.read_elsewhere.entry(key.clone()).or_insert(at);
             }
         }
-        let is_added = |key: &&String| {
-            self.written.contains(*key) && described.iter().all(|param| param.name != **key)
-        };
+        let is_added = |key: &&String| self.written.contains(*key) && declared.get(key).is_none();
         let added: Vec<_> =
             reads.params.iter().map(|read| &read.name).filter(is_added).cloned().collect();
         added.iter().for_each(|key| reads.params.entry(key).certainty = Certainty::Possible);
+
+        let result = declared.result.as_ref().and_then(Shape::object).unwrap_or_default();
+        let built = result
+            .fields
+            .iter()
+            .filter_map(|field| Some((field.name.clone(), *self.built.get(&field.name)?)));
+        reads.answers.built_elsewhere.extend(built);
     }
 }

@@ -62,6 +62,7 @@ impl<'a> Evaluator<'_, 'a> {
         value: Value<'a>,
         at: Span,
     ) {
+        key.as_text().into_iter().for_each(|key| self.note_key_outside_arm(key, &value, at));
         if let Value::Borrowed(slot) = object {
             match (self.peek(slot), key) {
                 (Some(Value::Record(_) | Value::Null) | None, Value::Text(key, _)) => {
@@ -78,7 +79,13 @@ impl<'a> Evaluator<'_, 'a> {
             }
         }
         for (node, _) in object.parts().into_iter().filter(|(_, form)| form.is_whole()) {
-            key.texts().iter().flatten().for_each(|key| self.write(node, key, at));
+            match key.texts() {
+                Some(keys) => keys.iter().for_each(|key| self.write(node, key, at)),
+                None => {
+                    let any_key = self.tree.child(node, Step::Item);
+                    self.log(any_key, at, Fact::Written);
+                }
+            }
         }
         if let (Value::Unknown | Value::Veiled, Some(key)) = (object, key.as_text()) {
             let unfollowed = self.tree.root(Root::Elsewhere);
@@ -93,6 +100,11 @@ impl<'a> Evaluator<'_, 'a> {
         let removed = self.get(&self.load(object), key, at);
         let Value::Borrowed(slot) = object else { return removed };
         let is_certain = self.is_certain(slot);
+        self.modify(slot, Contents::LEAF, |held| {
+            if let Value::Record(record) = held {
+                Rc::make_mut(record).written_from = None;
+            }
+        });
         self.modify(slot, Contents::LEAF, |held| match (held, key.as_text()) {
             (Value::Record(record), Some(key)) if is_certain => {
                 _ = Rc::make_mut(record).fields.shift_remove(key)

@@ -1,7 +1,8 @@
 //! Functions of other crates, and those that derives give the program's types.
 
+use super::text::json_as_text;
 use crate::eval::Evaluator;
-use crate::eval::collection::{List, Record, Tag};
+use crate::eval::collection::{Entry, List, Record, Tag};
 use crate::eval::state::Written;
 use crate::eval::value::{Conversion, Value};
 use crate::guess;
@@ -38,6 +39,18 @@ impl<'a> Evaluator<'_, 'a> {
             (Function::Exit, _) => Value::Never,
             (Function::Call, [function]) => self.apply(function, Vec::new(), at),
             (Function::Serialize, [value]) => self.serialized(&self.load(value), at).wrapped(),
+            (Function::SerializeToText, [value]) => {
+                json_as_text(&self.serialized(&self.load(value), at))
+            }
+            (Function::Carry(key), [value]) => {
+                let mut record = Record::new(Tag::Foreign);
+                record.insert(key.into(), Entry::certain(self.serialized(&self.load(value), at)));
+                record.into()
+            }
+            (Function::ChangeFile, _) => {
+                self.change_file(&format!("{owner}::{name}"), at);
+                return None;
+            }
             // `Uuid::from_str` reads no JSON.
             (Function::Deserialize, [text])
                 if name == "from_str"

@@ -80,6 +80,10 @@ impl<'a> Evaluator<'_, 'a> {
         let value = match form {
             Form::Items => Value::Part(item, Form::Raw),
             Form::DecodedItems(ty) => Value::Part(item, Form::Decoded(ty)),
+            Form::Fields => {
+                self.escape(&Value::Part(list, form), at, "its keys are iterated over");
+                pair(Value::Unknown, Value::Part(item, Form::Raw))
+            }
             // It may be a map, whose items are pairs, or an `Option`, whose item is the part itself.
             _ => {
                 self.escape(&Value::Part(list, form), at, "its keys are iterated over");
@@ -195,7 +199,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn if_present(&mut self, option: &Value<'a>, at: Span) -> Option<Entry<'a>> {
-        let (value, missing) = self.open(option, at);
+        self.log_parts(option, at, Fact::Tested);
+        let (value, missing) = self.open(option);
         (!value.is_never()).then(|| Entry { value, is_certain: missing.is_never() })
     }
 
@@ -319,9 +324,6 @@ impl<'a> Evaluator<'_, 'a> {
         if entries.iter().any(|entry| entry.is_certain && entry.value == Value::Failed) {
             return Value::Failed;
         }
-        let may_fail = entries.iter().any(|entry| {
-            entry.value.options().iter().any(|option| self.presence(option) != Some(true))
-        });
         let is_a_list = ty.is_some_and(|(ty, _)| ty.0.last() == "Vec");
         let is_a_property = |entry: &Entry| matches!(&entry.value, Value::List(pair) if matches!(&pair.entries[..], [key, value] if key.value.is_text() && matches!(value.value, Value::Record(_))));
         let is_a_map = ty.is_some_and(|(ty, _)| ty.0.last().ends_with("Map"))
@@ -338,11 +340,7 @@ impl<'a> Evaluator<'_, 'a> {
             )
             .into(),
         };
-        let may_be_text = !is_a_list
-            && !is_a_map
-            && matches!(&collected, Value::List(list) if list.entries.iter().any(|entry| entry.value.is_text()));
-        let is_sure =
-            is_a_list || !may_fail && !may_be_text || self.run.purpose.follows_constants();
+        let is_sure = is_a_list || self.run.purpose.follows_constants();
         if is_sure { collected } else { collected.or(Value::Unknown) }
     }
 

@@ -13,9 +13,10 @@ mod text;
 use super::Evaluator;
 use super::collection::ListKind;
 use super::state::Written;
-use super::trace::Fact;
-use super::value::{Conversion, Value};
+use super::trace::{Fact, Step};
+use super::value::{Conversion, Form, Value};
 use crate::models::{IteratorMethod, Method};
+use crate::shape::JsonType;
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -45,6 +46,7 @@ impl<'a> Evaluator<'_, 'a> {
             (Method::Length | Method::IsEmpty, []) => {
                 Some(self.measure(receiver, meaning == Method::IsEmpty, at))
             }
+            (Method::Limit(limit), _) => self.limit(limit, &self.load(receiver), rest, at),
             (Method::Contains, [item]) => self.contains(&self.load(receiver), item, at),
             // `Value::take` and `Option::take`.
             (Method::Iterator(IteratorMethod::Thin), []) => {
@@ -81,6 +83,11 @@ impl<'a> Evaluator<'_, 'a> {
                 Value::Record(record) if record.ty().is_none() => {
                     let sure = record.fields.values().filter(|entry| entry.is_certain).count();
                     (sure, !record.is_open && sure == record.fields.len())
+                }
+                Value::Part(whole, _) if !is_empty => {
+                    let length = self.tree.child(*whole, Step::Length);
+                    return self
+                        .as_assumed(Value::Part(length, Form::Plain(Some(JsonType::Integer))));
                 }
                 other => return Value::made_from([other]),
             };

@@ -26,8 +26,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// What it holds, and the `None` or `Err` that it may be instead. Either may be `Never`.
-    pub(in crate::eval) fn open(&mut self, value: &Value<'a>, at: Span) -> (Value<'a>, Value<'a>) {
-        self.log_parts(value, at, Fact::Tested);
+    pub(in crate::eval) fn open(&self, value: &Value<'a>) -> (Value<'a>, Value<'a>) {
         let present = value.map(|option| {
             if self.presence(option) == Some(false) { Value::Never } else { option.opened() }
         });
@@ -49,7 +48,7 @@ impl<'a> Evaluator<'_, 'a> {
         if let (OptionMethod::Then, [make]) = (method, rest) {
             return Some(self.then(&self.load(receiver), make, at));
         }
-        let (present, missing) = self.open(receiver, at);
+        let (present, missing) = self.open(receiver);
         let or_else = |this: &mut Self, fallback: &Value<'a>| {
             this.when(&missing, receiver, at, |this| this.force(fallback, at))
         };
@@ -67,12 +66,15 @@ impl<'a> Evaluator<'_, 'a> {
                 }
             })
         };
-        Some(match (method, rest) {
+        let result = match (method, rest) {
             (OptionMethod::Ok, []) => missing_as(Value::Absent),
             // What builds the error may show the arguments, but reads no parameter for the call.
             (OptionMethod::OkOr, [_]) => missing_as(Value::Failed),
             (OptionMethod::Unwrap, [] | [_]) => present,
-            (OptionMethod::UnwrapOrDefault, []) => present.or(self.default_for(&missing, receiver)),
+            (OptionMethod::UnwrapOrDefault, []) => {
+                let default = self.default_for(&missing, receiver);
+                self.fall_back(present, default, at)
+            }
             (OptionMethod::UnwrapOr, [fallback]) => {
                 let fallback = or_else(self, fallback);
                 self.fall_back(present, fallback, at)
@@ -87,7 +89,7 @@ impl<'a> Evaluator<'_, 'a> {
                 let (value, fallback) = (mapped(self, function), or_else(self, fallback));
                 self.fall_back(value, fallback, at)
             }
-            (OptionMethod::Filter, [test]) => match mapped(self, test).truth() {
+            (OptionMethod::Filter, [test]) => match self.tested(test, &present, receiver, at) {
                 Some(true) => receiver.clone(),
                 Some(false) => Value::Absent,
                 None => receiver.clone().or(Value::Absent),
@@ -102,7 +104,12 @@ impl<'a> Evaluator<'_, 'a> {
             (OptionMethod::Flatten, []) => present.or(missing),
             (OptionMethod::Transpose, []) => receiver.map(transposed),
             _ => return None,
-        })
+        };
+        // A result that is no longer the part still tells whether the part was there.
+        if result.parts().is_empty() {
+            self.log_parts(receiver, at, Fact::Tested);
+        }
+        Some(result)
     }
 
     /// Runs the code for one case of an `Option`, which is `Never` if that case cannot arise.
@@ -120,6 +127,20 @@ impl<'a> Evaluator<'_, 'a> {
         } else {
             self.under(option, at, run)
         }
+    }
+
+    /// Whether the value in an `Option` passes a test, if that can be told.
+    fn tested(
+        &mut self,
+        test: &Value<'a>,
+        present: &Value<'a>,
+        option: &Value<'a>,
+        at: Span,
+    ) -> Option<bool> {
+        let answer =
+            self.when(present, option, at, |this| this.apply(test, vec![present.clone()], at));
+        self.consume(&answer, at);
+        answer.truth()
     }
 
     /// The value of a fallback, which may be given as it is or as a function that makes it.
@@ -141,6 +162,10 @@ impl<'a> Evaluator<'_, 'a> {
         match option.parts().first() {
             _ if missing.is_never() => Value::Never,
             Some((_, Form::Plain(Some(JsonType::String)))) => Value::text(""),
+            Some((_, Form::Plain(Some(JsonType::Boolean)))) => Value::Bool(false),
+            Some((_, Form::Plain(Some(JsonType::Integer | JsonType::Number)))) => {
+                Value::Number(0.into())
+            }
             Some((_, Form::Items)) => List::of([]).into(),
             Some(_) => Value::Never,
             None => Value::Unknown,

@@ -86,8 +86,7 @@ impl<'a> Evaluator<'_, 'a> {
                 value.clone()
             }
             Value::Part(_, Form::Plain(Some(crate::shape::JsonType::String))) => value.clone(),
-            // JSON as text may be parsed again, or sent as the reply.
-            Value::Record(record) if record.tag == Tag::Map => value.clone(),
+            Value::Record(record) if record.tag == Tag::Map => json_as_text(value),
             _ if value.is_text() => value.clone(),
             _ => self.joined(vec![value.clone()], at),
         }
@@ -159,6 +158,14 @@ impl<'a> Evaluator<'_, 'a> {
         });
         Value::any_of(json).or(Value::Unknown)
     }
+}
+
+/// JSON as text may be parsed again, or sent as the reply, so it is kept as the text's one piece.
+pub(super) fn json_as_text<'a>(json: &Value<'a>) -> Value<'a> {
+    json.map(|option| match option {
+        Value::Part(_, form) if form.is_whole() => option.clone(),
+        _ => List::new(ListKind::Pieces, [Entry::certain(option.clone())]).into(),
+    })
 }
 
 fn split_pieces<'a>(text: &Value<'a>) -> Vec<Value<'a>> {

@@ -1,27 +1,33 @@
-//! The rules about parameters. Each is given one action at a time, with what its routes read.
+//! The rules about parameters. Each is given one action at a time, with what its routes read, and then
+//! each object and list inside its parameters in the same way.
 
+pub mod param_bounds;
+pub mod param_default;
 pub mod param_required;
 pub mod param_type;
 pub mod param_values;
 pub mod undeclared_param;
+pub mod unlisted_value;
 pub mod unread_param;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
-use crate::contracts::{Action, DeclaredParam, Link, Read, Reads, Wiring};
-use crate::frontends::{Dispatcher, Route};
-use crate::source::Span;
+use super::served::{self, Served};
+use crate::contracts::{Declared, DeclaredParam, ITEMS, Read, Reads, Wiring};
 use crate::verdict::{Claim, Verdict};
 
-/// An action, and each of its routes in one dispatcher.
+/// The arguments of an action, or an object or a list inside them.
 pub struct Subject<'s, 'a> {
-    wiring: &'s Wiring<'s, 'a>,
-    dispatcher: &'s Dispatcher<'a>,
-    action: &'s Action<'a>,
-    routes: Vec<(&'s Route<'a>, &'s Reads)>,
+    served: &'s Served<'s, 'a>,
+    /// Where it lies, as in `filter` or `lines[]`. Empty for the arguments.
+    path: String,
+    declared: &'s Declared,
+    /// What each of the action's routes reads from it.
+    reads: Vec<&'s Reads>,
 }
 
 /// The keys that concern a whole dispatcher.
+#[derive(Default)]
 pub struct Shared<'s> {
     /// Those that no action has to declare.
     exempt: HashSet<String>,
@@ -29,81 +35,136 @@ pub struct Shared<'s> {
     declared: HashSet<&'s str>,
 }
 
+/// The rules that compare one described parameter with its reads, of which there is at least one.
+const COMPARISONS: &[fn(&Subject, &DeclaredParam, &[&Read]) -> Option<Claim>] = &[
+    param_type::check,
+    param_values::check,
+    param_required::check,
+    param_default::check,
+    param_bounds::check,
+    unlisted_value::check,
+];
+
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
-    for (index, dispatcher) in wiring.dispatchers.iter().enumerate() {
-        let subjects = subjects(wiring, index);
-        let declared = subjects
+    for group in served::by_dispatcher(wiring) {
+        let declared = group
             .iter()
-            .flat_map(|subject| &subject.action.declared.params)
+            .flat_map(|served| &served.action.declared.params)
             .flat_map(DeclaredParam::names);
+        let exempt = group
+            .first()
+            .and_then(|served| served.dispatcher)
+            .map(|dispatcher| wiring.envelope(dispatcher));
         let mut shared = Shared {
-            exempt: wiring.envelope(dispatcher),
+            exempt: exempt.unwrap_or_default(),
             declared: declared.map(String::as_str).collect(),
         };
-        let mut claims = undeclared_param::check_common(&subjects, &mut shared);
-        for subject in &subjects {
-            let mut own = undeclared_param::check(subject, &shared);
-            own.extend(unread_param::check(subject, verdict));
-            for param in &subject.action.declared.params {
-                let reads: Vec<_> = subject.reads_of(param).collect();
-                let checks = [param_type::check, param_values::check, param_required::check];
-                let found = checks.into_iter().filter_map(|check| check(subject, param, &reads));
-                own.extend(found.map(|claim| {
-                    subject.about(claim, reads[0]).param(&param.name).allow(&param.allow)
-                }));
+        verdict.extend(undeclared_param::check_common(&group, &mut shared));
+        for served in &group {
+            let subject = Subject {
+                served,
+                path: String::new(),
+                declared: &served.action.declared,
+                reads: served.reads.clone(),
+            };
+            let mut claims = unread_param::check(&subject);
+            subject.compare(&shared, &mut claims);
+            for param in &subject.declared.params {
+                verdict.record_param(served.action, &param.name, subject.is_proven(param));
             }
-            claims.extend(own.into_iter().map(|claim| claim.action(subject.action)));
+            verdict.extend(claims.into_iter().map(|claim| served.about(claim)));
         }
-        verdict
-            .extend(claims.into_iter().map(|claim| claim.dispatcher(wiring.program, dispatcher)));
     }
 }
 
-fn subjects<'s, 'a>(wiring: &'s Wiring<'s, 'a>, index: usize) -> Vec<Subject<'s, 'a>> {
-    let dispatcher = &wiring.dispatchers[index];
-    let mut routes: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for ((route, link), reads) in
-        dispatcher.routes.iter().zip(&wiring.links[index]).zip(&wiring.reads[index])
-    {
-        // A miswired or unreachable arm has been reported, and what it reads says nothing more.
-        if let (Link::Serves(_) | Link::Unverified(_), None) = (link, &route.unreachable) {
-            link.takes()
-                .iter()
-                .for_each(|&action| routes.entry(action).or_default().push((route, reads)));
+impl<'s, 'a> Subject<'s, 'a> {
+    fn compare(&self, shared: &Shared, claims: &mut Vec<Claim>) {
+        claims.extend(undeclared_param::check(self, shared));
+        for param in &self.declared.params {
+            let reads: Vec<_> = self.reads_of(param).collect();
+            let Some(first) = reads.first() else { continue };
+            let found = COMPARISONS.iter().filter_map(|check| check(self, param, &reads));
+            claims.extend(found.map(|claim| {
+                self.with_steps(claim, first).param(&self.path_to(&param.name)).allow(&param.allow)
+            }));
+            self.inside(param, |inner| {
+                claims.extend(unread_param::check(inner));
+                inner.compare(&Shared::default(), claims);
+            });
         }
     }
-    let subject = |(action, routes): (usize, _)| Subject {
-        wiring,
-        dispatcher,
-        action: &wiring.actions.all[action],
-        routes,
-    };
-    routes.into_iter().map(subject).collect()
-}
 
-impl<'s> Subject<'s, '_> {
-    fn reads(&self) -> impl Iterator<Item = &'s Reads> + Clone {
-        self.routes.iter().map(|&(_, reads)| reads)
+    /// Looks inside a parameter, if it has an inside and every route reads it.
+    fn inside<T>(&self, param: &DeclaredParam, look: impl FnOnce(&Subject) -> T) -> Option<T> {
+        let reads = self
+            .reads
+            .iter()
+            .map(|reads| reads.get(&param.name)?.inside.as_deref())
+            .collect::<Option<_>>()?;
+        Some(look(&Subject {
+            served: self.served,
+            path: self.path_to(&param.name),
+            declared: &param.inside()?,
+            reads,
+        }))
+    }
+
+    /// Whether a parameter, and every field inside it, was compared to a definite answer.
+    fn is_proven(&self, param: &DeclaredParam) -> bool {
+        let mut reads = self.reads_of(param).peekable();
+        if reads.peek().is_none() {
+            return self.reads.iter().any(|reads| reads.is_by_name)
+                && unread_param::doubt(self, true).is_none();
+        }
+        let is_inside_proven =
+            |inner: &Subject| {
+                inner.declared.params.iter().all(|field| {
+                    !field.has_fields() && field.name == ITEMS || inner.is_proven(field)
+                })
+            };
+        reads.all(|read| !read.is_unprobed)
+            && self
+                .inside(param, is_inside_proven)
+                .unwrap_or(!param.has_fields() || self.is_ignored(param))
+    }
+
+    fn is_nested(&self) -> bool {
+        !self.path.is_empty()
+    }
+
+    fn path_to(&self, key: &str) -> String {
+        let separator = if self.is_nested() && key != ITEMS { "." } else { "" };
+        format!("{}{separator}{key}", self.path)
     }
 
     fn reads_of(&self, param: &DeclaredParam) -> impl Iterator<Item = &'s Read> {
-        self.reads().flat_map(|reads| param.names().filter_map(|name| reads.get(name)))
+        self.reads.iter().flat_map(|reads| param.names().filter_map(|name| reads.get(name)))
     }
 
     /// A model sends the advertised name, so to read an alias alone is not enough.
-    fn unread(&self) -> impl Iterator<Item = &'s DeclaredParam> {
-        let params = self.action.declared.params.iter();
-        params.filter(|param| {
-            self.reads().all(|reads| reads.get(&param.name).is_none_or(|read| read.is_ignored))
-        })
+    fn is_ignored(&self, param: &DeclaredParam) -> bool {
+        self.reads
+            .iter()
+            .all(|reads| reads.get(&param.name).is_none_or(|read| read.ignored.is_some()))
     }
 
-    fn arm_step(&self) -> (Span, String) {
-        super::arm_step(self.wiring, self.dispatcher, self.routes[0].0)
+    fn unread(&self) -> impl Iterator<Item = &'s DeclaredParam> {
+        self.declared.params.iter().filter(|param| param.name != ITEMS && self.is_ignored(param))
     }
 
     /// Gives a claim the steps from the arm to the read.
-    fn about(&self, claim: Claim, read: &Read) -> Claim {
-        claim.steps([self.arm_step()]).steps(read.steps.iter().cloned())
+    fn with_steps(&self, claim: Claim, read: &Read) -> Claim {
+        claim.steps([self.served.first_step()]).steps(read.steps.iter().cloned())
     }
+
+    /// "`paint` describes `hue`", for the start of a message.
+    fn says(&self, verb: &str, param: &DeclaredParam) -> String {
+        format!("`{}` {verb} `{}`", self.served.action.name, self.path_to(&param.name))
+    }
+}
+
+/// The values as a list in prose. `None` if there are none.
+fn quoted<'v>(values: impl IntoIterator<Item = &'v String>) -> Option<String> {
+    let values: Vec<_> = values.into_iter().map(|value| format!("`{value}`")).collect();
+    (!values.is_empty()).then(|| values.join(", "))
 }

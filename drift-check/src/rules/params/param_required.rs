@@ -14,13 +14,10 @@ pub const DEFINITION: Definition = Definition {
 
 pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
     let is_required_everywhere =
-        reads.len() == subject.routes.len() && reads.iter().all(|read| read.is_required);
+        reads.len() == subject.reads.len() && reads.iter().all(|read| read.is_required);
     let read =
         reads.first().filter(|_| param.presence == Presence::Optional && is_required_everywhere)?;
-    let message = format!(
-        "`{}` describes `{}` as optional, but fails without it",
-        subject.action.name, param.name
-    );
+    let message = format!("{} as optional, but fails without it", subject.says("describes", param));
     Some(
         Claim::new(&DEFINITION, read.at, message)
             .see(param.at, "described here")

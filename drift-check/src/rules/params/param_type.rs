@@ -27,10 +27,8 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     // A whole number still gets through.
     let is_only_narrower = described.contains(&JsonType::Number) && is_taken(JsonType::Integer);
     let described = described.iter().map(|json| json.name()).collect::<Vec<_>>().join("` or `");
-    let message = format!(
-        "`{}` describes `{}` as `{described}`, but reads it as `{first}`",
-        subject.action.name, param.name
-    );
+    let message =
+        format!("{} as `{described}`, but reads it as `{first}`", subject.says("describes", param));
     let claim = Claim::new(&DEFINITION, at, message).see(param.at, "described here");
     Some(
         claim

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use crewmaster_syntax::Rule;
 
-use super::Subject;
+use super::{Subject, quoted};
 use crate::contracts::{DeclaredParam, Read};
 use crate::verdict::{Claim, Definition, Level};
 
@@ -15,24 +15,24 @@ pub const DEFINITION: Definition = Definition {
 
 pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
     let own: Vec<_> = reads.iter().filter(|read| read.name == param.name).collect();
-    let first = own.first().filter(|_| own.len() == subject.routes.len())?;
+    let first = own.first().filter(|_| own.len() == subject.reads.len())?;
     let is_refused_everywhere =
-        |value: &&String| own.iter().all(|read| read.refused.contains(value));
-    let refused = quoted(first.refused.iter().filter(is_refused_everywhere))?;
-    let taken = quoted(own.iter().flat_map(|read| &read.compared).collect::<BTreeSet<_>>())?;
+        |value: &&String| own.iter().all(|read| read.texts.refused.contains(value));
+    let refused = quoted(first.texts.refused.iter().filter(is_refused_everywhere))?;
+    let taken = quoted(
+        own.iter()
+            .flat_map(|read| &read.texts.compared)
+            .map(|(text, _)| text)
+            .collect::<BTreeSet<_>>(),
+    )?;
     let message = format!(
         "`{}` advertises {refused} for `{}`, which the code refuses",
-        subject.action.name, param.name
+        subject.served.action.name,
+        subject.path_to(&param.name)
     );
     Some(
-        Claim::new(&DEFINITION, first.compared_at, message)
+        Claim::new(&DEFINITION, first.texts.compared.last()?.1, message)
             .see(param.at, "advertised here")
             .help(format!("the code takes {taken}")),
     )
-}
-
-/// `None` if there are no values.
-fn quoted<'v>(values: impl IntoIterator<Item = &'v String>) -> Option<String> {
-    let values: Vec<_> = values.into_iter().map(|value| format!("`{value}`")).collect();
-    (!values.is_empty()).then(|| values.join(", "))
 }

@@ -3,8 +3,9 @@ use std::collections::HashSet;
 use crewmaster_syntax::{Rule, nearest};
 
 use super::{Shared, Subject};
-use crate::contracts::{Certainty, Read, Reads};
+use crate::contracts::{Certainty, ITEMS, Read, Reads};
 use crate::guess;
+use crate::rules::served::Served;
 use crate::spelling;
 use crate::verdict::{Claim, Definition, Doubt, Level};
 
@@ -19,60 +20,67 @@ pub const DEFINITION: Definition = Definition {
 const MOST_CANDIDATES: usize = 32;
 
 /// The keys that are read for every name and that no action declares. They are exempt from then on.
-pub fn check_common(subjects: &[Subject], shared: &mut Shared) -> Vec<Claim> {
+pub fn check_common(group: &[Served], shared: &mut Shared) -> Vec<Claim> {
     let routing: HashSet<_> =
-        subjects.iter().flat_map(|subject| &subject.action.declared.routing).collect();
+        group.iter().flat_map(|served| &served.action.declared.routing).collect();
     let mut claims = Vec::new();
-    for subject in subjects {
-        for read in subject
-            .reads()
-            .flat_map(|reads| reads.params.iter())
-            .filter(|read| read.is_common && read.is_a_parameter())
-        {
+    for (served, dispatcher) in group.iter().filter_map(|served| Some((served, served.dispatcher?)))
+    {
+        let reads = served.reads.iter().flat_map(|reads| reads.params.iter());
+        for read in reads.filter(|read| read.is_common && read.is_a_parameter()) {
             let key = &read.name;
+            let is_new = !shared.declared.contains(key.as_str())
+                && !routing.contains(key)
+                && shared.exempt.insert(key.clone());
             // A hand-written list has no way to call a key part of the envelope.
-            if shared.declared.contains(key.as_str())
-                || routing.contains(key)
-                || !shared.exempt.insert(key.clone())
-                || subject.action.annotation.is_none()
-            {
-                continue;
+            if is_new && served.action.annotation.is_some() {
+                let function = served.wiring.function_name(dispatcher.function);
+                let help = format!(
+                    "describe it on the actions that take it, or write `#[crewmaster::dispatch(envelope = [{key:?}])]`"
+                );
+                let claim = Claim::new(
+                    &DEFINITION,
+                    read.at,
+                    format!("`{function}` reads `{key}`, which no action describes"),
+                );
+                claims.push(
+                    served.in_dispatcher(
+                        claim.param(key).help(help).steps(read.steps.iter().cloned()),
+                    ),
+                );
             }
-            let function = subject.wiring.function_name(subject.dispatcher.function);
-            let help = format!(
-                "describe it on the actions that take it, or write `#[crewmaster::dispatch(envelope = [{key:?}])]`"
-            );
-            let claim = Claim::new(
-                &DEFINITION,
-                read.at,
-                format!("`{function}` reads `{key}`, which no action describes"),
-            );
-            claims.push(claim.param(key).help(help).steps(read.steps.iter().cloned()));
         }
     }
     claims
 }
 
 pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
-    let (action, mut seen) = (subject.action, HashSet::new());
+    let (action, mut seen) = (subject.served.action, HashSet::new());
+    // Inside a parameter, what is in doubt counts as unproven and is not reported.
+    if subject.is_nested() && subject.declared.open.is_some() || subject.served.dispatcher.is_none()
+    {
+        return Vec::new();
+    }
     let is_known = |key: &String| {
-        action.declared.get(key).is_some()
-            || action.declared.routing.contains(key)
+        subject.declared.get(key).is_some()
+            || subject.declared.routing.contains(key)
             || shared.exempt.contains(key)
             || action.annotation.is_none() && guess::inputs::is_added_by_the_host(key)
     };
+    let has_unread = subject.unread().next().is_some();
     let is_undeclared = |read: &&Read| {
-        read.is_own
-            && read.certainty != Certainty::Possible
+        (read.is_own || subject.is_nested())
+ && read.name != ITEMS
+            && (read.certainty == Certainty::Sure || read.certainty != Certainty::Possible && !subject.is_nested())
             && read.stands_in_for.is_none()
             && ![&read.name].into_iter().chain(&read.aliases).any(is_known)
             // Actions may share one struct or helper, and each use some of what it reads.
-            && !(read.is_spare && shared.declared.contains(read.name.as_str()))
+            && !(read.is_spare && (subject.is_nested() && !has_unread || shared.declared.contains(read.name.as_str())))
     };
     let unread: Vec<_> =
         subject.unread().take(MOST_CANDIDATES).map(|param| param.name.as_str()).collect();
     let mut claims = Vec::new();
-    for reads in subject.reads() {
+    for reads in &subject.reads {
         let undeclared =
             reads.params.iter().filter(is_undeclared).filter(|read| seen.insert(&read.name));
         claims.extend(
@@ -83,20 +91,22 @@ pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
 }
 
 fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
-    let (action, key) = (subject.action, &read.name);
+    let (action, key) = (subject.served.action, &read.name);
     let help = match nearest(key, unread.iter().copied()) {
         Some(other) => format!("`{other}` is described and never read; give the two one name"),
+        None if subject.is_nested() => format!("add it to the description of `{}`", subject.path),
         None if action.annotation.is_some() => format!("add `{}`", spelling::param_from_read(read)),
         None => "add it to the tool's schema".to_owned(),
     };
+    let path = subject.path_to(key);
     let claim = Claim::new(
         &DEFINITION,
         read.at,
-        format!("`{}` reads `{key}`, which it does not describe", action.name),
+        format!("`{}` reads `{path}`, which it does not describe", action.name),
     );
     subject
-        .about(claim, read)
-        .param(key)
+        .with_steps(claim, read)
+        .param(&path)
         .label("read here")
         .see(action.at, "described here")
         .help(help)
@@ -104,9 +114,9 @@ fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
 
 fn doubt(subject: &Subject, reads: &Reads, read: &Read) -> Option<Doubt> {
     let (action, by_hand) =
-        (subject.action, "check them by hand, then allow `unchecked` for this action");
+        (subject.served.action, "check them by hand, then allow `unchecked` for this action");
     let which = |verb: &str| format!("which parameters `{}` {verb}", action.name);
-    if let Some(why) = &action.declared.open {
+    if let Some(why) = &subject.declared.open {
         let remedy = "write the schema out, or allow `unchecked` for this action";
         Some(Doubt::new(action.at, why, remedy).asking(which("describes")))
     } else if let Certainty::InDoubt(condition) = read.certainty {

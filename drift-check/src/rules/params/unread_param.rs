@@ -1,9 +1,9 @@
 use crewmaster_syntax::Rule;
 
 use super::Subject;
-use crate::contracts::DeclaredParam;
+use crate::contracts::{DeclaredParam, Ignored};
 use crate::source::Span;
-use crate::verdict::{Claim, Definition, Doubt, Level, Verdict};
+use crate::verdict::{Claim, Definition, Doubt, Level};
 
 pub const DEFINITION: Definition = Definition {
     rule: Rule::UnreadParam,
@@ -12,68 +12,64 @@ pub const DEFINITION: Definition = Definition {
     fix: "Use it, or remove it from the description.",
 };
 
-/// Also records which parameters could be compared at all.
-pub fn check(subject: &Subject, verdict: &mut Verdict) -> Vec<Claim> {
-    let action = subject.action;
-    let unread: Vec<_> = subject.unread().collect();
-    let is_by_name = subject.reads().any(|reads| reads.is_by_name);
-    let doubt = open_world(subject, !unread.is_empty())
-        .or_else(|| lost_arguments(subject).filter(|_| !is_by_name && !unread.is_empty()));
-    for param in &action.declared.params {
-        let mut reads = subject.reads_of(param).peekable();
-        let is_proven = if reads.peek().is_some() {
-            reads.all(|read| read.is_fully_probed)
-        } else {
-            doubt.is_none() && is_by_name
-        };
-        verdict.record_param(action, &param.name, is_proven);
-    }
-    match doubt {
+pub fn check(subject: &Subject) -> Vec<Claim> {
+    let (action, mut unread) = (subject.served.action, subject.unread().collect::<Vec<_>>());
+    // The macro fills each input of a `#[tool]`, so one whose read was not seen was not followed.
+    unread.retain(|param| {
+        subject.served.dispatcher.is_some() || subject.reads_of(param).next().is_some()
+    });
+    match doubt(subject, !unread.is_empty()) {
+        // Inside a parameter, what is in doubt counts as unproven and is not reported.
+        Some(_) if subject.is_nested() => Vec::new(),
         Some(doubt) => vec![
             Claim::open_question(action.at, "", doubt)
                 .see(action.at, "described here")
-                .steps([subject.arm_step()]),
+                .steps([subject.served.first_step()]),
         ],
         // Arguments that come by position have no names to check.
-        None => {
-            unread.into_iter().filter(|_| is_by_name).map(|param| claim(subject, param)).collect()
-        }
+        None if !subject.reads.iter().any(|reads| reads.is_by_name) => Vec::new(),
+        None => unread.into_iter().map(|param| claim(subject, param)).collect(),
     }
 }
 
+/// Why the keys that the routes are seen to read may not be all.
+pub fn doubt(subject: &Subject, has_unread: bool) -> Option<Doubt> {
+    let is_lost =
+        has_unread && !subject.reads.iter().any(|reads| reads.is_by_name || reads.is_by_position);
+    open_world(subject, has_unread).or_else(|| is_lost.then(|| lost_arguments(subject)))
+}
+
 fn claim(subject: &Subject, param: &DeclaredParam) -> Claim {
-    let (name, key) = (&subject.action.name, &param.name);
-    let claim = match subject.reads_of(param).find(|read| read.is_ignored) {
-        Some(field) => {
-            let claim = Claim::new(
-                &DEFINITION,
-                param.at,
-                format!("`{name}` describes `{key}`, which it never uses"),
-            );
-            let claim = if field.at == param.at {
-                claim
-            } else {
-                claim.see(field.at, "serde fills this field, and no code looks at it")
+    let describes = subject.says("describes", param);
+    let claim = match subject.reads_of(param).find_map(|read| Some((read, read.ignored?))) {
+        Some((read, ignored)) => {
+            let (at, fate) = match ignored {
+                Ignored::InField(at) => (at, "serde fills this field, and no code looks at it"),
+                Ignored::Dropped(at) => (at, "its value is dropped here"),
             };
-            subject.about(claim, field).help("use it, or remove it")
+            // A derived schema has no place of its own for the parameter.
+            let place = if param.at == subject.served.action.at && !param.is_written_out {
+                at
+            } else {
+                param.at
+            };
+            let claim = Claim::new(&DEFINITION, place, format!("{describes}, which it never uses"));
+            let claim = if at == place { claim.label(fate) } else { claim.see(at, fate) };
+            subject.with_steps(claim, read).help("use it, or remove it")
         }
-        None => {
-            let claim = Claim::new(
-                &DEFINITION,
-                param.at,
-                format!("`{name}` describes `{key}`, which it never reads"),
-            );
-            claim
-                .steps([subject.arm_step(), (param.at, what_is_read(subject))])
-                .help("read it, or remove it from the description")
-        }
+        None => Claim::new(&DEFINITION, param.at, format!("{describes}, which it never reads"))
+            .steps([subject.served.first_step(), (param.at, what_is_read(subject))])
+            .help("read it, or remove it from the description"),
     };
-    claim.param(key).allow(&param.allow).doubt(doubt_about(subject, param))
+    claim
+        .param(&subject.path_to(&param.name))
+        .allow(&param.allow)
+        .doubt(doubt_about(subject, param))
 }
 
 fn what_is_read(subject: &Subject) -> String {
     const MOST_SHOWN: usize = 12;
-    let reads = subject.reads().flat_map(|reads| reads.params.iter());
+    let reads = subject.reads.iter().flat_map(|reads| reads.params.iter());
     let keys: Vec<_> = reads.take(MOST_SHOWN).map(|read| format!("`{}`", read.name)).collect();
     let keys = if keys.is_empty() { "no key".to_owned() } else { keys.join(", ") };
     format!("the arguments never leave code that can be followed, which reads {keys}")
@@ -89,47 +85,49 @@ fn doubt_about(subject: &Subject, param: &DeclaredParam) -> Option<Doubt> {
             remedy,
         ));
     }
-    let &at = subject.reads().find_map(|reads| reads.read_elsewhere.get(key))?;
-    let question = format!("whether `{}` reads `{key}`", subject.action.name);
+    let &at = subject.served.reads.iter().find_map(|reads| reads.read_elsewhere.get(key))?;
+    let question = format!("whether `{}` reads `{key}`", subject.served.action.name);
     Some(
         Doubt::new(at, "this reads that key, from something that may be the arguments", remedy)
             .asking(question)
-            .param(key),
+            .param(&subject.path_to(key)),
     )
 }
 
-/// Why the keys that the routes are seen to read may not be all.
 fn open_world(subject: &Subject, has_unread: bool) -> Option<Doubt> {
     // What goes out of sight before the match, to a log or a queue, matters only if the arm seems not
     // to read the arguments at all. After the match, it matters for what the arm has left unread.
     let reads_nothing = subject
-        .reads()
+        .reads
+        .iter()
         .all(|reads| !reads.params.iter().any(|read| read.is_own) && reads.handlers.is_empty());
-    let inside = subject.reads().find_map(|reads| reads.open.clone());
-    let before =
-        || subject.reads().find_map(|reads| reads.open_before.clone()).filter(|_| reads_nothing);
-    let after = || subject.reads().find_map(|reads| reads.open_after.clone());
+    let inside = subject.reads.iter().find_map(|reads| reads.open.clone());
+    let before = || {
+        subject.reads.iter().find_map(|reads| reads.open_before.clone()).filter(|_| reads_nothing)
+    };
+    let after = || subject.reads.iter().find_map(|reads| reads.open_after.clone());
     let elsewhere = || Some((served_elsewhere(subject)?, "other code takes its name".into()));
     let (at, why) =
         inside.or_else(|| has_unread.then(|| before().or_else(after).or_else(elsewhere))?)?;
     let remedy = "check them by hand, then allow `unchecked` for this action";
     Some(
         Doubt::new(at, &*why, remedy)
-            .asking(format!("which parameters `{}` reads", subject.action.name)),
+            .asking(format!("which parameters `{}` reads", subject.served.action.name)),
     )
 }
 
-fn lost_arguments(subject: &Subject) -> Option<Doubt> {
+fn lost_arguments(subject: &Subject) -> Doubt {
+    let action = subject.served.action;
     let remedy = "mark the function that has both the name and the arguments, or allow `unchecked` for this action";
-    let doubt = Doubt::new(subject.action.at, "no arguments reach its arm", remedy);
-    (!subject.reads().any(|reads| reads.is_by_position))
-        .then(|| doubt.asking(format!("how `{}` gets its arguments", subject.action.name)))
+    Doubt::new(action.at, "no arguments reach its arm", remedy)
+        .asking(format!("how `{}` gets its arguments", action.name))
 }
 
 /// Where other code takes the name, if this dispatcher only turns it down.
 fn served_elsewhere(subject: &Subject) -> Option<Span> {
-    let Subject { wiring, dispatcher, action, .. } = subject;
-    if !subject.reads().all(|reads| reads.always_fails) {
+    let (wiring, dispatcher, action) =
+        (subject.served.wiring, subject.served.dispatcher?, subject.served.action);
+    if !subject.reads.iter().all(|reads| reads.always_fails) {
         return None;
     }
     let others = wiring.dispatchers.iter().filter(|other| other.function != dispatcher.function);

@@ -111,6 +111,17 @@ impl<'p, 'a> Shapes<'p, 'a> {
         named.map(|layout| layout.names.clone()).unwrap_or_default()
     }
 
+    /// Whether serde takes the text as another name for a variant of any enum.
+    pub fn is_an_alias_of_a_variant(&self, text: &str) -> bool {
+        self.program.type_definitions().any(|(_, definition)| match definition.layout(Side::Read) {
+            Some(ir::Layout::Enum(_, variants)) => variants
+                .iter()
+                .flat_map(|variant| variant.names.iter().skip(1))
+                .any(|alias| alias == text),
+            _ => false,
+        })
+    }
+
     /// The strings that select a variant: strum's if the enum derives `EnumString`, or else serde's.
     pub fn selecting_names(&self, id: TypeId, variant: usize) -> Vec<String> {
         if self.program.ty(id).derives("EnumString") {

@@ -1,0 +1,28 @@
+use crewmaster_syntax::Rule;
+
+use super::{Subject, quoted};
+use crate::contracts::{DeclaredParam, Read};
+use crate::verdict::{Claim, Definition, Level};
+
+pub const DEFINITION: Definition = Definition {
+    rule: Rule::UnlistedValue,
+    level: Level::Warning,
+    meaning: "The code handles a value that the advertised list lacks.",
+    fix: "Advertise the value, or stop handling it.",
+};
+
+pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
+    let unlisted =
+        reads.iter().map(|read| &read.texts.unlisted).find(|unlisted| !unlisted.is_empty())?;
+    let (values, path) =
+        (quoted(unlisted.iter().map(|(text, _)| text))?, subject.path_to(&param.name));
+    let message = format!(
+        "`{}` handles {values} for `{path}`, which it does not advertise",
+        subject.served.action.name
+    );
+    Some(
+        Claim::new(&DEFINITION, unlisted[0].1, message)
+            .see(param.at, "advertised here")
+            .help("add it to the values, so that a model can choose it"),
+    )
+}
