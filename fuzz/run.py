@@ -10,11 +10,34 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COVERAGE = ["level=4", "inline-8bit-counters", "pc-table", "trace-compares"]
 # The grammar runs on the compiler's stack, so input that is short keeps syn from overflowing ours.
-LONGEST = {"expression": 1024, "arguments": 1024, "catalog": 2048, "grammar": 512, "analysis": 4096}
+LONGEST = {"expression": 1024, "arguments": 2048, "catalog": 2048, "grammar": 512, "analysis": 4096}
 
 
 def texts(pattern: str) -> str:
     return "\n".join(path.read_text() for path in sorted(ROOT.glob(pattern)))
+
+
+def recursive_unions() -> list[str]:
+    """A recursive enum in each way of tagging, with a deep value whose leaf needs repair."""
+    tree = {"$ref": "#/$defs/t"}
+
+    def variant(properties: dict[str, object], *required: str) -> dict[str, object]:
+        return {"properties": properties, "required": required, "additionalProperties": False}
+
+    internal = [variant({"op": {"const": op}, "of": {"items": tree}}, "op") for op in "abc"]
+    external = [variant({op: tree}, op) for op in "abc"]
+    untagged = [{"type": "object", "properties": {"a": tree, key: {"type": "null"}}} for key in "bc"]
+    enums = [
+        ("oneOf", internal, '{"op":"a","of":[', "]}"),
+        ("oneOf", external, '{"b":', "}"),
+        ("anyOf", untagged, '{"a":', "}"),
+    ]
+    found = []
+    for keyword, variants, opening, closing in enums:
+        options = [{"type": "object"} | option for option in variants] + [{"type": "integer"}]
+        schema = json.dumps({"properties": {"t": tree}, "$defs": {"t": {keyword: options}}}, separators=(",", ":"))
+        found += [f'{schema}\n{{"t":{opening * 24}{leaf}{closing * 24}}}' for leaf in ['"1"', '"x"', "1.0"]]
+    return found
 
 
 def seeds(target: str) -> list[str]:
@@ -25,7 +48,8 @@ def seeds(target: str) -> list[str]:
     return {
         "expression": [case["body"] for case in json.loads(texts("tests/cases/expressions.json"))],
         "arguments": [f"{json.dumps(case['schema'])}\n{case['arguments']}" for case in arguments]
-        + [f'{json.dumps(schemas[-1])}\n{{"a": [["1"]]}}'],
+        + [f'{json.dumps(schemas[-1])}\n{{"a": [["1"]]}}']
+        + recursive_unions(),
         "catalog": [json.dumps([{"name": "t", "inputSchema": schema}]) for schema in schemas]
         + [json.dumps({"format": 1, "manifests": [{"actions": [action]}]}) for action in actions],
         "grammar": [

@@ -79,6 +79,7 @@ async fn arguments(text: &str) {
             .call("t", text, &Context::default())
             .await
             .map(|output| output.as_json().unwrap().clone());
+        assert!(called.as_ref().err().is_none_or(|error| error.to_string().len() <= 4 << 10));
         assert_eq!(called.ok(), schema.parse_arguments(text).ok());
     }
 }

@@ -11,7 +11,9 @@ use syn::{
     parse_quote,
 };
 
-use crate::attributes;
+use crate::function::Function;
+use crate::unparsed::{tripwire, without_annotations};
+use crate::{attributes, generic};
 
 pub fn capabilities(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -27,8 +29,10 @@ pub fn capabilities(arguments: TokenStream, item: TokenStream) -> TokenStream {
             Span::call_site(),
             "`capabilities` does not go on this item; move it to an impl block or an inline module",
         ),
-        // The compiler says what is wrong with the syntax better than we could.
-        Err(_) => {}
+        Err(_) => {
+            let (item, tripwire) = (without_annotations(item), tripwire());
+            return quote!(#errors #item #tripwire);
+        }
     }
     quote!(#errors #item)
 }
@@ -37,11 +41,13 @@ pub fn dispatch(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let dispatch = Dispatch::parse(arguments.clone(), &Defaults::default(), &mut errors);
     let Ok(mut function) = syn::parse2::<ImplItemFn>(item.clone()) else {
-        if syn::parse2::<crate::function::Function>(item.clone()).is_err() {
+        let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
             let advice = "move it to the function that matches on action names";
             errors.at(Span::call_site(), format!("`dispatch` does not go on this item; {advice}"));
-        }
-        return quote!(#errors #item);
+            return quote!(#errors #item);
+        };
+        function.body = [tripwire(), without_annotations(function.body)].into_iter().collect();
+        return quote!(#errors #function);
     };
     let mut walk =
         HandDown::new(&arguments, dispatch.defaults.with_generics(&function.sig.generics));
@@ -57,6 +63,8 @@ struct HandDown {
     defaults: Defaults,
     cfg: Vec<TokenStream>,
     actions: Vec<(Action, Vec<TokenStream>)>,
+    /// Whether the walk is under another block attribute, which will expand after this one.
+    is_in_inner_block: bool,
 }
 
 impl HandDown {
@@ -66,6 +74,7 @@ impl HandDown {
             defaults,
             cfg: Vec::new(),
             actions: Vec::new(),
+            is_in_inner_block: false,
         }
     }
 
@@ -82,6 +91,8 @@ impl HandDown {
             return walk(self);
         }
         let (defaults, depth) = (self.defaults.clone(), self.cfg.len());
+        let was_in_inner_block = self.is_in_inner_block;
+        self.is_in_inner_block = !self.is_innermost(attrs);
         for attr in Attr::flatten(attrs) {
             self.cfg.extend(attr.cfg_predicate());
             if let (Kind::Capabilities | Kind::Dispatch, Ok(arguments)) =
@@ -93,6 +104,13 @@ impl HandDown {
         walk(self);
         self.defaults = defaults;
         self.cfg.truncate(depth);
+        self.is_in_inner_block = was_in_inner_block;
+    }
+
+    /// Whether this is the last block attribute to see the item that has these attributes.
+    fn is_innermost(&self, attrs: &[Attribute]) -> bool {
+        let is_block = |attr: &Attr| matches!(attr.kind(), Kind::Capabilities | Kind::Dispatch);
+        !self.is_in_inner_block && !Attr::flatten(attrs).iter().any(is_block)
     }
 
     /// Each action's own macro reports its errors, so they are dropped here.
@@ -135,6 +153,17 @@ impl HandDown {
 }
 
 impl VisitMut for HandDown {
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        visit_mut::visit_item_mut(self, item);
+        if let Item::Impl(block) = item
+            && self.is_innermost(&block.attrs)
+            && generic::is_generic(block)
+            && let Some(listing) = generic::listing(block)
+        {
+            *item = Item::Verbatim(quote!(#block #listing));
+        }
+    }
+
     fn visit_item_mod_mut(&mut self, module: &mut syn::ItemMod) {
         self.within(&module.attrs.clone(), |this| visit_mut::visit_item_mod_mut(this, module));
         self.hand_to(&mut module.attrs);
@@ -146,7 +175,10 @@ impl VisitMut for HandDown {
         self.within(&block.attrs.clone(), |this| visit_mut::visit_item_impl_mut(this, block));
         self.defaults = outer;
         self.hand_to(&mut block.attrs);
-        let owner = Marker::Owner.entry(&block.self_ty);
+        let owner = match generic::is_generic(block) {
+            true => Marker::Owner.entry(quote!(Self)),
+            false => Marker::Owner.entry(&block.self_ty),
+        };
         for item in &mut block.items {
             if let ImplItem::Fn(method) = item {
                 attributes::append(&mut method.attrs, |kind| kind == Kind::Tool, &owner);

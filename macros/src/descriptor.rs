@@ -1,17 +1,26 @@
 //! The static description of an action, as tokens. Keys that are unset cost no tokens, since the
 //! time of a build grows with them. `__cm` is crewmaster's support module.
 
-use crewmaster_syntax::{Action, Field, Json, Rule, Shape};
+use crewmaster_syntax::{Action, Field, Json, Rule, Shape, is_plain_data};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::visit_mut::VisitMut;
-use syn::{Lifetime, Type};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Lifetime, Type, parse_quote};
 
 /// A tool's descriptor has an `entry`, by which a registry calls it.
 pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
+    let items = items(action, entry);
+    quote!(const _: () = { #items };)
+}
+
+pub fn crate_path(action: &Action) -> TokenStream {
+    action.shared.krate.as_ref().map_or_else(|| quote!(::crewmaster), ToTokens::to_token_stream)
+}
+
+/// The descriptor, as a static named `__CREWMASTER`, and its registration.
+pub fn items(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     let Action { name, shared, .. } = action;
-    let krate =
-        shared.krate.as_ref().map_or_else(|| quote!(::crewmaster), ToTokens::to_token_stream);
+    let krate = crate_path(action);
     let variant = |ty: &str, word: &str| {
         let name = format!("{}{}", word[..1].to_uppercase(), &word[1..]);
         let (ty, name) = (Ident::new(ty, Span::call_site()), Ident::new(&name, Span::call_site()));
@@ -40,8 +49,8 @@ pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     fields.option("target", &shared.target.map(|word| variant("Target", word)));
     fields.list("routing", shared.routing_params());
     fields.list("allow", shared.allow.iter().copied().map(Rule::id));
-    fields.list("params", action.params.iter().map(field));
-    fields.list("returns", action.returns.iter().map(field));
+    fields.list("params", action.params.iter().map(param));
+    fields.list("returns", action.returns.iter().map(|returns| field(returns, Fields::default())));
     fields.option("entry", &entry);
     let marker = entry.is_none().then(|| {
         fields.set("item_path", quote!(::core::any::type_name::<__CrewmasterHere>));
@@ -56,16 +65,26 @@ pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     let here = Span::call_site().located_at(action.span);
     let base = quote_spanned!(here=> __cm::Descriptor::here(#bundle, #version, __cm::module_path!(), #name));
     quote! {
-        const _: () = {
-            #marker
-            use #krate::__private as __cm;
-            static __CREWMASTER: __cm::Descriptor = __cm::Descriptor { #fields ..#base };
-            __cm::submit!(__CREWMASTER);
-        };
+        #marker
+        use #krate::__private as __cm;
+        static __CREWMASTER: __cm::Descriptor = __cm::Descriptor { #fields ..#base };
+        __cm::submit!(__CREWMASTER);
     }
 }
 
-fn field(field: &Field) -> TokenStream {
+fn param(param: &Field) -> TokenStream {
+    let mut fields = Fields::default();
+    if let Shape::Rust(ty) = &param.shape
+        && !is_plain_data(ty)
+    {
+        let ty = without_references(&with_lifetimes(ty, "'static"));
+        fields.set("reader", quote!(__cm::Some(|| __cm::Readable::<#ty>::NEW.reader())));
+    }
+    fields.option("nullable", &param.nullable);
+    field(param, fields)
+}
+
+fn field(field: &Field, mut fields: Fields) -> TokenStream {
     let json = |json: &Option<Json>| {
         json.as_ref().map(|Json { expr, literal }| {
             match literal.as_ref().map(ToString::to_string) {
@@ -74,7 +93,6 @@ fn field(field: &Field) -> TokenStream {
             }
         })
     };
-    let mut fields = Fields::default();
     let base = match (&field.shape, &field.name) {
         (Shape::Rust(ty), Some(name)) => {
             let (ty, docs) = (with_lifetimes(ty, "'static"), &field.docs);
@@ -145,6 +163,22 @@ impl Fields {
             self.set(name, quote!(&[#(#items),*]));
         }
     }
+}
+
+/// The type that reads the same JSON as `ty`, which may be `&T`, or an `Option` of `&[T]`.
+fn without_references(ty: &Type) -> Type {
+    struct Own;
+    impl VisitMut for Own {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            visit_mut::visit_type_mut(self, ty);
+            if let Type::Reference(syn::TypeReference { elem, .. }) = ty {
+                *ty = parse_quote!(__cm::Box<#elem>);
+            }
+        }
+    }
+    let mut ty = ty.clone();
+    Own.visit_type_mut(&mut ty);
+    ty
 }
 
 /// A static cannot name the function's lifetimes, and a schema does not depend on them.

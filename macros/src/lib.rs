@@ -8,7 +8,9 @@ mod attributes;
 mod block;
 mod descriptor;
 mod function;
+mod generic;
 mod tool;
+mod unparsed;
 
 use proc_macro::TokenStream;
 

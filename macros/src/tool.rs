@@ -26,14 +26,20 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let tool = Tool::parse(&this, &attrs, &function.signature, &Defaults::default(), &mut errors);
     let owner = Defaults::owner(arguments);
     if let (None, Some(receiver)) = (&owner, function.signature.receiver()) {
-        let advice = "put `#[crewmaster::capabilities]` on the impl block";
-        errors.on(receiver, format!("a method's `tool` has to be told its type; {advice}"));
+        let message = "a method's `tool` has to be told its type, by `#[crewmaster::capabilities]` on the impl block\n\
+            that attribute cannot see into a macro call, so a macro that makes tools has to write it, and the block, too";
+        errors.on(receiver, message);
     }
     attributes::take(&mut function.attrs, Kind::describes_action);
     function.clean_arguments();
-    let Some(tool) = tool.filter(|_| errors.is_empty()) else { return quote!(#errors #function) };
+    // A generic impl passes `Self` as the owner, and registers its tools itself.
+    let is_generic = matches!(&owner, Some(syn::Type::Path(ty)) if ty.path.is_ident("Self"));
+    let Some(tool) = tool.filter(|_| errors.is_empty() && !is_generic) else {
+        return quote!(#errors #function);
+    };
 
-    let registration = register(&tool, &function.signature, owner.as_ref());
+    let entry = entry(&tool, &function.signature, owner.as_ref());
+    let registration = descriptor::register(&tool.action, Some(quote!(&#entry)));
     if owner.is_none() {
         // Inside the body, an argument could hide the function's own name.
         return quote!(#function #registration);
@@ -55,7 +61,8 @@ pub fn unavailable(item: TokenStream) -> TokenStream {
     }
 }
 
-fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> TokenStream {
+/// The `Entry` by which a registry calls the tool.
+pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> TokenStream {
     let [supplied, receiver, context] =
         ["supplied", "receiver", "context"].map(|name| Ident::new(name, Span::mixed_site()));
     let mut takes = Vec::new();
@@ -115,8 +122,8 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
         true => quote!(__cm::None),
         false => quote!(__cm::Some(|| #returns.payload().holder())),
     };
-    let entry = quote! {
-        &__cm::Entry {
+    quote! {
+        __cm::Entry {
             start: |#supplied, #receiver, #context| {
                 #(#takes)*
                 #supplied.check()?;
@@ -126,8 +133,7 @@ fn register(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> To
             owner: __cm::#owner_id,
             result: #schema,
         }
-    };
-    descriptor::register(&tool.action, Some(entry))
+    }
 }
 
 /// The type that holds an argument, and how to lend it if the function takes a reference.

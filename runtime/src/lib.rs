@@ -60,9 +60,11 @@ pub mod mesh;
 mod nearest;
 mod output;
 mod page;
+mod place;
 mod provider;
 #[cfg(feature = "registry")]
 mod registry;
+mod rust_types;
 mod schema;
 #[cfg(feature = "search")]
 pub mod search;
@@ -203,8 +205,8 @@ pub use crewmaster_macros::dispatch;
 /// fn search(#[param("What to look for.")] query: &str, #[param(skip)] request_id: u64) {}
 /// ```
 ///
-/// Its keys are `name`, `type`, `schema`, `description`, `required`, `default`, `min`, `max`,
-/// `values`, `aliases`, `format`, `pattern`, `hidden`, `compressed` and `allow`.
+/// Its keys are `name`, `type`, `schema`, `description`, `required`, `nullable`, `default`, `min`,
+/// `max`, `values`, `aliases`, `format`, `pattern`, `hidden`, `compressed` and `allow`.
 pub use crewmaster_macros::param;
 
 /// Describes the reply of the [`action`] above it, whole or one field at a time. It needs no import.
@@ -242,10 +244,11 @@ pub mod __private {
     pub use crate::link::collect::DESCRIPTORS;
     pub use crate::link::collect::Linked;
     pub use crate::link::descriptor::{Descriptor, Field, Json, Shape, schema_of, typed};
+    pub use crate::rust_types::Readable;
     pub use crate::snapshot::assert_catalog;
     #[cfg(feature = "registry")]
     pub use crate::{
-        registry::entry::{Entry, Started, receiver, running},
+        registry::entry::{Entry, GenericTool, GenericTools, Started, Unbound, receiver, running},
         registry::returned::Returns,
     };
 }

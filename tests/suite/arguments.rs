@@ -1,4 +1,4 @@
-//! C3: repair and validation.
+//! Repair and validation.
 
 use crewmaster::{Context, ErrorKind, ToolSchema};
 use fastrand::Rng;
@@ -117,6 +117,70 @@ fn nested_unions_cannot_multiply_the_work() {
     assert!(schema.parse_arguments(&text).is_ok());
 }
 
+#[test]
+fn a_raw_line_break_in_a_string_is_kept() {
+    let text = one(json!({"type": "string"}));
+    assert_eq!(
+        text.parse_arguments("{\n\"a\": \"1\r\n\t2\\\\\n\",\n}"),
+        Ok(json!({"a": "1\r\n\t2\\\n"}))
+    );
+    assert!(text.parse_arguments("{\"a\": \"1\\\n2\"}").is_err());
+    assert!(text.parse_arguments("{\"a\": \"1\n}").unwrap_err().to_string().contains("incomplete"));
+}
+
+#[test]
+fn an_error_is_short_whatever_the_arguments_and_the_schema() {
+    let words: Vec<_> = (0..2_000).map(|index| format!("word{index}")).collect();
+    let list = one(json!({"type": "array", "items": {"enum": words}}));
+    let closed = one(json!({"type": "object", "additionalProperties": false}));
+    let key = "k".repeat(100_000);
+    for (schema, text) in [
+        (&list, json!({"a": vec!["x"; 1_000]}).to_string()),
+        (&closed, json!({"a": {&key: 1}}).to_string()),
+        (&closed, format!(r#"{{"{key}": 1, "{key}": 2}}"#)),
+    ] {
+        let error = schema.parse_arguments(&text).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArguments);
+        assert!((50..4_096).contains(&error.to_string().len()), "{error}");
+    }
+}
+
+#[test]
+fn conditions_and_negations_are_explained() {
+    for (property, given, fault) in [
+        (
+            json!({"if": {"required": ["x"]}, "then": {"required": ["y"]}}),
+            json!({"x": 1}),
+            "`a.y`: is required",
+        ),
+        (json!({"not": {"const": 1}}), json!(1), r#"`a`: 1 does not meet {"not":{"const":1}}"#),
+        (
+            json!({"oneOf": [{"minimum": 0}, {"maximum": 9}]}),
+            json!(1),
+            "`a`: 1 fits several options",
+        ),
+        (json!({"uniqueItems": true}), json!([1, 1]), "`a`: [1,1] has non-unique elements"),
+        (
+            json!({"allOf": [{"properties": {"size": {}}}], "unevaluatedProperties": false}),
+            json!({"sise": 1}),
+            "`a.sise`: is unknown; did you mean `size`?",
+        ),
+    ] {
+        let error = one(property).parse_arguments(&json!({"a": given}).to_string()).unwrap_err();
+        assert!(error.to_string().contains(fault), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn json_in_strings_counts_against_the_limit_on_memory() {
+    let registry = registry_of([echo(one(json!({"items": {"type": "array"}})))]);
+    let (context, list) =
+        (Context::default().with_argument_limits(1 << 20, 9), json!(vec![json!({"": 0}); 1_000]));
+    let quoted = |count| json!({"a": vec![list.to_string(); count]});
+    assert!(registry.call_value("t", quoted(2), &context).await.is_ok());
+    assert!(registry.call_value("t", quoted(20), &context).await.is_err());
+}
+
 #[tokio::test]
 async fn limits_and_repair_are_the_hosts_to_set() {
     let registry = registry_of([echo(one(json!({"type": ["integer", "array"]})))]);
@@ -171,7 +235,10 @@ async fn valid_arguments_are_never_altered_and_both_paths_agree() {
                     assert!(validator.is_valid(output.as_json().unwrap()), "{schema} {given}");
                     repaired += 1;
                 }
-                (false, Err(_)) => refused += 1,
+                (false, Err(error)) => {
+                    assert!(!error.to_string().contains("do not fit"), "{schema} {given}");
+                    refused += 1;
+                }
             }
         }
     }
@@ -180,7 +247,8 @@ async fn valid_arguments_are_never_altered_and_both_paths_agree() {
 
 #[tokio::test]
 async fn the_fast_path_takes_no_text_that_the_general_one_reads_otherwise() {
-    let properties = json!({"s": {"type": "string"}, "n": {"type": "integer", "maximum": 300}, "b": {"type": "boolean"}, "x": {}});
+    let record = json!({"type": "object", "properties": {"l": {"type": "array", "items": {"type": "integer"}}}, "required": ["l"]});
+    let properties = json!({"s": {"type": "string"}, "n": {"type": "integer", "maximum": 300}, "b": {"type": "boolean"}, "x": {}, "r": record});
     let schema = ToolSchema::new(
         "t",
         "",
@@ -189,12 +257,13 @@ async fn the_fast_path_takes_no_text_that_the_general_one_reads_otherwise() {
     let (registry, context, mut rng) =
         (registry_of([echo(schema.clone())]), Context::default(), Rng::with_seed(9));
     let pieces = [
-        "\"", "\\", ",", ":", "}", "{", "0", "9", "-", ".0", "e1", " ", "\n", "\u{1}", "é", "true",
-        "\"n\":1,", "\\u0041", "",
+        "\"", "\\", ",", ":", "}", "{", "]", "0", "9", "-", ".0", "e1", " ", "\n", "\u{1}", "é",
+        "true", "\"n\":1,", "\\u0041", "",
     ];
     let mut accepted = 0;
     for _ in 0..3_000 {
-        let mut text = r#"{"s": "ab", "n": 25, "b": false, "x": [1]}"#.to_owned();
+        let mut text =
+            r#"{"s": "ab", "n": 25, "b": false, "x": [1], "r": {"l": [-1, 2]}}"#.to_owned();
         for _ in 0..rng.u8(1..3) {
             let [start, end] = [rng.usize(..=text.len()); 2].map(|at| text.floor_char_boundary(at));
             text.replace_range(

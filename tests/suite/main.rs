@@ -11,6 +11,7 @@ mod context;
 mod diff;
 mod export;
 mod expressions;
+mod faithful;
 mod generate;
 mod http;
 mod interop;

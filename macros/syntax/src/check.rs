@@ -69,7 +69,8 @@ pub fn plain_arguments(signature: &Signature) -> impl Iterator<Item = &syn::PatT
     })
 }
 
-fn is_plain_data(ty: &Type) -> bool {
+/// Whether the type is a number, flag or string, or an `Option` or `Vec` of one.
+pub fn is_plain_data(ty: &Type) -> bool {
     const PLAIN: &[&str] = &[
         "bool", "char", "str", "String", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize",
         "u8", "u16", "u32", "u64", "u128", "usize",

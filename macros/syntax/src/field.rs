@@ -32,6 +32,7 @@ pub struct Field {
     /// The doc comment of the argument that the attribute is on.
     pub docs: Vec<Expr>,
     pub required: Option<bool>,
+    pub nullable: Option<bool>,
     pub default: Option<Json>,
     pub min: Option<Json>,
     pub max: Option<Json>,
@@ -88,8 +89,7 @@ impl Field {
         match field.shape {
             Shape::Unstated => field.shape = Shape::Rust(argument.ty.clone()),
             Shape::Rust(_) => {}
-            _ if option_payload(&argument.ty).is_some() => _ = field.required.get_or_insert(false),
-            _ => {}
+            _ => field.follow_option(&argument.ty),
         }
         if field.name.is_none() && !flattens {
             let Pat::Ident(binding) = &*argument.pat else {
@@ -105,6 +105,15 @@ impl Field {
                 Some(Text::new(name.strip_prefix('_').unwrap_or(&name), binding.ident.span()));
         }
         Some(field)
+    }
+
+    /// Takes from an argument's type what a schema that is written by hand does not say.
+    pub(crate) fn follow_option(&mut self, ty: &Type) {
+        let Some(payload) = option_payload(ty) else { return };
+        self.required.get_or_insert(false);
+        if option_payload(payload).is_some() {
+            self.nullable.get_or_insert(true);
+        }
     }
 
     pub(crate) fn returns(attr: &Attr, errors: &mut Errors) -> Option<Field> {
@@ -126,6 +135,7 @@ impl Field {
             field.shape = ty.clone().map_or(Shape::Unstated, Shape::Rust);
         } else {
             field = Field::with_common_keys(attr, head, &mut keys, errors);
+            field.nullable = keys.flag("nullable");
             field.default = keys.value("default", Json::parse);
             field.aliases = keys.list("aliases", Text::parse).unwrap_or_default();
         }
@@ -184,6 +194,7 @@ impl Field {
             description: None,
             docs: Vec::new(),
             required: None,
+            nullable: None,
             default: None,
             min: None,
             max: None,

@@ -20,7 +20,7 @@ mod value;
 pub use action::Action;
 pub use attribute::{Attr, Kind};
 pub use block::{Defaults, Dispatch};
-pub use check::{plain_arguments, repeated_names};
+pub use check::{is_plain_data, plain_arguments, repeated_names};
 pub use errors::Errors;
 pub use field::{Field, Shape, option_payload};
 pub use keys::Marker;

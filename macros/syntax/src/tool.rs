@@ -64,11 +64,19 @@ impl Tool {
             errors
                 .at(param.span, "no argument has this name; a tool's parameters are its arguments");
         }
-        if callable(signature, &action, errors) {
+        if callable(signature, errors) {
             check::action(&action, errors);
             nameable_result(&signature.output, errors);
         }
         Some(Tool { action, arguments })
+    }
+
+    /// What the function gives on success, unless that is text or names a type parameter.
+    pub fn concrete_result<'a>(&self, signature: &'a Signature) -> Option<&'a Type> {
+        let ReturnType::Type(_, ty) = &signature.output else { return None };
+        let words = check::leading_words(success_type(ty).to_token_stream());
+        let is_generic = words.iter().any(|word| self.action.generics.contains(word));
+        (!is_generic && !is_text(ty)).then(|| success_type(ty))
     }
 }
 
@@ -127,8 +135,8 @@ fn argument(
     if may_be_absent && param.default.is_none() && option_payload(&ty).is_none() {
         errors.on(&ty, "a caller may leave this out; make it an `Option`, or give it a `default`");
     }
-    if !matches!(param.shape, Shape::Rust(_)) && option_payload(&ty).is_some() {
-        param.required.get_or_insert(false);
+    if !matches!(param.shape, Shape::Rust(_)) {
+        param.follow_option(&ty);
     }
     param.conditions.extend(conditions.iter().cloned());
     param.docs = Attr::docs(&attrs);
@@ -157,6 +165,14 @@ pub fn is_text(ty: &Type) -> bool {
     }
 }
 
+/// `T`, if `ty` is written as a `Result` of it, and else `ty`.
+fn success_type(ty: &Type) -> &Type {
+    match outline(ty) {
+        Some((name, Some(inner))) if name == "Result" => inner,
+        _ => ty,
+    }
+}
+
 fn shared_receiver(receiver: &Receiver, errors: &mut Errors) {
     let message = match receiver.kind {
         ReceiverKind::Reference(_, _, None) => return,
@@ -171,7 +187,7 @@ fn shared_receiver(receiver: &Receiver, errors: &mut Errors) {
 }
 
 /// Whether a registry could call the function at all.
-fn callable(signature: &Signature, action: &Action, errors: &mut Errors) -> bool {
+fn callable(signature: &Signature, errors: &mut Errors) -> bool {
     let before = errors.count();
     for param in &signature.generics.params {
         if !matches!(param, GenericParam::Lifetime(_)) {
@@ -181,10 +197,6 @@ fn callable(signature: &Signature, action: &Action, errors: &mut Errors) -> bool
     }
     if let Safety::Unsafe(keyword) = &signature.safety {
         errors.on(keyword, "a tool cannot be `unsafe`, as a model chooses its arguments; wrap it in a safe function");
-    }
-    if !action.generics.is_empty() {
-        let advice = "write the impl for a concrete type, or keep a `Box<dyn Trait>` in it";
-        errors.at(action.span, format!("a tool cannot be in a generic impl; {advice}"));
     }
     errors.count() == before
 }

@@ -1,214 +1,238 @@
-//! Validation errors, in words that let a model correct itself.
+//! Finds the faults of a value in one walk, which follows only the option that each union meant.
 
-use std::collections::HashSet;
-use std::fmt;
-
-use jsonschema::error::ValidationErrorKind as Kind;
-use jsonschema::{ValidationError, Validator};
+use jsonschema::ValidationError;
 use serde_json::Value;
 
-use crate::nearest::nearest;
-use crate::schema;
+use super::aliases::{Aliases, Role};
+use super::budget::{Budget, Spent};
+use super::choice::{Choice, Likeness, is_alike};
+use super::fault::{Fault, MOST_FAULTS, quote};
+use super::json::size;
+use super::outline::{Id, Node, Outline, Union};
+use super::wording::{self, expected};
+use crate::place::Place;
+use crate::schema::Object;
 
-const MOST_FAULTS: usize = 100;
-/// The validator gathers all errors before it yields one, so in larger arguments we ask for the first.
-const LARGEST_EXPLAINED: usize = 256 << 10;
-const LONGEST_QUOTE: usize = 80;
-
-#[derive(PartialEq)]
-pub(super) struct Fault {
-    pub place: String,
-    pub message: String,
+pub(super) struct Explain<'a, 'o> {
+    pub outline: &'a Outline,
+    pub arguments: &'a Value,
+    /// jsonschema's verdict. In valid arguments we only look for keys that are misspelt.
+    pub is_valid: bool,
+    pub refuses_near_keys: bool,
+    pub aliases: &'a mut Aliases<'o>,
+    pub budget: &'a mut Budget,
+    pub faults: Vec<Fault>,
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self.place.as_str() {
-            "" => formatter.write_str(&self.message),
-            place => write!(formatter, "`{}`: {}", shorten(place), self.message),
-        }
+impl Explain<'_, '_> {
+    pub fn run(mut self) -> Vec<Fault> {
+        // The faults that were found before the budget ran out are still worth telling.
+        _ = self.visit(Outline::ROOT, self.arguments, &Place::Root);
+        self.faults
     }
-}
 
-/// Adds what the validator finds, at the places that have no fault yet.
-pub(super) fn add_faults(
-    validator: &Validator,
-    root: &Value,
-    value: &Value,
-    size: usize,
-    faults: &mut Vec<Fault>,
-) {
-    let errors: Vec<_> = match size <= LARGEST_EXPLAINED {
-        true => validator.iter_errors(value).collect(),
-        false => validator.validate(value).err().into_iter().collect(),
-    };
-    let known: HashSet<_> = faults.iter().map(|fault| fault.place.clone()).collect();
-    let mut seen = HashSet::new();
-    let found = errors.iter().flat_map(|error| explain(error, root, value));
-    let found =
-        found.filter(|fault| !known.contains(&fault.place) && seen.insert(fault.to_string()));
-    faults.extend(found.take(MOST_FAULTS + 1));
-    if faults.len() > MOST_FAULTS {
-        faults.truncate(MOST_FAULTS);
-        faults.push(Fault { place: String::new(), message: "and more".to_owned() });
+    /// Ends the walk once there are more faults than can be told.
+    fn add(&mut self, place: &Place, message: String) -> Result<(), Spent> {
+        let fault = Fault::new(place, message);
+        if !self.faults.contains(&fault) {
+            self.faults.push(fault);
+        }
+        if self.faults.len() > MOST_FAULTS { Err(Spent) } else { Ok(()) }
     }
-}
 
-fn explain(error: &ValidationError, root: &Value, whole: &Value) -> Vec<Fault> {
-    let place = place(error.instance_path().as_str(), whole);
-    let holder = error.schema_path().as_str().rsplit_once('/').map_or("", |(holder, _)| holder);
-    let schema = root.pointer(holder).unwrap_or(&Value::Null);
-    let inner = |key: &str| schema::child_place(&place, "properties", Some(key));
-    let unknown = |key: &String| Fault { place: inner(key), message: unknown(key, schema) };
-    let mismatch = || format!("expected {}, got {}", expected(schema), quote(error.instance()));
-    let message = match error.kind() {
-        Kind::Required { property } => {
-            let key = property.as_str().unwrap_or_default();
-            let message = format!("is required; expected {}", expected(&schema["properties"][key]));
-            return vec![Fault { place: inner(key), message }];
+    fn mismatch(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+        if let Value::String(word) = value {
+            self.aliases.inquire(self.arguments, place, id, Role::Word, word);
         }
-        Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
-            return unexpected.iter().take(MOST_FAULTS + 1).map(unknown).collect();
-        }
-        Kind::FalseSchema if error.schema_path().as_str().ends_with("/additionalProperties") => {
-            let object = whole.pointer(error.instance_path().as_str()).and_then(Value::as_object);
-            return object
-                .into_iter()
-                .flat_map(|object| object.keys())
-                .take(MOST_FAULTS + 1)
-                .map(unknown)
-                .collect();
-        }
-        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-            let meant = context.iter().filter(|errors| !rules_out(errors, error));
-            let mut meant: Vec<_> = meant.collect();
-            if meant.len() > 1 {
-                // The variants of an enum differ in the keys that they need.
-                meant.retain(|errors| {
-                    !errors.iter().any(|inner| {
-                        inner.kind().keyword() == "required"
-                            && inner.instance_path() == error.instance_path()
-                    })
-                });
-            }
-            match meant[..] {
-                [only] => {
-                    return only.iter().flat_map(|inner| explain(inner, root, whole)).collect();
+        self.add(place, format!("expected {}, got {}", expected(self.outline, id), quote(value)))
+    }
+
+    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+        self.budget.spend(size(value)).map(|()| self.outline.fits(id, value))
+    }
+
+    fn visit(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+        self.budget.enter()?;
+        let (node, known_faults) = (&self.outline[id], self.faults.len());
+        self.own_keywords(id, value, place)?;
+        match value {
+            Value::Object(fields) => self.fields(id, fields, place)?,
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    let Some(schema) = node.item(index) else { break };
+                    self.visit(schema, item, &place.index(index))?;
                 }
-                _ => mismatch(),
+            }
+            _ => {}
+        }
+        for &part in &node.parts {
+            self.visit(part, value, place)?;
+        }
+        for union in &node.unions {
+            self.union(id, union, value, place)?;
+        }
+        if !self.is_valid {
+            self.condition(node, value, place)?;
+            if self.faults.len() == known_faults {
+                self.opaque_keywords(id, value, place)?;
             }
         }
-        kind if is_described(kind.keyword()) => mismatch(),
-        _ => error.masked_with(quote(error.instance())).to_string(),
-    };
-    vec![Fault { place, message }]
-}
-
-/// Whether an option's errors show that the caller meant another: its type or its tag is wrong.
-fn rules_out(errors: &[ValidationError], union: &ValidationError) -> bool {
-    let depth = |error: &ValidationError| error.instance_path().segments().count();
-    errors.iter().any(|error| match error.kind() {
-        Kind::Type { .. } | Kind::Enum { .. } => depth(error) == depth(union),
-        Kind::Constant { .. } => depth(error) <= depth(union) + 1,
-        _ => false,
-    })
-}
-
-fn unknown(key: &str, schema: &Value) -> String {
-    let known = schema["properties"].as_object().into_iter().flat_map(|known| known.keys());
-    let known: Vec<_> = known.map(String::as_str).collect();
-    match (nearest(key, known.iter().copied()).first(), known.len()) {
-        (_, 0) if let Some(patterns) = schema["patternProperties"].as_object() => {
-            format!(
-                "is unknown; a key has to match {}",
-                patterns.keys().cloned().collect::<Value>()
-            )
-        }
-        (_, 0) => "is unknown; nothing is accepted here".to_owned(),
-        (Some(near), _) => format!("is unknown; did you mean `{near}`?"),
-        (None, _) => format!("is unknown; the known names are `{}`", known.join("`, `")),
+        self.budget.leave();
+        Ok(())
     }
-}
 
-/// A JSON pointer as a caller would write it: `filter.tags[2]`.
-fn place(pointer: &str, whole: &Value) -> String {
-    let (mut place, mut value) = (String::new(), whole);
-    for step in pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")) {
-        let (keyword, inner) = match step.parse::<usize>() {
-            Ok(index) if value.is_array() => ("prefixItems", &value[index]),
-            _ => ("properties", &value[&step]),
+    fn own_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+        let node = &self.outline[id];
+        let Some(validator) = (!self.is_valid).then(|| node.own_validator()).flatten() else {
+            return Ok(());
         };
-        (place, value) = (schema::child_place(&place, keyword, Some(&step)), inner);
-    }
-    place
-}
-
-const CONSTRAINTS: [(&str, &str, &str); 10] = [
-    ("minimum", "at least ", ""),
-    ("exclusiveMinimum", "over ", ""),
-    ("maximum", "at most ", ""),
-    ("exclusiveMaximum", "under ", ""),
-    ("multipleOf", "a multiple of ", ""),
-    ("minLength", "at least ", " characters"),
-    ("maxLength", "at most ", " characters"),
-    ("pattern", "matching ", ""),
-    ("minItems", "at least ", " items"),
-    ("maxItems", "at most ", " items"),
-];
-
-/// Whether `expected` says what this keyword demands.
-fn is_described(keyword: &str) -> bool {
-    matches!(keyword, "type" | "enum" | "const")
-        || CONSTRAINTS.iter().any(|(own, ..)| *own == keyword)
-}
-
-/// What a schema takes: `an integer (at least 0, at most 255)`.
-pub(super) fn expected(schema: &Value) -> String {
-    let Value::Object(fields) = schema else { return "a value".to_owned() };
-    let options = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
-    let article = |name: &str| match name {
-        "null" => name.to_owned(),
-        "integer" | "array" | "object" => format!("an {name}"),
-        _ => format!("a {name}"),
-    };
-    let types: Vec<_> = schema::types(fields).into_iter().map(article).collect();
-    let mut details: Vec<_> = CONSTRAINTS
-        .iter()
-        .filter_map(|(keyword, before, after)| {
-            Some(format!("{before}{}{after}", schema.get(keyword)?))
-        })
-        .collect();
-    details.extend(
-        schema["enum"].as_array().map(|values| format!("one of {}", Value::from(values.clone()))),
-    );
-    details.extend(schema.get("const").map(|only| format!("exactly {only}")));
-    details.extend(
-        schema
-            .get("items")
-            .filter(|items| items.get("type").is_some())
-            .map(|items| format!("each item {}", expected(items))),
-    );
-    details.extend(schema::strings(fields, "required").map(|name| {
-        match schema["properties"][name].get("const") {
-            Some(tag) => format!("with `{name}` = {tag}"),
-            None => format!("with `{name}`"),
+        if validator.is_valid(value) {
+            return Ok(());
         }
-    }));
-    match (options, types.join(" or "), details.join(", ")) {
-        (Some(options), ..) => options.iter().map(expected).collect::<Vec<_>>().join(", or "),
-        (_, types, details) if types.is_empty() && details.is_empty() => "a value".to_owned(),
-        (_, types, details) if types.is_empty() || details.is_empty() => types + &details,
-        (_, types, details) => format!("{types} ({details})"),
+        let errors: Vec<ValidationError> = validator.iter_errors(value).collect();
+        errors.iter().try_for_each(|error| match wording::is_described(error.kind().keyword()) {
+            true => self.mismatch(id, value, place),
+            false => self.add(place, error.masked_with(quote(value)).to_string()),
+        })
+    }
+
+    fn fields(&mut self, id: Id, fields: &Object, place: &Place) -> Result<(), Spent> {
+        let (outline, node) = (self.outline, &self.outline[id]);
+        for name in node.required.iter().filter(|name| !fields.contains_key(*name)) {
+            let wanted = node.properties.get(name).map(|&property| expected(outline, property));
+            let wanted = wanted.as_deref().unwrap_or("a value");
+            self.add(&place.key(name), format!("is required; expected {wanted}"))?;
+        }
+        for (key, field) in fields {
+            self.budget.spend(1)?;
+            if !node.describes(key) {
+                self.undescribed_key(id, key, fields, place)?;
+                if outline.is_closed(node) {
+                    continue;
+                }
+            }
+            for schema in node.field(key) {
+                self.visit(schema, field, &place.key(key))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn undescribed_key(
+        &mut self,
+        id: Id,
+        key: &str,
+        fields: &Object,
+        place: &Place,
+    ) -> Result<(), Spent> {
+        let (outline, node) = (self.outline, &self.outline[id]);
+        // With a flattened enum, another schema may describe the key.
+        let is_foreign = !outline.names.contains(key);
+        if !node.properties.is_empty() && (is_foreign || !self.is_valid) {
+            self.aliases.inquire(self.arguments, place, id, Role::Key, key);
+        }
+        if outline.is_closed(node) {
+            return self.add(&place.key(key), wording::unknown(key, &[node]));
+        }
+        let is_map = node.others.is_some_and(|others| !outline[others].types.is_empty());
+        if !self.refuses_near_keys || !is_foreign || is_map {
+            return Ok(());
+        }
+        let mut absent = node.properties.keys().filter(|name| !fields.contains_key(*name));
+        match absent.find(|name| letters(name).eq(letters(key))) {
+            Some(name) => self.add(&place.key(key), wording::meant(name)),
+            None => Ok(()),
+        }
+    }
+
+    fn union(&mut self, id: Id, union: &Union, value: &Value, place: &Place) -> Result<(), Spent> {
+        let Choice { options, likeness } =
+            self.outline.choose(&union.options, value, self.budget)?;
+        if likeness < Likeness::FULL
+            && let Value::Object(fields) = value
+        {
+            if let Some((key, tags)) = self.unknown_tag(id, fields) {
+                return self.refuse_tag(id, key, tags, &fields[key], place);
+            }
+            for key in fields.keys().filter(|_| options.len() > 1).take(MOST_FAULTS) {
+                self.aliases.inquire(self.arguments, place, id, Role::Key, key);
+            }
+        }
+        match options[..] {
+            [only] if likeness.has_type => self.visit(only, value, place),
+            _ if self.is_valid => Ok(()),
+            _ if likeness < Likeness::FULL => self.mismatch(id, value, place),
+            _ => match self.count_fitting(&options, value)? {
+                0 => self.mismatch(id, value, place),
+                2.. if union.is_exclusive => self.add(
+                    place,
+                    format!("{} fits several options, but may fit only one", quote(value)),
+                ),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    fn count_fitting(&mut self, options: &[Id], value: &Value) -> Result<usize, Spent> {
+        options.iter().map(|&option| self.fits(option, value).map(usize::from)).sum()
+    }
+
+    /// A key that several options use as their tag, if its value is none of theirs, and those values.
+    fn unknown_tag<'f>(&self, id: Id, fields: &'f Object) -> Option<(&'f str, Vec<Value>)> {
+        let family = self.outline.family(id);
+        fields.iter().find_map(|(key, given)| {
+            let properties = family.iter().filter_map(|node| node.properties.get(key));
+            let lists: Option<Vec<_>> = properties.map(|&tag| self.outline[tag].listed()).collect();
+            let mut tags = lists.filter(|lists| lists.len() > 1)?.concat();
+            tags.dedup();
+            (!tags.iter().any(|tag| is_alike(tag, given))).then_some((key.as_str(), tags))
+        })
+    }
+
+    fn refuse_tag(
+        &mut self,
+        id: Id,
+        key: &str,
+        tags: Vec<Value>,
+        given: &Value,
+        place: &Place,
+    ) -> Result<(), Spent> {
+        if let Value::String(word) = given {
+            self.aliases.inquire(self.arguments, place, id, Role::Tag(key.to_owned()), word);
+        }
+        let message = format!("expected one of {}, got {}", Value::from(tags), quote(given));
+        self.add(&place.key(key), message)
+    }
+
+    fn condition(&mut self, node: &Node, value: &Value, place: &Place) -> Result<(), Spent> {
+        let [Some(test), then, otherwise] = node.condition else { return Ok(()) };
+        let branch = if self.fits(test, value)? { then } else { otherwise };
+        branch.map_or(Ok(()), |branch| self.visit(branch, value, place))
+    }
+
+    /// If nothing else is wrong with a value that does not fit, these keywords are to blame.
+    fn opaque_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+        let (opaque, known_faults) = (&self.outline[id].opaque, self.faults.len());
+        if opaque.is_empty() || self.fits(id, value)? {
+            return Ok(());
+        }
+        if opaque.get("unevaluatedProperties") == Some(&Value::Bool(false)) {
+            let family = self.outline.family(id);
+            for key in value.as_object().into_iter().flat_map(Object::keys) {
+                if !family.iter().any(|node| node.describes(key)) {
+                    self.add(&place.key(key), wording::unknown(key, &family))?;
+                }
+            }
+        }
+        if self.faults.len() > known_faults {
+            return Ok(());
+        }
+        let demand = Value::from(opaque.clone());
+        self.add(place, format!("{} does not meet {demand}", quote(value)))
     }
 }
 
-pub(super) fn quote(value: &Value) -> String {
-    shorten(&value.to_string())
-}
-
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+/// A name without its case and separators: `maxRows`, `max-rows` and `MAX_ROWS` have the same.
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|letter| !"_-. ".contains(*letter)).flat_map(char::to_lowercase)
 }

@@ -7,132 +7,170 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use super::cursor::Cursor;
+use super::given::Given;
 use super::json::{has_whole_float, measure};
 use super::supplied::is_same;
-use super::{Policy, Supplied, compile};
+use super::{Policy, Supplied, compile, has_open_struct};
+use crate::footprint;
 use crate::schema::{self, Object};
 
-pub(super) struct FastPath {
-    params: Vec<Param>,
-    /// One bit for each parameter.
+/// serde_json reads no deeper, so neither does the general path.
+const DEEPEST_TEXT: usize = 127;
+
+/// An object schema that is valid exactly when each property is, and none is missing.
+pub(super) struct Record {
+    properties: Vec<(String, Shape)>,
+    /// One bit for each property.
     required: u64,
 }
 
-struct Param {
-    name: String,
-    scalar: Option<Scalar>,
-    validator: Validator,
-    may_hold_integers: bool,
-}
-
-/// The schemas that reading a token all but checks.
-enum Scalar {
+/// The schemas that reading all but checks, and a validator for any other.
+enum Shape {
     Text,
     Flag,
     Integer(RangeInclusive<i128>),
+    List(Box<Shape>),
+    Record(Record),
+    Other { validator: Box<Validator>, may_hold_integers: bool },
 }
 
-impl FastPath {
-    /// `None` unless the schema is valid exactly when each property is, and none is missing.
-    pub fn new(root: &Value) -> Option<FastPath> {
-        let (fields, properties) = (root.as_object()?, root["properties"].as_object()?);
-        let is_plain = says_only(root, &["type", "properties", "required", "additionalProperties"]);
-        if !is_plain || root["type"] != "object" || properties.len() > 64 {
+impl Record {
+    pub fn new(schema: &Value) -> Option<Record> {
+        let (fields, properties) = (schema.as_object()?, schema["properties"].as_object()?);
+        let is_plain =
+            says_only(schema, &["type", "properties", "required", "additionalProperties"]);
+        if !is_plain || schema["type"] != "object" || properties.len() > 64 {
             return None;
         }
         let bit = |name| properties.keys().position(|key| key == name).map(|index| 1 << index);
-        Some(FastPath {
-            params: properties
-                .iter()
-                .map(|(name, property)| Param::new(name, property))
-                .collect::<Option<_>>()?,
+        let property = |(name, schema): (&String, _)| Some((name.clone(), Shape::new(schema)?));
+        Some(Record {
+            properties: properties.iter().map(property).collect::<Option<_>>()?,
             required: schema::strings(fields, "required")
                 .try_fold(0, |all, name| Some(all | bit(name)?))?,
         })
     }
 
     /// Fills `supplied`. It gives `None` unless the arguments are right.
-    pub fn read<'a>(
+    pub fn read_arguments<'a>(
         &'a self,
         text: &str,
         policy: Policy,
         supplied: &mut Supplied<'a>,
     ) -> Option<()> {
-        let inside = Policy { most_levels: policy.most_levels.checked_sub(1)?, ..policy };
-        let (mut cursor, mut seen) = (Cursor::new(text), 0);
-        cursor.eat(b'{').filter(|()| text.len() <= policy.most_bytes)?;
-        while cursor.eat(b'}').is_none() {
-            if seen != 0 {
-                cursor.eat(b',')?;
-            }
-            let key = cursor.plain_string()?;
-            let index = self.params.iter().position(|param| is_same(&param.name, key))?;
-            cursor.eat(b':').filter(|()| seen & 1 << index == 0)?;
-            seen |= 1 << index;
-            let param = &self.params[index];
-            param.read(&mut cursor, inside, supplied)?;
+        if text.len() > policy.most_bytes {
+            return None;
         }
-        (cursor.peek().is_none() && seen & self.required == self.required).then_some(())
-    }
-}
-
-impl Param {
-    fn new(name: &str, property: &Value) -> Option<Param> {
-        let text = property.to_string();
-        let mentions =
-            |words: &[&str]| words.iter().any(|word| text.contains(&format!("\"{word}\"")));
-        Some(Param {
-            name: name.to_owned(),
-            scalar: Scalar::of(property),
-            // Alone, a property would take `#` to mean itself.
-            validator: compile(property).ok().filter(|_| !mentions(&["$ref", "$dynamicRef"]))?,
-            may_hold_integers: mentions(&["integer"]),
-        })
+        footprint::check(text.as_bytes(), policy.most_bytes).ok()?;
+        let (mut cursor, levels) = (Cursor::new(text), policy.most_levels.min(DEEPEST_TEXT));
+        self.read(&mut cursor, levels, |name, given| supplied.push(name, given))?;
+        cursor.peek().is_none().then_some(())
     }
 
     #[inline]
     fn read<'a>(
         &'a self,
         cursor: &mut Cursor,
-        policy: Policy,
-        supplied: &mut Supplied<'a>,
+        levels: usize,
+        mut keep: impl FnMut(&'a str, Given<'a>),
     ) -> Option<()> {
-        let name = &self.name;
-        match &self.scalar {
-            Some(Scalar::Flag) => supplied.push(name, cursor.flag()?.into()),
-            Some(Scalar::Text) if let Some(text) = cursor.plain_string() => {
-                supplied.push(name, text.into())
+        let (inside, mut seen) = (levels.checked_sub(1)?, 0);
+        cursor.eat(b'{')?;
+        while cursor.eat(b'}').is_none() {
+            if seen != 0 {
+                cursor.eat(b',')?;
             }
-            Some(Scalar::Integer(range)) if let Some(number) = cursor.natural() => {
-                supplied.push(name, range.contains(&number.into()).then_some(number)?.into());
-            }
-            _ => supplied.push(name, self.read_any(cursor, policy)?),
+            let key = cursor.plain_string()?;
+            let index = self.properties.iter().position(|(name, _)| is_same(name, key))?;
+            cursor.eat(b':').filter(|()| seen & 1 << index == 0)?;
+            seen |= 1 << index;
+            let (name, shape) = &self.properties[index];
+            keep(name, shape.read(cursor, inside)?);
         }
-        Some(())
-    }
-
-    #[inline(never)]
-    fn read_any(&self, cursor: &mut Cursor, policy: Policy) -> Option<Value> {
-        cursor.value().filter(|value| {
-            measure(value, policy).is_ok()
-                && self.validator.is_valid(value)
-                && !(self.may_hold_integers && has_whole_float(value))
-        })
+        (seen & self.required == self.required).then_some(())
     }
 }
 
-impl Scalar {
-    fn of(property: &Value) -> Option<Scalar> {
+impl Shape {
+    fn new(schema: &Value) -> Option<Shape> {
+        Shape::plain(schema).or_else(|| Shape::validated(schema))
+    }
+
+    fn plain(schema: &Value) -> Option<Shape> {
         let bound = |keyword, or| {
-            property.get(keyword).map_or(Some(or), |bound| bound.as_number()?.as_i128())
+            schema.get(keyword).map_or(Some(or), |bound| bound.as_number()?.as_i128())
         };
-        match property["type"].as_str()? {
-            "string" if says_only(property, &["type"]) => Some(Scalar::Text),
-            "boolean" if says_only(property, &["type"]) => Some(Scalar::Flag),
-            "integer" if says_only(property, &["type", "minimum", "maximum"]) => {
-                Some(Scalar::Integer(bound("minimum", i128::MIN)?..=bound("maximum", i128::MAX)?))
+        match schema["type"].as_str()? {
+            "string" if says_only(schema, &["type"]) => Some(Shape::Text),
+            "boolean" if says_only(schema, &["type"]) => Some(Shape::Flag),
+            "integer" if says_only(schema, &["type", "minimum", "maximum"]) => {
+                Some(Shape::Integer(bound("minimum", i128::MIN)?..=bound("maximum", i128::MAX)?))
             }
+            "array" if says_only(schema, &["type", "items"]) => {
+                Some(Shape::List(Box::new(Shape::new(schema.get("items")?)?)))
+            }
+            "object" => Record::new(schema).map(Shape::Record),
             _ => None,
+        }
+    }
+
+    fn validated(schema: &Value) -> Option<Shape> {
+        let text = schema.to_string();
+        let mentions = |word: &str| text.contains(&format!("\"{word}\""));
+        // Alone, a subschema would take `#` to mean itself. An open struct may hold a misspelt key.
+        if mentions("$ref") || mentions("$dynamicRef") || has_open_struct(schema) {
+            return None;
+        }
+        let validator = Box::new(compile(schema).ok()?);
+        Some(Shape::Other { validator, may_hold_integers: mentions("integer") })
+    }
+
+    #[inline(always)]
+    fn read<'a>(&'a self, cursor: &mut Cursor, levels: usize) -> Option<Given<'a>> {
+        Some(Given::Json(match self {
+            Shape::Flag => cursor.flag()?.into(),
+            Shape::Text if let Some(text) = cursor.plain_string() => text.into(),
+            Shape::Integer(range) if let Some(number) = cursor.natural() => {
+                range.contains(&number.into()).then_some(number)?.into()
+            }
+            _ => return self.read_rest(cursor, levels),
+        }))
+    }
+
+    /// All but the commonest scalars, kept apart so that `read` is small enough to inline.
+    #[inline(never)]
+    fn read_rest<'a>(&'a self, cursor: &mut Cursor, levels: usize) -> Option<Given<'a>> {
+        match self {
+            Shape::Record(record) => {
+                let mut fields = Vec::with_capacity(record.required.count_ones() as usize);
+                record.read(cursor, levels, |name, given| fields.push((name.into(), given)))?;
+                Some(Given::Record(fields))
+            }
+            Shape::List(item) => {
+                let (inside, mut items) = (levels.checked_sub(1)?, Vec::new());
+                cursor.eat(b'[')?;
+                while cursor.eat(b']').is_none() {
+                    if !items.is_empty() {
+                        cursor.eat(b',')?;
+                    }
+                    items.push(item.read(cursor, inside)?);
+                }
+                Some(Given::List(items))
+            }
+            _ => cursor.value().filter(|value| self.takes(value, levels)).map(Given::Json),
+        }
+    }
+
+    fn takes(&self, value: &Value, levels: usize) -> bool {
+        match self {
+            Shape::Text => value.is_string(),
+            Shape::Integer(range) => value.as_i64().is_some_and(|n| range.contains(&n.into())),
+            Shape::Other { validator, may_hold_integers } => {
+                measure(value, Policy::with_only_levels(levels)).is_ok()
+                    && validator.is_valid(value)
+                    && !(*may_hold_integers && has_whole_float(value))
+            }
+            Shape::Flag | Shape::List(_) | Shape::Record(_) => false,
         }
     }
 }

@@ -119,6 +119,11 @@ pub(super) fn measure(value: &Value, policy: Policy) -> Result<usize, Error> {
     add(value, policy.most_levels, &mut size, policy).map(|()| size)
 }
 
+/// As `measure`, for a value that is known to be within the limits.
+pub(super) fn size(value: &Value) -> usize {
+    measure(value, Policy::with_only_levels(usize::MAX)).unwrap_or(usize::MAX)
+}
+
 /// Whether there is a number such as `1.0`, which JSON Schema calls an integer and Rust does not.
 pub(super) fn has_whole_float(value: &Value) -> bool {
     match value {

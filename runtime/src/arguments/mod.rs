@@ -1,24 +1,38 @@
 //! From what a model wrote to arguments that fit a schema: repair what is plain, then validate.
 
+mod aliases;
+mod budget;
+mod choice;
 mod cursor;
 mod explain;
 mod fast;
+mod fault;
+mod general;
+mod given;
 mod json;
+mod numbers;
+mod outline;
 mod repair;
 mod supplied;
+#[cfg(test)]
+mod tests;
 mod text;
+mod wording;
 
 use std::sync::OnceLock;
 
-use jsonschema::{Validator, ValidatorMap};
+use jsonschema::Validator;
 use serde_json::Value;
 
-use self::fast::FastPath;
+use self::fast::Record;
+use self::outline::Outline;
 pub use self::supplied::Supplied;
 #[cfg(feature = "agent")]
 pub(crate) use self::text::without_fence;
+use crate::catalog::Kind;
+use crate::rust_types::{Reader, Width};
 use crate::schema::{self, Object};
-use crate::{Action, Error, ErrorKind, ToolSchema};
+use crate::{Action, Error, ToolSchema};
 
 /// What a host may set about parsing.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +40,12 @@ pub(crate) struct Policy {
     pub repairs: bool,
     pub most_bytes: usize,
     pub most_levels: usize,
+}
+
+impl Policy {
+    fn with_only_levels(most_levels: usize) -> Policy {
+        Policy { repairs: false, most_bytes: usize::MAX, most_levels }
+    }
 }
 
 impl Default for Policy {
@@ -58,38 +78,29 @@ impl Input<'_> {
 }
 
 pub(crate) struct Parser {
+    /// What a call may hold, which can be more than what is advertised.
     schema: Value,
     validator: Validator,
-    /// A validator for each subschema. Only repair needs them.
-    parts: OnceLock<Option<ValidatorMap>>,
+    /// Built for the first call that needs a closer look.
+    outline: OnceLock<Outline>,
     /// Each other spelling of a parameter, and its name.
     aliases: Vec<(String, String)>,
+    readers: Vec<(Option<&'static str>, Reader)>,
     defaults: Vec<(String, Value)>,
-    fast: Option<FastPath>,
+    /// Whether to look for a key that differs only in case or separators from one that is absent.
+    refuses_near_keys: bool,
+    fast: Option<Record>,
 }
 
 impl Parser {
-    /// Hidden parameters are accepted too. Whoever `forwards` a call needs its routing parameters,
-    /// and leaves the defaults to the other end.
+    /// Whoever `forwards` a call needs its routing parameters. It leaves the defaults to the other
+    /// end, and also the keys that look misspelt, since only that end knows its types' aliases.
     pub fn new(action: &Action, forwards: bool) -> Result<Parser, Error> {
         let refuse = |why: String| {
             Error::validation(format!("the schema of `{}` is not valid: {why}", action.name()))
         };
         let binding = action.binding();
-        schema::check_references(action.input_schema()).map_err(refuse)?;
-        let mut schema = schema::plain(action.input_schema());
-        let root = schema.as_object_mut().ok_or_else(|| refuse("it is no object".to_owned()))?;
-        for section in ["properties", "$defs"] {
-            if let Value::Object(hidden) = &binding.hidden_schema[section]
-                && let Value::Object(own) = root.entry(section).or_insert(Object::new().into())
-            {
-                own.extend(hidden.clone());
-            }
-        }
-        if let (false, Some(Value::Array(required))) = (forwards, root.get_mut("required")) {
-            required.retain(|name| !binding.routing_params().iter().any(|routing| name == routing));
-        }
-        let validator = compile(&schema).map_err(refuse)?;
+        let schema = accepted_schema(action, forwards).map_err(refuse)?;
         let aliases = binding.param_aliases.iter().flat_map(|(name, aliases)| {
             aliases.iter().map(move |alias| (alias.clone(), name.clone()))
         });
@@ -99,11 +110,13 @@ impl Parser {
             schema::admits(property, default).is_ok().then(|| (name.clone(), default.clone()))
         });
         Ok(Parser {
-            validator,
-            parts: OnceLock::new(),
+            validator: compile(&schema).map_err(refuse)?,
+            outline: OnceLock::new(),
             aliases: aliases.collect(),
+            readers: binding.rust_types.readers.clone(),
             defaults: defaults.filter(|_| !forwards).collect(),
-            fast: FastPath::new(&schema),
+            refuses_near_keys: !forwards && has_open_struct(&schema),
+            fast: Record::new(&schema),
             schema,
         })
     }
@@ -115,59 +128,58 @@ impl Parser {
         policy: Policy,
         supplied: &mut Supplied<'a>,
     ) -> Result<(), Error> {
-        if !matches!((&input, &self.fast), (Input::Text(text), Some(fast)) if fast.read(text, policy, supplied).is_some())
-        {
+        let is_read = match (&input, &self.fast) {
+            (Input::Text(text), Some(fast)) => {
+                fast.read_arguments(text, policy, supplied).is_some()
+            }
+            _ => false,
+        };
+        if !is_read {
             *supplied = self.parse(input, policy)?.into();
         }
         self.defaults.iter().for_each(|(name, default)| supplied.offer(name, default));
         Ok(())
     }
+}
 
-    fn parse(&self, input: Input, policy: Policy) -> Result<Object, Error> {
-        let mut value = match input {
-            Input::Text(text) => text::read(text, policy)?,
-            Input::Value(value) => value,
-        };
-        json::measure(&value, policy)?;
-        if policy.repairs {
-            value = text::unwrap_root(value, policy)?;
-        }
-        let Value::Object(fields) = &mut value else {
-            let found = explain::quote(&value);
-            return Err(invalid(vec![format!("expected one JSON object, not {found}")]));
-        };
-        let mut faults = self.resolve_aliases(fields);
-        let is_valid = self.validator.is_valid(&value);
-        if !is_valid || json::has_whole_float(&value) {
-            let parts = self.parts.get_or_init(|| options().build_map(&self.schema).ok());
-            let may_convert = policy.repairs && !is_valid;
-            faults.extend(repair::repair(
-                &self.schema,
-                parts.as_ref(),
-                &mut value,
-                may_convert,
-                policy,
-            ));
-            let size = json::measure(&value, policy)?;
-            explain::add_faults(&self.validator, &self.schema, &value, size, &mut faults);
-        }
-        match value {
-            Value::Object(fields) if faults.is_empty() => Ok(fields),
-            _ => Err(invalid(faults.iter().map(ToString::to_string).collect())),
+/// The advertised schema, with the hidden parameters and the ranges of the Rust types.
+fn accepted_schema(action: &Action, forwards: bool) -> Result<Value, String> {
+    let binding = action.binding();
+    schema::check_references(action.input_schema())?;
+    let mut schema = schema::plain(&with_widths(action.input_schema(), action));
+    let root = schema.as_object_mut().ok_or("it is no object")?;
+    let hidden_schema = with_widths(&binding.hidden_schema, action);
+    for section in ["properties", "$defs"] {
+        if let Value::Object(hidden) = &hidden_schema[section]
+            && let Value::Object(own) = root.entry(section).or_insert(Object::new().into())
+        {
+            own.extend(hidden.clone());
         }
     }
-
-    fn resolve_aliases(&self, fields: &mut Object) -> Vec<explain::Fault> {
-        let mut faults = Vec::new();
-        for (alias, name) in &self.aliases {
-            let Some(value) = fields.remove(alias) else { continue };
-            if *fields.entry(name).or_insert_with(|| value.clone()) != value {
-                let message = format!("is another name for `{name}`; give only one of them");
-                faults.push(explain::Fault { place: alias.clone(), message });
-            }
-        }
-        faults
+    if let (false, Some(Value::Array(required))) = (forwards, root.get_mut("required")) {
+        required.retain(|name| !binding.routing_params().iter().any(|routing| name == routing));
     }
+    Ok(schema)
+}
+
+fn with_widths(schema: &Value, action: &Action) -> Value {
+    let mut schema = schema.clone();
+    for (pointer, width) in &action.binding().rust_types.numbers {
+        // An action's own code reads its arguments, and would not expect digits in a string.
+        let applies = action.kind == Kind::Tool || matches!(width, Width::Float32);
+        if let Some(number) = schema.pointer_mut(pointer).filter(|_| applies) {
+            numbers::fit_to_width(number, *width);
+        }
+    }
+    schema
+}
+
+/// Whether an object somewhere in the schema lists its properties, and takes other keys too.
+fn has_open_struct(schema: &Value) -> bool {
+    let Value::Object(fields) = schema else { return false };
+    let mut is_open = fields.contains_key("properties") && schema["additionalProperties"] != false;
+    schema::for_each_subschema(fields, |_, child| is_open |= has_open_struct(child));
+    is_open
 }
 
 fn options() -> jsonschema::ValidationOptions<'static> {
@@ -176,13 +188,6 @@ fn options() -> jsonschema::ValidationOptions<'static> {
 
 fn compile(schema: &Value) -> Result<Validator, String> {
     options().build(schema).map_err(|error| error.to_string())
-}
-
-fn invalid(faults: Vec<String>) -> Error {
-    Error::new(
-        ErrorKind::InvalidArguments,
-        format!("invalid arguments:\n- {}", faults.join("\n- ")),
-    )
 }
 
 impl ToolSchema {
@@ -199,7 +204,7 @@ impl ToolSchema {
     ///
     /// # Errors
     ///
-    /// With every fault in the arguments, in words for the model that wrote them.
+    /// With the faults in the arguments, in words for the model that wrote them.
     pub fn parse_arguments(&self, text: &str) -> Result<Value, Error> {
         let parser = Parser::new(&Action::new(self.clone()), false)?;
         parser.parse(Input::Text(text), Policy::default()).map(Value::Object)

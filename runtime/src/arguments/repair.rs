@@ -1,221 +1,292 @@
 //! Repairs of values, led by the schema. Each has one possible reading, and loses nothing.
 
-use jsonschema::ValidatorMap;
+use std::mem::{replace, take};
+
 use serde_json::Value;
 
-use super::Policy;
-use super::explain::{Fault, expected, quote};
-use super::json::Strict;
-use crate::schema::{self, Object, has_type};
+use super::aliases::Alias;
+use super::budget::{Budget, Spent};
+use super::choice::{Likeness, is_same_but_for_case};
+use super::fault::{Fault, MOST_FAULTS, quote};
+use super::json::{Strict, size};
+use super::numbers::{self, Literals, TAKES_DIGITS};
+use super::outline::{Id, Node, Outline};
+use super::wording::expected;
+use super::{Policy, text};
+use crate::footprint;
+use crate::place::Place;
+use crate::schema::Object;
 
-/// Past this, a float no longer stands for one integer.
-const EXACT: f64 = (1_u64 << 53) as f64;
-/// How many values may be tried against the options of unions, which can multiply as they nest.
-const FUEL: usize = 100_000;
-
-/// Without `may_convert`, it only rewrites `1.0` as `1` where an integer is wanted.
-pub(super) fn repair(
-    root: &Value,
-    parts: Option<&ValidatorMap>,
-    value: &mut Value,
-    may_convert: bool,
-    policy: Policy,
-) -> Vec<Fault> {
-    let mut repair = Repair { root, parts, may_convert, fuel: FUEL, faults: Vec::new() };
-    repair.visit(&Node { schema: root, pointer: "#".to_owned() }, value, "", policy.most_levels);
-    repair.faults
+pub(super) struct Repair<'a> {
+    pub outline: &'a Outline,
+    pub literals: &'a Literals<'a>,
+    pub aliases: &'a [Alias],
+    /// Without this, we only resolve aliases, and write `1.0` as `1` where an integer is wanted.
+    pub may_convert: bool,
+    pub budget: &'a mut Budget,
+    pub room: &'a mut Room,
+    pub faults: Vec<Fault>,
 }
 
-struct Repair<'a> {
-    root: &'a Value,
-    parts: Option<&'a ValidatorMap>,
-    may_convert: bool,
-    fuel: usize,
-    faults: Vec<Fault>,
+/// The memory that repairs may take, beside that of the arguments.
+pub(super) struct Room {
+    /// For JSON that is read out of strings, as `footprint` counts it.
+    unquoted: usize,
+    /// For the copies that options are being tried on, by their size as text.
+    copies: usize,
 }
 
-struct Node<'a> {
-    schema: &'a Value,
-    pointer: String,
-}
-
-impl<'a> Node<'a> {
-    fn get(&self, key: &str) -> Option<Node<'a>> {
-        let schema = match self.schema {
-            Value::Array(items) => items.get(key.parse::<usize>().ok()?)?,
-            other => other.get(key)?,
-        };
-        let key = key.replace('~', "~0").replace('/', "~1");
-        Some(Node { schema, pointer: format!("{}/{key}", self.pointer) })
-    }
-
-    fn list(&self, keyword: &str) -> Vec<Node<'a>> {
-        let Some(list) = self.get(keyword) else { return Vec::new() };
-        (0..).map_while(|index: usize| list.get(&index.to_string())).collect()
+impl Room {
+    pub fn new(size: usize, policy: Policy) -> Room {
+        Room { unquoted: footprint::largest(policy.most_bytes), copies: size + (64 << 10) }
     }
 }
 
-impl<'a> Repair<'a> {
-    fn fits(&self, node: &Node, value: &Value) -> bool {
-        match self.parts.and_then(|parts| parts.get(&node.pointer)) {
-            Some(validator) => validator.is_valid(value),
-            None => schema::admits(node.schema, value).is_ok(),
+/// A value as one option of a union repairs it.
+type Reading = (Value, Vec<Fault>);
+
+impl Repair<'_> {
+    pub fn run(mut self, arguments: &mut Value, levels: usize) -> Vec<Fault> {
+        // What the budget does not reach stays as it is, for the validator to judge.
+        _ = self.visit(Outline::ROOT, arguments, &Place::Root, levels);
+        self.faults
+    }
+
+    fn add(&mut self, place: &Place, message: String) {
+        if self.faults.len() <= MOST_FAULTS {
+            self.faults.push(Fault::new(place, message));
         }
     }
 
-    fn visit(&mut self, node: &Node<'a>, value: &mut Value, place: &str, levels: usize) {
-        let Value::Object(schema) = node.schema else { return };
+    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+        self.budget.spend(size(value)).map(|()| self.outline.fits(id, value))
+    }
+
+    fn takes_type(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+        Ok(self.outline.likeness(id, value, self.budget)?.has_type)
+    }
+
+    /// `levels` is how deep the value may still nest.
+    fn visit(
+        &mut self,
+        id: Id,
+        value: &mut Value,
+        place: &Place,
+        levels: usize,
+    ) -> Result<(), Spent> {
+        self.budget.enter()?;
+        let node = &self.outline[id];
         if self.may_convert {
-            self.convert(schema, value, place, levels);
+            self.convert(id, value, place, levels)?;
+            correct_case(node, value);
         }
-        self.make_integer(node.schema, value, place);
-        let reference = node.schema["$ref"].as_str().and_then(|pointer| {
-            Some(Node { schema: schema::target(self.root, pointer)?, pointer: pointer.to_owned() })
-        });
-        for part in node.list("allOf").into_iter().chain(reference) {
-            self.visit(&part, value, place, levels);
+        self.aliases.iter().for_each(|alias| alias.resolve(id, value));
+        self.make_integer(id, value, place);
+        for &part in &node.parts {
+            self.visit(part, value, place, levels)?;
         }
         let inside = levels.saturating_sub(1);
         match value {
-            Value::Object(fields) => self.visit_fields(node, fields, place, inside),
+            Value::Object(fields) => self.fields(node, fields, place, inside)?,
             Value::Array(items) => {
-                let (first, rest) = (node.list("prefixItems"), node.get("items"));
                 for (index, item) in items.iter_mut().enumerate() {
-                    let Some(node) = first.get(index).or(rest.as_ref()) else { break };
-                    self.visit(node, item, &format!("{place}[{index}]"), inside);
+                    let Some(schema) = node.item(index) else { break };
+                    self.visit(schema, item, &place.index(index), inside)?;
                 }
             }
             _ => {}
         }
-        for options in [node.list("anyOf"), node.list("oneOf")] {
-            self.choose(&options, value, place, levels);
+        for union in &node.unions {
+            self.union(&union.options, value, place, levels)?;
         }
+        self.budget.leave();
+        Ok(())
     }
 
-    fn visit_fields(&mut self, node: &Node<'a>, fields: &mut Object, place: &str, levels: usize) {
-        let properties = node.get("properties");
-        let others = match node.get("patternProperties") {
-            None => node.get("additionalProperties"),
-            // With one pattern and nothing else allowed, a key matches it or is refused.
-            Some(patterns) => patterns
-                .schema
-                .as_object()
-                .filter(|all| all.len() == 1 && node.schema["additionalProperties"] == false)
-                .and_then(|all| patterns.get(all.keys().next()?)),
-        };
-        let required = node.schema["required"].as_array();
-        fields.retain(|key, field| {
-            let own = properties.as_ref().and_then(|properties| properties.get(key));
-            // Strict modes make a model say `null` for what it leaves out.
-            let is_left_out = self.may_convert
-                && field.is_null()
-                && !required.is_some_and(|names| names.iter().any(|name| name == key))
-                && own.as_ref().is_some_and(|own| !self.fits(own, field));
-            if let Some(node) = own.as_ref().or(others.as_ref()).filter(|_| !is_left_out) {
-                self.visit(
-                    node,
-                    field,
-                    &schema::child_place(place, "properties", Some(key)),
-                    levels,
-                );
+    fn fields(
+        &mut self,
+        node: &Node,
+        fields: &mut Object,
+        place: &Place,
+        levels: usize,
+    ) -> Result<(), Spent> {
+        // Strict modes make a model say `null` for what it leaves out.
+        for (name, &property) in &node.properties {
+            let is_null = self.may_convert && fields.get(name).is_some_and(Value::is_null);
+            if is_null && !node.requires(name) && !self.fits(property, &Value::Null)? {
+                fields.retain(|key, _| key != name);
             }
-            !is_left_out
-        });
+        }
+        for (key, field) in fields {
+            self.budget.spend(1)?;
+            for schema in node.field(key) {
+                self.visit(schema, field, &place.key(key), levels)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Repairs a value for a union only if all the options that can take it agree on the result.
-    fn choose(&mut self, options: &[Node<'a>], value: &mut Value, place: &str, levels: usize) {
-        let (fitting, others): (Vec<_>, Vec<_>) =
-            options.iter().partition(|option| self.fits(option, value));
+    fn union(
+        &mut self,
+        options: &[Id],
+        value: &mut Value,
+        place: &Place,
+        levels: usize,
+    ) -> Result<(), Spent> {
+        let choice = self.outline.choose(options, value, self.budget)?;
+        // A scalar may yet be converted for an option of another type.
+        let is_scalar = !value.is_object() && !value.is_array();
+        match choice.options[..] {
+            [only] if !is_scalar => return self.visit(only, value, place, levels),
+            _ if !is_scalar && choice.likeness < Likeness::FULL => return Ok(()),
+            _ => {}
+        }
+        let mut fitting = Vec::new();
+        for &option in &choice.options {
+            if self.fits(option, value)? {
+                fitting.push(option);
+            }
+        }
+        let takes_floats =
+            |&option: &Id| self.outline[option].types.iter().any(|name| name == "number");
+        let tried = match fitting[..] {
+            [] if !self.may_convert => return Ok(()),
+            [] if is_scalar => options,
+            [] => &choice.options,
+            _ if is_scalar && (!value.is_f64() || fitting.iter().any(takes_floats)) => {
+                return Ok(());
+            }
+            _ => &fitting,
+        };
         let may_convert = self.may_convert;
         self.may_convert &= fitting.is_empty();
-        let (faults, mut readings) = (std::mem::take(&mut self.faults), Vec::new());
-        let is_kept = fitting.iter().any(|option| option.schema["type"] == "number");
-        for option in if fitting.is_empty() && may_convert { others } else { fitting } {
-            let cost =
-                super::json::measure(value, Policy::default()).map_or(FUEL, |size| 1 + size / 64);
-            let Some(fuel) = self.fuel.checked_sub(cost).filter(|_| !is_kept) else {
-                readings.clear();
+        let reading = self.only_reading(tried, value, place, levels)?;
+        self.may_convert = may_convert;
+        if let Some((reading, faults)) = reading {
+            *value = reading;
+            self.faults
+                .extend(faults.into_iter().take(MOST_FAULTS.saturating_sub(self.faults.len())));
+        }
+        Ok(())
+    }
+
+    /// Tries each option on a copy, and gives the result only if all that can take it agree.
+    fn only_reading(
+        &mut self,
+        options: &[Id],
+        value: &Value,
+        place: &Place,
+        levels: usize,
+    ) -> Result<Option<Reading>, Spent> {
+        let (size, mut only) = (size(value), None);
+        let room = self.room.copies.checked_sub(size).ok_or(Spent)?;
+        let room = replace(&mut self.room.copies, room);
+        for &option in options {
+            self.budget.spend(size)?;
+            let (mut copy, faults) = (value.clone(), take(&mut self.faults));
+            let visited = self.visit(option, &mut copy, place, levels);
+            let reading = (copy, replace(&mut self.faults, faults));
+            visited?;
+            if !self.fits(option, &reading.0)? {
+                continue;
+            } else if only.as_ref().is_some_and(|only| *only != reading) {
+                only = None;
                 break;
-            };
-            self.fuel = fuel;
-            let mut reading = value.clone();
-            self.visit(option, &mut reading, place, levels);
-            let reading = (reading, std::mem::take(&mut self.faults));
-            if self.fits(option, &reading.0) && !readings.contains(&reading) {
-                readings.push(reading);
             }
+            only = Some(reading);
         }
-        (self.may_convert, self.faults) = (may_convert, faults);
-        if let [(reading, faults)] = &mut readings[..] {
-            *value = reading.take();
-            self.faults.append(faults);
-        }
+        self.room.copies = room;
+        Ok(only)
     }
 
-    fn convert(&mut self, schema: &Object, value: &mut Value, place: &str, levels: usize) {
-        let types = schema::types(schema);
-        let listed = schema.get("enum").and_then(Value::as_array).map(Vec::as_slice);
-        let listed = listed.or(schema.get("const").map(std::slice::from_ref));
-        let is_wanted = |value: &Value| match listed {
-            Some(listed) if types.is_empty() => listed
-                .iter()
-                .any(|one| std::mem::discriminant(one) == std::mem::discriminant(value)),
-            _ => types.is_empty() || types.iter().any(|name| has_type(value, name)),
+    /// Reads a string as JSON, or an integer as a string, if only that is of a type that is wanted.
+    fn convert(
+        &mut self,
+        id: Id,
+        value: &mut Value,
+        place: &Place,
+        levels: usize,
+    ) -> Result<(), Spent> {
+        let is_convertible = value.is_string() || value.is_i64() || value.is_u64();
+        if !is_convertible || self.takes_type(id, value)? {
+            return Ok(());
+        }
+        let converted = match &*value {
+            Value::String(text) => self.unquote(text, place, levels)?,
+            integer => Some(integer.to_string().into()),
         };
-        if !is_wanted(value) {
-            let converted = match &*value {
-                Value::String(text) => self.unquote(text, place, levels),
-                Value::Number(number) if !number.is_f64() => Some(number.to_string().into()),
-                _ => None,
-            };
-            converted.filter(is_wanted).into_iter().for_each(|converted| *value = converted);
+        if let Some(converted) = converted
+            && self.takes_type(id, &converted)?
+        {
+            *value = converted;
         }
-        if let (Some(listed), Some(text)) = (listed, value.as_str().map(str::to_lowercase)) {
-            let is_alike =
-                |one: &&Value| one.as_str().is_some_and(|one| one.to_lowercase() == text);
-            if let [only] = listed.iter().filter(is_alike).collect::<Vec<_>>()[..] {
-                *value = only.clone();
-            }
-        }
+        Ok(())
     }
 
-    fn unquote(&mut self, text: &str, place: &str, levels: usize) -> Option<Value> {
-        match Strict(levels).read(text) {
+    fn unquote(
+        &mut self,
+        text: &str,
+        place: &Place,
+        levels: usize,
+    ) -> Result<Option<Value>, Spent> {
+        self.budget.spend(text.len())?;
+        let footprint = footprint::footprint(text.as_bytes());
+        self.room.unquoted = self.room.unquoted.checked_sub(footprint).ok_or(Spent)?;
+        let strict = Strict(levels);
+        Ok(match strict.read(text).or_else(|_| strict.read(&text::mend(text))) {
             Ok(whole @ (Value::Array(_) | Value::Object(_))) => Some(whole),
             Ok(Value::String(_)) => None,
-            // An integer that had to become a float has lost digits.
-            Ok(number) if number.is_f64() && text != "-0" && !text.contains(['.', 'e', 'E']) => {
-                None
-            }
+            Ok(number) if loses_digits(text, &number) => None,
             Ok(scalar) => (text.trim() == text).then_some(scalar),
             Err(error) => {
                 if error.is_data() {
-                    self.faults.push(Fault { place: place.to_owned(), message: error.to_string() });
+                    self.add(place, error.to_string());
                 }
                 None
             }
-        }
+        })
     }
 
-    fn make_integer(&mut self, schema: &Value, value: &mut Value, place: &str) {
-        let Some(float) = value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0)
-        else {
-            return;
-        };
-        let types = schema.as_object().map(schema::types).unwrap_or_default();
-        if !types.contains(&"integer") || types.contains(&"number") {
+    /// JSON Schema calls `1.0` an integer, and Rust does not.
+    fn make_integer(&mut self, id: Id, value: &mut Value, place: &Place) {
+        let Some(float) = whole_float(value) else { return };
+        let node = &self.outline[id];
+        if node.own.get(TAKES_DIGITS).is_some()
+            && let Some(digits) = self.literals.at(place)
+            && numbers::is_plain_digits(digits)
+            && digits != "-0"
+        {
+            return *value = digits.into();
+        }
+        let has_type = |wanted: &str| node.types.iter().any(|name| name == wanted);
+        if !has_type("integer") || has_type("number") {
             return;
         }
-        if float.abs() < EXACT {
-            *value = (float as i64).into();
-        } else {
-            let message = format!(
-                "expected {}, in plain digits and within 64 bits; {} cannot be read exactly",
-                expected(schema),
-                quote(value)
-            );
-            self.faults.push(Fault { place: place.to_owned(), message });
+        let literal = self.literals.at(place);
+        if let Some(integer) = numbers::exact_integer(float, literal) {
+            return *value = integer.into();
         }
+        let given = literal.map_or_else(|| quote(value), |literal| format!("{literal:.80}"));
+        let advice = "in plain digits, and in a string if it is past 64 bits";
+        let wanted = expected(self.outline, id);
+        self.add(place, format!("expected {wanted}, {advice}; {given} cannot be read exactly"));
+    }
+}
+
+fn whole_float(value: &Value) -> Option<f64> {
+    value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0)
+}
+
+/// Whether reading a literal made a float of an integer, or rounded its fraction away.
+fn loses_digits(literal: &str, read: &Value) -> bool {
+    whole_float(read).is_some()
+        && (!numbers::is_whole(literal) || numbers::is_plain_digits(literal) && literal != "-0")
+}
+
+fn correct_case(node: &Node, value: &mut Value) {
+    let (Some(listed), Some(given)) = (node.listed(), value.as_str()) else { return };
+    let is_alike = |one: &&Value| one.as_str().is_some_and(|one| is_same_but_for_case(one, given));
+    if let [only] = listed.iter().filter(is_alike).collect::<Vec<_>>()[..] {
+        *value = only.clone();
     }
 }

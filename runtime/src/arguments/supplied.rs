@@ -8,8 +8,10 @@ use serde::de::{DeserializeOwned, Deserializer, Visitor};
 use serde_json::Value;
 use smallvec::SmallVec;
 
-use super::invalid;
+use super::fault::{Fault, invalid};
+use super::given::{Field, Given, Misread};
 use crate::Error;
+use crate::place::Step;
 use crate::schema::Object;
 
 /// `DeserializeOwned`, with an error message of our own.
@@ -30,44 +32,45 @@ impl<T: DeserializeOwned> Argument for T {
     }
 }
 
-type Values<'a> = SmallVec<[(Cow<'a, str>, Value); 6]>;
-
 #[derive(Clone, Default)]
 pub struct Supplied<'a> {
-    values: Values<'a>,
-    faults: Vec<String>,
+    values: SmallVec<[Field<'a>; 6]>,
+    faults: Vec<Fault>,
 }
 
 impl<'a> Supplied<'a> {
-    fn new(values: Values<'a>) -> Supplied<'a> {
-        Supplied { values, faults: Vec::new() }
-    }
-
     #[inline]
-    pub(super) fn push(&mut self, name: &'a str, value: Value) {
+    pub(super) fn push(&mut self, name: &'a str, value: Given<'a>) {
         self.values.push((Cow::Borrowed(name), value));
     }
 
     /// Adds a default, unless the caller gave a value.
     pub(super) fn offer(&mut self, name: &'a str, default: &Value) {
         if self.values.iter().all(|(given, _)| given != name) {
-            self.push(name, default.clone());
+            self.push(name, Given::Json(default.clone()));
         }
     }
 
     pub(crate) fn into_object(self) -> Object {
-        self.values.into_iter().map(|(name, value)| (name.into_owned(), value)).collect()
+        self.values
+            .into_iter()
+            .map(|(name, value)| (name.into_owned(), value.into_value()))
+            .collect()
     }
 
     /// Why an argument could not be taken.
     pub(crate) fn into_error(self) -> Error {
-        invalid(self.faults)
+        invalid(&self.faults)
     }
 
     /// An argument that was left out reads as `null`.
     pub fn take<T: Argument>(&mut self, name: &str) -> Taken<T> {
         let read = T::read(self.remove(name));
-        Taken(read.map_err(|error| self.faults.push(format!("`{name}`: {error}"))).ok())
+        Taken(read.map_err(|misread| self.note(misread.inside(Step::Key(name)))).ok())
+    }
+
+    fn note(&mut self, misread: Misread) {
+        self.faults.push(*misread.0);
     }
 
     /// `None` if any argument could not be taken.
@@ -78,19 +81,19 @@ impl<'a> Supplied<'a> {
 
     /// Leaves an entry with no name behind, which is cheaper than closing the gap.
     #[inline]
-    fn remove(&mut self, name: &str) -> Value {
+    fn remove(&mut self, name: &str) -> Given<'a> {
         let Some((given, value)) = self.values.iter_mut().find(|(given, _)| is_same(given, name))
         else {
-            return Value::Null;
+            return Given::Absent;
         };
         *given = Cow::Borrowed("");
-        value.take()
+        std::mem::take(value)
     }
 
     /// A flattened struct.
     pub fn rest<T: Argument>(&mut self) -> Taken<T> {
         self.values.retain(|(name, _)| !name.is_empty());
-        Taken(T::read(Rest(self)).map_err(|error| self.faults.push(error.to_string())).ok())
+        Taken(T::read(Rest(self)).map_err(|misread| self.note(misread)).ok())
     }
 }
 
@@ -111,7 +114,8 @@ impl<T> Taken<T> {
 
 impl From<Object> for Supplied<'_> {
     fn from(fields: Object) -> Self {
-        Supplied::new(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
+        let values = fields.into_iter().map(|(name, value)| (name.into(), Given::Json(value)));
+        Supplied { values: values.collect(), faults: Vec::new() }
     }
 }
 
@@ -119,10 +123,10 @@ impl From<Object> for Supplied<'_> {
 struct Rest<'s, 'a>(&'s mut Supplied<'a>);
 
 impl<'de> Deserializer<'de> for Rest<'_, '_> {
-    type Error = serde_json::Error;
+    type Error = Misread;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
-        self.0.clone().into_object().deserialize_any(visitor)
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misread> {
+        Given::Record(self.0.values.to_vec()).deserialize_any(visitor)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -130,14 +134,14 @@ impl<'de> Deserializer<'de> for Rest<'_, '_> {
         _: &str,
         fields: &[&str],
         visitor: V,
-    ) -> serde_json::Result<V::Value> {
-        let own;
-        (own, self.0.values) =
+    ) -> Result<V::Value, Misread> {
+        let (own, others): (Vec<_>, _) =
             self.0.values.drain(..).partition(|(name, _)| fields.contains(&name.as_ref()));
-        Supplied::new(own).into_object().deserialize_any(visitor)
+        self.0.values = others.into();
+        Given::Record(own).deserialize_any(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misread> {
         if self.0.values.is_empty() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
@@ -145,7 +149,7 @@ impl<'de> Deserializer<'de> for Rest<'_, '_> {
         self,
         _: &str,
         visitor: V,
-    ) -> serde_json::Result<V::Value> {
+    ) -> Result<V::Value, Misread> {
         visitor.visit_newtype_struct(self)
     }
 

@@ -1,47 +1,67 @@
-//! Repairs of syntax: a code fence, a trailing comma, no text at all, or JSON quoted twice.
+//! Repairs of syntax: a code fence, a trailing comma, a raw line break, no text at all, or JSON
+//! quoted twice.
+
+use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::Policy;
+use super::fault::Fault;
 use super::json::{Strict, TOO_DEEP, too_deep, too_large};
-use super::{Policy, invalid};
-use crate::Error;
-use crate::schema::Object;
+use crate::{Error, footprint};
 
-pub(super) fn read(text: &str, policy: Policy) -> Result<Value, Error> {
+/// Arguments as JSON, with the text that they were read from in the end.
+pub(super) struct Read<'a> {
+    pub value: Value,
+    pub text: Option<Cow<'a, str>>,
+}
+
+pub(super) fn read(text: &str, policy: Policy) -> Result<Read<'_>, Error> {
     if text.len() > policy.most_bytes {
         return Err(too_large(policy));
     }
-    crate::footprint::check(text.as_bytes(), policy.most_bytes)?;
-    let strict = Strict(policy.most_levels);
-    let read = strict.read(text).or_else(|error| {
-        match without_fence(text.trim_start_matches('\u{feff}').trim()) {
-            _ if !policy.repairs => Err(error),
-            "" => Ok(Value::Null),
-            bare => strict.read(&without_trailing_commas(bare)),
-        }
-    });
-    read.map_err(|error| {
-        let why = error.to_string();
-        let fault = if why.starts_with(TOO_DEEP) || why.starts_with("recursion limit") {
-            return too_deep(policy);
-        } else if error.is_eof() {
-            "the JSON is incomplete: it stops before the object ends; send it again, whole"
-                .to_owned()
-        } else if error.is_data() {
-            format!("{why}; give each key once")
-        } else {
-            format!("this is not valid JSON ({why}); send one JSON object and nothing else")
-        };
-        invalid(vec![fault])
-    })
+    let read = |text: &str| {
+        footprint::check(text.as_bytes(), policy.most_bytes)?;
+        Strict(policy.most_levels).read(text).map_err(|error| refusal(&error, policy))
+    };
+    match read(text) {
+        Ok(value) => Ok(Read { value, text: Some(text.into()) }),
+        Err(error) if !policy.repairs => Err(error),
+        Err(_) => match without_fence(text.trim_start_matches('\u{feff}').trim()) {
+            "" => Ok(Read { value: Value::Null, text: None }),
+            bare => {
+                let mended = mend(bare);
+                Ok(Read { value: read(&mended)?, text: Some(mended.into()) })
+            }
+        },
+    }
 }
 
-/// `null` stands for no arguments, and a string may hold the object.
-pub(super) fn unwrap_root(value: Value, policy: Policy) -> Result<Value, Error> {
-    match value {
-        Value::Null => Ok(Object::new().into()),
-        Value::String(text) if text.trim_start().starts_with('{') => read(&text, policy),
-        other => Ok(other),
+fn refusal(error: &serde_json::Error, policy: Policy) -> Error {
+    let why = error.to_string();
+    let message = if why.starts_with(TOO_DEEP) || why.starts_with("recursion limit") {
+        return too_deep(policy);
+    } else if error.is_eof() {
+        "the JSON is incomplete: it stops before the object ends; send it again, whole".to_owned()
+    } else if error.is_data() {
+        format!("{why}; give each key once")
+    } else {
+        format!("this is not valid JSON ({why}); send one JSON object and nothing else")
+    };
+    Fault::of_the_whole(message).into()
+}
+
+impl Read<'_> {
+    /// `null` stands for no arguments, and a string may hold the object.
+    pub fn unwrap_root(self, policy: Policy) -> Result<Self, Error> {
+        match &self.value {
+            Value::Null => Ok(Read { value: serde_json::json!({}), text: None }),
+            Value::String(text) if text.trim_start().starts_with('{') => {
+                let Read { value, text } = read(text, policy)?;
+                Ok(Read { value, text: text.map(|text| text.into_owned().into()) })
+            }
+            _ => Ok(self),
+        }
     }
 }
 
@@ -53,20 +73,37 @@ pub(crate) fn without_fence(text: &str) -> &str {
     })
 }
 
-/// Blanks each comma between a value and a closing bracket, so that positions stay as they were.
-fn without_trailing_commas(text: &str) -> String {
-    let (mut in_string, mut is_escaped, mut previous) = (false, false, ',');
-    let mend = |(index, letter): (usize, char)| {
-        let is_trailing = !in_string
-            && letter == ','
-            && !matches!(previous, ',' | '[' | '{' | ':')
-            && text[index + 1..].trim_start().starts_with([']', '}']);
-        in_string ^= letter == '"' && !is_escaped;
-        is_escaped = in_string && letter == '\\' && !is_escaped;
+/// Blanks each comma between a value and a closing bracket, and escapes the line breaks and tabs in
+/// strings. One that follows a backslash has two readings, so it stays and is refused.
+pub(super) fn mend(text: &str) -> String {
+    let mut mended = String::with_capacity(text.len());
+    let (mut previous, mut is_escaped) = (',', false);
+    for (index, letter, is_outside) in outside_strings(text) {
+        let is_raw = !is_outside && !is_escaped;
+        let follows_value = is_outside && !matches!(previous, ',' | '[' | '{' | ':');
+        match letter {
+            '\n' if is_raw => mended.push_str("\\n"),
+            '\r' if is_raw => mended.push_str("\\r"),
+            '\t' if is_raw => mended.push_str("\\t"),
+            ',' if follows_value && text[index + 1..].trim_start().starts_with([']', '}']) => {
+                mended.push(' ');
+            }
+            _ => mended.push(letter),
+        }
+        is_escaped = is_raw && letter == '\\';
         if !letter.is_whitespace() {
             previous = letter;
         }
-        if is_trailing { ' ' } else { letter }
-    };
-    text.char_indices().map(mend).collect()
+    }
+    mended
+}
+
+/// Each character, after its index, and whether it stands outside all strings and their quotes.
+pub(super) fn outside_strings(text: &str) -> impl Iterator<Item = (usize, char, bool)> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    text.char_indices().map(move |(index, letter)| {
+        in_string ^= letter == '"' && !is_escaped;
+        is_escaped = in_string && letter == '\\' && !is_escaped;
+        (index, letter, !in_string && letter != '"')
+    })
 }

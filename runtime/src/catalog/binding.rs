@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::is_default;
+use crate::rust_types::RustTypes;
 use crate::schema;
 
 /// How a call reaches its handler. A model never sees it.
@@ -35,6 +36,11 @@ pub struct Binding {
     pub(crate) param_allow: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) returns: Vec<ReturnField>,
+    /// The places of the optional values for which `null` is not the same as leaving them out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) nullable: Vec<String>,
+    #[serde(skip)]
+    pub(crate) rust_types: RustTypes,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -168,6 +168,11 @@ pub(crate) fn fit_catalog<'a>(
             .filter(|_| rules.takes_output && !has_odd_output)
             .map(|output| fit(output, "(result)", rules, dialect, &mut objections));
         let schema = fit(action.input_schema(), "", rules, dialect, &mut objections);
+        for place in action.binding().nullable.iter().filter(|_| dialect.requires_all) {
+            let what = "an optional value that may be `null` in strict mode";
+            let loss = "it cannot be left out, so a model that means to skip it sends `null`";
+            objections.add(place, what, Refusal::Known, Remedy::Loss(loss.to_owned()));
+        }
         spending.add(&schema, dialect.budgets, &mut objections);
         fitted.definitions.push((provider.define)(Definition {
             action,

@@ -95,6 +95,7 @@ fn input_schema(
             names.push(name);
         }
         names.extend(owned(param.aliases));
+        binding.rust_types.readers.extend(param.reader().map(|reader| (param.name, reader)));
     }
     if let Some(name) = names.iter().find(|name| binding.routing_params.contains(name)) {
         return Err(format!("`{name}` is a routing parameter, which the catalog adds by itself"));
@@ -106,8 +107,12 @@ fn input_schema(
     if descriptor.closed {
         advertised.close();
     }
-    binding.hidden_schema = hidden.map(ObjectSchema::finish).unwrap_or_default();
-    Ok(advertised.finish())
+    let (schema, marks) = advertised.finish();
+    let (hidden_schema, hidden_marks) = hidden.map(ObjectSchema::finish).unwrap_or_default();
+    binding.hidden_schema = hidden_schema;
+    binding.nullable = marks.nullable;
+    binding.rust_types.numbers = [marks.numbers, hidden_marks.numbers].concat();
+    Ok(schema)
 }
 
 /// The schema of what a `tool` returns, unless `returns` gives one. Text and `()` need none.
@@ -146,7 +151,7 @@ fn output_schema(returns: &[Field], binding: &mut Binding, known: &Known) -> Res
         }
     }
     distinct(binding.returns.iter().map(|field| &field.name))?;
-    Ok(schema.finish())
+    Ok(schema.finish().0)
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Result<(), String> {

@@ -8,6 +8,8 @@ use std::panic::Location;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
+use super::marks::NULLABLE;
+use crate::rust_types::Reader;
 use crate::{Category, Target};
 
 type Text = &'static str;
@@ -104,9 +106,12 @@ pub struct Field {
     /// `None` for a flattened struct, or for the whole reply.
     pub name: Option<Text>,
     pub shape: Shape,
+    /// Unset for a result, and where the type is so plain that its schema says all.
+    pub reader: Option<fn() -> Option<Reader>>,
     pub description: Option<Text>,
     pub docs: &'static [Text],
     pub required: Option<bool>,
+    pub nullable: Option<bool>,
     pub default: Option<Json>,
     pub min: Option<Json>,
     pub max: Option<Json>,
@@ -123,9 +128,11 @@ impl Field {
     pub const UNSET: Field = Field {
         name: None,
         shape: Shape::Unstated,
+        reader: None,
         description: None,
         docs: &[],
         required: None,
+        nullable: None,
         default: None,
         min: None,
         max: None,
@@ -137,6 +144,10 @@ impl Field {
         compressed: false,
         allow: &[],
     };
+
+    pub(crate) fn reader(&self) -> Option<Reader> {
+        self.reader.and_then(|reader| reader())
+    }
 }
 
 pub enum Shape {
@@ -174,8 +185,16 @@ pub trait Described {
 #[diagnostic::do_not_recommend]
 impl<T: JsonSchema + ?Sized> Described for T {
     fn schema(generator: &mut SchemaGenerator) -> Schema {
-        generator.subschema_for::<Holder<T>>()
+        note_double_option(generator.subschema_for::<Holder<T>>(), &T::schema_id())
     }
+}
+
+/// Only its id tells the schema of an `Option<Option<T>>` from that of an `Option<T>`.
+fn note_double_option(mut holder: Schema, id: &str) -> Schema {
+    if id.starts_with("Option<Option<") {
+        holder.insert(NULLABLE.to_owned(), true.into());
+    }
+    holder
 }
 
 /// The schema of a struct whose one field, `value`, is a `T`. Whether that field is required tells

@@ -8,15 +8,17 @@ use schemars::generate::{Contract, SchemaSettings};
 use serde_json::{Value, json};
 
 use super::descriptor::{Field, MakeSchema, Shape};
+use super::marks::{self, Marks, NULLABLE};
 use super::property;
+use crate::rust_types::Reader;
 use crate::schema::{self, Object};
 
 /// The schemas made so far. Most parameters share a few types.
 #[derive(Default)]
 pub(super) struct Known(RefCell<HashMap<Key, (Object, bool)>>);
 
-/// The address of what makes the schema, `is_input` and `closes_structs`.
-type Key = (usize, bool, bool);
+/// The addresses of what makes the schema and of the type's reader, `is_input` and `closes_structs`.
+type Key = (usize, Option<usize>, bool, bool);
 
 pub(super) struct ObjectSchema<'a> {
     root: Object,
@@ -93,7 +95,7 @@ impl<'a> ObjectSchema<'a> {
         self.closes_structs = true;
     }
 
-    pub fn finish(mut self) -> Value {
+    pub fn finish(mut self) -> (Value, Marks) {
         let mut definitions = self
             .generator
             .take()
@@ -106,27 +108,35 @@ impl<'a> ObjectSchema<'a> {
                 schema::close_definitions(&mut self.root);
             }
         }
-        schema::sorted(self.root.into())
+        let mut root = self.root.into();
+        let marks = Marks::take(&mut root);
+        (schema::sorted(root), marks)
     }
 
     /// The field's schema, and whether its type is an `Option`.
     fn schema_of(&mut self, field: &Field) -> Result<(Object, bool), String> {
         let (mut schema, is_option) = match field.shape {
-            Shape::Rust(holder) => self.recall(holder),
+            Shape::Rust(holder) => self.recall(holder, field.reader()),
             Shape::JsonType(name) => (Object::from_iter([("type".to_owned(), name.into())]), false),
             Shape::Schema(text) => (parse(text)?, false),
             Shape::Unstated => (Object::new(), false),
         };
         property::apply_keys(field, &mut schema)?;
+        match field.nullable {
+            Some(true) => _ = schema.insert(NULLABLE.to_owned(), true.into()),
+            Some(false) => _ = schema.remove(NULLABLE),
+            None => {}
+        }
         Ok((schema, is_option))
     }
 
-    fn recall(&mut self, holder: MakeSchema) -> (Object, bool) {
-        let key = (holder as usize, self.is_input, self.closes_structs);
+    fn recall(&mut self, holder: MakeSchema, reader: Option<Reader>) -> (Object, bool) {
+        let key =
+            (holder as usize, reader.map(Reader::address), self.is_input, self.closes_structs);
         if let Some(known) = self.known.0.borrow().get(&key) {
             return known.clone();
         }
-        let generated = self.generate(holder);
+        let generated = self.generate(holder, reader);
         // A recursive type also leaves a definition behind, which a copy would lack.
         if self.generator.as_ref().is_none_or(|generator| generator.definitions().is_empty()) {
             self.known.0.borrow_mut().insert(key, generated.clone());
@@ -134,19 +144,20 @@ impl<'a> ObjectSchema<'a> {
         generated
     }
 
-    fn generate(&mut self, holder: MakeSchema) -> (Object, bool) {
-        let mut generated = {
-            let contract = if self.is_input { Contract::Deserialize } else { Contract::Serialize };
-            let generator =
-                || settings().with(|settings| settings.contract = contract).into_generator();
-            holder(self.generator.get_or_insert_with(generator)).to_value()
-        };
+    fn generate(&mut self, holder: MakeSchema, reader: Option<Reader>) -> (Object, bool) {
+        let contract = if self.is_input { Contract::Deserialize } else { Contract::Serialize };
+        let new = || settings().with(|settings| settings.contract = contract).into_generator();
+        let generator = self.generator.get_or_insert_with(new);
+        let mut generated = holder(generator).to_value();
         let is_option = match self.is_input {
             true => generated.get("required").is_none(),
             // For output, schemars calls every field required.
             false => holder(&mut settings().into_generator()).get("required").is_none(),
         };
         let mut schema = generated["properties"]["value"].take();
+        if self.is_input {
+            marks::mark(&mut schema, generator.definitions_mut(), reader);
+        }
         schema::tidy(&mut schema, self.is_input);
         if self.closes_structs {
             schema::close_structs(&mut schema);
@@ -154,6 +165,7 @@ impl<'a> ObjectSchema<'a> {
         let mut schema = schema.as_object_mut().map(std::mem::take).unwrap_or_default();
         if is_option && self.is_input {
             schema::drop_null(&mut schema);
+            schema.extend(generated.get(NULLABLE).map(|mark| (NULLABLE.to_owned(), mark.clone())));
         }
         (schema, is_option)
     }

@@ -6,6 +6,7 @@ mod describe;
 pub(crate) mod descriptor;
 mod docs;
 mod fields;
+mod marks;
 mod property;
 mod services;
 

@@ -1,11 +1,11 @@
 //! Tools from `#[tool]` attributes.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{Any, type_name};
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::advice::OnlyMethods;
-use super::entry::{Entry, Receiver};
+use super::entry::{Entry, GenericTool, GenericTools, Receiver};
 use super::handler::Handler;
 use super::{Registry, Tool};
 use crate::link::descriptor::{Descriptor, Shape};
@@ -56,15 +56,44 @@ impl Registry {
     /// As `add`.
     pub fn add_shared<T: Any + Send + Sync>(&mut self, value: Arc<T>) -> Result<(), Error> {
         let builder = Catalog::builder().prefix(self.prefix().unwrap_or_default());
-        let tools = tools(&builder, Some(TypeId::of::<T>()), value)?;
+        let tools = tools(&builder, Some(value), &[])?;
         if tools.is_empty() {
-            let advice = "they go in an impl block marked `#[crewmaster::capabilities]`, and an `Arc` goes to `add_shared`";
+            let advice = "they go in an impl block marked `#[crewmaster::capabilities]`; an `Arc` goes to `add_shared`, and a value whose impl is generic to `add_generic`";
             return Err(Error::validation(format!(
                 "`{}` has no `#[tool]` methods; {advice}",
                 type_name::<T>()
             )));
         }
         self.register_all(tools)
+    }
+
+    /// As [`add`](Registry::add), for a value whose tools are in a generic impl, or an `Arc` of one.
+    /// A type may have one such impl.
+    ///
+    /// ```
+    /// struct Shelf<T>(Vec<T>);
+    ///
+    /// #[crewmaster::capabilities(namespace = "shelf")]
+    /// impl<T> Shelf<T> {
+    ///     /// Count the stock.
+    ///     #[crewmaster::tool]
+    ///     fn count(&self) -> usize {
+    ///         self.0.len()
+    ///     }
+    /// }
+    ///
+    /// let mut registry = crewmaster::Registry::new();
+    /// registry.add_generic(Shelf(vec!["tea"]))?;
+    /// assert!(registry.find("shelf_count").is_some());
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a name is taken. Nothing is added then.
+    pub fn add_generic<T: GenericTools>(&mut self, value: T) -> Result<(), Error> {
+        let builder = Catalog::builder().prefix(self.prefix().unwrap_or_default());
+        self.register_all(tools(&builder, Some(value.into_receiver()), &T::tools())?)
     }
 }
 
@@ -76,7 +105,7 @@ impl CatalogBuilder<'_> {
     ///
     /// As [`build`](CatalogBuilder::build).
     pub fn registry(self) -> Result<Registry, Error> {
-        let functions = tools(&self, None, Arc::new(()))?;
+        let functions = tools(&self, None, &[])?;
         let only_methods = functions.is_empty().then(|| any_method(&self)).flatten();
         let mut registry = Registry::collected(self.prefix.clone(), only_methods);
         registry.register_all(functions).map(|()| registry)
@@ -84,17 +113,24 @@ impl CatalogBuilder<'_> {
 }
 
 fn any_method(builder: &CatalogBuilder) -> Option<OnlyMethods> {
-    let methods = builder.actions(|descriptor| Entry::of(descriptor).is_some()).ok()?;
+    let methods = builder.actions(|descriptor| descriptor.entry.is_some()).ok()?;
     methods.first().map(|(_, action)| OnlyMethods::such_as(action.name()))
 }
 
+/// The methods of `receiver`, or without one the free functions.
 fn tools(
     builder: &CatalogBuilder,
-    owner: Option<TypeId>,
-    receiver: Arc<Receiver>,
+    receiver: Option<Arc<Receiver>>,
+    generic: &[GenericTool],
 ) -> Result<Vec<(Tool, Vec<String>)>, Error> {
+    let owner = receiver.as_deref().map(Receiver::type_id);
+    let receiver = receiver.unwrap_or_else(|| Arc::new(()));
+    let entry_of = |descriptor: &Descriptor| {
+        let listed = generic.iter().find(|(listed, _)| std::ptr::eq(*listed, descriptor));
+        listed.map(|&(_, entry)| entry).or_else(|| Entry::of(descriptor))
+    };
     let is_owned = |descriptor: &Descriptor| {
-        Entry::of(descriptor).is_some_and(|entry| entry.owner.map(|id| id()) == owner)
+        entry_of(descriptor).is_some_and(|entry| entry.owner.map(|id| id()) == owner)
     };
     let (mut homes, mut tools) = (HashMap::new(), Vec::new());
     for (descriptor, action) in builder.actions(is_owned)? {
@@ -112,7 +148,7 @@ fn tools(
         let tool = Tool::from(action).edit(|tool| {
             tool.home = Some(home.clone());
             tool.handler =
-                Entry::of(descriptor).map(|entry| Handler::Annotated(entry, receiver.clone()));
+                entry_of(descriptor).map(|entry| Handler::Annotated(entry, receiver.clone()));
         });
         // Compiling a schema is slow beside all else here, and only a written one can be wrong.
         if has_written_schema(descriptor) {

@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use std::any::{Any, TypeId};
+use std::sync::Arc;
 use std::task::{self, Poll, Waker};
 
 use futures_util::FutureExt;
@@ -33,6 +34,43 @@ impl Callable for Entry {
 impl Entry {
     pub(super) fn of(descriptor: &Descriptor) -> Option<&'static Entry> {
         (descriptor.entry? as &dyn Any).downcast_ref()
+    }
+}
+
+/// Stands in the descriptor of a tool in a generic impl, which has an `Entry` for each type.
+pub struct Unbound {
+    pub result: Option<fn() -> Option<MakeSchema>>,
+}
+
+impl Callable for Unbound {
+    fn result(&self) -> Option<MakeSchema> {
+        self.result.and_then(|result| result())
+    }
+}
+
+pub type GenericTool = (&'static Descriptor, &'static Entry);
+
+/// What `capabilities` implements for the type of a generic impl that holds tools.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no `#[tool]` methods in a generic impl",
+    note = "such an impl needs `#[crewmaster::capabilities]`, and the type has to be `Send + Sync + 'static`",
+    note = "for an impl that is not generic, use `Registry::add`"
+)]
+pub trait GenericTools: Any + Send + Sync + Sized {
+    fn tools() -> Vec<GenericTool>;
+
+    fn into_receiver(self) -> Arc<Receiver> {
+        Arc::new(self)
+    }
+}
+
+impl<T: GenericTools> GenericTools for Arc<T> {
+    fn tools() -> Vec<GenericTool> {
+        T::tools()
+    }
+
+    fn into_receiver(self) -> Arc<Receiver> {
+        self
     }
 }
 

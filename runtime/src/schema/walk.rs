@@ -83,3 +83,11 @@ pub(crate) fn child_place(place: &str, keyword: &str, name: Option<&str>) -> Str
         _ => place.to_owned(),
     }
 }
+
+/// The JSON pointer of a child.
+pub(crate) fn child_pointer(pointer: &str, keyword: &str, name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("{pointer}/{keyword}/{}", name.replace('~', "~0").replace('/', "~1")),
+        None => format!("{pointer}/{keyword}"),
+    }
+}

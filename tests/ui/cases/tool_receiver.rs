@@ -21,7 +21,7 @@ struct Store<T>(T);
 #[crewmaster::capabilities]
 impl<T> Store<T> {
     #[crewmaster::tool]
-    fn size(&self) {}
+    fn put(&self, _item: T) {}
 }
 
 fn main() {}

@@ -1,0 +1,52 @@
+//! What a block macro emits for code that does not parse, such as a body that is half typed.
+//!
+//! The compiler says what is wrong with the syntax better than we could. So that it says nothing
+//! else, we take out the attributes that only the block macro could have given a meaning.
+
+use crewmaster_syntax::Kind;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, Token, token};
+
+use crate::attributes;
+
+pub fn without_annotations(tokens: TokenStream) -> TokenStream {
+    strip.parse2(tokens.clone()).unwrap_or(tokens)
+}
+
+fn strip(input: ParseStream) -> syn::Result<TokenStream> {
+    let mut output = TokenStream::new();
+    while !input.is_empty() {
+        if input.peek(Token![#]) && input.peek2(token::Bracket) {
+            let mut attrs = Attribute::parse_outer(input)?;
+            attributes::take(&mut attrs, |kind| !matches!(kind, Kind::Cfg | Kind::Other));
+            output.extend(quote!(#(#attrs)*));
+            continue;
+        }
+        match input.parse()? {
+            TokenTree::Group(group) if group.delimiter() != Delimiter::None => {
+                let mut stripped =
+                    Group::new(group.delimiter(), without_annotations(group.stream()));
+                stripped.set_span(group.span());
+                stripped.to_tokens(&mut output);
+            }
+            token => token.to_tokens(&mut output),
+        }
+    }
+    Ok(output)
+}
+
+/// An item that fails only when code is generated, which a syntax error prevents. If the code is
+/// right and newer than our parser, it keeps the program from being built without its actions.
+pub fn tripwire() -> TokenStream {
+    quote! {
+        const _: () = {
+            fn fail<T>() {
+                const { ::core::panic!("crewmaster cannot parse the code under this attribute") }
+            }
+            #[used]
+            static FAIL: fn() = fail::<()>;
+        };
+    }
+}

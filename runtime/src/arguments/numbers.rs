@@ -1,0 +1,112 @@
+//! Numbers that a 64-bit float would change: those with too many digits, and those for a Rust type
+//! of another range.
+
+use std::cell::OnceCell;
+
+use serde_json::{Value, json};
+
+use super::text::outside_strings;
+use crate::place::{Place, Step};
+use crate::rust_types::Width;
+
+/// Marks the schema of an integer of 128 bits, which takes a large one as a string of digits.
+pub(super) const TAKES_DIGITS: &str = "x-crewmaster-digits";
+/// From here on, a float no longer stands for one integer.
+const INEXACT: f64 = (1_u64 << 53) as f64;
+/// From here on, a float may be what is left of a number with a tenth in it.
+const COARSE: f64 = (1_u64 << 49) as f64;
+/// The shortest decimal that rounds to `f32::MAX`.
+const LARGEST_F32: f64 = 3.402_823_5e38;
+
+/// Makes the schema of a number take what its Rust type holds, and no more.
+pub(super) fn fit_to_width(schema: &mut Value, width: Width) {
+    match width {
+        Width::Float32 => {
+            for (keyword, bound) in [("minimum", -LARGEST_F32), ("maximum", LARGEST_F32)] {
+                if schema[keyword].as_f64().is_none_or(|own| own.abs() > LARGEST_F32) {
+                    schema[keyword] = bound.into();
+                }
+            }
+        }
+        Width::Integer128 => {
+            let Some(sign) = unbounded_sign(schema) else { return };
+            let digits =
+                json!({"type": "string", "pattern": format!("^{sign}[1-9][0-9]{{18,38}}$")});
+            let default = schema["default"].clone();
+            *schema =
+                json!({"anyOf": [schema.take(), digits], "default": default, TAKES_DIGITS: true});
+        }
+    }
+}
+
+/// A pattern for the signs with which the schema takes any integer of 19 digits or more.
+fn unbounded_sign(schema: &Value) -> Option<&'static str> {
+    let other_limits = ["enum", "const", "multipleOf", "exclusiveMinimum", "exclusiveMaximum"];
+    if other_limits.iter().any(|keyword| schema.get(keyword).is_some()) {
+        return None;
+    }
+    match (schema["minimum"].as_f64(), schema["maximum"].as_f64()) {
+        (None, None) => Some("-?"),
+        (Some(least), None) if least <= 1e18 => Some(""),
+        (None, Some(most)) if most >= -1e18 => Some("-"),
+        _ => None,
+    }
+}
+
+/// The integer that a whole float stands for, if we can be sure. `literal` is how it was written.
+pub(super) fn exact_integer(float: f64, literal: Option<&str>) -> Option<i64> {
+    let is_exact = match literal {
+        Some(literal) => float.abs() < INEXACT && is_whole(literal),
+        None => float.abs() < COARSE,
+    };
+    is_exact.then_some(float as i64)
+}
+
+/// Whether a JSON number, as it is written, has no fraction.
+pub(super) fn is_whole(literal: &str) -> bool {
+    let (mantissa, exponent) = literal.split_once(['e', 'E']).unwrap_or((literal, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = whole.bytes().chain(fraction.bytes()).filter(u8::is_ascii_digit);
+    let Some(trailing_zeros) = digits.rev().position(|digit| digit != b'0') else { return true };
+    let places = fraction.len() as i64 - trailing_zeros as i64;
+    exponent.parse::<i64>().is_ok_and(|exponent| exponent >= places)
+}
+
+pub(super) fn is_plain_digits(literal: &str) -> bool {
+    !literal.contains(['.', 'e', 'E'])
+}
+
+/// The numbers of the arguments as they were written, if they came as text.
+pub(super) struct Literals<'a> {
+    text: Option<&'a str>,
+    /// The arguments, with a string in place of each number. Few calls need it.
+    quoted: OnceCell<Option<Value>>,
+}
+
+impl<'a> Literals<'a> {
+    pub fn of(text: Option<&'a str>) -> Literals<'a> {
+        Literals { text, quoted: OnceCell::new() }
+    }
+
+    pub fn at(&self, place: &Place) -> Option<&str> {
+        let read = || serde_json::from_str(&with_numbers_quoted(self.text?)).ok();
+        Step::follow(&place.steps(), self.quoted.get_or_init(read).as_ref()?)?.as_str()
+    }
+}
+
+fn with_numbers_quoted(text: &str) -> String {
+    let (mut quoted, mut in_number) = (String::with_capacity(text.len()), false);
+    for (_, letter, is_outside) in outside_strings(text) {
+        let is_of_number = match letter {
+            '0'..='9' | '-' => is_outside,
+            '.' | 'e' | 'E' | '+' => in_number,
+            _ => false,
+        };
+        if is_of_number != in_number {
+            quoted.push('"');
+        }
+        in_number = is_of_number;
+        quoted.push(letter);
+    }
+    quoted
+}
