@@ -53,6 +53,9 @@ class Stdio(Client):
                 answer = self.pending.pop(json.loads(line).get("id"), None)
             if answer and not answer.cancelled():
                 answer.set_result(line.decode())
+        for unanswered in self.pending.values():
+            if not unanswered.cancelled():
+                unanswered.set_exception(EOFError("the server has ended"))
 
     async def call(self, tool: str, arguments: str, meta: str = "") -> str:
         number = next(self.numbers)

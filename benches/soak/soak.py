@@ -1,6 +1,6 @@
 """Mixes faults with well-behaved calls, over stdio and HTTP on loopback: `soak.py [ROUNDS]`. It needs Linux.
 
-It fails unless the server lives, each call gets its right answer, and memory is level.
+It fails unless the server lives, each call gets its right answer, and memory is level and never over the cap.
 """
 
 import asyncio
@@ -17,14 +17,14 @@ from pathlib import Path
 from clients import Client, Http, Stdio
 
 BENCHES = Path(__file__).resolve().parent.parent
-CAP = 512 << 20
+CAP_MIB = 512
 SECONDS_A_ROUND = 60
 THREADS_PER_TOOL = 64
 
 
-def cap_memory() -> None:
-    """Counts the heap and every thread's whole stack, touched or not."""
-    resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
+def confine() -> None:
+    """Stops a server that runs away. The cap is on resident memory, and this limit also counts untouched stacks."""
+    resource.setrlimit(resource.RLIMIT_DATA, (2 * CAP_MIB << 20, 2 * CAP_MIB << 20))
     resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 
 
@@ -114,6 +114,7 @@ async def soak(client: Client, rounds: int) -> None:
     print(f"  MiB resident: {middle:.0f} in the middle third, {last:.0f} in the last, {peak:.0f} at the peak")
     print(f"  after each round: {' '.join(f'{mebibytes:.0f}' for mebibytes in resident)}")
     print(f"  ended {time.monotonic() - ending:.1f} s after it was told to, with a call hung")
+    assert peak <= CAP_MIB, "memory went over the cap"
     assert last < middle * 1.15, "memory is not level"
 
 
@@ -125,7 +126,7 @@ async def main(rounds: int) -> None:
             stdin=subprocess.PIPE if kind is Stdio else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            preexec_fn=cap_memory,
+            preexec_fn=confine,
             limit=2 << 20,
         )
         try:

@@ -113,20 +113,13 @@ impl ServerHandler for Handler {
         };
         let outcome =
             attend(registry.run(&params.name, input, &context), &request, reporter).await?;
-        let Some(tool) = registry.find(&params.name) else {
-            return Err(ErrorData::invalid_params(
-                outcome.err().map(|unknown| unknown.to_string()).unwrap_or_default(),
-                None,
-            ));
-        };
-        let takes_only_objects = takes_only_objects(&request);
-        let listing = tool.action().output_schema().map(|_| Listing::of(&registry));
-        // rmcp lists no other schema to a client that takes only objects.
-        let promise = listing
-            .as_ref()
-            .and_then(|listing| listing.promise_of(tool))
-            .filter(|promise| promise.is_of_an_object() || !takes_only_objects);
-        Ok(reply::result(tool.name(), outcome, promise, takes_only_objects).into())
+        match registry.find(&params.name) {
+            Some(tool) => Ok(reply::result(tool, outcome, takes_only_objects(&request)).into()),
+            None => {
+                let unknown = outcome.unwrap_or_else(Error::into_output).into_text();
+                Err(ErrorData::invalid_params(unknown, None))
+            }
+        }
     }
 
     fn accepted_subscription_filter(

@@ -1,6 +1,6 @@
 //! A registry's tools as rmcp lists them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -8,7 +8,6 @@ use rmcp::ErrorData;
 use rmcp::model::{ListToolsResult, Tool};
 use serde_json::{Value, json};
 
-use super::reply::Promise;
 use crate::provider::Definition;
 use crate::schema::{self, Object};
 use crate::{Action, Format, Registry};
@@ -16,34 +15,18 @@ use crate::{Action, Format, Registry};
 /// A cursor names the last tool seen, so it stays good when the tools change.
 const CURSOR: &str = "after:";
 
-pub(super) struct Listing {
-    /// By the name that is listed.
-    tools: BTreeMap<String, Tool>,
-    /// By the tool's own name.
-    promises: HashMap<String, Promise>,
-}
+pub(super) struct Listing(BTreeMap<String, Tool>);
 
 impl Listing {
     pub fn of(registry: &Registry) -> Arc<Listing> {
         registry.derived(|registry| {
-            let (mut tools, mut promises) = (BTreeMap::new(), HashMap::new());
-            for own in registry.tools() {
-                let tool = listed(own.action(), registry);
-                if let Some(schema) = &tool.output_schema {
-                    promises.insert(own.name().to_owned(), Promise::new(schema.clone()));
-                }
-                tools.insert(tool.name.to_string(), tool);
-            }
-            Listing { tools, promises }
+            let listed = registry.tools().map(|tool| listed(tool.action(), registry));
+            Listing(listed.map(|tool| (tool.name.to_string(), tool)).collect())
         })
     }
 
     pub fn get(&self, name: &str) -> Option<Tool> {
-        self.tools.get(name).cloned()
-    }
-
-    pub fn promise_of(&self, tool: &crate::Tool) -> Option<&Promise> {
-        self.promises.get(tool.name())
+        self.0.get(name).cloned()
     }
 
     pub fn page(&self, cursor: Option<&str>, size: usize) -> Result<ListToolsResult, ErrorData> {
@@ -54,7 +37,7 @@ impl Listing {
                 return Err(ErrorData::invalid_params("this server gave no such cursor", None));
             }
         };
-        let mut rest = self.tools.range::<str, _>((start, Bound::Unbounded)).map(|(_, tool)| tool);
+        let mut rest = self.0.range::<str, _>((start, Bound::Unbounded)).map(|(_, tool)| tool);
         let mut page = ListToolsResult::with_all_items(rest.by_ref().take(size).cloned().collect());
         page.next_cursor =
             rest.next().and(page.tools.last()).map(|last| format!("{CURSOR}{}", last.name));

@@ -1,40 +1,26 @@
 //! From the outcome of a call to an MCP result that keeps the promise of the tool's output schema.
 
-use std::sync::{Arc, OnceLock};
-
 use jsonschema::Validator;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::output::Part;
-use crate::schema::Object;
-use crate::{Error, ErrorKind, Output};
+use crate::{Error, ErrorKind, Output, Tool};
 
 /// The output schema that a tool is listed with. The official clients throw on a result that breaks it.
-pub(super) struct Promise {
-    schema: Arc<Object>,
-    /// A schema that cannot be compiled forbids nothing.
-    validator: OnceLock<Option<Validator>>,
-}
+#[derive(Clone, Copy)]
+struct Promise<'a>(&'a Validator);
 
-impl Promise {
-    pub fn new(schema: Arc<Object>) -> Promise {
-        Promise { schema, validator: OnceLock::new() }
-    }
-
-    pub fn is_of_an_object(&self) -> bool {
-        self.schema.get("type").is_some_and(|kind| kind == "object")
-    }
-
-    fn validator(&self) -> Option<&Validator> {
-        let compile =
-            || jsonschema::options().offline().build(&Object::clone(&self.schema).into()).ok();
-        self.validator.get_or_init(compile).as_ref()
+impl Promise<'_> {
+    fn of(tool: &Tool, takes_only_objects: bool) -> Option<Promise<'_>> {
+        // rmcp lists no other schema to a client that takes only objects.
+        let is_listed = !takes_only_objects || tool.action().output_schema()?["type"] == "object";
+        is_listed.then(|| tool.output_validator().map(Promise))?
     }
 
     fn admits(&self, value: &Value) -> bool {
-        self.validator().is_none_or(|validator| validator.is_valid(value))
+        self.0.is_valid(value)
     }
 
     /// What a text stands for: itself if the schema allows a string, or else the JSON in it.
@@ -51,17 +37,12 @@ impl Promise {
             let best = readings.iter().position(|reading| self.admits(reading)).unwrap_or(0);
             result.structured_content = readings.get_mut(best).map(Value::take);
         }
-        match &result.structured_content {
-            Some(value) if self.admits(value) => Ok(()),
-            Some(value) => Err(self.faults_of(value)),
-            None => Err("it has no JSON".to_owned()),
-        }
+        let value = result.structured_content.as_ref().ok_or("it has no JSON")?;
+        if self.admits(value) { Ok(()) } else { Err(self.first_fault(value)) }
     }
 
-    fn faults_of(&self, value: &Value) -> String {
-        let Some(Err(fault)) = self.validator().map(|validator| validator.validate(value)) else {
-            return String::new();
-        };
+    fn first_fault(&self, value: &Value) -> String {
+        let Err(fault) = self.0.validate(value) else { return String::new() };
         match fault.instance_path().as_str() {
             "" => fault.masked_with("it").to_string(),
             path => fault.masked_with(format!("`{}`", &path[1..])).to_string(),
@@ -70,12 +51,11 @@ impl Promise {
 }
 
 pub(super) fn result(
-    tool: &str,
+    tool: &Tool,
     outcome: Result<Output, Error>,
-    promise: Option<&Promise>,
     takes_only_objects: bool,
 ) -> CallToolResult {
-    let is_error = outcome.is_err();
+    let (promise, is_error) = (Promise::of(tool, takes_only_objects), outcome.is_err());
     let output = outcome.unwrap_or_else(Error::into_output);
     let mut result = match output.finished().map(CallToolResult::deserialize) {
         None => from_parts(output.into_parts(), takes_only_objects && promise.is_none()),
@@ -93,6 +73,7 @@ pub(super) fn result(
             result.content.push(ContentBlock::text(value.to_string()));
         }
     } else if let Some(Err(why)) = promise.map(|promise| promise.keep(&mut result)) {
+        let tool = tool.name();
         tracing::warn!(tool, why, "a result breaks its output schema");
         return failure(format!("`{tool}` ran, but its result breaks its output schema: {why}"));
     }

@@ -118,5 +118,5 @@ fn start<'a>(
     context: &'a Context,
 ) -> Started<'a> {
     (entry.start)(supplied, receiver, context)
-        .unwrap_or_else(|| Started::Done(Err(take(supplied).into_error())))
+        .unwrap_or_else(|| Started::Done(Err(take(supplied).into_error().shortened())))
 }

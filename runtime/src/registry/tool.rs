@@ -48,6 +48,8 @@ pub(crate) struct Inner {
     pub(super) threads: Arc<Semaphore>,
     pub(super) has_warned: OnceLock<()>,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
+    #[cfg(feature = "mcp")]
+    output_validator: OnceLock<Option<Arc<jsonschema::Validator>>>,
 }
 
 impl Tool {
@@ -166,6 +168,13 @@ impl Tool {
         self.0.parser.get_or_init(build).as_deref().map_err(Error::clone)
     }
 
+    /// Unset if the tool has no output schema, or one that cannot be compiled.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn output_validator(&self) -> Option<&jsonschema::Validator> {
+        let compile = || jsonschema::options().offline().build(self.action().output_schema()?).ok();
+        self.0.output_validator.get_or_init(|| compile().map(Arc::new)).as_deref()
+    }
+
     /// The one tool that both are, if `other` is a clone of this one or only describes it.
     pub(super) fn merged(&self, other: &Tool) -> Option<Tool> {
         let (own, new) = (&*self.0, &*other.0);
@@ -199,6 +208,8 @@ impl From<Action> for Tool {
             threads: Arc::new(thread_permits()),
             has_warned: OnceLock::new(),
             parser: OnceLock::new(),
+            #[cfg(feature = "mcp")]
+            output_validator: OnceLock::new(),
         }))
     }
 }

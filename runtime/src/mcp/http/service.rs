@@ -21,7 +21,6 @@ use super::mirrored::mirrored;
 use super::sessions::Sessions;
 use crate::mcp::Server;
 use crate::mcp::handler::Handler;
-use crate::mcp::listing::Listing;
 use crate::mcp::message::{Admitted, LARGEST_ENVELOPE, Outline, refusal};
 use crate::mcp::work::Work;
 use crate::{Error, ErrorKind, footprint};
@@ -147,10 +146,11 @@ impl Shared {
     }
 
     fn mirrored_arguments(&self, outline: &Outline) -> Option<String> {
-        let listing = Listing::of(&self.server.snapshot(&self.server.context));
-        let (tool, arguments) = (listing.get(outline.tool.as_ref()?)?, outline.arguments?);
+        let (name, arguments) = (outline.tool.as_ref()?, outline.arguments?);
+        let registry = self.server.snapshot(&self.server.context);
+        let schema = registry.find(name)?.action().input_schema().as_object()?;
         footprint::check(arguments.as_bytes(), self.server.most_argument_bytes()).ok()?;
-        Some(Value::from(mirrored(&tool.input_schema, arguments)).to_string())
+        Some(Value::from(mirrored(schema, arguments)).to_string())
     }
 }
 
