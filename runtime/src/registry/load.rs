@@ -52,6 +52,7 @@ pub(crate) struct Ticket {
 
 /// There is no room, and nothing that is in the way has ended since then.
 struct Full {
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "the mesh never waits for room"))]
     since: Instant,
 }
 
