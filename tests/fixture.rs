@@ -85,6 +85,7 @@ async fn double(
     /// The number.
     number: u32,
     /// Ignored.
+    #[param(allow = [unread_param])]
     _padding: Option<Value>,
 ) -> u64 {
     tokio::task::yield_now().await;

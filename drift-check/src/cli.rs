@@ -45,6 +45,9 @@ enum Command {
         /// Print the diff, and change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Also describe the results that nothing describes yet, by what the code is proven to return
+        #[arg(long)]
+        returns: bool,
     },
 }
 
@@ -103,9 +106,9 @@ fn execute(arguments: &Arguments) -> Result<bool, Error> {
         Some(Command::Audit(project)) => session::with_program(&project.path, |program| {
             session::audit(program, &project.options)
         })?,
-        Some(Command::Adopt { project, dry_run }) => {
+        Some(Command::Adopt { project, dry_run, returns }) => {
             let plan = session::with_program(&project.path, |program| {
-                session::adopt(program, &project.options)
+                session::adopt(program, &project.options, *returns)
             })?;
             return carry_out(&plan, *dry_run, arguments.format).map(|()| false);
         }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::adopt::Replies;
 use crate::contracts::Wiring;
 use crate::contracts::{Actions, Origin};
 use crate::frontends::{Dispatcher, Finder};
@@ -77,7 +78,11 @@ pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Erro
     Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
 
-pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan, Error> {
+pub fn adopt(
+    program: &Program,
+    options: &audit::Options,
+    with_returns: bool,
+) -> Result<adopt::Plan, Error> {
     let mut found = audit::find(program, options)?;
     let left_alone = adopt::leave_alone(program, &mut found.dispatchers, &mut found.tools)?;
     let actions = Actions::annotated(program);
@@ -90,8 +95,10 @@ pub fn adopt(program: &Program, options: &audit::Options) -> Result<adopt::Plan,
         .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))
         .collect();
     let on_rivals = adopt::notes_on_rivals(&listed, &found.tools);
+    let described = if found.tools.is_empty() { &wiring } else { &listed };
+    let replies = if with_returns { Replies::of(described) } else { Replies::default() };
     wiring.reads = listed.reads;
-    let mut plan = adopt::plan(&wiring, &found.tools, entries);
+    let mut plan = adopt::plan(&wiring, &found.tools, entries, replies);
     plan.notes.extend(on_rivals.into_iter().chain(left_alone));
     Ok(plan)
 }

@@ -20,6 +20,7 @@ pages! {
     command = "docs/command.md",
     limits = "docs/limits.md",
     mcp = "docs/mcp.md",
+    rules = "docs/rules.md",
     search = "docs/search.md",
     skills = "docs/skills.md",
     toolkit = "docs/toolkit.md",

@@ -1,10 +1,15 @@
 //! What `drift-check adopt` writes compiles, and gives back the list that it was written from.
 
 use crewmaster::Category;
+use serde_json::json;
 
 #[expect(dead_code, reason = "only its list and its annotations are used")]
 mod server {
     include!("../../drift-check/tests/adopt/after.rs");
+}
+
+mod harbour {
+    include!("../../drift-check/tests/adopt/results_after.rs");
 }
 
 #[test]
@@ -29,4 +34,23 @@ fn the_adopted_catalog_is_the_hand_written_one() {
         assert_eq!(ours.title(), tool["annotations"]["title"].as_str());
     }
     assert!(catalog.action("debug").is_none());
+}
+
+#[test]
+fn the_adopted_results_describe_the_real_replies() {
+    let catalog = crate::namespace("");
+    let output_schema = |name| catalog.action(name).unwrap().output_schema();
+    assert_eq!(output_schema("tide"), Some(&harbour::list()[0]["outputSchema"]));
+    assert_eq!(output_schema("hail"), None);
+    for name in ["tide", "berths", "moor", "forecast"] {
+        for free in [&[3][..], &[3, 7]] {
+            let request = json!({"name": name, "arguments": {"boat": "Petrel"}});
+            let reply = harbour::serve("tools/call", &request, free).unwrap();
+            let text = reply["content"][0]["text"].as_str();
+            let result = text.map_or(reply.clone(), |text| serde_json::from_str(text).unwrap());
+            let schema = output_schema(name).unwrap();
+            assert!(jsonschema::is_valid(schema, &result), "{name}: {result} against {schema}");
+            assert!(!jsonschema::is_valid(schema, &json!({})), "{name} promises nothing");
+        }
+    }
 }

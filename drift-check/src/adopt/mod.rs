@@ -3,13 +3,14 @@
 mod edits;
 mod handler;
 mod left_alone;
+mod replies;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use self::edits::Edits;
 pub use self::left_alone::leave_alone;
-use crate::contracts::Reads;
-use crate::contracts::{Link, Wiring};
+pub use self::replies::Replies;
+use crate::contracts::{Link, Reads, Wiring};
 use crate::frontends::{Dispatcher, Name, Route};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
@@ -27,13 +28,20 @@ pub struct Plan {
 }
 
 /// `wiring` is that of the annotations already there, `tools` the hand-written list, and `entries`
-/// the tool for each name in a pattern.
-pub fn plan(wiring: &Wiring, tools: &[Tool], entries: HashMap<Span, usize>) -> Plan {
+/// the tool for each name in a pattern. `replies` is empty unless results are to be described from
+/// the code.
+pub fn plan(
+    wiring: &Wiring,
+    tools: &[Tool],
+    entries: HashMap<Span, usize>,
+    replies: Replies,
+) -> Plan {
     let mut planner = Planner {
         wiring,
         program: wiring.program,
         tools,
         entries,
+        replies,
         plan: Plan::default(),
         described: HashSet::new(),
         callers: HashMap::new(),
@@ -48,6 +56,7 @@ pub fn plan(wiring: &Wiring, tools: &[Tool], entries: HashMap<Span, usize>) -> P
     {
         planner.dispatcher(dispatcher, links, reads);
     }
+    planner.add_returns();
     let dispatched: HashSet<_> =
         wiring.routes().filter_map(|(_, route, _)| route.label.name.text()).collect();
     let mut owners = HashMap::new();
@@ -84,11 +93,18 @@ pub fn notes_on_rivals(listed: &Wiring, tools: &[Tool]) -> BTreeSet<String> {
     disputed.map(|(_, route, _)| note(&route.label.name)).collect()
 }
 
+fn is_partly_computed(tool: &Tool) -> bool {
+    tool.description.is_none()
+        || tool.schema.exact().is_none()
+        || tool.output_schema.exact().is_none()
+}
+
 struct Planner<'p, 'a> {
     wiring: &'p Wiring<'p, 'a>,
     program: &'p Program<'a>,
     tools: &'p [Tool<'p>],
     entries: HashMap<Span, usize>,
+    replies: Replies,
     plan: Plan,
     /// The names that have been given an annotation in the current dispatcher, and under which `cfg`.
     described: HashSet<(String, String)>,
@@ -213,8 +229,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
             let tool = listed(route);
-            if tool.is_some_and(|tool| tool.description.is_none() || tool.schema.exact().is_none())
-            {
+            if tool.is_some_and(is_partly_computed) {
                 self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
             }
             let is_documented =
@@ -222,6 +237,13 @@ impl<'p, 'a> Planner<'p, 'a> {
             let has_other_names = route.branch.labels.len() > group.len();
             let needs = Needs { is_documented, needs_schema, has_other_names };
             lines.extend(spelling::action(name, &aliases, tool, reads, envelope, needs));
+            if tool.is_none_or(|tool| tool.output_schema.fields().is_none()) {
+                let is_its_name = |route: &&Route| {
+                    route.label.name.text().is_some_and(|own| own == name || aliases.contains(&own))
+                };
+                let routes = group.iter().map(|&(route, _)| route).filter(is_its_name);
+                lines.extend(self.replies.attributes(routes));
+            }
         }
         if !own.is_empty() {
             let keys: Vec<_> = names.iter().map(|(_, route, _)| self.key(route)).collect();

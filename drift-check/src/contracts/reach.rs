@@ -105,7 +105,7 @@ pub(super) fn live(program: &Program, dispatchers: &[Dispatcher]) -> HashSet<Fun
 }
 
 /// Whether an attribute may hand its item to code that is not in the source.
-pub(super) fn may_register(attribute: &Attribute) -> bool {
+pub fn may_register(attribute: &Attribute) -> bool {
     !attribute.path.iter().any(|segment| INERT_ATTRIBUTES.contains(&segment.as_str()))
 }
 

@@ -75,6 +75,20 @@ pub const INERT_ATTRIBUTES: &[&str] = &[
     "warn",
 ];
 
+/// Derives that do not register their type.
+pub const INERT_DERIVES: &[&str] = &[
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "Deserialize",
+    "Eq",
+    "Hash",
+    "JsonSchema",
+    "PartialEq",
+    "Serialize",
+];
+
 /// The method of MCP that asks for the list.
 pub const LIST_REQUEST: &str = "tools/list";
 

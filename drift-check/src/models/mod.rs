@@ -19,7 +19,8 @@ pub use self::meaning::{
     Change, Function, IteratorMethod, Limit, Lookup, Macro, Method, OptionMethod, TextMethod,
 };
 pub use self::replies::{
-    ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply, payload_keys,
+    ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply, is_an_envelope_key,
+    payload_keys,
 };
 pub use self::serde_json::json_variant;
 pub use self::standard::wraps;

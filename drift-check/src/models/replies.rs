@@ -29,6 +29,12 @@ pub fn payload_keys() -> impl Iterator<Item = &'static str> {
     ["structuredContent", "structured_content", "result", "content", "text"].into_iter()
 }
 
+/// Whether an MCP result, one of its items, or a JSON-RPC response may have this key.
+pub fn is_an_envelope_key(key: &str) -> bool {
+    matches!(key, "isError" | "is_error" | "type" | "_meta" | "jsonrpc" | "id")
+        || payload_keys().any(|own| own == key)
+}
+
 /// Whether a failure under this key is a failure of the whole. `0` is the field of a newtype.
 pub fn holds_the_reply(key: &str) -> bool {
     key == "0" || payload_keys().any(|own| own == key)

@@ -19,7 +19,7 @@ impl Report {
                 finding.rule
             )
         };
-        self.findings.iter().map(command).chain([self.summary()]).collect()
+        self.findings.iter().map(command).chain([self.summary(&self.findings)]).collect()
     }
 }
 

@@ -45,6 +45,14 @@ impl Snippets {
             fix: statement.fix.as_ref().map(|(at, line)| note(*at, line)),
         }
     }
+
+    /// Its own place, and then the places of another finding, under that one's message.
+    pub fn beside(&self, other: &Snippets, message: &str) -> Snippets {
+        let first = Note { text: message.to_owned(), ..other.primary.clone() };
+        let mut related: Vec<_> = [first].into_iter().chain(other.related.clone()).collect();
+        related.retain(|note| note.at != self.primary.at);
+        Snippets { primary: self.primary.clone(), related, fix: None }
+    }
 }
 
 impl Note {
@@ -73,7 +81,7 @@ impl Note {
             let (line, column) = (self.at.start.0 as usize, self.at.start.1 as usize + 1);
             return Origin::path(&self.file.name).line(line).char_column(column).into();
         };
-        let label = Some(self.text.as_str()).filter(|label| !label.is_empty());
+        let label = Some(printable(&self.text)).filter(|label| !label.is_empty());
         self.snippet(lines).annotation(kind.span(marked).label(label)).into()
     }
 

@@ -4,6 +4,7 @@ mod explain;
 mod github;
 mod human;
 mod inventory;
+mod misspellings;
 mod sarif;
 mod summary;
 
@@ -19,7 +20,7 @@ use self::inventory::DispatcherEntry;
 use self::summary::Totals;
 use crate::contracts::Wiring;
 use crate::source::Span;
-use crate::verdict::{self, Coverage, Level, Outcome};
+use crate::verdict::{self, Coverage, Level, Misspelling, Outcome};
 
 /// What a check found, and how much it looked at.
 ///
@@ -56,6 +57,10 @@ pub struct Finding {
     /// Whether it is about the whole run.
     #[serde(skip)]
     is_first: bool,
+    #[serde(skip)]
+    action_at: Option<Span>,
+    #[serde(skip)]
+    misspelling: Option<Misspelling>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,7 +109,8 @@ impl Report {
         self.findings.iter_mut().for_each(|finding| finding.steps.show());
     }
 
-    /// Errors and warnings, in the order of their places.
+    /// Errors and warnings, in the order of their places. A misspelt name gives two, which the text
+    /// shows as one.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -117,7 +123,8 @@ impl Report {
     pub(crate) fn text(&self, in_colour: bool) -> String {
         let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
         let mut text = String::new();
-        for finding in &self.findings {
+        let findings = misspellings::joined(&self.findings);
+        for finding in &findings {
             text += &human::render(finding, &renderer);
             text += "\n\n";
             text += &finding.steps.text("steps");
@@ -129,7 +136,7 @@ impl Report {
                 text += &format!("{dispatcher}\n");
             }
         }
-        text + &self.summary()
+        text + &self.summary(&findings)
     }
 
     /// CI services want paths from the root of the repository, which is where they run us.
@@ -172,6 +179,8 @@ impl Finding {
             help: statement.help,
             steps: statement.steps.into_iter().map(step).collect(),
             is_first: statement.is_first,
+            action_at: statement.action_at,
+            misspelling: statement.misspelling,
         }
     }
 

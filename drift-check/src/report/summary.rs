@@ -1,9 +1,11 @@
 //! The last lines of a report: what was looked at, how much of it is proven, and the result.
 
+use std::borrow::Borrow;
+
 use serde::Serialize;
 
 use super::inventory::DispatcherEntry;
-use super::{Report, count};
+use super::{Finding, Report, count};
 use crate::contracts::Wiring;
 use crate::verdict::{Coverage, Tally};
 
@@ -29,7 +31,8 @@ impl Totals {
 }
 
 impl Report {
-    pub(super) fn summary(&self) -> String {
+    /// It counts the findings that are `shown` above it.
+    pub(super) fn summary(&self, shown: &[impl Borrow<Finding>]) -> String {
         let Totals { files, dispatchers, arms, actions, params } = self.checked;
         let (arms, dispatchers) = (count(arms, "arm"), count(dispatchers, "dispatcher"));
         let code = format!("{arms} of {dispatchers}, in {}", count(files, "file"));
@@ -39,8 +42,8 @@ impl Report {
             );
         }
         let described = format!("{} and {}", count(actions, "action"), count(params, "parameter"));
-        let errors = self.findings.iter().filter(|finding| finding.is_error).count();
-        let warnings = self.findings.len() - errors;
+        let errors = shown.iter().filter(|&finding| finding.borrow().is_error).count();
+        let warnings = shown.len() - errors;
         let result = match (errors, warnings) {
             (0, _) if self.coverage.names.proven == 0 => {
                 return format!(

@@ -16,6 +16,7 @@ mod unannotated_arm;
 mod undescribed;
 mod unlinked_crate;
 mod unreachable_arm;
+mod unregistered_tool;
 
 use crate::contracts::{Origin, Wiring};
 use crate::frontends::{Dispatcher, Route};
@@ -38,6 +39,7 @@ pub const DEFINITIONS: &[Definition] = &[
     params::unlisted_value::DEFINITION,
     result_shape::DEFINITION,
     read_only_writes::DEFINITION,
+    unregistered_tool::DEFINITION,
     cfg_mismatch::DEFINITION,
     unlinked_crate::DEFINITION,
     undescribed::DEFINITION,
@@ -53,6 +55,7 @@ const CHECKS: &[fn(&Wiring, &mut Verdict)] = &[
     params::check,
     result_shape::check,
     read_only_writes::check,
+    unregistered_tool::check,
     cfg_mismatch::check,
     unlinked_crate::check,
     undescribed::check,

@@ -7,7 +7,7 @@ use super::served::{self, Served};
 use crate::contracts::{Holder, Wiring};
 use crate::shape::{Field, JsonType, Kind, Object, Presence, Rest, Shape};
 use crate::source::Span;
-use crate::verdict::{Claim, Definition, Doubt, Level, Verdict};
+use crate::verdict::{Claim, Definition, Doubt, Level, Misspelling, Verdict};
 
 pub const DEFINITION: Definition = Definition {
     rule: Rule::ResultShape,
@@ -145,9 +145,9 @@ impl Comparison<'_, '_> {
         }
         let is_never_there = !has_unknown && presences.iter().all(Option::is_none);
         let fault = if is_never_there { "which no reply has" } else { "which some replies lack" };
-        let help = match nearest(&field.name, extras.iter().copied())
-            .or(extras.iter().copied().find(|key| key.starts_with(&field.name)))
-        {
+        let replied = nearest(&field.name, extras.iter().copied())
+            .or(extras.iter().copied().find(|key| key.starts_with(&field.name)));
+        let help = match replied {
             Some(other) => format!("the reply has `{other}`; give the two one name"),
             None if is_never_there => {
                 "put it in the reply, or remove it from the description".to_owned()
@@ -168,7 +168,20 @@ impl Comparison<'_, '_> {
         });
         self.is_proven &= doubt.is_none();
         let claim = self.claim(at, format!("promises `{path}` in its result, {fault}"), path);
-        self.claims.push(claim.help(help).mild(!is_never_there).doubt(doubt));
+        let misspelling = replied.map(|key| self.misspelling(path, &field.name, key));
+        self.claims
+            .push(claim.help(help).misspelling(misspelling).mild(!is_never_there).doubt(doubt));
+    }
+
+    /// The reply has `replied` in the place of `promised`, which is the last part of `path`.
+    fn misspelling(&self, path: &str, promised: &str, replied: &str) -> Misspelling {
+        let other = format!("{}{replied}", path.strip_suffix(promised).unwrap_or_default());
+        let action = &self.served.action.name;
+        Misspelling {
+            message: format!("`{action}` replies with `{other}`; did you mean `{path}`?"),
+            other_rule: Rule::ResultShape,
+            other_param: other,
+        }
     }
 
     fn wrong_type(

@@ -63,7 +63,7 @@ pub fn action(
                     && schema["properties"].get(&read.name).is_none()
             });
             fields.extend(added.map(hidden_param));
-            let output = tool.output_schema.exact().filter(Value::is_object);
+            let output = Some(known_part(&tool.output_schema)).filter(Value::is_object);
             fields.extend(output.map(|schema| {
                 literal::attribute("returns", &[format!("schema = {}", literal::json(&schema))])
             }));
@@ -313,14 +313,12 @@ fn by_keys(name: &str, schema: &Map<String, Value>, is_required: bool) -> Option
         .map(|item| format!("Vec<{item}>"))
         .or(rust_type(&json).map(str::to_owned));
     let says_optional = !is_required && default.is_none();
-    let is_word = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let quoted = literal::string(name, 0);
     let head = match rust {
         Some(rust) => [
             Some(format!(
                 "{}: {}",
-                if is_word { name } else { &quoted },
+                literal::field_name(name),
                 if says_optional { format!("Option<{rust}>") } else { rust }
             )),
             description,

@@ -23,6 +23,13 @@ pub fn string(text: &str, width: usize) -> String {
     literal + "\""
 }
 
+/// The name before the `:` of a `param` or a `returns`. It is quoted unless it is a plain word.
+pub fn field_name(name: &str) -> String {
+    let is_word = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if is_word { name.to_owned() } else { string(name, 0) }
+}
+
 pub fn prose(text: &str) -> String {
     string(text, WIDTH - 16)
 }

@@ -2,5 +2,7 @@
 
 mod attributes;
 pub mod literal;
+mod results;
 
 pub use self::attributes::{Needs, action, param_from_read};
+pub use self::results::returns_from_replies;

@@ -65,7 +65,7 @@ impl Lower<'_> {
         captures
     }
 
-    /// The variables and literals among the tokens.
+    /// The variables, literals, types and constants among the tokens.
     pub(super) fn mentioned(&self, tokens: TokenStream) -> Vec<Expr> {
         let mut mentions = Vec::new();
         for token in leaves(tokens) {
@@ -74,7 +74,12 @@ impl Lower<'_> {
                 self.local(word, token.span()).map(|id| Expr { kind: Kind::Local(id), at })
             };
             match &token {
-                TokenTree::Ident(word) => mentions.extend(variable(&name(word))),
+                TokenTree::Ident(word) => {
+                    let word = name(word);
+                    let is_an_item = word.starts_with(char::is_uppercase);
+                    let item = || is_an_item.then(|| Expr { kind: path(&word, at), at });
+                    mentions.extend(variable(&word).or_else(item));
+                }
                 TokenTree::Literal(literal) => {
                     let literal = self.literal(&Lit::new(literal.clone()));
                     let words = placeholders(literal.text().unwrap_or_default());

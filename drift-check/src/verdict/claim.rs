@@ -13,6 +13,8 @@ use crate::source::Span;
 pub struct Statement {
     pub at: Span,
     pub action: Option<String>,
+    /// Where the action is described, which tells apart two actions of one name.
+    pub action_at: Option<Span>,
     pub param: Option<String>,
     pub message: String,
     /// What to say under the source at `at`.
@@ -25,6 +27,16 @@ pub struct Statement {
     pub steps: Vec<(Span, String)>,
     /// Whether it is about the whole run, and so comes before all others.
     pub is_first: bool,
+    pub misspelling: Option<Misspelling>,
+}
+
+/// Says that another finding about the same action is the other half of one misspelt name.
+#[derive(Clone, Debug)]
+pub struct Misspelling {
+    pub other_rule: Rule,
+    pub other_param: String,
+    /// What to say in the place of both.
+    pub message: String,
 }
 
 /// What a claim is about, as far as the verdict needs to know.
@@ -119,6 +131,7 @@ impl Claim {
     /// The action that the claim is about. Its `allow` list applies.
     pub fn action(mut self, action: &Action) -> Claim {
         self.subject.action = Some(action.at);
+        self.statement.action_at = Some(action.at);
         self.name(&action.name).allow(&action.allow)
     }
 
@@ -150,6 +163,11 @@ impl Claim {
 
     pub fn param(mut self, name: &str) -> Claim {
         self.statement.param = Some(name.to_owned());
+        self
+    }
+
+    pub fn misspelling(mut self, misspelling: Option<Misspelling>) -> Claim {
+        self.statement.misspelling = misspelling;
         self
     }
 

@@ -13,7 +13,7 @@ use std::mem;
 
 use crewmaster_syntax::Rule;
 
-pub use self::claim::{Claim, Doubt, Statement};
+pub use self::claim::{Claim, Doubt, Misspelling, Statement};
 use self::coverage::Record;
 pub use self::coverage::{Coverage, Tally};
 use self::guesses::Guesses;
@@ -136,6 +136,7 @@ impl Verdict {
             label: String::new(),
             help: doubt.remedy,
             fix: None,
+            misspelling: None,
             ..claimed
         };
         statement.steps.push((doubt.at, doubt.why));

@@ -3,11 +3,14 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::{project, run};
 
 const BEFORE: &str = include_str!("../adopt/before.rs");
 const AFTER: &str = include_str!("../adopt/after.rs");
+const RESULTS_BEFORE: &str = include_str!("../adopt/results_before.rs");
+const RESULTS_AFTER: &str = include_str!("../adopt/results_after.rs");
 
 const NO_LIST: &str = r#"fn call(name: &str, args: &Value) {
     let id = args["id"].as_u64();
@@ -50,6 +53,23 @@ fn it_only_inserts_lines_and_then_rests() {
         assert_eq!(read(), after);
         assert_eq!(run(&folder, &["a.rs"]).0, 0);
     }
+}
+
+#[test]
+fn on_request_it_writes_what_the_code_returns() {
+    let read = |folder: &TempDir| fs::read_to_string(folder.path().join("a.rs")).unwrap();
+    let at_once = project(&[("a.rs", RESULTS_BEFORE)]);
+    run(&at_once, &["adopt", "a.rs", "--returns"]);
+    assert_eq!(read(&at_once), RESULTS_AFTER);
+    assert_eq!(run(&at_once, &["adopt", "a.rs", "--returns"]).1, "nothing to annotate\n");
+    let (status, said, _) = run(&at_once, &["a.rs", "--deny-warnings"]);
+    assert_eq!(status, 0, "{said}");
+
+    let in_two_steps = project(&[("a.rs", RESULTS_BEFORE)]);
+    run(&in_two_steps, &["adopt", "a.rs"]);
+    assert_eq!(read(&in_two_steps).matches("#[returns(").count(), 1, "only the `outputSchema`");
+    run(&in_two_steps, &["adopt", "a.rs", "--returns"]);
+    assert_eq!(read(&in_two_steps), RESULTS_AFTER);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod command;
 mod evidence;
 mod expansion;
 mod generated;
+mod misspellings;
 mod renaming;
 mod report;
 mod round_trip;

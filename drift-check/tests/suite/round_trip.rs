@@ -27,7 +27,7 @@ fn new_errors(case: &Case) -> Vec<String> {
     if audit.checked.actions == 0 {
         return Vec::new();
     }
-    let adoption: Adoption = match run(&folder, &["adopt", "--format", "json"]) {
+    let adoption: Adoption = match run(&folder, &["adopt", "--returns", "--format", "json"]) {
         (0, stdout, _) => serde_json::from_str(&stdout).unwrap(),
         (status, _, stderr) => return vec![format!("adopt exited with {status}: {stderr}")],
     };

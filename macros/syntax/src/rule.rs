@@ -34,6 +34,7 @@ rules! {
     UnlistedValue = "unlisted-value",
     ResultShape = "result-shape",
     ReadOnlyWrites = "read-only-writes",
+    UnregisteredTool = "unregistered-tool",
     CfgMismatch = "cfg-mismatch",
     UnlinkedCrate = "unlinked-crate",
     Undescribed = "undescribed",

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::read::steps_to;
 use crate::contracts::Declared;
 use crate::eval::{Answer, Course, Evaluator, Fact, Node, Reply, Root, Step, Trace, Tree};
+use crate::models;
 use crate::resolve::Program;
-use crate::shape::{Field, Object, Presence, Rest, Shape};
+use crate::shape::{Field, Kind, Object, Presence, Rest, Shape};
 use crate::source::Span;
 
 #[derive(Default)]
@@ -66,20 +67,32 @@ impl Answers {
     }
 }
 
-/// The layer of a reply that the description is about: the first that fits it at all, or else the innermost.
+/// The layer of a reply that the description is about: the outermost that fits it at all, or else
+/// the innermost. An envelope comes last, since it may share a key such as `type` with its content.
 fn payload(layers: &[Shape], described: Option<&Shape>) -> Shape {
-    let (fields, types) =
-        (described.and_then(Shape::object), described.and_then(Shape::json_types));
-    let fits = |layer: &&Shape| match fields.as_ref().filter(|object| !object.fields.is_empty()) {
+    let Some((innermost, outer)) = layers.split_last() else { return Shape::default() };
+    let (envelopes, others): (Vec<_>, Vec<_>) = outer.iter().partition(|it| is_an_envelope(it));
+    let mut candidates = others.into_iter().chain([innermost]).chain(envelopes);
+    let found = described.and_then(|described| candidates.find(|layer| fits(layer, described)));
+    found.unwrap_or(innermost).clone()
+}
+
+fn is_an_envelope(layer: &Shape) -> bool {
+    layer.object().is_some_and(|object| {
+        object.fields.iter().all(|field| models::is_an_envelope_key(&field.name))
+    })
+}
+
+/// Whether the layer has one of the described fields, or the described type if there are none.
+fn fits(layer: &Shape, described: &Shape) -> bool {
+    match described.object().filter(|object| !object.fields.is_empty()) {
         Some(described) => layer.object().is_some_and(|own| {
             own.fields.iter().any(|field| described.field(&field.name).is_some())
         }),
-        None => layer
-            .json_types()
-            .zip(types.as_ref())
+        None if matches!(described.kind, Kind::Any) => layer.object().is_some(),
+        None => (layer.json_types().zip(described.json_types()))
             .is_some_and(|(own, described)| own.iter().any(|json| described.contains(json))),
-    };
-    layers.iter().find(fits).or(layers.last()).cloned().unwrap_or_default()
+    }
 }
 
 /// A reply that is the request itself has the keys that were set on it, and those that it came with.

@@ -7,7 +7,7 @@ use crate::contracts::{Certainty, ITEMS, Read, Reads};
 use crate::guess;
 use crate::rules::served::Served;
 use crate::spelling;
-use crate::verdict::{Claim, Definition, Doubt, Level};
+use crate::verdict::{Claim, Definition, Doubt, Level, Misspelling};
 
 pub const DEFINITION: Definition = Definition {
     rule: Rule::UndeclaredParam,
@@ -92,13 +92,19 @@ pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
 
 fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
     let (action, key) = (subject.served.action, &read.name);
-    let help = match nearest(key, unread.iter().copied()) {
+    let intended = nearest(key, unread.iter().copied());
+    let help = match intended {
         Some(other) => format!("`{other}` is described and never read; give the two one name"),
         None if subject.is_nested() => format!("add it to the description of `{}`", subject.path),
         None if action.annotation.is_some() => format!("add `{}`", spelling::param_from_read(read)),
         None => "add it to the tool's schema".to_owned(),
     };
     let path = subject.path_to(key);
+    let misspelling = intended.map(|other| subject.path_to(other)).map(|other| Misspelling {
+        message: format!("`{}` reads `{path}`; did you mean `{other}`?", action.name),
+        other_rule: Rule::UnreadParam,
+        other_param: other,
+    });
     let claim = Claim::new(
         &DEFINITION,
         read.at,
@@ -110,6 +116,7 @@ fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
         .label("read here")
         .see(action.at, "described here")
         .help(help)
+        .misspelling(misspelling)
 }
 
 fn doubt(subject: &Subject, reads: &Reads, read: &Read) -> Option<Doubt> {

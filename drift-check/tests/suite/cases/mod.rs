@@ -12,31 +12,26 @@
 //! - `//= a, b` expects that exactly these actions are dispatched and compared, by any dispatcher.
 
 mod compare;
+mod page;
 mod read;
 
 pub use self::read::{Case, Command, all};
 use crate::assert_each;
 
-fn assert_hold(folder: &str) {
-    assert_each(&read::in_folder(folder), |case| {
+fn assert_hold(cases: &[Case]) {
+    assert_each(cases, |case| {
         compare::mismatches(case).into_iter().map(|what| format!("{case}: {what}")).collect()
     });
 }
 
 #[test]
 fn check() {
-    assert_hold("check");
+    assert_hold(&read::in_folder("check"));
 }
 
 #[test]
 fn audit() {
-    assert_hold("audit");
-}
-
-#[test]
-#[ignore = "pending"]
-fn pending() {
-    assert_hold("pending");
+    assert_hold(&read::in_folder("audit"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use crate::project;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
-const FOLDERS: [&str; 3] = ["check", "audit", "pending"];
+const FOLDERS: [&str; 2] = ["check", "audit"];
 const MANIFEST: &str = "[package]\nname = \"case\"\nversion = \"0.0.0\"\nedition = \"2024\"\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +67,7 @@ pub fn all() -> Vec<Case> {
 
 /// The cases under `folder` that `CASE` selects.
 pub fn in_folder(folder: &str) -> Vec<Case> {
-    let mut cases: Vec<_> = files_under(folder).iter().flat_map(|path| parse(path)).collect();
+    let mut cases: Vec<_> = files_under(folder).iter().flat_map(|path| in_file(path)).collect();
     assert!(!cases.is_empty(), "there are no cases in {folder}");
     if let Ok(wanted) = env::var("CASE") {
         cases.retain(|case| case.to_string().contains(&wanted));
@@ -89,16 +89,21 @@ fn files_under(folder: &str) -> Vec<PathBuf> {
     paths.map(|path| path.unwrap().strip_prefix(ROOT).unwrap().to_owned()).collect()
 }
 
-fn parse(path: &Path) -> Vec<Case> {
+fn in_file(path: &Path) -> Vec<Case> {
     let is_audit = path.iter().any(|folder| folder == "audit");
     let command = if is_audit { Command::Audit } else { Command::Check };
+    let text = fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
+    parse(&path.display().to_string(), command, &text)
+}
+
+/// `origin` says where the text comes from.
+pub fn parse(origin: &str, command: Command, text: &str) -> Vec<Case> {
     let empty_file = |path: &str| File { path: path.to_owned(), text: String::new() };
 
     let mut cases = Vec::new();
-    let text = fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
     for (line, number) in text.lines().zip(1..) {
         if let Some(title) = line.strip_prefix("=== ") {
-            let place = format!("{}:{number}", path.display());
+            let place = format!("{origin}:{number}");
             let files = vec![empty_file("src/lib.rs")];
             cases.push(Case { place, title: title.to_owned(), command, files });
             continue;
@@ -109,6 +114,6 @@ fn parse(path: &Path) -> Vec<Case> {
             None => case.files.last_mut().unwrap().text.extend([line, "\n"]),
         }
     }
-    assert!(!cases.is_empty(), "{} must start with `=== title`", path.display());
+    assert!(!cases.is_empty(), "{origin} must start with `=== title`");
     cases
 }
