@@ -8,7 +8,7 @@ use crate::contracts::Wiring;
 use crate::contracts::{Actions, Origin};
 use crate::frontends::{Dispatcher, Finder};
 use crate::resolve::Program;
-use crate::source::Sources;
+use crate::source::{Gap, Sources};
 use crate::workspace::Workspace;
 use crate::{Error, Report, adopt, audit, rules, syntax};
 
@@ -24,14 +24,24 @@ pub fn with_program<T: Send>(
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(syntax::STACK_SIZE).build();
     pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?.install(|| {
         let crates = syntax::load(&workspace, &sources)?;
-        if let Some(gap) = syntax::gaps(&workspace, &crates, &sources)?.first() {
-            return Err(sources.file(gap.at.file).error(gap.at.start, &gap.reason));
-        }
         analyse(&Program::new(&workspace, &sources, &crates))
     })
 }
 
+fn gaps(program: &Program) -> Result<Vec<Gap>, Error> {
+    syntax::gaps(program.workspace, program.crates, program.sources)
+}
+
+/// Fails on the first part of the source that cannot be read.
+fn require_whole_source(program: &Program) -> Result<(), Error> {
+    match gaps(program)?.first() {
+        Some(gap) => Err(program.sources.file(gap.at.file).error(gap.at.start, &gap.reason)),
+        None => Ok(()),
+    }
+}
+
 pub fn check(program: &Program) -> Result<Report, Error> {
+    require_whole_source(program)?;
     let files = program.sources.names();
     let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
@@ -69,12 +79,15 @@ pub fn check(program: &Program) -> Result<Report, Error> {
 
 pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Error> {
     let files = program.sources.names();
-    let found = audit::find(program, options)?;
+    // A first look goes on past a gap, but a gap is the likeliest reason for finding nothing.
+    let found = audit::find(program, options)
+        .map_err(|error| require_whole_source(program).err().unwrap_or(error))?;
     let mut actions = Actions::listed(program, &found.tools, &found.dispatchers);
     if options.catalog.is_some() {
         actions.origin = Origin::Saved;
     }
-    let wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
+    let mut wiring = Wiring::new(&found.finder, &actions, &found.dispatchers);
+    wiring.gaps = gaps(program)?;
     Ok(Report::new(&wiring, files, rules::all(&wiring)))
 }
 
@@ -83,6 +96,7 @@ pub fn adopt(
     options: &audit::Options,
     with_returns: bool,
 ) -> Result<adopt::Plan, Error> {
+    require_whole_source(program)?;
     let mut found = audit::find(program, options)?;
     let left_alone = adopt::leave_alone(program, &mut found.dispatchers, &mut found.tools)?;
     let actions = Actions::annotated(program);

@@ -72,10 +72,10 @@ impl Span {
     }
 }
 
-/// Source that the program needs, and that is not there to be read.
+/// Source that the program needs, and that is missing or does not parse.
 #[derive(Clone)]
 pub struct Gap {
-    /// What asks for it.
+    /// What asks for it, or where its syntax is wrong.
     pub at: Span,
     pub reason: String,
 }

@@ -9,6 +9,7 @@ use super::{Action, Actions, Declared, Elsewhere, Holder, Link, Reads, marks};
 use crate::eval::Evaluator;
 use crate::frontends::{Dispatcher, Finder, Route};
 use crate::resolve::{FunctionId, Program};
+use crate::source::{Gap, Span};
 
 pub struct Wiring<'w, 'a> {
     pub program: &'w Program<'a>,
@@ -21,6 +22,8 @@ pub struct Wiring<'w, 'a> {
     pub reads: Vec<Vec<Reads>>,
     /// The index of each `#[tool]` among the actions, and what its function reads.
     pub tools: Vec<(usize, Reads)>,
+    /// The source that could not be read. Only an audit goes on without it.
+    pub gaps: Vec<Gap>,
     /// The packages that hand their dispatcher to a registry.
     mounting: OnceCell<HashSet<usize>>,
     /// For each dispatcher, what chose between actions of one name. Each completes "the one that".
@@ -66,6 +69,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
             links,
             reads,
             tools,
+            gaps: Vec::new(),
             mounting: OnceCell::new(),
             evidence,
         }
@@ -82,6 +86,16 @@ impl<'w, 'a> Wiring<'w, 'a> {
                 .collect()
         };
         self.mounting.get_or_init(mounting).contains(&package(action.function))
+    }
+
+    /// A gap that may hide code of the same program as the function.
+    pub fn gap_beside(&self, function: FunctionId) -> Option<Span> {
+        let (program, own) = (self.program, self.program.function(function).krate);
+        let mut broken = program.crates.iter().enumerate().filter(|(_, it)| !it.gaps.is_empty());
+        let linked = broken.find(|&(krate, _)| program.share_a_program(own, krate));
+        // A member that is missing altogether may be a part of any program.
+        let of_a_member = || self.gaps.first().filter(|_| program.workspace.lacks_a_member());
+        linked.map(|(_, krate)| &krate.gaps[0]).or_else(of_a_member).map(|gap| gap.at)
     }
 
     /// The keys that the dispatcher's marks say are not parameters.

@@ -69,6 +69,7 @@ pub fn all(wiring: &Wiring) -> Outcome {
     if is_paired || wiring.actions.origin != Origin::Source {
         CHECKS.iter().for_each(|check| check(wiring, &mut verdict));
     }
+    verdict.extend(open_questions::unread_source(wiring));
     if wiring.actions.origin != Origin::Annotations && !verdict.has_proven_a_name() {
         verdict.extend(open_questions::nothing_compared(wiring));
     }

@@ -1,8 +1,11 @@
 //! What cannot be compared at all, so that no rule has a claim to make about it.
 
+use std::collections::HashSet;
+
 use super::arm_step;
 use crate::contracts::{Link, Wiring};
 use crate::frontends::{Dispatcher, Route};
+use crate::source::Gap;
 use crate::verdict::{Claim, Doubt, Verdict};
 
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
@@ -34,6 +37,16 @@ pub fn nothing_compared(wiring: &Wiring) -> Option<Claim> {
         }),
     };
     Some(Claim::open_question(at, "whether anything has drifted", doubt).about_the_whole_run())
+}
+
+/// One question for each gap, though two crates may declare the same module.
+pub fn unread_source(wiring: &Wiring) -> Vec<Claim> {
+    let mut seen = HashSet::new();
+    let question = |gap: &Gap| {
+        let doubt = Doubt::new(gap.at, &gap.reason, "mend the source, so that it builds");
+        Claim::open_question(gap.at, "what this part of the source holds", doubt)
+    };
+    wiring.gaps.iter().filter(|gap| seen.insert(gap.at)).map(question).collect()
 }
 
 fn unverified(wiring: &Wiring, route: &Route, action: usize) -> Claim {

@@ -73,9 +73,11 @@ fn may_be_listed<'a>(
         Some(Doubt::new(at, "the catalog spells every name differently", remedy))
     } else if wiring.actions.origin == Origin::Source {
         let elsewhere = &wiring.elsewhere;
-        let (at, why) = match elsewhere.may_define(route) {
-            Some(at) => (at, "other code uses the name, and may define the tool"),
-            None => (elsewhere.gap_in_list(route)?, "a part of the list cannot be read"),
+        let gap = wiring.gap_beside(route.branch.function);
+        let (at, why) = match (elsewhere.may_define(route), gap) {
+            (Some(at), _) => (at, "other code uses the name, and may define the tool"),
+            (None, Some(at)) => (at, "a part of the source cannot be read, and may define it"),
+            (None, None) => (elsewhere.gap_in_list(route)?, "a part of the list cannot be read"),
         };
         Some(Doubt::new(at, why, SAVE_THE_LIST))
     } else {

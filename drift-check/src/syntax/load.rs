@@ -138,7 +138,8 @@ impl Loader<'_> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn tokens(&self, file: &File, ancestors: &[FileId]) -> Result<TokenStream, Error> {
+    /// Refuses a file that would make the module tree endless.
+    pub fn admit(&self, file: &File, ancestors: &[FileId]) -> Result<(), Error> {
         if ancestors.contains(&file.id) {
             return Err(Error::new(format!(
                 "{} includes itself, through `#[path]` or `include!`",
@@ -150,6 +151,10 @@ impl Loader<'_> {
                 file.name
             )));
         }
+        Ok(())
+    }
+
+    pub fn tokens(&self, file: &File) -> Result<TokenStream, Gap> {
         let has_shebang =
             file.text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
         let text = if has_shebang {
@@ -157,14 +162,14 @@ impl Loader<'_> {
         } else {
             &file.text
         };
-        let at = |span| Span::new(file.id, span).start;
+        let gap = |span, reason: String| Gap { at: Span::new(file.id, span), reason };
         let lex = || {
             let why =
                 "syntax error: a bracket, string or comment is not closed, or this is not Rust";
-            text.parse::<TokenStream>().map_err(|error| file.error(at(error.span()), why))
+            text.parse::<TokenStream>().map_err(|error| gap(error.span(), why.to_owned()))
         };
         let tokens = lex()?;
-        nesting::check(tokens.clone()).map_err(|(span, why)| file.error(at(span), why))?;
+        nesting::check(tokens.clone()).map_err(|(span, why)| gap(span, why.to_string()))?;
         for name in self.watched.iter().filter(|name| text.contains(*name)) {
             let is_known = self.notes().mentions.contains(name);
             if !is_known && mentions_word(tokens.clone(), name) {

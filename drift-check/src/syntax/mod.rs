@@ -44,11 +44,11 @@ pub struct Crate {
     pub items: Vec<Item>,
     /// The names of the path dependencies that the source mentions.
     pub mentions: HashSet<String>,
-    /// The modules and includes whose files are missing.
+    /// The modules and includes whose files are missing or do not parse.
     pub gaps: Vec<Gap>,
 }
 
-/// All that the program needs and that is not there: members, module files and included files.
+/// All that the program needs and that cannot be read: members, module files and included files.
 pub fn gaps(workspace: &Workspace, crates: &[Crate], sources: &Sources) -> Result<Vec<Gap>, Error> {
     let mut gaps = workspace.gaps(sources)?;
     gaps.extend(crates.iter().flat_map(|krate| krate.gaps.iter().cloned()));
@@ -130,13 +130,15 @@ impl<'a> Lower<'a> {
         file: &Arc<File>,
         lower: impl FnOnce(&mut Self, &Syntax) -> T,
     ) -> Option<T> {
-        let tokens = self.keep(self.loader.tokens(file, &self.ancestors))?;
+        self.keep(self.loader.admit(file, &self.ancestors))?;
+        let tokens = self.loader.tokens(file).map_err(|gap| self.gaps.push(gap)).ok()?;
         let outer = std::mem::replace(&mut self.file, Arc::clone(file));
         self.ancestors.push(file.id);
         let lowered = match edition::parse(Syntax::parse, tokens, self.loader.package.edition) {
             Ok(syntax) => Some(lower(self, &syntax)),
             Err(error) => {
-                self.fail(error.span(), format_args!("syntax error: {error}"));
+                let at = Span { file: file.id, ..self.span(error.span()) };
+                self.gaps.push(Gap { at, reason: format!("syntax error: {error}") });
                 None
             }
         };

@@ -91,6 +91,10 @@ impl Workspace {
         Ok(Workspace { root, packages, missing_members: members.missing })
     }
 
+    pub fn lacks_a_member(&self) -> bool {
+        !self.missing_members.is_empty()
+    }
+
     /// The members that are listed and not there.
     pub fn gaps(&self, sources: &Sources) -> Result<Vec<Gap>, Error> {
         let gap = |member: &String| {

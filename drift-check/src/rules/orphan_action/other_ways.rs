@@ -66,6 +66,10 @@ impl<'o, 'w, 'a> OtherWays<'o, 'w, 'a> {
             .or_else(|| {
                 let at = elsewhere.may_register(action, name)?;
                 Some((at, "other code uses the name, and may register a handler for it"))
+            })
+            .or_else(|| {
+                let at = self.wiring.gap_beside(action.function)?;
+                Some((at, "a part of the source cannot be read, and may serve it"))
             })?;
         let remedy = match action.holder {
             Holder::List => "check by hand that it is served; `--dispatch` names a dispatcher",
