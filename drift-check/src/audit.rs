@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::Error;
-use crate::contracts::Actions;
-use crate::frontends::{Dispatcher, Finder};
+use crate::contracts::{Actions, reach};
+use crate::frontends::{Dispatcher, Finder, Route};
+use crate::guess::names::LIST_AND_CALL_METHODS;
+use crate::ir::{Expr, Kind};
 use crate::lists::{self, Tool};
 use crate::resolve::{FunctionId, Program};
 
@@ -107,25 +109,13 @@ fn without_copies<'a>(
 /// A program may also describe tools that others serve. A file is part of our list if it describes
 /// any name that is dispatched here.
 fn served<'a>(
-    program: &Program,
+    program: &Program<'a>,
     mut tools: Vec<Tool<'a>>,
-    dispatchers: &[Dispatcher],
+    dispatchers: &[Dispatcher<'a>],
 ) -> Vec<Tool<'a>> {
-    let mut crates: HashMap<_, HashSet<_>> = HashMap::new();
-    for route in dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {
-        crates
-            .entry(route.label.name.text())
-            .or_default()
-            .insert(program.function(route.branch.function).krate);
-    }
-    // Two examples may each have a tool of one name.
-    let is_dispatched = |tool: &Tool| {
-        let own = tool.definition.map(|(function, _)| program.function(function).krate);
-        let mut serving = crates.get(&Some(&tool.name)).into_iter().flatten();
-        serving.any(|&krate| own.is_none_or(|own| program.share_a_program(own, krate)))
-    };
+    let takers = Takers::new(program, dispatchers);
     let list_of = |tool: &Tool| (tool.at.file, tool.definition.map(|(function, _)| function));
-    let dispatched = || tools.iter().filter(|tool| is_dispatched(tool));
+    let dispatched = || tools.iter().filter(|tool| takers.take(tool));
     let files: HashSet<_> = dispatched().map(|tool| tool.at.file).collect();
     let lists: HashSet<_> = dispatched().map(list_of).collect();
     let mut lengths = HashMap::<_, usize>::new();
@@ -133,9 +123,65 @@ fn served<'a>(
     // A function with several tools of which none is dispatched is some other list, even there.
     tools.retain(|tool| {
         let list = list_of(tool);
-        files.contains(&tool.at.file) && (lists.contains(&list) || lengths[&list] == 1)
+        let may_join_ours = || lengths[&list] == 1 && !is_in_a_message(program, tool);
+        files.contains(&tool.at.file) && (lists.contains(&list) || may_join_ours())
     });
     tools
+}
+
+/// Whether the entry is written straight into the list of a request or a reply.
+fn is_in_a_message(program: &Program, tool: &Tool) -> bool {
+    let Some((function, definition)) = tool.definition else { return false };
+    let lists_it = |value: &Expr| {
+        matches!(value.kind, Kind::List(_)) && value.any(|part| std::ptr::eq(part, definition))
+    };
+    program.function(function).ir.body.any(|expr| match &expr.kind {
+        Kind::Map(entries) => entries.iter().any(|(_, value)| lists_it(value)),
+        _ => false,
+    })
+}
+
+/// The routes of each name, to tell whether an entry describes one of them.
+struct Takers<'t, 'a> {
+    program: &'t Program<'a>,
+    routes: HashMap<&'t str, Vec<(&'t Dispatcher<'a>, &'t Route<'a>)>>,
+    /// The functions that help to answer an SDK's request for the list.
+    advertising: HashSet<FunctionId>,
+}
+
+impl<'t, 'a> Takers<'t, 'a> {
+    fn new(program: &'t Program<'a>, dispatchers: &'t [Dispatcher<'a>]) -> Takers<'t, 'a> {
+        let mut routes = HashMap::<_, Vec<_>>::new();
+        for dispatcher in dispatchers {
+            for route in &dispatcher.routes {
+                let Some(name) = route.label.name.text() else { continue };
+                routes.entry(name).or_default().push((dispatcher, route));
+            }
+        }
+        let listers =
+            LIST_AND_CALL_METHODS.iter().flat_map(|(list, _)| program.members_named(list));
+        Takers {
+            program,
+            routes,
+            advertising: reach::reachable(program, listers.copied().collect()),
+        }
+    }
+
+    fn take(&self, tool: &Tool) -> bool {
+        let (program, Some((definer, _))) = (self.program, tool.definition) else {
+            return self.routes.contains_key(tool.name.as_str());
+        };
+        self.routes.get(tool.name.as_str()).into_iter().flatten().any(|(dispatcher, route)| {
+            // A macro lists its own tools, so a second list counts only if the server gives it.
+            let may_be_its_entry = !dispatcher.is_generated
+                || tool.at == route.label.at
+                || self.advertising.contains(&definer);
+            // Two examples may each have a tool of one name.
+            let [own, other] =
+                [definer, route.branch.function].map(|id| program.function(id).krate);
+            may_be_its_entry && program.share_a_program(own, other)
+        })
+    }
 }
 
 /// `[FILE:]FN`, where `FN` may be `Type::method`. A module that two crates declare has it twice.

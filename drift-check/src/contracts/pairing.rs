@@ -14,7 +14,7 @@ use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
 
 /// How well an action fits by each kind of evidence, strongest first, with the words for it.
-type Fit = [(usize, &'static str); 8];
+type Fit = [(usize, &'static str); 9];
 
 pub(super) struct Pairing<'p, 'a> {
     program: &'p Program<'a>,
@@ -164,6 +164,7 @@ impl<'p, 'a> Pairing<'p, 'a> {
         [
             (self.is_in_namespace(route, index).into(), "is in its namespace"),
             (is_free.into(), "no other dispatcher calls"),
+            (self.is_made_with(dispatcher, route, index).into(), "the same attribute makes"),
             (is_advertised.into(), "its server gives for `tools/list`"),
             ((here.owner.is_some() && there.owner == here.owner).into(), "is on the same type"),
             ((here.krate == there.krate).into(), "is in the same crate"),
@@ -171,6 +172,11 @@ impl<'p, 'a> Pairing<'p, 'a> {
             (here.is_beside(there).into(), "is in the same module"),
             (agrees.into(), "is in a list of which it takes most names"),
         ]
+    }
+
+    /// Whether one macro writes both the route and the entry.
+    fn is_made_with(&self, dispatcher: usize, route: &Route<'a>, action: usize) -> bool {
+        self.dispatchers[dispatcher].is_generated && self.actions.all[action].at == route.label.at
     }
 
     fn takes_most_of(&self, dispatcher: usize, list: FunctionId) -> bool {

@@ -77,7 +77,7 @@ pub fn through_wrappers(
 }
 
 /// The functions in `starts`, and all that they lead to.
-pub(super) fn reachable(program: &Program, starts: Vec<FunctionId>) -> HashSet<FunctionId> {
+pub fn reachable(program: &Program, starts: Vec<FunctionId>) -> HashSet<FunctionId> {
     let next = |id| callees(program, &program.function(id).ir.body, id).into_iter();
     closure(starts, next).into_iter().collect()
 }

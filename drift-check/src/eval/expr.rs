@@ -8,6 +8,7 @@ use super::numbers::arithmetic;
 use super::trace::Fact;
 use super::value::{ByAddress, Form, Value};
 use crate::ir::{BinaryOp, Expr, Kind, Path};
+use crate::models;
 use crate::source::Span;
 
 /// Expressions inside each other, those of the callers included. Each takes some of the stack.
@@ -274,6 +275,12 @@ impl<'a> Evaluator<'_, 'a> {
         let field = base.map(|option| match option {
             Value::Present(inner) => self.field(inner, name, at),
             Value::Borrowed(slot) => self.lend_inside(slot, name.into()),
+            // JSON has no fields in Rust's sense, so this is a schema that schemars derived.
+            Value::Record(record)
+                if record.tag == Tag::Map && name == models::ROOT_SCHEMA_FIELD =>
+            {
+                option.clone()
+            }
             Value::Record(record) => {
                 record.fields.get(name).map_or(Value::Unknown, |entry| entry.value.clone())
             }

@@ -210,6 +210,31 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
+    /// The same for a listed name. A type without a schema is then told from settings by having a
+    /// field for a described parameter.
+    pub(super) fn intake_for(&self, handler: FunctionId, name: &Name) -> Intake {
+        let (intake, ir) = (self.intake(handler), self.program.function(handler).ir);
+        let inputs = usize::from(ir.has_receiver)..ir.inputs.len();
+        let has_keys = |index| {
+            self.input_type(handler, index)
+                .is_some_and(|(ty, place)| holds_json(self.program, ty, place))
+        };
+        if intake != Intake::Inferred
+            || inputs.clone().any(has_keys)
+            || inputs.clone().any(|index| matches!(ir.inputs[index].ty.last(), "str" | "String"))
+        {
+            return intake;
+        }
+        let described: HashSet<_> =
+            self.hints.params.get(name).into_iter().flatten().map(|key| plain(key)).collect();
+        let fits = |ty| self.field_names(ty).any(|field| described.contains(&field));
+        let fitting = inputs.filter(|&index| self.decoded_input(handler, index).is_some_and(fits));
+        match fitting.collect::<Vec<_>>()[..] {
+            [input] => Intake::Decoded { input },
+            _ => intake,
+        }
+    }
+
     fn deserializable(&self, ty: &'a Type, place: Place) -> Option<TypeId> {
         let (ty, place) = self.program.unwrapped(ty, place);
         self.program.named_type(ty, place).filter(|&id| self.program.ty(id).derives("Deserialize"))

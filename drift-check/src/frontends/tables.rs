@@ -7,7 +7,7 @@ use super::conditions::Reader;
 use super::site::Context;
 use super::{Branch, Finder, Label, Name, Route};
 use crate::guess::{self, Guess};
-use crate::ir::{Expr, Kind};
+use crate::ir::{Expr, Kind, Path};
 use crate::resolve::{FunctionId, TypeId};
 
 /// How many variables and functions may stand between an entry and its handler.
@@ -253,7 +253,7 @@ impl<'a> Finder<'_, 'a> {
                 self.hints.params.get(&route.label.name).is_some_and(|keys| !keys.is_empty());
             route.guess = has_parameters.then(|| Guess::new("its handler is not in this source"));
         } else if let Some(&runner) = self.stored_handlers(body, function).first() {
-            route.intake = self.intake(runner);
+            route.intake = self.intake_for(runner, &route.label.name);
         }
     }
 
@@ -276,8 +276,15 @@ impl<'a> Finder<'_, 'a> {
     }
 }
 
+/// The value inside a box, or the function inside an adapter such as `brew.into_dyn()`.
 fn unboxed(expr: &Expr) -> &Expr {
+    let is_a_function = |path: &Path| path.last().starts_with(char::is_lowercase);
     match &expr.kind {
+        Kind::Method { arguments, .. }
+            if arguments.len() == 1 && arguments[0].path().is_some_and(is_a_function) =>
+        {
+            &arguments[0]
+        }
         Kind::Call { callee, arguments }
             if arguments.len() == 1
                 && callee

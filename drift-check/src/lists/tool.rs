@@ -101,7 +101,10 @@ fn schema_of(definition: &Partial, is_described: bool, is_a_function: bool) -> O
         field(definition, &["params"])
             .filter(|params| params.fields().is_none_or(|fields| !fields.is_empty()))
     };
-    let written = field(definition, SCHEMA_KEYS)
+    // A builder may be given a handler where others take the schema, and the schema in a later step.
+    let mut schemas = SCHEMA_KEYS.iter().filter_map(|key| field(definition, &[key]));
+    let written = (schemas.find(|schema| schema.fields().is_some()))
+        .or_else(|| field(definition, SCHEMA_KEYS))
         .or_else(params)
         .map(|schema| field(schema, &["json"]).unwrap_or(schema));
     Some(match written {

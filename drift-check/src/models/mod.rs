@@ -22,6 +22,7 @@ pub use self::replies::{
     ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply, is_an_envelope_key,
     payload_keys,
 };
+pub use self::schemars::ROOT_SCHEMA_FIELD;
 pub use self::serde_json::json_variant;
 pub use self::standard::wraps;
 use self::types::JsonType;

@@ -2,6 +2,9 @@
 
 use super::{Function, Library, Macro, Method};
 
+/// The field of `RootSchema`, in schemars 0.8, that holds the schema itself.
+pub const ROOT_SCHEMA_FIELD: &str = "schema";
+
 #[rustfmt::skip]
 pub const LIBRARY: Library = Library {
     methods: &[(Method::Same, &["as_value", "to_value"])],

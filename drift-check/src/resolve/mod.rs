@@ -83,6 +83,8 @@ pub struct TypeInfo<'a> {
     pub place: Place,
     /// The traits that it implements, by name, and by id if they are ours.
     traits: Vec<(&'a str, Option<TypeId>)>,
+    /// The associated types that its `impl` blocks give.
+    associated: Vec<(&'a str, &'a ir::Type, Place)>,
 }
 
 pub struct MacroItem<'a> {
@@ -98,6 +100,7 @@ struct PendingImpl<'a> {
     scope: ScopeId,
     owner: &'a ir::Type,
     implements: Option<&'a ir::Path>,
+    types: &'a [(String, ir::Type)],
     members: std::ops::Range<usize>,
 }
 
@@ -242,6 +245,7 @@ impl<'a> Program<'a> {
                         ir: ty,
                         place: Place { scope, owner: Some(id) },
                         traits: Vec::new(),
+                        associated: Vec::new(),
                     });
                     self.declare(scope, &ty.name, Def::Type(id));
                     if let TypeShape::Trait(members) = &ty.shape {
@@ -251,12 +255,13 @@ impl<'a> Program<'a> {
                             .for_each(|member| member.owner = Some(id));
                     }
                 }
-                ItemKind::Impl { owner, implements, items, .. } => {
+                ItemKind::Impl { owner, implements, types, items, .. } => {
                     self.add_items(items, scope, &cfg, true, impls);
                     impls.push(PendingImpl {
                         scope,
                         owner,
                         implements: implements.as_ref(),
+                        types,
                         members: first_function..self.functions.len(),
                     });
                 }
@@ -316,6 +321,9 @@ impl<'a> Program<'a> {
         if let (Some(owner), Some(path)) = (owner, block.implements) {
             let implemented = (path.last(), self.named_type(path, place));
             self.types[owner.0].traits.push(implemented);
+            let place = Place { owner: Some(owner), ..place };
+            let associated = block.types.iter().map(|(name, ty)| (name.as_str(), ty, place));
+            self.types[owner.0].associated.extend(associated);
         }
     }
 }

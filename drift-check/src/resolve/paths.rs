@@ -59,6 +59,10 @@ impl<'a> Program<'a> {
 
     pub fn unalias(&self, mut ty: &'a Type, mut place: Place) -> (&'a Type, Place) {
         for _ in 0..MOST_ALIASES {
+            if let Some(target) = self.associated_type(ty, place) {
+                (ty, place) = target;
+                continue;
+            }
             // The arguments of a generic alias, such as `Result<T>`, say more than its target does.
             let Some(alias) = self
                 .declared_type(ty, place)
@@ -71,6 +75,19 @@ impl<'a> Program<'a> {
             (ty, place) = (target, alias.place);
         }
         (ty, place)
+    }
+
+    /// What `Owner::Name` stands for, if just one of the owner's traits has such a type.
+    pub fn associated_type(&self, ty: &Type, place: Place) -> Option<(&'a Type, Place)> {
+        let (name, owner) = ty.segments.split_last()?;
+        if !owner.last()?.starts_with(char::is_uppercase) {
+            return None;
+        }
+        let owner = Path { segments: owner.to_vec(), ..Path::default() };
+        let given = &self.ty(self.declared_type(&owner, place)?).associated;
+        let mut named = given.iter().filter(|(own, ..)| own == name);
+        let &(_, target, place) = named.next()?;
+        named.next().is_none().then_some((target, place))
     }
 
     fn declared_type(&self, ty: &Type, place: Place) -> Option<TypeId> {

@@ -130,10 +130,14 @@ impl Lower<'_> {
         }
     }
 
-    /// `<Type as Trait>::name` becomes `Type::name`.
     pub(super) fn qualified_path(&self, path: &syn::ExprPath) -> Path {
-        let mut lowered = self.path(&path.path);
-        if let Some(owner) = &path.qself {
+        self.qualified(path.qself.as_ref(), &path.path)
+    }
+
+    /// `<Type as Trait>::name` becomes `Type::name`.
+    fn qualified(&self, owner: Option<&syn::QSelf>, path: &syn::Path) -> Path {
+        let mut lowered = self.path(path);
+        if let Some(owner) = owner {
             lowered.segments.splice(..owner.position, self.ty(&owner.ty).segments);
         }
         lowered
@@ -156,7 +160,7 @@ impl Lower<'_> {
             at: Default::default(),
         };
         match ty {
-            syn::Type::Path(path) if path.qself.is_none() => self.path(&path.path),
+            syn::Type::Path(path) => self.qualified(path.qself.as_ref(), &path.path),
             syn::Type::Reference(syn::TypeReference { elem, .. })
             | syn::Type::Group(syn::TypeGroup { elem, .. })
             | syn::Type::Paren(syn::TypeParen { elem, .. }) => self.ty(elem),

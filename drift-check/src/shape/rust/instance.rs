@@ -112,6 +112,9 @@ impl<'a> Shapes<'_, 'a> {
 
     /// Unknown also if the name means different types in different builds.
     fn head(&self, ty: &Type, place: Place) -> Head {
+        let associated = self.program.associated_type(ty, place);
+        let (ty, place) =
+            associated.filter(|(target, _)| target.arguments.is_empty()).unwrap_or((ty, place));
         let head = |def| match def {
             Def::Type(id) => Some(Head::Ours(id)),
             Def::External(path) => {
