@@ -88,16 +88,23 @@ impl<'a> Finder<'_, 'a> {
         Vec::from_iter(entry)
     }
 
-    /// The name comes first, or after the table itself, and the handler last.
+    /// The name comes first, or after the table itself, and the handler last, or before some settings.
     fn entry_of_parts(
         &self,
         maker: &'a str,
         parts: &'a [Expr],
         function: FunctionId,
     ) -> Option<Entry<'a>> {
-        let (last, others) = parts.split_last()?;
-        let is_the_table = |part: &&Expr| matches!(part.kind, Kind::Lend(_));
-        let first = others.iter().find(|part| !is_the_table(part))?;
+        let start = parts.iter().position(|part| !matches!(part.kind, Kind::Lend(_)))?;
+        let (first, rest) = parts[start..].split_first()?;
+        let is_a_setting = |part: &&Expr| match &part.kind {
+            Kind::Literal(_) => true,
+            Kind::Path(path) => {
+                self.program.variant_at(path, self.program.place(function, path.at)).is_some()
+            }
+            _ => false,
+        };
+        let last = rest.iter().rfind(|part| !is_a_setting(part)).or(rest.last())?;
         let defined = || self.defined_label(first, function, DEEPEST);
         let is_code = matches!(
             unboxed(last).kind,

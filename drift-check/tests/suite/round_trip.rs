@@ -24,7 +24,9 @@ fn new_errors(case: &Case) -> Vec<String> {
     let folder = case.write();
     // A case that cannot be audited fails its own test.
     let Ok(audit) = report::of(&folder, &["audit"]) else { return Vec::new() };
-    if audit.checked.actions == 0 {
+    // `adopt` refuses source that cannot be read whole.
+    let has_a_gap = audit.findings.iter().any(|it| it.message.contains("this part of the source"));
+    if audit.checked.actions == 0 || has_a_gap {
         return Vec::new();
     }
     let adoption: Adoption = match run(&folder, &["adopt", "--returns", "--format", "json"]) {
