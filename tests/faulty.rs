@@ -56,7 +56,7 @@ impl Shop {
 async fn route(name: &str, context: &Context) -> Value {
     match name {
         /// Takes a while.
-        #[crewmaster::action]
+        #[crewmaster::action(allow = [unchecked])]
         "settle" => {
             context.report_progress(0.0, None, None);
             tokio::time::sleep(Duration::from_millis(700)).await;

@@ -103,7 +103,7 @@ impl Declared {
             return declared;
         };
         for field in &object.fields {
-            let is_written_out = !schema["properties"][field.name.as_str()].is_open();
+            let is_written_out = schema["properties"][field.name.as_str()].exact().is_some();
             declared.push(DeclaredParam {
                 is_written_out,
                 ..DeclaredParam::new(field.clone(), place(&field.name), &[])

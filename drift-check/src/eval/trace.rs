@@ -205,6 +205,8 @@ pub enum Fact {
     Dispatched,
     /// It goes where it cannot be followed, for this reason.
     Escapes(Rc<str>),
+    /// The code goes through all its entries. It escapes there too, since any key may be read.
+    Enumerated,
     /// A method that cannot be seen is called on it. That says nothing about the parts inside it.
     Opaque(Rc<str>),
 }

@@ -2,6 +2,7 @@ mod adopt;
 mod cases;
 mod command;
 mod evidence;
+mod examples;
 mod expansion;
 mod generated;
 mod misspellings;

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::read::{Certainty, Ignored, Keys, Read, steps_to};
 use super::{Opening, Reads};
-use crate::contracts::{DeclaredParam, ITEMS};
+use crate::contracts::{Declared, DeclaredParam, ITEMS};
 use crate::eval::{Course, Evaluator, Event, Fact, Node, Phase, Prober, Root, Step, Trace};
 use crate::resolve::Program;
 
@@ -129,7 +129,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         open: Option<&Opening>,
     ) -> Option<Box<Reads>> {
         let declared = param.inside()?;
-        let open = open.cloned().or_else(|| self.opening(node));
+        let open = open.cloned().or_else(|| self.opening(node, &declared));
         let holder = Holder { node, arguments: outer.arguments, is_open: open.is_some() };
         let params =
             self.keys(&[holder], &declared.params.iter().collect::<Vec<_>>(), open.as_ref());
@@ -137,14 +137,19 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
     }
 
     /// Where what is inside a part may be read unseen.
-    fn opening(&self, node: Node) -> Option<Opening> {
+    fn opening(&self, node: Node, inside: &Declared) -> Option<Opening> {
         let is_typed = self
             .children
             .get(&node)
             .into_iter()
             .flatten()
             .any(|&child| self.has(child, &Fact::Filled) || self.is_typed_item(child));
+        // To go through the entries of a map hides nothing, as its values are followed as one.
+        let is_a_map = inside.params.iter().all(|param| param.name == ITEMS);
+        let loops = self.prober.events_of(node).filter(|event| event.fact == Fact::Enumerated);
+        let loops: HashSet<_> = loops.map(|event| event.at).collect();
         let own = self.prober.events_of(node).find(|event| match event.fact {
+            _ if is_a_map && loops.contains(&event.at) => false,
             Fact::Escapes(_)
             | Fact::Opaque(_)
             | Fact::TakenAs(None)

@@ -81,6 +81,7 @@ impl<'a> Evaluator<'_, 'a> {
             Form::Items => Value::Part(item, Form::Raw),
             Form::DecodedItems(ty) => Value::Part(item, Form::Decoded(ty)),
             Form::Fields => {
+                self.log(list, at, Fact::Enumerated);
                 self.escape(&Value::Part(list, form), at, "its keys are iterated over");
                 pair(Value::Unknown, Value::Part(item, Form::Raw))
             }

@@ -99,6 +99,9 @@ impl<'a> Finder<'_, 'a> {
             !taken.names.contains_key(name)
                 || may_be_a_server && self.is_a_second_server(candidate.site.function, name, taken)
         };
+        // Tools without parameters may be answered in their arms, with no handler to call.
+        let answers_calls =
+            taken.gives.is_none() && evidence.is_called && evidence.gives == Gives::Reply;
         let gain = Gain {
             names: candidate.names().count(),
             new: candidate
@@ -109,7 +112,7 @@ impl<'a> Finder<'_, 'a> {
             described: self.hints.names.len(),
             is_first: taken.gives.is_none(),
             uses_arguments: *uses_arguments,
-            has_handlers: candidate.has_handlers(),
+            has_handlers: candidate.has_handlers() || answers_calls,
         };
         gain.is_enough()
             && match taken.gives {
