@@ -90,6 +90,23 @@ impl Parser {
     }
 }
 
+/// What is wrong with a value that jsonschema has refused, such as a tool's result.
+#[cfg(feature = "mcp")]
+pub(crate) fn faults_of(schema: &Value, value: &Value) -> String {
+    let (outline, size) = (Outline::new(&crate::schema::plain(schema)), super::json::size(value));
+    let explain = Explain {
+        outline: &outline,
+        arguments: value,
+        is_valid: false,
+        refuses_near_keys: false,
+        aliases: &mut Aliases::new(&outline, &[], size),
+        budget: &mut Budget::new(&outline, size),
+        faults: Vec::new(),
+    };
+    let faults: Vec<_> = explain.run().iter().map(Fault::to_string).collect();
+    if faults.is_empty() { "it does not fit".to_owned() } else { faults.join("; ") }
+}
+
 #[derive(Default)]
 pub(super) struct Findings {
     pub faults: Vec<Fault>,

@@ -25,6 +25,8 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use self::fast::Record;
+#[cfg(feature = "mcp")]
+pub(crate) use self::general::faults_of;
 use self::outline::Outline;
 pub use self::supplied::Supplied;
 #[cfg(feature = "agent")]

@@ -5,22 +5,27 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::arguments::faults_of;
 use crate::output::Part;
 use crate::{Error, ErrorKind, Output, Tool};
 
 /// The output schema that a tool is listed with. The official clients throw on a result that breaks it.
 #[derive(Clone, Copy)]
-struct Promise<'a>(&'a Validator);
+struct Promise<'a> {
+    schema: &'a Value,
+    validator: &'a Validator,
+}
 
 impl Promise<'_> {
     fn of(tool: &Tool, takes_only_objects: bool) -> Option<Promise<'_>> {
         // rmcp lists no other schema to a client that takes only objects.
-        let is_listed = !takes_only_objects || tool.action().output_schema()?["type"] == "object";
-        is_listed.then(|| tool.output_validator().map(Promise))?
+        let is_listed = |schema: &&Value| !takes_only_objects || schema["type"] == "object";
+        let schema = tool.action().output_schema().filter(is_listed)?;
+        Some(Promise { schema, validator: tool.output_validator()? })
     }
 
     fn admits(&self, value: &Value) -> bool {
-        self.0.is_valid(value)
+        self.validator.is_valid(value)
     }
 
     /// What a text stands for: itself if the schema allows a string, or else the JSON in it.
@@ -38,15 +43,7 @@ impl Promise<'_> {
             result.structured_content = readings.get_mut(best).map(Value::take);
         }
         let value = result.structured_content.as_ref().ok_or("it has no JSON")?;
-        if self.admits(value) { Ok(()) } else { Err(self.first_fault(value)) }
-    }
-
-    fn first_fault(&self, value: &Value) -> String {
-        let Err(fault) = self.0.validate(value) else { return String::new() };
-        match fault.instance_path().as_str() {
-            "" => fault.masked_with("it").to_string(),
-            path => fault.masked_with(format!("`{}`", &path[1..])).to_string(),
-        }
+        if self.admits(value) { Ok(()) } else { Err(faults_of(self.schema, value)) }
     }
 }
 

@@ -22,7 +22,7 @@ use crate::mcp::work::Work;
 
 pub(super) struct Inbox {
     pub input: Input,
-    pub outbox: Outbox,
+    pub outbox: Arc<Outbox>,
     pub server: Arc<Server>,
     pub work: Arc<Work>,
 }

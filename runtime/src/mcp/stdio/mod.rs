@@ -51,8 +51,8 @@ async fn run(server: Arc<Server>) -> Result<(), Error> {
         streams::take().map_err(|error| failed("cannot take standard input and output", error))?;
     // Every client asks for the list, and this thread's heap grows faster than a worker's.
     Listing::of(&server.snapshot(&server.context));
-    let (work, outbox) =
-        (Work::new(server.limits), Outbox::new(output, server.limits.unread_bytes));
+    let work = Work::new(server.limits);
+    let outbox = Arc::new(Outbox::new(output, server.limits.unread_bytes));
     let inbox = Inbox { input, outbox: outbox.clone(), server: server.clone(), work: work.clone() };
     let messages = stream::unfold(inbox, async |mut inbox| Some((inbox.next().await?, inbox)));
     let lines = Lines { messages: messages.fuse().boxed(), outbox: outbox.clone() };
@@ -96,7 +96,7 @@ async fn converse(server: &Arc<Server>, work: &Arc<Work>, lines: Lines) -> Resul
 struct Lines {
     /// A stream, since rmcp may drop `receive` in the middle of a line.
     messages: BoxStream<'static, ClientJsonRpcMessage>,
-    outbox: Outbox,
+    outbox: Arc<Outbox>,
 }
 
 impl Transport<RoleServer> for Lines {

@@ -1,7 +1,6 @@
 //! The lines that the client has yet to read.
 
 use std::io;
-use std::sync::Arc;
 
 use rmcp::model::ServerJsonRpcMessage;
 use tokio::sync::{mpsc, watch};
@@ -12,29 +11,32 @@ use super::streams::Output;
 /// Lines are joined into one write until it is this long.
 const BATCH: usize = 64 << 10;
 
-#[derive(Clone)]
 pub(super) struct Outbox {
+    output: Output,
     lines: mpsc::UnboundedSender<Vec<u8>>,
     unread_bytes: watch::Sender<usize>,
     most_bytes: usize,
-    _writer: Arc<AbortOnDropHandle<io::Result<()>>>,
+    _writer: AbortOnDropHandle<io::Result<()>>,
 }
 
 impl Outbox {
     pub fn new(output: Output, most_bytes: usize) -> Outbox {
         let ((lines, queue), unread_bytes) = (mpsc::unbounded_channel(), watch::Sender::new(0));
-        let writer = tokio::spawn(write(queue, output, unread_bytes.clone()));
-        Outbox {
-            lines,
-            unread_bytes,
-            most_bytes,
-            _writer: Arc::new(AbortOnDropHandle::new(writer)),
-        }
+        let writer = tokio::spawn(write(queue, output.clone(), unread_bytes.clone()));
+        Outbox { output, lines, unread_bytes, most_bytes, _writer: AbortOnDropHandle::new(writer) }
     }
 
+    /// Only one task may push, or lines could be mixed up.
     pub fn push(&self, message: &ServerJsonRpcMessage) -> io::Result<()> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
+        // Waking the writer costs more than writing does.
+        if *self.unread_bytes.borrow() == 0 {
+            line.drain(..self.output.write_now(&line));
+        }
+        if line.is_empty() {
+            return Ok(());
+        }
         self.unread_bytes.send_modify(|unread| *unread += line.len());
         self.lines.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
@@ -54,6 +56,9 @@ impl Outbox {
     }
 
     async fn unread_at_most(&self, bytes: usize) -> io::Result<()> {
+        if *self.unread_bytes.borrow() <= bytes {
+            return Ok(());
+        }
         let mut unread = self.unread_bytes.subscribe();
         tokio::select! {
             biased;
@@ -65,7 +70,7 @@ impl Outbox {
 
 async fn write(
     mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
-    mut output: Output,
+    output: Output,
     unread_bytes: watch::Sender<usize>,
 ) -> io::Result<()> {
     while let Some(mut batch) = queue.recv().await {

@@ -16,9 +16,10 @@ const BUFFER: usize = 64 << 10;
 
 pub(super) type Input = Pin<Box<dyn AsyncBufRead + Send>>;
 
+#[derive(Clone)]
 pub(super) enum Output {
     #[cfg(target_os = "linux")]
-    Pipe(tokio::net::unix::pipe::Sender),
+    Pipe(Arc<tokio::net::unix::pipe::Sender>),
     Blocking(Arc<File>),
 }
 
@@ -68,15 +69,35 @@ impl Output {
         if let Some(path) = path_of_pipe(&file)
             && let Ok(pipe) = tokio::net::unix::pipe::OpenOptions::new().open_sender(path)
         {
-            return Output::Pipe(pipe);
+            return Output::Pipe(Arc::new(pipe));
         }
         Output::Blocking(Arc::new(file))
     }
 
-    pub async fn write(&mut self, bytes: Vec<u8>) -> io::Result<()> {
+    /// Writes what can be written without waiting, and tells how much that was.
+    pub fn write_now(&self, bytes: &[u8]) -> usize {
+        match (self, bytes) {
+            #[cfg(target_os = "linux")]
+            (Output::Pipe(pipe), bytes) => pipe.try_write(bytes).unwrap_or(0),
+            (Output::Blocking(_), _) => 0,
+        }
+    }
+
+    pub async fn write(&self, bytes: Vec<u8>) -> io::Result<()> {
         match self {
             #[cfg(target_os = "linux")]
-            Output::Pipe(pipe) => tokio::io::AsyncWriteExt::write_all(pipe, &bytes).await,
+            Output::Pipe(pipe) => {
+                let mut rest = &bytes[..];
+                while !rest.is_empty() {
+                    pipe.writable().await?;
+                    match pipe.try_write(rest) {
+                        Ok(written) => rest = &rest[written..],
+                        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                        Err(error) => return Err(error),
+                    }
+                }
+                Ok(())
+            }
             Output::Blocking(file) => {
                 let mut file = file.clone();
                 thread_pool().spawn_blocking(move || file.write_all(&bytes)).await?
