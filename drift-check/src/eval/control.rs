@@ -12,6 +12,10 @@ impl<'a> Evaluator<'_, 'a> {
         let (doubts, mut value) = (self.run.doubts, Value::Null);
         for index in self.steps_to_run(block, steps) {
             let step = &steps[index];
+            if self.guards_the_arm(step) {
+                value = self.perhaps_as_goal(step, |this| this.block(step, &steps[index + 1..]));
+                break;
+            }
             value = self.statement(step, index + 1 == steps.len());
             let is_forced_on =
                 self.run.ignores_exits && !self.run.has_arrived && self.run.frames.len() == 1;

@@ -212,11 +212,25 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// Runs one side of a branch, which may be a goal.
     pub(super) fn body(&mut self, body: &'a Expr) -> Value<'a> {
+        self.perhaps_as_goal(body, |this| this.eval(body))
+    }
+
+    /// Whether the step is a guard that turns other names away, so that the steps after it are the arm.
+    pub(super) fn guards_the_arm(&self, step: &'a Expr) -> bool {
+        let is_the_arm = |course: &Rc<Course>| std::ptr::eq(course.arm.body, step);
+        self.run.phase != Phase::Arm && self.run.course.as_ref().is_some_and(is_the_arm)
+    }
+
+    pub(super) fn perhaps_as_goal(
+        &mut self,
+        body: &'a Expr,
+        run: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
         let course = self.run.course.as_ref().filter(|_| self.run.phase != Phase::Arm);
         let Some(course) =
             course.filter(|course| course.goals().any(|goal| std::ptr::eq(goal.body, body)))
         else {
-            return self.eval(body);
+            return run(self);
         };
         let is_last = std::ptr::eq(course.arm.body, body);
         let earlier = (
@@ -225,7 +239,7 @@ impl<'a> Evaluator<'_, 'a> {
             self.run.veil.take(),
         );
         self.enter_phase(Phase::Arm);
-        let value = self.eval(body);
+        let value = run(self);
         let has_jumped = self.take_jumps() != (false, false);
         let returned = self.frame().returned.clone();
         if is_last {

@@ -126,7 +126,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn equality(self, left: &'a Expr, right: &'a Expr) -> Option<Test> {
+    pub fn equality(self, left: &'a Expr, right: &'a Expr) -> Option<Test> {
         let test = |key, name| self.one_of(key, vec![self.compared_label(name)?]);
         test(left, right).or_else(|| test(right, left))
     }

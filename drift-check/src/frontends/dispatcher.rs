@@ -119,7 +119,7 @@ pub struct Dispatcher<'a> {
     pub fallback: Option<Span>,
     /// The other functions that hold some of the routes.
     pub parts: Vec<FunctionId>,
-    /// Whether the routes come from a trait or from attributes, so that no function can be marked.
+    /// Whether the routes come from a trait, attributes or a guard, so that no function can be marked.
     pub is_registry: bool,
     /// Whether another crate's macro makes both its list and its dispatch.
     pub is_generated: bool,
@@ -193,7 +193,7 @@ impl<'a> Route<'a> {
 }
 
 impl<'a> Dispatcher<'a> {
-    /// A dispatcher of entries alone, named after the function of the first. `None` without any.
+    /// A dispatcher without a match, named after the function of the first. `None` without any.
     pub(super) fn registry(routes: Vec<Route<'a>>, reason: String) -> Option<Dispatcher<'a>> {
         Some(Dispatcher {
             function: routes.first()?.branch.function,

@@ -5,6 +5,7 @@
 //! | Frontend | Reads |
 //! |---|---|
 //! | `matches` | `match` and `if` chains on a name |
+//! | `guards` | a function that refuses every name but one |
 //! | `enums` | a match on an enum whose variants have names |
 //! | `tagged` | a tagged enum that is itself the list |
 //! | `tables` | names and handlers that are put in a table |
@@ -25,6 +26,7 @@ mod choose;
 mod conditions;
 mod dispatcher;
 mod enums;
+mod guards;
 mod impls;
 mod key;
 mod matches;

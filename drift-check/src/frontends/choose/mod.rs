@@ -25,7 +25,10 @@ impl<'a> Finder<'_, 'a> {
         found.extend(self.by_list(&candidates, &found, &paths));
         let generated = self.generated_dispatchers(&found);
         if found.is_empty() && generated.is_empty() && known.is_empty() {
-            found = self.without_a_list(&candidates, &paths);
+            found = self.guarded_functions();
+            if found.is_empty() {
+                found = self.without_a_list(&candidates, &paths);
+            }
         }
         found.iter_mut().for_each(|dispatcher| self.add_way_in(dispatcher, &paths));
         let known: HashSet<_> = known.iter().flat_map(Dispatcher::functions).collect();
