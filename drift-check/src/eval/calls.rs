@@ -283,6 +283,9 @@ impl<'a> Evaluator<'_, 'a> {
             return None;
         } else if contents.has_keys {
             return Some(0);
+        } else if !self.run.dispatchers.is_empty() && self.is_short_of_budget() {
+            self.run.ledger.is_tied = true;
+            return None;
         }
         let follows_constants = self.run.purpose.follows_constants();
         let is_of_interest = |argument: &Value| match argument {

@@ -10,7 +10,7 @@ use super::value::{Conversion, Form, Source, Value};
 use super::{Evaluator, Purpose};
 use crate::guess;
 use crate::ir::{Expr, Kind, LocalId, Pat};
-use crate::resolve::{FunctionId, holds_json, is_json};
+use crate::resolve::{FunctionId, Program, holds_json, is_json};
 
 pub enum Start<'a> {
     /// From the top of this function, on the way to the arm.
@@ -279,19 +279,8 @@ impl Intake {
             let is_self = *index == 0 && about.ir.has_receiver;
             let has_schema =
                 || about.owner.is_some_and(|owner| program.ty(owner).derives("JsonSchema"));
-            let is_an_envelope = || {
-                guess::inputs::is_an_envelope({
-                    let (ty, place) =
-                        program.unwrapped(&input.ty, program.place(handler, input.ty.at));
-                    program
-                        .named_type(ty, place)
-                        .into_iter()
-                        .flat_map(|id| program.ty(id).fields())
-                        .map(|field| field.name.as_str())
-                })
-            };
             evaluator.is_deserializable(&input.ty, handler)
-                && if is_self { has_schema() } else { !is_an_envelope() }
+                && if is_self { has_schema() } else { !is_an_envelope(program, handler, *index) }
         };
         match about.ir.inputs.iter().enumerate().filter(is_candidate).collect::<Vec<_>>()[..] {
             [(input, _)] | [(0, _), (input, _)] => Intake::Decoded { input },
@@ -300,12 +289,25 @@ impl Intake {
     }
 }
 
+/// Whether an input is a whole call, with the arguments in one of its fields. A struct that holds
+/// JSON, and that the same method of another tool takes too, is not this tool's own.
+fn is_an_envelope(program: &Program, handler: FunctionId, input: usize) -> bool {
+    let written = |function: FunctionId| {
+        let ty = &program.function(function).ir.inputs.get(input)?.ty;
+        Some(program.unwrapped(ty, program.place(function, ty.at)))
+    };
+    let type_in =
+        |function| written(function).and_then(|(ty, place)| program.named_type(ty, place));
+    let Some(own) = type_in(handler) else { return false };
+    let holds_json = written(handler).is_some_and(|(ty, place)| holds_json(program, ty, place));
+    let mut namesakes = program.members_named(&program.function(handler).ir.name).iter();
+    let fields: Vec<_> = program.ty(own).fields().iter().map(|field| field.name.as_str()).collect();
+    guess::inputs::is_an_envelope(&fields, holds_json)
+        || holds_json && namesakes.any(|&other| other != handler && type_in(other) == Some(own))
+}
+
 /// For each input, `None` if it is not followed.
-fn followed(
-    program: &crate::resolve::Program,
-    function: FunctionId,
-    name: NameSource,
-) -> Vec<Option<Likelihood>> {
+fn followed(program: &Program, function: FunctionId, name: NameSource) -> Vec<Option<Likelihood>> {
     let ir = program.function(function).ir;
     let likelihood = |index: usize| {
         let ty = &ir.inputs[index].ty;

@@ -206,15 +206,15 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     }
 
     /// Runs a caller of the dispatcher, to see what it does with the arguments before it hands them to
-    /// a function of one of these names.
+    /// a function of one of these names. `None` if it is too long to follow.
     pub fn follow_caller(
         &mut self,
         function: FunctionId,
         dispatchers: &HashSet<&'a str>,
-    ) -> Vec<Event> {
+    ) -> Option<Vec<Event>> {
         self.run = Run { dispatchers: dispatchers.clone(), ..Run::default() };
         self.run_from_top(Entrance { function, name: NameSource::Unknown });
-        std::mem::take(&mut self.run.ledger.events)
+        (!self.is_out_of_budget()).then(|| std::mem::take(&mut self.run.ledger.events))
     }
 
     fn run_course(

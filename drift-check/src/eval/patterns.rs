@@ -178,6 +178,7 @@ impl<'a> Evaluator<'_, 'a> {
         let inner = match case {
             Case::Present => {
                 self.log_parts(&value, at, Fact::Tested);
+                self.log_parts(&value, at, Fact::Unwrapped);
                 Some(self.open(&value).0)
             }
             Case::Missing => {

@@ -160,6 +160,10 @@ pub enum Fact {
     Accessed,
     /// The code asks whether it is there, or how long it is.
     Tested,
+    /// A pattern tests whether it is there.
+    Unwrapped,
+    /// The field that serde filled with it is given a value that owes nothing to the request.
+    Overwritten,
     /// The code does something with it, and so perhaps with anything inside it.
     Used,
     /// The code sets it, so a later read need not be of the caller's value.

@@ -12,8 +12,12 @@ pub fn is_a_key_of_arguments(key: &str) -> bool {
 }
 
 /// Whether a struct with these fields is a call, with the arguments in one of them.
-pub fn is_an_envelope<'f>(mut fields: impl Iterator<Item = &'f str>) -> bool {
-    fields.any(|field| matches!(field, "args" | "arguments" | "params"))
+pub fn is_an_envelope(fields: &[&str], holds_json: bool) -> bool {
+    let names_a_call = |field: &&str| matches!(*field, "name" | "tool" | "tool_name" | "call_id");
+    fields.iter().any(|field| matches!(*field, "args" | "arguments" | "params"))
+        || holds_json
+            && fields.iter().any(names_a_call)
+            && fields.iter().any(|field| is_a_key_of_arguments(field))
 }
 
 /// Whether a type of another crate, of which only the name is known, may hold the arguments.

@@ -143,14 +143,17 @@ fn type_of(value: &Partial) -> Option<TypeOrNull> {
 }
 
 pub fn bounds(parts: &[&Partial], low: &str, high: &str) -> Bounds {
-    let number = |value: &Partial| if let Partial::Number(n) = value { n.as_f64() } else { None };
     Bounds {
         minimum: keyword(parts, low).filter_map(number).reduce(f64::max),
         maximum: keyword(parts, high).filter_map(number).reduce(f64::min),
     }
 }
 
-/// An exclusive bound becomes the nearest value inside it.
+fn number(value: &Partial) -> Option<f64> {
+    if let Partial::Number(number) = value { number.as_f64() } else { None }
+}
+
+/// An exclusive bound becomes the nearest value inside it, and a list of numbers is bounded by its ends.
 pub fn number_bounds(parts: &[&Partial], ty: JsonType) -> Bounds {
     let inclusive = bounds(parts, "minimum", "maximum");
     let exclusive = bounds(parts, "exclusiveMinimum", "exclusiveMaximum");
@@ -159,7 +162,10 @@ pub fn number_bounds(parts: &[&Partial], ty: JsonType) -> Bounds {
     let above = exclusive.minimum.or(inclusive.minimum.filter(|_| is_flagged("exclusiveMinimum")));
     let below = exclusive.maximum.or(inclusive.maximum.filter(|_| is_flagged("exclusiveMaximum")));
     let is_integer = ty == JsonType::Integer;
-    inclusive.and(Bounds {
+    let listed = listed_values(parts).unwrap_or_default();
+    let listed = || listed.iter().copied().filter_map(number);
+    let of_list = Bounds { minimum: listed().reduce(f64::min), maximum: listed().reduce(f64::max) };
+    inclusive.and(of_list).and(Bounds {
         minimum: above.map(|low| if is_integer { low.floor() + 1.0 } else { low.next_up() }),
         maximum: below.map(|high| if is_integer { high.ceil() - 1.0 } else { high.next_down() }),
     })

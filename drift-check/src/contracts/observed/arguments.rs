@@ -191,7 +191,8 @@ pub(super) fn holder_of_name(
         if let Fact::Compared(text) = &event.fact { Some((event.node, text)) } else { None }
     });
     let is_described = |node| {
-        tree.key(node).is_some_and(|(_, key)| described.iter().any(|param| param.name == key))
+        let mut keys = tree.lineage(node).filter_map(|part| tree.key(part));
+        keys.any(|(_, key)| described.iter().any(|param| param.name == key))
     };
     let is_known = |node| {
         trace.events.iter().any(|event| {

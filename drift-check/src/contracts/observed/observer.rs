@@ -208,6 +208,15 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             (read.at, read.certainty) = (first.at, Certainty::Sure);
             read.steps = steps_to(self.program, first, "it reads the items".to_owned());
         }
+        // Other code has its own answer to a missing value, and that may be the advertised one.
+        let is_a_fallback = |at| read.defaults.iter().any(|(_, own)| own.contains(at));
+        if self
+            .prober
+            .events_of(node)
+            .any(|event| event.fact == Fact::Unwrapped && !is_a_fallback(event.at))
+        {
+            read.defaults.clear();
+        }
         // A run that was cut short may have missed other types.
         if takes_any_type || is_written || self.is_undecoded(node) || !self.trace.is_complete {
             read.types.clear();
@@ -215,6 +224,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         // To open an `Option` on the way into a tuple is not yet to use what it holds.
         let is_used =
             self.has(node, &Fact::Used) || self.has(node, &Fact::Filled) && self.is_looked_at(node);
+        read.is_unwanted |=
+            is_written || self.has(node, &Fact::Overwritten) && !self.in_use.contains(&node);
         read.is_spare = self.has(node, &Fact::Carried) && !is_used;
     }
 

@@ -21,6 +21,8 @@ pub(super) struct OuterLayers {
     written: HashSet<String>,
     /// The keys of the objects that are built there.
     built: HashMap<String, Span>,
+    /// A caller that could not be followed to its end, and so may read any key.
+    too_long: Option<Span>,
 }
 
 impl OuterLayers {
@@ -45,9 +47,12 @@ impl OuterLayers {
         let (mut layers, mut seen) = (OuterLayers::default(), handlers);
         for _ in 0..OUTER_LAYERS {
             level.retain(|&caller| seen.insert(caller));
-            level.retain(|&caller| {
-                let events = evaluator.follow_caller(caller, &entrances);
-                layers.add(&evaluator.tree, &events)
+            level.retain(|&caller| match evaluator.follow_caller(caller, &entrances) {
+                Some(events) => layers.add(&evaluator.tree, &events),
+                None => {
+                    layers.too_long.get_or_insert(program.function(caller).ir.body.at);
+                    true
+                }
             });
             entrances.extend(level.iter().map(name));
             level = program.callers(&level);
@@ -86,7 +91,7 @@ impl OuterLayers {
             if self.read.contains(key) {
                 let read = reads.params.entry(key);
                 (read.is_common, read.ignored, read.inside) = (true, None, None);
-            } else if let Some(&at) = self.read_elsewhere.get(key) {
+            } else if let Some(&at) = self.read_elsewhere.get(key).or(self.too_long.as_ref()) {
                 reads.read_elsewhere.entry(key.clone()).or_insert(at);
             }
         }

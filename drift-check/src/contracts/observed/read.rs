@@ -31,6 +31,8 @@ pub struct Read {
     pub is_common: bool,
     /// Whether it is only put in a struct or a tuple, and never looked at.
     pub is_spare: bool,
+    /// Whether the code looks for it only to tidy it, overwrite it or turn the call down.
+    pub is_unwanted: bool,
     /// Where its value ends, if the value has no effect.
     pub ignored: Option<Ignored>,
     /// The key that it is a fallback or another spelling for.

@@ -42,6 +42,15 @@ impl Observer<'_, '_, '_> {
             read.limits = subject.probe_numbers(node, shape.bounds, takes_fractions);
             read.length = subject.probe_numbers(length, shape.length, false);
         }
+        // A key that has been retired may be looked for only to say so.
+        if described.is_none()
+            && !read.is_required
+            && read.texts.compared.is_empty()
+            && read.types.is_empty()
+            && !subject.observer.has(node, &Fact::Used)
+        {
+            read.is_unwanted |= subject.is_refused(node, Sent::Text(UNLISTED)) == Some(true);
+        }
         read.is_unprobed = subject.is_out_of_budget;
     }
 }
@@ -101,12 +110,20 @@ impl Subject<'_, '_, '_, '_> {
     /// Tries the numbers next to each one that the code tests for, and the described bounds.
     fn probe_numbers(&mut self, node: Node, described: Bounds, takes_fractions: bool) -> Limits {
         let (mut limits, mut tests) = (Limits::default(), Vec::new());
+        let by_number = |a: &(f64, Span), b: &(f64, Span)| a.0.total_cmp(&b.0);
+        // Of several limits, the tighter may hold on some paths only, so the loosest is kept.
         for event in self.observer.prober.events_of(node) {
             let placed = |number: &Number| Some((number.as_f64()?, event.at));
             match &event.fact {
                 Fact::ComparedWith(number) => tests.extend(placed(number)),
-                Fact::RaisedTo(number) => limits.raised_to = placed(number),
-                Fact::LoweredTo(number) => limits.lowered_to = placed(number),
+                Fact::RaisedTo(number) => {
+                    limits.raised_to =
+                        limits.raised_to.into_iter().chain(placed(number)).min_by(by_number)
+                }
+                Fact::LoweredTo(number) => {
+                    limits.lowered_to =
+                        limits.lowered_to.into_iter().chain(placed(number)).max_by(by_number)
+                }
                 _ => continue,
             }
             limits.is_tested = true;
@@ -124,7 +141,7 @@ impl Subject<'_, '_, '_, '_> {
         };
         let mut tries: Vec<_> =
             near.chain(ends).filter(|&(number, _)| is_described(number)).collect();
-        tries.sort_by(|a, b| a.0.total_cmp(&b.0));
+        tries.sort_by(by_number);
         tries.dedup_by_key(|(number, _)| *number);
         let refused: Vec<_> =
             tries.iter().map(|&(number, _)| self.refuses_number(node, number)).collect();

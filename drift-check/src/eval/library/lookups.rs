@@ -27,6 +27,10 @@ impl<'a> Evaluator<'_, 'a> {
             // `RawValue::get`
             (Lookup::Get, []) => self.load(receiver),
             (Lookup::GetMut, [key]) => match self.get(&self.load(receiver), key, at) {
+                found if !found.parts().is_empty() => {
+                    self.log_parts(&found, at, Fact::Written);
+                    found
+                }
                 found @ (Value::Record(_) | Value::List(_) | Value::Text(..))
                     if !matches!(receiver, Value::Borrowed(_)) =>
                 {

@@ -73,6 +73,7 @@ pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
  && read.name != ITEMS
             && (read.certainty == Certainty::Sure || read.certainty != Certainty::Possible && !subject.is_nested())
             && read.stands_in_for.is_none()
+            && !read.is_unwanted
             && ![&read.name].into_iter().chain(&read.aliases).any(is_known)
             // Actions may share one struct or helper, and each use some of what it reads.
             && !(read.is_spare && (subject.is_nested() && !has_unread || shared.declared.contains(read.name.as_str())))
