@@ -5,6 +5,7 @@ mod evidence;
 mod examples;
 mod expansion;
 mod generated;
+mod layers;
 mod misspellings;
 mod renaming;
 mod report;

@@ -119,7 +119,6 @@ fn many_parameters_in_one_handler() {
 
 /// There are 4^14 paths from each arm to the read.
 #[test]
-#[ignore = "pending"]
 fn helpers_that_fan_out() {
     let depth = 14;
     let steps = each(depth, |index| {
@@ -147,7 +146,6 @@ fn assert_proven_or_unchecked(server: &Server) {
 }
 
 #[test]
-#[ignore = "pending"]
 fn helpers_that_call_each_other() {
     let count = 60;
     let steps = each(count, |index| {

@@ -224,8 +224,11 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         // To open an `Option` on the way into a tuple is not yet to use what it holds.
         let is_used =
             self.has(node, &Fact::Used) || self.has(node, &Fact::Filled) && self.is_looked_at(node);
-        read.is_unwanted |=
-            is_written || self.has(node, &Fact::Overwritten) && !self.in_use.contains(&node);
+        let mut facts = self.prober.events_of(node).map(|event| &event.fact);
+        let first_use = facts.find(|fact| {
+            matches!(fact, Fact::Overwritten | Fact::Used | Fact::Tested | Fact::Accessed)
+        });
+        read.is_unwanted |= is_written || first_use == Some(&Fact::Overwritten);
         read.is_spare = self.has(node, &Fact::Carried) && !is_used;
     }
 

@@ -63,10 +63,12 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) {
         key.as_text().into_iter().for_each(|key| self.note_key_outside_arm(key, &value, at));
-        if let (Some(field), false) = (key.as_text(), value.contents().has_parts) {
-            self.note_overwritten(&self.load(object), field, at);
-        }
         if let Value::Borrowed(slot) = object {
+            let is_certain = self.is_certain(slot);
+            if let Some(field) = key.as_text().filter(|_| is_certain && !value.contents().has_parts)
+            {
+                self.note_overwritten(&self.load(object), field, at);
+            }
             match (self.peek(slot), key) {
                 (Some(Value::Record(_) | Value::Null) | None, Value::Text(key, _)) => {
                     return self.store(&slot.inside(Rc::clone(key)), value);

@@ -47,7 +47,6 @@ fn failure(seed: u64) -> Option<String> {
 }
 
 #[test]
-#[ignore = "pending"]
 fn the_errors_are_exactly_the_planted_faults() {
     assert_each(&seeds(200), |&seed| failure(seed).into_iter().collect());
 }

@@ -59,7 +59,6 @@ fn failure(case: &Case, tally: &Tally) -> Option<String> {
 }
 
 #[test]
-#[ignore = "pending"]
 fn no_spelling_makes_an_error() {
     let tally = Tally::default();
     assert_each(&cases::all(), |case| failure(case, &tally).into_iter().collect());
