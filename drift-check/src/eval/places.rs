@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use super::Evaluator;
 use super::collection::{Contents, Entry, Record, Tag};
-use super::value::{Slot, Value};
+use super::trace::{Fact, Step};
+use super::value::{Form, Slot, Value};
 use crate::ir::{Expr, Kind, LocalId};
 use crate::source::Span;
 
@@ -119,6 +120,9 @@ impl<'a> Evaluator<'_, 'a> {
         match &target.kind {
             Kind::Local(local) => self.assign_variable(*local, value, target.at),
             Kind::Field(base, name) => {
+                if let (Kind::Local(local), false) = (&base.kind, value.contents().has_parts) {
+                    self.note_overwritten(&self.slot_of(*local), name, target.at);
+                }
                 let base = self.lend(base);
                 self.insert(&base, &Value::text(name), value, target.at);
             }
@@ -133,6 +137,15 @@ impl<'a> Evaluator<'_, 'a> {
             }
         }
         Value::Null
+    }
+
+    fn note_overwritten(&mut self, holder: &Slot, field: &str, at: Span) {
+        if let Some(&Value::Part(node, Form::Decoded(_))) =
+            self.peek(holder).filter(|_| self.is_certain(holder))
+        {
+            let old = self.tree.child(node, Step::Key(field.into()));
+            self.log(old, at, Fact::Overwritten);
+        }
     }
 
     /// The IR has no `*`, so `x = ..` also stands for an assignment through the reference `x`.

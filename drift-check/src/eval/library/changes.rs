@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::eval::Evaluator;
 use crate::eval::collection::{Contents, Entry, ListKind};
 use crate::eval::trace::{Fact, Root, Step};
-use crate::eval::value::{Form, Slot, Value};
+use crate::eval::value::{Slot, Value};
 use crate::ir::Expr;
 use crate::models::{self, Change, Method};
 use crate::source::Span;
@@ -64,11 +64,6 @@ impl<'a> Evaluator<'_, 'a> {
     ) {
         key.as_text().into_iter().for_each(|key| self.note_key_outside_arm(key, &value, at));
         if let Value::Borrowed(slot) = object {
-            let is_certain = self.is_certain(slot);
-            if let Some(field) = key.as_text().filter(|_| is_certain && !value.contents().has_parts)
-            {
-                self.note_overwritten(&self.load(object), field, at);
-            }
             match (self.peek(slot), key) {
                 (Some(Value::Record(_) | Value::Null) | None, Value::Text(key, _)) => {
                     return self.store(&slot.inside(Rc::clone(key)), value);
@@ -99,20 +94,6 @@ impl<'a> Evaluator<'_, 'a> {
         }
         self.consume(key, at);
         self.escape(&value, at, "it is stored");
-    }
-
-    fn note_overwritten(&mut self, holder: &Value<'a>, field: &Rc<str>, at: Span) {
-        match holder {
-            Value::Record(record) if record.ty().is_some() => {
-                let old = record.fields.get(field).map(|entry| &entry.value);
-                old.into_iter().for_each(|old| self.log_parts(old, at, Fact::Overwritten));
-            }
-            Value::Part(node, Form::Decoded(_)) => {
-                let old = self.tree.child(*node, Step::Key(Rc::clone(field)));
-                self.log(old, at, Fact::Overwritten);
-            }
-            _ => {}
-        }
     }
 
     fn remove(&mut self, object: &Value<'a>, key: &Value<'a>, at: Span) -> Value<'a> {

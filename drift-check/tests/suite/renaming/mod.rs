@@ -37,7 +37,8 @@ fn renamed(case: &Case, seed: u64) -> Case {
 /// What goes wrong with the first seed that fails, if any does.
 fn failure(case: &Case, tally: &Tally) -> Option<String> {
     // A case that cannot be checked as it is written fails its own test.
-    let known = report::of(&case.write(), case.command.arguments()).ok()?.errors();
+    let original = report::of(&case.write(), case.command.arguments()).ok()?;
+    let known = original.errors();
     seeds(4).into_iter().find_map(|seed| {
         let renamed = renamed(case, seed);
         tally.runs.fetch_add(1, Ordering::Relaxed);
@@ -46,8 +47,11 @@ fn failure(case: &Case, tally: &Tally) -> Option<String> {
                 report.errors().difference(&known).map(|fault| format!("new {fault}")).collect()
             }
             Err(Failure::CannotCheck(why)) if !why.contains("syntax error") => {
-                println!("{case}, SEED={seed}: {}", why.trim());
-                tally.uncheckable.fetch_add(1, Ordering::Relaxed);
+                // With nothing described, only its names can give a dispatcher away.
+                if original.checked.actions > 0 {
+                    println!("{case}, SEED={seed}: {}", why.trim());
+                    tally.uncheckable.fetch_add(1, Ordering::Relaxed);
+                }
                 Vec::new()
             }
             Err(failure) => vec![failure.to_string()],

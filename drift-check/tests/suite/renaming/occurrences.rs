@@ -84,8 +84,9 @@ struct Header {
 impl Survey {
     /// The occurrences in `source`, in order. A file that is not Rust has none.
     pub fn read(&mut self, source: &str) -> Vec<Occurrence> {
-        // `stringify!` could turn any identifier into a tool's name.
-        let is_pinned = source.contains("stringify!");
+        // `stringify!` could turn any identifier into a tool's name, and so could a macro that annotates.
+        let annotates = source.contains("fn $") && source.contains("::action");
+        let is_pinned = source.contains("stringify!") || annotates;
         self.walk(source.parse().unwrap_or_default(), &Inside::Code, is_pinned);
         std::mem::take(&mut self.found)
     }
