@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import socket
 from abc import ABC, abstractmethod
 from urllib.parse import urlparse
 
@@ -59,7 +60,8 @@ class Stdio(Client):
 
     async def call(self, tool: str, arguments: str, meta: str = "") -> str:
         number = next(self.numbers)
-        answer = self.pending[number] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self.pending[number] = answer
         self.input.write(f"{call_of(number, tool, arguments, meta)}\n".encode())
         return await answer
 
@@ -85,9 +87,16 @@ class Http(Client):
         assert self.process.stdout
         self.port = urlparse((await self.process.stdout.readline()).decode().strip()).port
 
+    def connect(self, start: bytes) -> socket.socket:
+        connection = socket.create_connection(("127.0.0.1", self.port))
+        connection.sendall(start)
+        return connection
+
     async def send(self, text: str) -> Connection:
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
-        writer.write(text.encode())
+        """Connects and begins in one step. Otherwise our busy event loop would make a prompt client look stalled."""
+        data = text.encode()
+        reader, writer = await asyncio.open_connection(sock=await asyncio.to_thread(self.connect, data[:4096]))
+        writer.write(data[4096:])
         return reader, writer
 
     @staticmethod
