@@ -31,7 +31,7 @@ pub fn payload_keys() -> impl Iterator<Item = &'static str> {
 
 /// Whether an MCP result, one of its items, or a JSON-RPC response may have this key.
 pub fn is_an_envelope_key(key: &str) -> bool {
-    matches!(key, "isError" | "is_error" | "type" | "_meta" | "jsonrpc" | "id")
+    matches!(key, ERROR_KEY | "isError" | "is_error" | "type" | "_meta" | "jsonrpc" | "id")
         || payload_keys().any(|own| own == key)
 }
 

@@ -77,7 +77,7 @@ fn call(name: &str, args: &Value, free: &[u32]) -> Result<Value, String> {
             Ok(json!({"content": [{"type": "text", "text": wind.to_string()}]}))
         }
         #[crewmaster::action(name = "hail", summary = "Greet.")]
-        "hail" => Ok(json!("ahoy")),
+        "hail" => Ok(json!({"content": [{"type": "text", "text": "ahoy"}]})),
         _ => Err(format!("no tool `{name}`")),
     }
 }

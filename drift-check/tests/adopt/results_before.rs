@@ -37,7 +37,7 @@ fn call(name: &str, args: &Value, free: &[u32]) -> Result<Value, String> {
             let wind = json!({"type": "gale", "in-knots": 40, "gusts": [{"at": 3, "knots": 52.5}]});
             Ok(json!({"content": [{"type": "text", "text": wind.to_string()}]}))
         }
-        "hail" => Ok(json!("ahoy")),
+        "hail" => Ok(json!({"content": [{"type": "text", "text": "ahoy"}]})),
         _ => Err(format!("no tool `{name}`")),
     }
 }

@@ -70,16 +70,26 @@ impl Answers {
 /// The layer of a reply that the description is about: the outermost that fits it at all, or else
 /// the innermost. An envelope comes last, since it may share a key such as `type` with its content.
 fn payload(layers: &[Shape], described: Option<&Shape>) -> Shape {
-    let Some((innermost, outer)) = layers.split_last() else { return Shape::default() };
-    let (envelopes, others): (Vec<_>, Vec<_>) = outer.iter().partition(|it| is_an_envelope(it));
-    let mut candidates = others.into_iter().chain([innermost]).chain(envelopes);
-    let found = described.and_then(|described| candidates.find(|layer| fits(layer, described)));
-    found.unwrap_or(innermost).clone()
+    let (envelopes, contents): (Vec<_>, Vec<_>) = layers.iter().partition(|it| is_an_envelope(it));
+    let found = match described {
+        // With nothing to go by, an envelope is never taken for the result.
+        Some(Shape { kind: Kind::Any, .. }) => {
+            contents.into_iter().find(|layer| layer.object().is_some())
+        }
+        Some(described) => {
+            let mut candidates = contents.into_iter().chain(envelopes);
+            candidates.find(|layer| fits(layer, described)).or(layers.last())
+        }
+        None => layers.last(),
+    };
+    found.cloned().unwrap_or_default()
 }
 
+/// Whether the layer carries a result, and has none but the protocol's own keys.
 fn is_an_envelope(layer: &Shape) -> bool {
     layer.object().is_some_and(|object| {
-        object.fields.iter().all(|field| models::is_an_envelope_key(&field.name))
+        models::payload_keys().any(|key| object.field(key).is_some())
+            && object.fields.iter().all(|field| models::is_an_envelope_key(&field.name))
     })
 }
 
@@ -89,7 +99,6 @@ fn fits(layer: &Shape, described: &Shape) -> bool {
         Some(described) => layer.object().is_some_and(|own| {
             own.fields.iter().any(|field| described.field(&field.name).is_some())
         }),
-        None if matches!(described.kind, Kind::Any) => layer.object().is_some(),
         None => (layer.json_types().zip(described.json_types()))
             .is_some_and(|(own, described)| own.iter().any(|json| described.contains(json))),
     }

@@ -24,6 +24,10 @@ struct Implementor<'w, 'a> {
 }
 
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
+    // Source that could not be read may register any tool.
+    if !wiring.gaps.is_empty() {
+        return;
+    }
     let mut uses = None;
     for (dispatcher, links) in wiring.dispatchers.iter().zip(&wiring.links) {
         if dispatcher.is_registry && !dispatcher.is_generated && dispatcher.guess.is_none() {
