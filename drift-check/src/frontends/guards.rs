@@ -34,9 +34,8 @@ impl<'a> Finder<'_, 'a> {
         let reads_its_keys = |keys: &HashSet<String>| {
             guess::is_half_or_more(self.keys_spelled_by(function, keys), keys.len())
         };
-        if !self.hints.params.get(&label.name).is_none_or(reads_its_keys) {
-            return None;
-        } else if rest.is_empty() || !diverges(then) || !self.refuses(&refusal) {
+        let fits = self.hints.params.get(&label.name).is_none_or(reads_its_keys);
+        if !fits || rest.is_empty() || !diverges(then) || !self.refuses(&refusal) {
             return None;
         }
         let reason = format!("It refuses every name but `{}`, which is described.", label.name);
