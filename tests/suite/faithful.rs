@@ -253,6 +253,18 @@ async fn a_fault_that_only_the_type_finds_has_its_place() {
     .await;
 }
 
+#[tokio::test]
+async fn the_deepest_arguments_are_repaired_or_get_one_fault() {
+    let nested = |leaf: &str| {
+        let (opening, closing) = (r#"{"op":"all","edits":["#.repeat(49), "]}".repeat(49));
+        format!(r#"{{"edit": {opening}{{"op":"scale","by":{leaf}}}{closing}}}"#)
+    };
+    assert!(call("edit", &nested(r#""2""#)).await.contains("Scale { by: 2.0 }"));
+    let refusal = call("edit", &nested(r#""x""#)).await;
+    let start = format!("refused `edit{}.by`: expected a number", ".edits[0]".repeat(49));
+    assert!(refusal.starts_with(&start) && !refusal.contains('\n'), "{refusal}");
+}
+
 trait Store: serde::Serialize + Send + Sync + 'static {
     type Error: std::fmt::Display;
     fn count(&self) -> Result<u32, Self::Error>;

@@ -8,10 +8,9 @@ use serde_json::Value;
 
 use super::cursor::Cursor;
 use super::given::Given;
-use super::json::{has_whole_float, measure};
+use super::json::{check_size, has_whole_float, measure};
 use super::supplied::is_same;
 use super::{Policy, Supplied, compile, has_open_struct};
-use crate::footprint;
 use crate::schema::{self, Object};
 
 /// serde_json reads no deeper, so neither does the general path.
@@ -58,10 +57,7 @@ impl Record {
         policy: Policy,
         supplied: &mut Supplied<'a>,
     ) -> Option<()> {
-        if text.len() > policy.most_bytes {
-            return None;
-        }
-        footprint::check(text.as_bytes(), policy.most_bytes).ok()?;
+        check_size(text, policy).ok()?;
         let (mut cursor, levels) = (Cursor::new(text), policy.most_levels.min(DEEPEST_TEXT));
         self.read(&mut cursor, levels, |name, given| supplied.push(name, given))?;
         cursor.peek().is_none().then_some(())
@@ -85,7 +81,7 @@ impl Record {
             cursor.eat(b':').filter(|()| seen & 1 << index == 0)?;
             seen |= 1 << index;
             let (name, shape) = &self.properties[index];
-            keep(name, shape.read(cursor, inside)?);
+            shape.read(cursor, inside, |given| keep(name, given))?;
         }
         (seen & self.required == self.required).then_some(())
     }
@@ -125,16 +121,25 @@ impl Shape {
         Some(Shape::Other { validator, may_hold_integers: mentions("integer") })
     }
 
+    /// Hands the value to `keep`, which is faster than returning it: it is built in its final place.
     #[inline(always)]
-    fn read<'a>(&'a self, cursor: &mut Cursor, levels: usize) -> Option<Given<'a>> {
-        Some(Given::Json(match self {
-            Shape::Flag => cursor.flag()?.into(),
-            Shape::Text if let Some(text) = cursor.plain_string() => text.into(),
-            Shape::Integer(range) if let Some(number) = cursor.natural() => {
-                range.contains(&number.into()).then_some(number)?.into()
+    fn read<'a>(
+        &'a self,
+        cursor: &mut Cursor,
+        levels: usize,
+        keep: impl FnOnce(Given<'a>),
+    ) -> Option<()> {
+        match self {
+            Shape::Flag => keep(Given::Json(cursor.flag()?.into())),
+            Shape::Text if let Some(text) = cursor.plain_string() => {
+                keep(Given::Json(Value::String(text.to_owned())));
             }
-            _ => return self.read_rest(cursor, levels),
-        }))
+            Shape::Integer(range) if let Some(number) = cursor.natural() => {
+                keep(Given::Json(range.contains(&number.into()).then_some(number)?.into()));
+            }
+            _ => keep(self.read_rest(cursor, levels)?),
+        }
+        Some(())
     }
 
     /// All but the commonest scalars, kept apart so that `read` is small enough to inline.
@@ -153,7 +158,7 @@ impl Shape {
                     if !items.is_empty() {
                         cursor.eat(b',')?;
                     }
-                    items.push(item.read(cursor, inside)?);
+                    item.read(cursor, inside, |given| items.push(given))?;
                 }
                 Some(Given::List(items))
             }

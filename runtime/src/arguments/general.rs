@@ -32,7 +32,9 @@ impl Parser {
             return Err(Fault::of_the_whole(message).into());
         };
         let mut faults = self.resolve_param_aliases(fields);
-        faults.extend(self.review(&mut value, &Literals::of(text.as_deref()), policy)?.faults);
+        faults.extend(
+            self.review(&mut value, &Literals::of(text.as_deref(), policy), policy)?.faults,
+        );
         match value {
             Value::Object(fields) if faults.is_empty() => Ok(fields),
             _ => Err(invalid(&faults)),

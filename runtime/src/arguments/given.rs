@@ -24,7 +24,15 @@ pub(super) enum Given<'a> {
 }
 
 impl Given<'_> {
+    #[inline]
     pub fn into_value(self) -> Value {
+        match self {
+            Given::Json(value) => value,
+            other => other.build_value(),
+        }
+    }
+
+    fn build_value(self) -> Value {
         match self {
             Given::Absent => Value::Null,
             Given::Json(value) => value,

@@ -8,7 +8,7 @@ use serde_json::map::Entry;
 
 use super::Policy;
 use crate::schema::Object;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, footprint};
 
 pub(super) const TOO_DEEP: &str = "nested too deeply";
 /// How serde_json hands over a number when the user has turned on `arbitrary_precision`.
@@ -84,7 +84,16 @@ impl<'de> Visitor<'de> for Strict {
     }
 }
 
-pub(super) fn too_large(policy: Policy) -> Error {
+/// The limits that have to hold before anything is built from the text.
+#[inline]
+pub(super) fn check_size(text: &str, policy: Policy) -> Result<(), Error> {
+    if text.len() > policy.most_bytes {
+        return Err(too_large(policy));
+    }
+    footprint::check(text.as_bytes(), policy.most_bytes)
+}
+
+fn too_large(policy: Policy) -> Error {
     let message = format!("the arguments are over the limit of {} bytes", policy.most_bytes);
     Error::new(ErrorKind::LimitExceeded, message)
 }

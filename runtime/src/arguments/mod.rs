@@ -65,12 +65,7 @@ impl Input<'_> {
     /// A copy for the record, unless it is past a limit.
     pub fn to_value(&self, policy: Policy) -> Value {
         match self {
-            Input::Text(text) if text.len() > policy.most_bytes => Value::Null,
-            Input::Text(text)
-                if crate::footprint::check(text.as_bytes(), policy.most_bytes).is_err() =>
-            {
-                Value::Null
-            }
+            Input::Text(text) if json::check_size(text, policy).is_err() => Value::Null,
             Input::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| (*text).into()),
             Input::Value(value) => {
                 json::measure(value, policy).map_or(Value::Null, |_| value.clone())

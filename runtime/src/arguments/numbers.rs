@@ -5,7 +5,9 @@ use std::cell::OnceCell;
 
 use serde_json::{Value, json};
 
+use super::Policy;
 use super::text::outside_strings;
+use crate::footprint;
 use crate::place::{Place, Step};
 use crate::rust_types::Width;
 
@@ -79,18 +81,25 @@ pub(super) fn is_plain_digits(literal: &str) -> bool {
 /// The numbers of the arguments as they were written, if they came as text.
 pub(super) struct Literals<'a> {
     text: Option<&'a str>,
+    most_bytes: usize,
     /// The arguments, with a string in place of each number. Few calls need it.
     quoted: OnceCell<Option<Value>>,
 }
 
 impl<'a> Literals<'a> {
-    pub fn of(text: Option<&'a str>) -> Literals<'a> {
-        Literals { text, quoted: OnceCell::new() }
+    pub fn of(text: Option<&'a str>, policy: Policy) -> Literals<'a> {
+        Literals { text, most_bytes: policy.most_bytes, quoted: OnceCell::new() }
     }
 
     pub fn at(&self, place: &Place) -> Option<&str> {
-        let read = || serde_json::from_str(&with_numbers_quoted(self.text?)).ok();
-        Step::follow(&place.steps(), self.quoted.get_or_init(read).as_ref()?)?.as_str()
+        let quoted = self.quoted.get_or_init(|| self.read_quoted()).as_ref()?;
+        Step::follow(&place.steps(), quoted)?.as_str()
+    }
+
+    fn read_quoted(&self) -> Option<Value> {
+        let text = with_numbers_quoted(self.text?);
+        footprint::check(text.as_bytes(), self.most_bytes).ok()?;
+        serde_json::from_str(&text).ok()
     }
 }
 

@@ -113,7 +113,8 @@ impl Tree {
 fn review(parser: &Parser, tree: Value) -> (Value, Findings, usize) {
     let mut arguments = json!({"tree": tree});
     let size = arguments.to_string().len();
-    let findings = parser.review(&mut arguments, &Literals::of(None), Policy::default()).unwrap();
+    let policy = Policy::default();
+    let findings = parser.review(&mut arguments, &Literals::of(None, policy), policy).unwrap();
     (arguments["tree"].take(), findings, size)
 }
 

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Policy;
 use super::fault::Fault;
-use super::json::{Strict, TOO_DEEP, too_deep, too_large};
-use crate::{Error, footprint};
+use super::json::{Strict, TOO_DEEP, check_size, too_deep};
+use crate::Error;
 
 /// Arguments as JSON, with the text that they were read from in the end.
 pub(super) struct Read<'a> {
@@ -17,13 +17,9 @@ pub(super) struct Read<'a> {
 }
 
 pub(super) fn read(text: &str, policy: Policy) -> Result<Read<'_>, Error> {
-    if text.len() > policy.most_bytes {
-        return Err(too_large(policy));
-    }
-    let read = |text: &str| {
-        footprint::check(text.as_bytes(), policy.most_bytes)?;
-        Strict(policy.most_levels).read(text).map_err(|error| refusal(&error, policy))
-    };
+    check_size(text, policy)?;
+    let strict = Strict(policy.most_levels);
+    let read = |text: &str| strict.read(text).map_err(|error| refusal(&error, policy));
     match read(text) {
         Ok(value) => Ok(Read { value, text: Some(text.into()) }),
         Err(error) if !policy.repairs => Err(error),

@@ -6,6 +6,7 @@
 use std::any::type_name;
 use std::cell::Cell;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{iter, mem};
 
 use serde::de::value::MapAccessDeserializer;
@@ -65,8 +66,10 @@ impl Reader {
         question: Question,
     ) -> (Option<Answer>, Option<Error>) {
         let answer = Cell::new(None);
-        let error = self.0(Probe { value, path, question, answer: &answer, field_type: "" }).err();
-        (answer.get(), error)
+        let probe = Probe { value, path, question, answer: &answer, field_type: "" };
+        // A type's own code may unwrap the error with which a probe ends.
+        let read = catch_unwind(AssertUnwindSafe(|| self.0(probe)));
+        (answer.get(), read.ok().and_then(Result::err))
     }
 }
 
