@@ -58,7 +58,7 @@ pub(crate) fn is_double_option<T>() -> bool {
     type_name::<T>().starts_with(opening)
 }
 
-/// Its `reader` method is `T`'s if `T` can be deserialized, and else that of [`Unreadable`].
+/// Its `reader` method is `T`'s if `T` can be deserialized, and else that of `Unreadable`.
 pub struct Readable<T: ?Sized>(PhantomData<T>);
 
 /// Stands for a type that has a schema, and no `Deserialize`.
