@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 COVERAGE = ["level=4", "inline-8bit-counters", "pc-table", "trace-compares"]
@@ -27,7 +28,7 @@ def recursive_unions() -> list[str]:
     internal = [variant({"op": {"const": op}, "of": {"items": tree}}, "op") for op in "abc"]
     external = [variant({op: tree}, op) for op in "abc"]
     untagged = [{"type": "object", "properties": {"a": tree, key: {"type": "null"}}} for key in "bc"]
-    enums = [
+    enums: list[tuple[str, list[Any], str, str]] = [
         ("oneOf", internal, '{"op":"a","of":[', "]}"),
         ("oneOf", external, '{"b":', "}"),
         ("anyOf", untagged, '{"a":', "}"),
