@@ -3,15 +3,18 @@
 import argparse
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 
+import contracts
 import mutations
-from mutations import Mutation
-from published import CRATES, REPOSITORY, Crate, Report, actions, build, drift_check, errors, unpack
+from mutations import Edit, Mutation
+from published import CRATES, REPOSITORY, Crate, Error, Report, actions, build, drift_check, errors, unpack
 
 COMPARISON = """
 #[test]
@@ -34,23 +37,67 @@ fn same_catalog() {
 
 def adopt(crate: Crate, root: Path) -> tuple[Report, list[str]]:
     audited = drift_check("audit", root)
-    files = drift_check("adopt", root)["files"]
+    files = drift_check("adopt", root, *crate.options)["files"]
     checked = drift_check(root)
     assert len(actions(audited)) == len(actions(checked)) == crate.arms, "an arm is missing"
     assert errors(audited) == errors(checked), errors(audited) ^ errors(checked)
-    assert not drift_check("adopt", root)["files"], "a second adopt changes files"
+    assert not drift_check("adopt", root, *crate.options)["files"], "a second adopt changes files"
     unchecked = {finding.get("action") for finding in checked["findings"] if finding["rule"] == "unchecked"}
     print(f"{crate.name}: {crate.arms} arms, {len(errors(checked))} errors, {len(unchecked)} unchecked")
     return checked, files
 
 
-def is_caught(mutation: Mutation, root: Path, before: Report) -> bool:
-    original = mutation.file.read_text()
-    mutation.file.write_text(mutation.applied(original))
+def candidates(root: Path, report: Report, files: list[str], rng: random.Random) -> dict[str, list[Mutation]]:
+    kinds = defaultdict(list)
+    for mutation in chain(
+        mutations.of_arms(root, report, rng),
+        mutations.of_reads(root, report),
+        mutations.of_params(root, report, files),
+        contracts.of_handlers(root, files, rng),
+    ):
+        kinds[mutation.kind].append(mutation)
+    return kinds
+
+
+def batches(sample: list[Mutation], largest: int) -> list[list[Mutation]]:
+    """Faults in different actions, and in different text, share a run."""
+    found: list[list[Mutation]] = []
+    for mutation in sample:
+        for batch in found:
+            if len(batch) < largest and not any(map(mutation.clashes_with, batch)):
+                batch.append(mutation)
+                break
+        else:
+            found.append([mutation])
+    return found
+
+
+def errors_after(edits: list[tuple[Path, Edit]], root: Path) -> set[Error]:
+    originals = {file: file.read_text() for file, _ in edits}
+    texts = dict(originals)
+    for file, (start, end, replacement) in sorted(edits, reverse=True):
+        texts[file] = texts[file][:start] + replacement + texts[file][end:]
+    for file, text in texts.items():
+        file.write_text(text)
     try:
-        return bool(errors(drift_check(root)) - errors(before))
+        return errors(drift_check(root))
     finally:
-        mutation.file.write_text(original)
+        for file, text in originals.items():
+            file.write_text(text)
+
+
+def plant(batch: list[Mutation], root: Path, before: set[Error]) -> list[bool]:
+    """Whether each fault is caught."""
+    controls = [(mutation.file, edit) for mutation in batch for edit in mutation.control]
+    excused = errors_after(controls, root) if controls else before
+    for error in excused - before:
+        print("  an error on a contract that was added as true:", *error)
+    new = errors_after([(mutation.file, edit) for mutation in batch for edit in mutation.edits], root) - excused
+    caught = [any(map(mutation.is_named_by, new)) for mutation in batch]
+    for mutation, is_caught in zip(batch, caught, strict=True):
+        if not is_caught:
+            print(f"  missed: {mutation}")
+    return caught
 
 
 def compare_catalogs(crate: Crate, root: Path, report: Report) -> None:
@@ -68,27 +115,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("crates", nargs="*", help="default: all")
     parser.add_argument("--mutations", type=int, default=40, help="the most of each kind, in each crate")
+    parser.add_argument("--kinds", default="", help="a regular expression for the kinds to plant; default: all")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--compile", action="store_true", help="also build each, and compare the two catalogs")
     options = parser.parse_args()
     build()
     outcomes: dict[str, list[bool]] = defaultdict(list)
     for crate in (crate for crate in CRATES if not options.crates or crate.name in options.crates):
         with tempfile.TemporaryDirectory() as scratch:
-            root, rng = unpack(crate, Path(scratch)), random.Random(0)
+            root, rng = unpack(crate, Path(scratch)), random.Random(options.seed)
             report, files = adopt(crate, root)
-            kinds = defaultdict(list)
-            for source in (
-                mutations.of_arms(root, report, rng),
-                mutations.of_reads(root, report),
-                mutations.of_params(root, report, files),
-            ):
-                for mutation in source:
-                    kinds[mutation.kind].append(mutation)
-            for kind, candidates in kinds.items():
-                for mutation in rng.sample(candidates, min(options.mutations, len(candidates))):
-                    outcomes[kind].append(is_caught(mutation, root, report))
-                    if not outcomes[kind][-1]:
-                        print(f"  missed: {kind}: {mutation.subject}")
+            for kind, sites in candidates(root, report, files, rng).items():
+                sample = rng.sample(sites, min(options.mutations, len(sites)))
+                if re.search(options.kinds, kind):
+                    # Most arms stay whole, so that the dispatcher is still one.
+                    for batch in batches(sample, largest=crate.arms // 3):
+                        outcomes[kind] += plant(batch, root, errors(report))
             sys.stdout.flush()
             if options.compile and crate.listing:
                 compare_catalogs(crate, root, report)

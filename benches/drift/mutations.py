@@ -3,28 +3,41 @@
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from published import Report, actions, errors
+from published import Error, Report, actions, errors
 
-TOKEN = re.compile(r'r(#+)".*?"\1|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|=>|[][(){},]', re.DOTALL)
+TOKEN = re.compile(r'r(#+)".*?"\1|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'|//[^\n]*|=>|[][(){},;]', re.DOTALL)
 PARAM = re.compile(r'#\[param\(\s*(?:name = )?"?([^":]+)')
 CONVERSION = re.compile(r"\bas_(str|bool|i64|u64|f64|array)\b")
+
+
+# A start, an end and what to put between them.
+Edit = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
 class Mutation:
     kind: str
-    subject: str
+    # The error must name one of these actions, and one of these keys if there are any.
+    actions: list[str]
+    keys: list[str]
     file: Path
-    # Each is a start, an end and what to put between them.
-    edits: list[tuple[int, int, str]]
+    edits: list[Edit]
+    # Where the crate has no contract to break, `edits` add a broken one, and these add the true one.
+    control: list[Edit] = field(default_factory=list)
 
-    def applied(self, text: str) -> str:
-        for start, end, replacement in sorted(self.edits, reverse=True):
-            text = text[:start] + replacement + text[end:]
-        return text
+    def __str__(self) -> str:
+        return f"{self.kind}: {' '.join(self.actions[:1] + self.keys[:1])}"
+
+    def is_named_by(self, error: Error) -> bool:
+        _, action, key = error
+        return action in self.actions and (not self.keys or key in self.keys)
+
+    def clashes_with(self, other: "Mutation") -> bool:
+        overlaps = any(a[0] <= b[1] and b[0] <= a[1] for a in self.edits for b in other.edits)
+        return bool(set(self.actions) & set(other.actions)) or (self.file == other.file and overlaps)
 
 
 def line_start(text: str, line: int) -> int:
@@ -53,11 +66,11 @@ def of_arms(root: Path, report: Report, rng: random.Random) -> Iterator[Mutation
     for name, start, body, end in arms:
         literal = text.index(f'"{name}"', start) + 1
         other, _, other_body, other_end = rng.choice([arm for arm in arms if arm[0] != name])
-        yield Mutation("drop an arm", name, file, [(start, end, "")])
-        yield Mutation("add an arm", name, file, [(end, end, f'\n"{name}_too" =>{text[body:end]}')])
-        yield Mutation("rename an arm", name, file, [(literal, literal, "x_")])
+        yield Mutation("drop an arm", [name], [], file, [(start, end, "")])
+        yield Mutation("add an arm", [f"{name}_too"], [], file, [(end, end, f'\n"{name}_too" =>{text[body:end]}')])
+        yield Mutation("rename an arm", [name, f"x_{name}"], [], file, [(literal, literal, "x_")])
         swap = [(body, end, text[other_body:other_end]), (other_body, other_end, text[body:end])]
-        yield Mutation("cross-wire two arms", f"{name}, {other}", file, swap)
+        yield Mutation("cross-wire two arms", [name, other], [], file, swap)
 
 
 def of_reads(root: Path, report: Report) -> Iterator[Mutation]:
@@ -66,19 +79,20 @@ def of_reads(root: Path, report: Report) -> Iterator[Mutation]:
         for param in action["params"]:
             if (action["name"], param["name"]) in faulty:
                 continue
-            subject, file = f"{action['name']}.{param['name']}", root / param["file"]
+            file = root / param["file"]
+            subject = [action["name"]], [param["name"], f"x_{param['name']}", "x_key"]
             text = file.read_text()
             start = line_start(text, param["line"])
             at = start + param["column"] - 1
             key = text.find(f'"{param["name"]}"', at, at + 200)
             if re.match(r"(r#)?\w+:", text[at:]):
-                yield Mutation("rename a key", subject, file, [(start, start, '#[serde(rename = "x_key")]\n')])
+                yield Mutation("rename a key", *subject, file, [(start, start, '#[serde(rename = "x_key")]\n')])
             elif key >= 0:
-                yield Mutation("rename a key", subject, file, [(key + 1, key + 1, "x_")])
+                yield Mutation("rename a key", *subject, file, [(key + 1, key + 1, "x_")])
                 conversion = CONVERSION.search(text, key, end_of_statement(text, key))
                 if conversion:
                     other = "as_str" if conversion[1] == "bool" else "as_bool"
-                    yield Mutation("change a type read", subject, file, [(*conversion.span(), other)])
+                    yield Mutation("change a type read", *subject, file, [(*conversion.span(), other)])
 
 
 def end_of_statement(text: str, start: int) -> int:
@@ -94,8 +108,8 @@ def of_params(root: Path, report: Report, files: list[str]) -> Iterator[Mutation
             # To drop a parameter that nothing reads is to mend the crate.
             if (action, found[1]) in unread:
                 continue
-            subject, end = f"{action}.{found[1]}", end_of(text, found.start(), "]")
+            subject, end = ([action], [found[1]]), end_of(text, found.start(), "]")
             other = "string" if re.search(r"bool\b|\"boolean\"", text[found.start() : end]) else "boolean"
             retyped = f'#[param(name = "{found[1]}", type = "{other}")]'
-            yield Mutation("drop a param", subject, file, [(found.start(), end, "")])
-            yield Mutation("change a type described", subject, file, [(found.start(), end, retyped)])
+            yield Mutation("drop a param", *subject, file, [(found.start(), end, "")])
+            yield Mutation("change a type described", *subject, file, [(found.start(), end, retyped)])

@@ -13,6 +13,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = REPOSITORY / "benches/target/release/bench-drift"
 
 Report = dict[str, Any]
+# A rule, an action and a parameter.
+Error = tuple[str, str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Crate:
     arms: int
     # A Rust expression for its hand-written list, where a test inside the crate can reach one.
     listing: str | None = None
+    # What `adopt` must be told, where no list shows which function dispatches.
+    options: tuple[str, ...] = ()
 
 
 CRATES = [
@@ -29,7 +33,7 @@ CRATES = [
     Crate("mana-cli", "0.3.2", 11, "tool_definitions()"),
     Crate("faucet-cli", "1.17.0", 17),
     Crate("engram-core", "0.21.1", 278, "crate::mcp::tools::get_tool_definitions()"),
-    Crate("agent-browser", "0.19.0", 151),
+    Crate("agent-browser", "0.19.0", 151, options=("--dispatch", "src/native/actions.rs:execute_command")),
 ]
 
 
@@ -59,6 +63,6 @@ def actions(report: Report) -> list[Report]:
     return [action for dispatcher in report["dispatchers"] for action in dispatcher["actions"]]
 
 
-def errors(report: Report) -> set[tuple[str, str | None, str | None]]:
+def errors(report: Report) -> set[Error]:
     found = (finding for finding in report["findings"] if finding["level"] == "error")
     return {(finding["rule"], finding.get("action"), finding.get("param")) for finding in found}
