@@ -127,8 +127,21 @@ impl<'a> Evaluator<'_, 'a> {
         if let Some(tested) = tested {
             self.note_fallbacks(tested, &value, condition.at);
             self.note_respellings(tested, start_of_else);
+            if otherwise.is_none() {
+                self.note_overridden(tested, then);
+            }
         }
         if test.depends_on_name() && !value.is_never() { value.or(Value::Veiled) } else { value }
+    }
+
+    /// After `if let Some(sent) = part { place = sent }`, what the place held is the part's default.
+    fn note_overridden(&mut self, part: Node, then: &'a Expr) {
+        let Kind::Block(steps) = &then.kind else { return };
+        let Some(Kind::Assign(place, _)) = steps.first().map(|step| &step.kind) else { return };
+        if let Value::Borrowed(slot) = self.lend(place) {
+            let held = self.peek(&slot).cloned().unwrap_or_default();
+            self.note_fallbacks(part, &held, place.at);
+        }
     }
 
     /// Its value, and the part whose presence it tests.

@@ -218,7 +218,7 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) {
         if let Some(key) = key.as_text() {
-            self.note_key_outside_arm(key, &entry.value, at);
+            self.note_field_outside_arm(record, key, &entry.value, at);
             return record.insert(Rc::clone(key), entry);
         }
         (record.is_open, record.written_from) = (true, None);
@@ -266,7 +266,7 @@ impl<'a> Evaluator<'_, 'a> {
                 value = self.coerce(value, ty, place);
             }
             self.log_parts(&value, at, Fact::Carried);
-            self.note_key_outside_arm(&name, &value, at);
+            self.note_field_outside_arm(record, &name, &value, at);
             record.insert(name, Entry::certain(value));
         }
     }

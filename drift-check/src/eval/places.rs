@@ -3,10 +3,10 @@
 
 use std::rc::Rc;
 
-use super::Evaluator;
 use super::collection::{Contents, Entry, Record, Tag};
 use super::trace::{Fact, Step};
 use super::value::{Form, Slot, Value};
+use super::{Evaluator, Purpose};
 use crate::ir::{Expr, Kind, LocalId};
 use crate::source::Span;
 
@@ -170,6 +170,8 @@ impl<'a> Evaluator<'_, 'a> {
             Some(Value::Record(record)) if matches!(record.tag, Tag::Struct(_)) => {
                 Record::opaque(record.tag).into()
             }
+            // A reply is judged by what it holds, and any of that may have been replaced or taken out.
+            _ if self.run.purpose == Purpose::Reply => Value::Unknown,
             Some(Value::Record(record)) if record.ty().is_none() => {
                 Record { is_open: true, written_from: None, ..Rc::unwrap_or_clone(record) }.into()
             }

@@ -165,6 +165,19 @@ impl<'a> Evaluator<'_, 'a> {
         self.log(unfollowed, at, Fact::ChangesFile(function.into()));
     }
 
+    /// The fields of JSON-RPC's envelope, such as its `id`, are no part of the result that it carries.
+    pub(super) fn note_field_outside_arm(
+        &mut self,
+        record: &Record<'a>,
+        key: &Rc<str>,
+        value: &Value<'a>,
+        at: Span,
+    ) {
+        if !record.fields.contains_key(models::ENVELOPE_KEY) {
+            self.note_key_outside_arm(key, value, at);
+        }
+    }
+
     /// Code around the arm may add a key to the reply, or wrap the reply in an object that has it.
     pub(super) fn note_key_outside_arm(&mut self, key: &Rc<str>, value: &Value<'a>, at: Span) {
         // The tool list may be built nearby, and names every field of the result.

@@ -37,7 +37,7 @@ pub type Summaries<'a> = HashMap<Invocation<'a>, SummaryCell<'a>>;
 #[derive(Default)]
 pub struct Ledger<'a> {
     pub events: Vec<Event>,
-    seen: HashSet<(Node, Phase, Fact)>,
+    seen: HashSet<(Node, Phase, Fact, Option<Span>)>,
     /// The running functions that this one called back. Their events are its own too.
     leans_on: Vec<SummaryCell<'a>>,
     /// Whether the events depend on the action or on an assumption, and so hold for this run alone.
@@ -46,7 +46,9 @@ pub struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn add(&mut self, event: Event) {
-        if self.seen.insert((event.node, event.phase, event.fact.clone())) {
+        // Which branch of a caller these lie in decides what they mean.
+        let place = matches!(event.fact, Fact::Built | Fact::Dispatched).then(|| event.place());
+        if self.seen.insert((event.node, event.phase, event.fact.clone(), place)) {
             self.events.push(event);
         }
     }

@@ -131,6 +131,11 @@ impl Event {
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         std::iter::successors(self.via.as_deref(), |call| call.next.as_deref())
     }
+
+    /// Where it happens in the outermost function: at the first call, if there is one.
+    pub fn place(&self) -> Span {
+        self.via.as_ref().map_or(self.at, |call| call.at)
+    }
 }
 
 /// Where an event lies, relative to the action's own arm.

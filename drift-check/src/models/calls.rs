@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::{Function, JsonType, Library, Lookup, Macro, Method, OptionMethod, TextMethod};
-use super::{anyhow, rmcp, schemars, serde_json, standard, tracing};
+use super::{anyhow, rmcp, schemars, serde_json, sql, standard, tracing};
 use crate::ir::{Expr, Kind};
 
 const LIBRARIES: &[Library] = &[
@@ -13,6 +13,7 @@ const LIBRARIES: &[Library] = &[
     schemars::LIBRARY,
     anyhow::LIBRARY,
     tracing::LIBRARY,
+    sql::LIBRARY,
     rmcp::LIBRARY,
 ];
 

@@ -164,6 +164,8 @@ pub enum Macro {
     DeriveSchema,
     /// Shows values to a person, and does nothing else with them.
     Show,
+    /// Acts as a function does, so it holds no `return`.
+    Call,
     /// Makes an error value.
     MakeError,
     /// Returns an `Err`.

@@ -8,6 +8,7 @@ mod replies;
 mod rmcp;
 mod schemars;
 mod serde_json;
+mod sql;
 mod standard;
 mod tracing;
 pub mod types;
@@ -19,8 +20,8 @@ pub use self::meaning::{
     Change, Function, IteratorMethod, Limit, Lookup, Macro, Method, OptionMethod, TextMethod,
 };
 pub use self::replies::{
-    ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply, is_an_envelope_key,
-    payload_keys,
+    ENVELOPE_KEY, ERROR_KEY, complains, flags_a_failure, goes_with_an_error, holds_the_reply,
+    is_an_envelope_key, payload_keys,
 };
 pub use self::schemars::ROOT_SCHEMA_FIELD;
 pub use self::serde_json::json_variant;

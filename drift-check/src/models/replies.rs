@@ -3,6 +3,9 @@
 /// The key of JSON-RPC's failure, which most other JSON replies copy.
 pub const ERROR_KEY: &str = "error";
 
+/// The key that marks an object as JSON-RPC's envelope.
+pub const ENVELOPE_KEY: &str = "jsonrpc";
+
 /// Whether this flag under this key marks a failure, as MCP's `isError` does.
 pub fn flags_a_failure(key: &str, flag: bool) -> bool {
     match key {
@@ -21,7 +24,7 @@ pub fn complains(text: &str) -> bool {
 
 /// Whether a reply that has this key beside `error` is still a failure, and no result with a note.
 pub fn goes_with_an_error(key: &str) -> bool {
-    matches!(key, ERROR_KEY | "jsonrpc" | "id" | "code" | "message")
+    matches!(key, ERROR_KEY | ENVELOPE_KEY | "id" | "code" | "message")
 }
 
 /// The keys under which MCP and JSON-RPC keep the reply itself, the most telling first.
@@ -31,7 +34,7 @@ pub fn payload_keys() -> impl Iterator<Item = &'static str> {
 
 /// Whether an MCP result, one of its items, or a JSON-RPC response may have this key.
 pub fn is_an_envelope_key(key: &str) -> bool {
-    matches!(key, ERROR_KEY | "isError" | "is_error" | "type" | "_meta" | "jsonrpc" | "id")
+    matches!(key, ERROR_KEY | "isError" | "is_error" | "type" | "_meta" | ENVELOPE_KEY | "id")
         || payload_keys().any(|own| own == key)
 }
 

@@ -97,7 +97,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                     read.ignored =
                         self.ignored(node, read, is_any_accessed).filter(|_| !holder.is_open);
                 }
-                read.is_unprobed |= !self.trace.is_complete;
+                read.is_unprobed |= !self.trace.is_complete || self.is_undecoded(node);
                 if let (Some(param), None, Certainty::Sure) = (param, read.ignored, read.certainty)
                 {
                     read.inside = self.inside(node, holder, param, open);

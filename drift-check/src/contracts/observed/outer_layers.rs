@@ -7,6 +7,7 @@ use crate::contracts::Declared;
 use crate::eval::{Evaluator, Event, Fact, Root, Tree};
 use crate::frontends::Dispatcher;
 use crate::guess::inputs::OUTER_LAYERS;
+use crate::ir::{Arm, Expr, Kind};
 use crate::resolve::{FunctionId, Program};
 use crate::shape::Shape;
 use crate::source::Span;
@@ -47,12 +48,14 @@ impl OuterLayers {
         let (mut layers, mut seen) = (OuterLayers::default(), handlers);
         for _ in 0..OUTER_LAYERS {
             level.retain(|&caller| seen.insert(caller));
-            level.retain(|&caller| match evaluator.follow_caller(caller, &entrances) {
-                Some(events) => layers.add(&evaluator.tree, &events),
-                None => {
-                    layers.too_long.get_or_insert(program.function(caller).ir.body.at);
-                    true
-                }
+            level.retain(|&caller| {
+                let body = &program.function(caller).ir.body;
+                let Some(mut events) = evaluator.follow_caller(caller, &entrances) else {
+                    layers.too_long.get_or_insert(body.at);
+                    return true;
+                };
+                drop_other_replies(body, &mut events);
+                layers.add(&evaluator.tree, &events)
             });
             entrances.extend(level.iter().map(name));
             level = program.callers(&level);
@@ -67,6 +70,9 @@ impl OuterLayers {
             .filter(|event| event.fact == Fact::Dispatched)
             .map(|event| event.node)
             .collect();
+        // What lies beside the arguments in a request, as the tool's name does, is not among them.
+        let envelopes: HashSet<_> =
+            dispatched.iter().filter_map(|&node| tree.parent(node)).collect();
         for event in events.iter().filter(|_| !dispatched.is_empty()) {
             let Some((object, key)) = tree.key(event.node) else { continue };
             let is_dispatched =
@@ -75,7 +81,9 @@ impl OuterLayers {
                 Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead if is_dispatched => {
                     _ = self.read.insert(key.to_owned())
                 }
-                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead => {
+                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead
+                    if !envelopes.contains(&object) =>
+                {
                     _ = self.read_elsewhere.entry(key.to_owned()).or_insert(event.at)
                 }
                 Fact::Built => _ = self.built.entry(key.to_owned()).or_insert(event.at),
@@ -107,4 +115,22 @@ impl OuterLayers {
             .filter_map(|field| Some((field.name.clone(), *self.built.get(&field.name)?)));
         reads.answers.built_elsewhere.extend(built);
     }
+}
+
+/// A match that dispatches in one arm answers other requests in the others, so what those build is
+/// no part of a tool's result.
+fn drop_other_replies(body: &Expr, events: &mut Vec<Event>) {
+    let dispatches: HashSet<_> =
+        events.iter().filter(|event| event.fact == Fact::Dispatched).map(Event::place).collect();
+    let dispatches_in = |arm: &Arm| arm.body.any(|expr| dispatches.contains(&expr.at));
+    let mut in_other_arms = HashSet::new();
+    body.walk(&mut |expr| {
+        let Kind::Match(matched) = &expr.kind else { return };
+        if matched.arms.iter().any(dispatches_in) {
+            for arm in matched.arms.iter().filter(|arm| !dispatches_in(arm)) {
+                arm.body.walk(&mut |inner| _ = in_other_arms.insert(inner.at));
+            }
+        }
+    });
+    events.retain(|event| event.fact != Fact::Built || !in_other_arms.contains(&event.place()));
 }

@@ -51,7 +51,7 @@ pub struct Read {
     pub length: Limits,
     /// What is read inside it, if its description has an inside.
     pub inside: Option<Box<Reads>>,
-    /// Whether the budget for finding out what the code refuses ran out.
+    /// Whether what the code refuses is not known, as the budget ran out or serde reads an unknown type.
     pub is_unprobed: bool,
 }
 

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use crate::eval::Evaluator;
 use crate::eval::collection::{Contents, Entry, ListKind};
 use crate::eval::trace::{Fact, Root, Step};
 use crate::eval::value::{Slot, Value};
+use crate::eval::{Evaluator, Purpose};
 use crate::ir::Expr;
 use crate::models::{self, Change, Method};
 use crate::source::Span;
@@ -181,7 +181,9 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Option<()> {
         let held = self.peek(slot).filter(|held| !held.contents().has_parts)?.clone();
         rest.iter().for_each(|test| self.escape(test, at, "it is passed whole to a method"));
-        if change == Change::Retain {
+        if change == Change::Retain && self.run.purpose == Purpose::Reply {
+            self.spoil(slot);
+        } else if change == Change::Retain {
             self.remove(&Value::Borrowed(Rc::new(slot.clone())), &Value::made_from([&held]), at);
         }
         Some(())

@@ -321,7 +321,16 @@ impl<'a> Evaluator<'_, 'a> {
     /// What is collected depends on a type that is seldom written, so the result serves as a list or,
     /// if it is made of pairs, as a map.
     fn collect(&mut self, list: &Value<'a>, ty: Option<Written<'a>>, at: Span) -> Value<'a> {
-        let entries = self.items(list, at);
+        // The `map` of an unknown iterator is taken for that of an `Option`, so what it gives is one item.
+        let is_mapped = list.options().contains(&Value::Failed);
+        let list = list.map(|option| match option {
+            Value::List(item) if is_mapped && item.kind == ListKind::Items => {
+                Value::Present(option.clone().into())
+            }
+            Value::Record(_) if is_mapped => Value::Present(option.clone().into()),
+            other => other.clone(),
+        });
+        let entries = self.items(&list, at);
         if entries.iter().any(|entry| entry.is_certain && entry.value == Value::Failed) {
             return Value::Failed;
         }

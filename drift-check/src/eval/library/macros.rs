@@ -103,8 +103,10 @@ impl<'a> Evaluator<'_, 'a> {
     fn unseen_macro(&mut self, name: &str, arguments: &'a [Expr], at: Span) -> Value<'a> {
         let values: Vec<_> =
             arguments.iter().map(|argument| self.lend(unlabelled(argument))).collect();
-        // It may hold a `return`.
-        self.leave(Value::Unknown);
+        if !matches!(models::macro_named(name), Some(Macro::Call)) {
+            // It may hold a `return`.
+            self.leave(Value::Unknown);
+        }
         self.call_unseen(&format!("the macro `{name}!`"), &values, at)
     }
 }

@@ -116,12 +116,12 @@ impl<'s, 'a> Subject<'s, 'a> {
             return self.reads.iter().any(|reads| reads.is_by_name)
                 && unread_param::doubt(self, true).is_none();
         }
-        let is_inside_proven =
-            |inner: &Subject| {
-                inner.declared.params.iter().all(|field| {
-                    !field.has_fields() && field.name == ITEMS || inner.is_proven(field)
-                })
-            };
+        let is_inside_proven = |inner: &Subject| {
+            inner.declared.params.iter().all(|field| {
+                let is_plain_item = field.name == ITEMS && !field.has_fields();
+                is_plain_item && inner.reads_of(field).next().is_none() || inner.is_proven(field)
+            })
+        };
         reads.all(|read| !read.is_unprobed)
             && self
                 .inside(param, is_inside_proven)

@@ -1,0 +1,9 @@
+//! rusqlite and sqlx.
+
+use super::{Library, Macro};
+
+pub const LIBRARY: Library = Library {
+    methods: &[],
+    functions: &[],
+    macros: &[(Macro::Call, &["named_params", "params", "query", "query_as", "query_scalar"])],
+};
