@@ -10,6 +10,7 @@ mod misspellings;
 mod renaming;
 mod report;
 mod round_trip;
+mod running;
 mod scale;
 mod workspaces;
 

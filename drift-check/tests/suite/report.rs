@@ -13,6 +13,7 @@ pub struct Report {
     pub dispatchers: Vec<Dispatcher>,
     pub findings: Vec<Finding>,
     pub checked: Checked,
+    pub coverage: Coverage,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +54,17 @@ pub struct Finding {
 #[derive(Deserialize)]
 pub struct Checked {
     pub actions: usize,
+}
+
+#[derive(Deserialize)]
+pub struct Coverage {
+    pub params: Tally,
+    pub results: Tally,
+}
+
+#[derive(Deserialize)]
+pub struct Tally {
+    pub proven: usize,
 }
 
 impl Report {
