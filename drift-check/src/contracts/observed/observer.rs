@@ -94,6 +94,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                 self.add_facts(read, node, holder);
                 if read.certainty == Certainty::Sure && self.trace.is_complete {
                     self.probe(read, node, holder, param);
+                    // A key that every call needs is a parameter, though another falls back to it.
+                    read.stands_in_for.take_if(|_| read.is_required);
                     read.ignored =
                         self.ignored(node, read, is_any_accessed).filter(|_| !holder.is_open);
                 }
