@@ -128,19 +128,19 @@ impl<'a> Evaluator<'_, 'a> {
             self.note_fallbacks(tested, &value, condition.at);
             self.note_respellings(tested, start_of_else);
             if otherwise.is_none() {
-                self.note_overridden(tested, then);
+                self.note_overridden(tested, then, condition.at);
             }
         }
         if test.depends_on_name() && !value.is_never() { value.or(Value::Veiled) } else { value }
     }
 
     /// After `if let Some(sent) = part { place = sent }`, what the place held is the part's default.
-    fn note_overridden(&mut self, part: Node, then: &'a Expr) {
+    fn note_overridden(&mut self, part: Node, then: &'a Expr, at: Span) {
         let Kind::Block(steps) = &then.kind else { return };
         let Some(Kind::Assign(place, _)) = steps.first().map(|step| &step.kind) else { return };
         if let Value::Borrowed(slot) = self.lend(place) {
             let held = self.peek(&slot).cloned().unwrap_or_default();
-            self.note_fallbacks(part, &held, place.at);
+            self.note_fallbacks(part, &held, at);
         }
     }
 
