@@ -48,12 +48,15 @@ def adopt(crate: Crate, root: Path) -> tuple[Report, list[str]]:
 
 
 def candidates(root: Path, report: Report, files: list[str], rng: random.Random) -> dict[str, list[Mutation]]:
+    # A fault in a parameter that has an error already can give no new one.
+    faulty = {(action, param) for _, action, param in errors(report) if param}
+    in_contracts = contracts.of_handlers(root, files, rng)
     kinds = defaultdict(list)
     for mutation in chain(
         mutations.of_arms(root, report, rng),
         mutations.of_reads(root, report),
         mutations.of_params(root, report, files),
-        contracts.of_handlers(root, files, rng),
+        (one for one in in_contracts if (one.actions[0], one.keys[0].removesuffix("[]")) not in faulty),
     ):
         kinds[mutation.kind].append(mutation)
     return kinds

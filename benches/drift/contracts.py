@@ -130,6 +130,9 @@ def bounds(handler: Handler, rng: random.Random) -> Iterator[Mutation]:
     advertised = {key: (most, control) for key, most, control in maximums(handler)}
     for binding in (binding for binding in handler.bindings() if binding.key in advertised):
         name, (most, control) = binding.variable.text, advertised[binding.key]
+        # A number that has been held to a lower limit would never be refused.
+        if control and re.search(r"\.(min|clamp)\(", binding.statement.text):
+            continue
         is_optional = not re.search(r"unwrap_or|\bmatch\b|\?", binding.statement.text)
         number = "n" if is_optional else name
         test = rng.choice([f"{number} >= {most}", f"{number} > {most - 1}", f"!(0..{most}).contains(&{number})"])
