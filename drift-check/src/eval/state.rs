@@ -217,7 +217,8 @@ impl<'a> Evaluator<'_, 'a> {
             event.fact = Fact::ReadInDoubt(veil);
         }
         if !matches!(event.fact, Fact::ChangesFile(_)) || self.is_on_every_path() {
-            self.run.ledger.add(event);
+            // In a caller of the dispatcher, the branch that an event lies in decides what it means.
+            self.run.ledger.add(event, !self.run.dispatchers.is_empty());
         }
     }
 }

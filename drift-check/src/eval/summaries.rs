@@ -45,9 +45,9 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn add(&mut self, event: Event) {
-        // Which branch of a caller these lie in decides what they mean.
-        let place = matches!(event.fact, Fact::Built | Fact::Dispatched).then(|| event.place());
+    /// An event that repeats another is left out, unless its place matters and differs.
+    pub fn add(&mut self, event: Event, place_matters: bool) {
+        let place = place_matters.then(|| event.place());
         if self.seen.insert((event.node, event.phase, event.fact.clone(), place)) {
             self.events.push(event);
         }

@@ -54,7 +54,7 @@ impl OuterLayers {
                     layers.too_long.get_or_insert(body.at);
                     return true;
                 };
-                drop_other_replies(body, &mut events);
+                drop_other_requests(body, &mut events);
                 layers.add(&evaluator.tree, &events)
             });
             entrances.extend(level.iter().map(name));
@@ -117,9 +117,9 @@ impl OuterLayers {
     }
 }
 
-/// A match that dispatches in one arm answers other requests in the others, so what those build is
-/// no part of a tool's result.
-fn drop_other_replies(body: &Expr, events: &mut Vec<Event>) {
+/// A match that dispatches in one arm answers other requests in the others, so what those read and
+/// build is no part of a tool's call.
+fn drop_other_requests(body: &Expr, events: &mut Vec<Event>) {
     let dispatches: HashSet<_> =
         events.iter().filter(|event| event.fact == Fact::Dispatched).map(Event::place).collect();
     let dispatches_in = |arm: &Arm| arm.body.any(|expr| dispatches.contains(&expr.at));
@@ -132,5 +132,5 @@ fn drop_other_replies(body: &Expr, events: &mut Vec<Event>) {
             }
         }
     });
-    events.retain(|event| event.fact != Fact::Built || !in_other_arms.contains(&event.place()));
+    events.retain(|event| event.fact == Fact::Written || !in_other_arms.contains(&event.place()));
 }

@@ -35,8 +35,10 @@ pub struct Shared<'s> {
     declared: HashSet<&'s str>,
 }
 
+type Comparison = fn(&Subject, &DeclaredParam, &[&Read]) -> Option<Claim>;
+
 /// The rules that compare one described parameter with its reads, of which there is at least one.
-const COMPARISONS: &[fn(&Subject, &DeclaredParam, &[&Read]) -> Option<Claim>] = &[
+const COMPARISONS: &[Comparison] = &[
     param_type::check,
     param_values::check,
     param_required::check,
