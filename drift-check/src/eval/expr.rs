@@ -78,6 +78,7 @@ impl<'a> Evaluator<'_, 'a> {
             Kind::Lend(place) => self.lend(place),
             Kind::Try(inner) => {
                 let value = self.eval(inner);
+                self.log_parts(&value, expr.at, Fact::Demanded);
                 self.try_operator(&value)
             }
             Kind::Not(inner) => {

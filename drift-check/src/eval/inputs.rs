@@ -21,14 +21,14 @@ pub enum Start<'a> {
     Closure(&'a Expr),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Entrance {
     pub function: FunctionId,
     pub name: NameSource,
 }
 
 /// Where a dispatcher gets the action's name.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NameSource {
     /// This input is the name.
     Input(usize),
@@ -53,7 +53,7 @@ pub enum Intake {
 /// How likely an input is to hold the arguments. Only the likeliest kind is followed, with any
 /// that is at least a `Holder`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Likelihood {
+pub enum Likelihood {
     None,
     /// A text, or a type of another crate.
     Possible,
@@ -61,6 +61,9 @@ enum Likelihood {
     Holder,
     Json,
 }
+
+/// For each input, `None` if it is not followed.
+pub type Followed = Vec<Option<Likelihood>>;
 
 impl<'a> Evaluator<'_, 'a> {
     pub(super) fn start(&mut self, course: &Course<'a>) {
@@ -125,6 +128,11 @@ impl<'a> Evaluator<'_, 'a> {
                     && course.parser.is_none_or(|parser| parser.function == function)
             })
             .and_then(|course| course.name.clone());
+        let inputs = self
+            .followed_inputs
+            .entry(entrance)
+            .or_insert_with(|| followed(self.program, function, name))
+            .clone();
         let input = |(index, likelihood)| match (name, likelihood) {
             (NameSource::Input(own), _) if own == index => {
                 known_name.clone().map_or(Value::Unknown, |name| Value::Text(name, Source::Name))
@@ -135,8 +143,7 @@ impl<'a> Evaluator<'_, 'a> {
                 Value::Part(self.tree.root(Root::Input(function, index)), Form::Raw)
             }
         };
-        let arguments =
-            followed(self.program, function, name).into_iter().enumerate().map(input).collect();
+        let arguments = inputs.into_iter().enumerate().map(input).collect();
         (self.run.phase, self.run.entrance) = (Phase::Before, Some(entrance));
         self.run_function(&Invocation { function, arguments, types: Rc::default(), detours: 0 })
     }
@@ -306,8 +313,7 @@ fn is_an_envelope(program: &Program, handler: FunctionId, input: usize) -> bool 
         || holds_json && namesakes.any(|&other| other != handler && type_in(other) == Some(own))
 }
 
-/// For each input, `None` if it is not followed.
-fn followed(program: &Program, function: FunctionId, name: NameSource) -> Vec<Option<Likelihood>> {
+fn followed(program: &Program, function: FunctionId, name: NameSource) -> Followed {
     let ir = program.function(function).ir;
     let likelihood = |index: usize| {
         let ty = &ir.inputs[index].ty;

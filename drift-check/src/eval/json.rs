@@ -204,7 +204,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// The value as JSON. A struct that serde does not write is given as its fields, and such a
     /// variant as its name.
-    pub(super) fn to_json(&mut self, value: &Value<'a>) -> Partial {
+    pub(super) fn json_of(&mut self, value: &Value<'a>) -> Partial {
         let written = self.in_frame(0, |this| this.serialized(&this.load(value), Span::default()));
         self.partial(&written)
     }

@@ -55,6 +55,8 @@ pub struct Evaluator<'p, 'a> {
     run: Run<'a>,
     /// The summaries that hold for every run of one purpose.
     summaries: HashMap<Purpose, Summaries<'a>>,
+    /// The summaries that hold for the runs of the action in hand, such as that of a check on its name.
+    summaries_of_action: Summaries<'a>,
 
     /// The dispatcher's branches, and the functions that hold its arms.
     turns: Turns<'a>,
@@ -64,6 +66,7 @@ pub struct Evaluator<'p, 'a> {
     targets: HashMap<ByAddress<'a, Path>, paths::Target>,
     callees: HashMap<ByAddress<'a, Expr>, calls::Callees>,
     sizes: HashMap<FunctionId, usize>,
+    followed_inputs: HashMap<Entrance, inputs::Followed>,
     forks: HashMap<FunctionId, steering::Forks<'a>>,
     shortcuts: HashMap<ByAddress<'a, Expr>, shortcuts::Shortcut>,
 }
@@ -118,6 +121,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             tree: Tree::default(),
             run: Run::default(),
             summaries: HashMap::new(),
+            summaries_of_action: Summaries::new(),
+            followed_inputs: HashMap::new(),
             turns: Turns::new(),
             parts: HashSet::new(),
             targets: HashMap::new(),
@@ -144,7 +149,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     /// What a function gives for these arguments. Any others, and `self`, are unknown.
     pub fn result_of(&mut self, function: FunctionId, arguments: &[Partial]) -> Partial {
         let result = self.run_for_constant(function, arguments, None);
-        self.to_json(&result)
+        self.json_of(&result)
     }
 
     pub fn built_by(&mut self, function: FunctionId) -> Built<'a> {
@@ -152,8 +157,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         let records = self.run.built.take().unwrap_or_default();
         self.run.steps = 0;
         let records =
-            records.into_iter().map(|(value, expr)| (self.to_json(&value), expr)).collect();
-        Built { result: self.to_json(&result), records }
+            records.into_iter().map(|(value, expr)| (self.json_of(&value), expr)).collect();
+        Built { result: self.json_of(&result), records }
     }
 
     fn run_for_constant(
@@ -181,7 +186,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     /// The value of an expression in a function, whose variables are all unknown.
     pub fn value_of(&mut self, function: FunctionId, expr: &'a Expr) -> Partial {
         let value = self.run_alone(function, expr, Purpose::Constant);
-        self.to_json(&value)
+        self.json_of(&value)
     }
 
     /// Whether an expression surely gives or returns a failure or a `None`, or panics.
@@ -224,6 +229,9 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         assumed: Assumptions<'a>,
     ) -> Trace {
         let way = self.way_to_goals(course);
+        if !self.run.course.as_ref().is_some_and(|last| Rc::ptr_eq(last, course)) {
+            self.summaries_of_action.clear();
+        }
         self.run = Run { purpose, assumed, way, course: Some(Rc::clone(course)), ..Run::default() };
         self.start(course);
         let gives_options = self

@@ -89,7 +89,9 @@ impl<'a> Evaluator<'_, 'a> {
             && !result.contents().is_local()
             && !self.is_out_of_budget()
         {
-            let table = if is_tied {
+            let table = if is_tied && self.depends_on_the_action_alone(&invocation) {
+                &mut self.summaries_of_action
+            } else if is_tied {
                 &mut self.run.summaries
             } else {
                 self.summaries.entry(self.run.purpose.of_summaries()).or_default()
@@ -97,6 +99,15 @@ impl<'a> Evaluator<'_, 'a> {
             table.insert(invocation, cell);
         }
         result
+    }
+
+    /// A call before the arm that is given nothing of the request, and so nothing that a probe assumes.
+    fn depends_on_the_action_alone(&self, invocation: &Invocation<'a>) -> bool {
+        self.run.course.is_some()
+            && self.run.phase == Phase::Before
+            && !self.is_short_of_budget()
+            && !self.parts.contains(&invocation.function)
+            && !invocation.arguments.iter().any(|argument| argument.contents().has_parts)
     }
 
     fn summary_of(&self, invocation: &Invocation<'a>) -> Option<SummaryCell<'a>> {
@@ -112,7 +123,9 @@ impl<'a> Evaluator<'_, 'a> {
                 .filter(|_| self.run.dispatchers.is_empty())
                 .filter(holds_here)
         };
-        self.run.summaries.get(invocation).or_else(lasting).cloned()
+        let of_action =
+            || self.summaries_of_action.get(invocation).filter(|_| self.run.course.is_some());
+        self.run.summaries.get(invocation).or_else(lasting).or_else(of_action).cloned()
     }
 
     fn summarise(&mut self, invocation: &Invocation<'a>) -> Summary<'a> {

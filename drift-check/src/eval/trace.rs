@@ -167,6 +167,8 @@ pub enum Fact {
     Tested,
     /// A pattern tests whether it is there.
     Unwrapped,
+    /// `?`, `ok_or` or `unwrap` fails if it is not there.
+    Demanded,
     /// The field that serde filled with it is given a value that owes nothing to the request.
     Overwritten,
     /// The code does something with it, and so perhaps with anything inside it.

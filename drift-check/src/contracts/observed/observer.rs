@@ -10,6 +10,7 @@ use super::{Opening, Reads};
 use crate::contracts::{Declared, DeclaredParam, ITEMS};
 use crate::eval::{Course, Evaluator, Event, Fact, Node, Phase, Prober, Root, Step, Trace};
 use crate::resolve::Program;
+use crate::shape::JsonType;
 
 pub(super) struct Observer<'o, 'p, 'a> {
     pub program: &'p Program<'a>,
@@ -170,6 +171,23 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         *self.evaluator.tree.step(node) == Step::Item
             && parent.is_some_and(|list| self.is_decoded(list))
             && self.prober.events_of(node).any(|event| matches!(event.fact, Fact::TakenAs(Some(_))))
+    }
+
+    /// Whether anything that the code does could tell that the part is missing. If not, a probe would
+    /// only take time.
+    pub fn may_be_missed(&self, node: Node) -> bool {
+        let can_tell = |event: &Event| {
+            matches!(
+                event.fact,
+                Fact::Tested
+                    | Fact::Demanded
+                    | Fact::DemandedBy(_)
+                    | Fact::Compared(_)
+                    | Fact::ComparedWith(_)
+                    | Fact::TakenAs(Some(JsonType::Boolean))
+            )
+        };
+        self.children.contains_key(&node) || self.prober.events_of(node).any(can_tell)
     }
 
     pub fn has(&self, node: Node, fact: &Fact) -> bool {

@@ -48,6 +48,9 @@ impl<'a> Evaluator<'_, 'a> {
         if let (OptionMethod::Then, [make]) = (method, rest) {
             return Some(self.then(&self.load(receiver), make, at));
         }
+        if matches!(method, OptionMethod::OkOr | OptionMethod::Unwrap) {
+            self.log_parts(receiver, at, Fact::Demanded);
+        }
         let (present, missing) = self.open(receiver);
         let or_else = |this: &mut Self, fallback: &Value<'a>| {
             this.when(&missing, receiver, at, |this| this.force(fallback, at))

@@ -35,9 +35,9 @@ pub struct Shared<'s> {
     declared: HashSet<&'s str>,
 }
 
+/// A rule that compares one described parameter with its reads, of which there is at least one.
 type Comparison = fn(&Subject, &DeclaredParam, &[&Read]) -> Option<Claim>;
 
-/// The rules that compare one described parameter with its reads, of which there is at least one.
 const COMPARISONS: &[Comparison] = &[
     param_type::check,
     param_values::check,
