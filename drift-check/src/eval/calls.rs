@@ -252,6 +252,10 @@ impl<'a> Evaluator<'_, 'a> {
                     .iter()
                     .filter_map(Value::as_text)
                     .for_each(|key| self.read_elsewhere(key, at));
+                // It may have its own answer to a value that is missing.
+                let as_sent =
+                    arguments.iter().filter(|argument| matches!(argument, Value::Part(..)));
+                as_sent.for_each(|argument| self.log_parts(argument, at, Fact::Unwrapped));
                 let callee = format!("`{}`, which is too deep or recursive to follow", ir.name);
                 let unknown = self.call_unseen(&callee, &arguments, at);
                 self.typed_result(function).unwrap_or(unknown)

@@ -165,7 +165,7 @@ pub enum Fact {
     Accessed,
     /// The code asks whether it is there, or how long it is.
     Tested,
-    /// A pattern tests whether it is there.
+    /// A pattern tests whether it is there, or a function that is not entered may.
     Unwrapped,
     /// `?`, `ok_or` or `unwrap` fails if it is not there.
     Demanded,
