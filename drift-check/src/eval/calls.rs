@@ -23,8 +23,7 @@ const DEEPEST_RECURSION: usize = 2;
 /// A function of up to this many expressions is entered even if it is given nothing of the request,
 /// since it may build a failure or give a constant.
 const SMALL: usize = 80;
-/// When the budget is short, only this many calls below the arm are entered. One long way into the
-/// program then costs what is passed down it, and not the rest of the arm.
+/// When a quarter of the budget is spent, only this many calls below the arm are entered.
 const NEAR_THE_ARM: usize = 4;
 
 /// What a method call reaches, as far as the written types say.
@@ -280,9 +279,7 @@ impl<'a> Evaluator<'_, 'a> {
         let contents = contents.fold(Contents::LEAF, Contents::with);
         if self.leads_to_arm(function) {
             return Some(0);
-        } else if self.is_short_of_budget()
-            && self.run.frames.len() > self.run.arm_depth + NEAR_THE_ARM
-        {
+        } else if self.is_too_deep_for_the_budget() {
             self.run.ledger.is_tied = true;
             return None;
         } else if contents.has_keys {
@@ -309,6 +306,14 @@ impl<'a> Evaluator<'_, 'a> {
         let detours = self.scope().detours + 1;
         let is_in_reach = detours <= self.run.purpose.most_detours();
         (is_in_reach && (is_wanted || self.size_of(function) <= SMALL)).then_some(detours)
+    }
+
+    /// The less budget is left, the nearer the arm a run stays. One long way into the program then
+    /// costs what is passed down it, and not the rest of the arm.
+    fn is_too_deep_for_the_budget(&self) -> bool {
+        let is_half_spent = self.run.steps > self.run.purpose.most_steps() / 2;
+        let deepest = if is_half_spent { 1 } else { NEAR_THE_ARM };
+        self.is_short_of_budget() && self.run.frames.len() > self.run.arm_depth + deepest
     }
 
     pub(super) fn can_enter(&self, function: FunctionId) -> bool {
