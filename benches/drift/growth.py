@@ -1,4 +1,4 @@
-"""Shows how time and memory grow with inputs that are large in one direction: `scale.py [SHAPE..]`.
+"""Shows how time and memory grow with inputs that are large in one direction: `growth.py [SHAPE..]`.
 
 Each shape is run at two sizes. Growth is linear if neither ratio is above that of the sizes. No peak of memory reads
 lower than this script's own, about 20 MiB.
