@@ -1,12 +1,15 @@
 //! An MCP server for the tests: the tools that the conformance suite asks for by name, and some
-//! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints. With
+//! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints; `http
+//! combined` puts an rmcp handler behind it. With
 //! `discovery FILE` it serves that list of tools instead, and each echoes its call. With
 //! `toolkit` it serves an empty toolkit.
+
+mod behind;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use crewmaster::mcp::Server;
+use crewmaster::mcp::{Server, rmcp3};
 use crewmaster::toolkit::Toolkit;
 use crewmaster::{Catalog, Context, Error, Output, Registry, Tool, ToolSchema, tool};
 use serde_json::{Value, json};
@@ -98,6 +101,10 @@ async fn optional_text() -> Option<String> {
     Some("found".to_owned())
 }
 
+/// Needs approval.
+#[tool(approval)]
+async fn risky() {}
+
 /// Panics.
 #[tool]
 async fn panic() {
@@ -181,6 +188,8 @@ async fn main() -> Result<(), Error> {
     if std::env::args().nth(1).as_deref() != Some("http") {
         return server.page_size(4).serve_stdio().await;
     }
+    let is_combined = std::env::args().nth(2).as_deref() == Some("combined");
+    let server = if is_combined { rmcp3::combine(server, || behind::Behind)? } else { server };
     let server = server.bind(0).await?;
     eprintln!("{}", server.url());
     server.serve().await

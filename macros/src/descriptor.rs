@@ -36,6 +36,7 @@ pub fn items(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     fields.option("namespace", &shared.namespace);
     fields.option("namespace_summary", &action.namespace_summary);
     fields.list("tags", shared.tags.iter().flatten());
+    fields.list("required_scopes", shared.required_scopes.iter().flatten());
     fields.option("scopes", &shared.scopes.as_ref().map(|scopes| quote!(&[#(#scopes),*])));
     fields.option("category", &shared.category.map(|word| variant("Category", word)));
     fields.option("destructive", &shared.destructive);

@@ -51,8 +51,11 @@ pub enum ErrorKind {
     NoDestination,
     /// The model refused the request, or its reply cannot be used.
     Model,
-    /// A model or a node cannot answer now, but may later.
+    /// A model, a node or a tool cannot answer now, but may later.
     Unavailable,
+    /// The tool has not run, since an MCP client is to ask its user and then call again. Only
+    /// middleware and records see this.
+    AwaitingApproval,
 }
 
 impl Error {

@@ -30,6 +30,8 @@
 //! | `search` | finding tools from a request in plain words |
 //! | `agent`, `models` | a loop that lets a model call and discover tools, and HTTP clients for it |
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
+//! | `rmcp3` | that server together with a handler or a router of rmcp 3 |
+//! | `testing` | a client and a context for the tests of your tools |
 //! | `skills` | named bundles of tools, from code or from files |
 //! | `toolkit` | tools by which an agent defines small tools of its own |
 //! | `mesh`, `nats` | one catalog for many nodes, within a process or over NATS |
@@ -73,6 +75,8 @@ mod shutdown;
 #[cfg(feature = "skills")]
 pub mod skills;
 mod snapshot;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod tool_schema;
 #[cfg(feature = "toolkit")]
 pub mod toolkit;
@@ -91,8 +95,8 @@ pub use crate::output::Output;
 pub use crate::provider::{Format, ToolCall};
 #[cfg(feature = "registry")]
 pub use crate::registry::{
-    Call, Capability, Context, IntoOutput, Invocation, Locked, Registry, Tool, ToolHandler,
-    ToolSource, filter, lookup,
+    Call, Capability, Context, Identity, IntoOutput, Invocation, Locked, Middleware, Next,
+    RateLimit, Registry, ResultLimit, Tool, ToolHandler, ToolSource, filter, lookup,
 };
 #[cfg(any(feature = "mcp", feature = "mesh"))]
 pub use crate::shutdown::shutdown_signal;
@@ -118,7 +122,7 @@ pub use crate::tool_schema::ToolSchema;
 /// | `input_schema` | a JSON Schema as text, in place of `param`s |
 /// | `namespace`, `tags = [..]`, `scopes = [..]`, `crate = path` | naming |
 /// | `category`, `destructive`, `idempotent`, `open_world` | effect |
-/// | `timeout_ms`, `retries`, `approval`, `closed` | policy |
+/// | `timeout_ms`, `retries`, `approval`, `required_scopes = [..]`, `closed` | policy |
 /// | `msg_type`, `target`, `routing = [..]` | routing |
 /// | `allow = [..]` | rules of drift-check to silence |
 ///

@@ -92,6 +92,10 @@ impl Output {
     pub fn and(self, next: Output) -> Output {
         let mut parts = self.into_parts();
         parts.extend(next.into_parts());
+        Output::from_parts(parts)
+    }
+
+    pub(crate) fn from_parts(mut parts: Vec<Part>) -> Output {
         match parts.len() {
             0 | 1 => parts.pop().map(Output::of).unwrap_or_default(),
             _ => Output(Content::Several(parts)),

@@ -85,6 +85,36 @@ fn the_official_clients_use_the_examples() {
 }
 
 #[test]
+#[ignore = "needs the official Python and TypeScript MCP clients"]
+fn the_official_clients_use_the_tracker() {
+    const TOKEN: &str = "a-token-for-this-test";
+    let tracker = example("tracker");
+    for client in [
+        &["python3", "interop/tracker.py", "auto"][..],
+        &["python3", "interop/tracker.py", "legacy"],
+        &["node", "interop/tracker.cjs"],
+    ] {
+        let (_server, url) = Process::serving(
+            Command::new(&tracker).args(["--http", "0"]).env("TRACKER_TOKEN", TOKEN),
+        );
+        for server in [tracker.as_os_str(), url.as_ref()] {
+            let mut command = Command::new(client[0]);
+            let output = command
+                .args(&client[1..])
+                .arg(server)
+                .env("TRACKER_TOKEN", TOKEN)
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{command:?}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs the official Python MCP client"]
 fn a_client_finds_one_tool_among_thousands() {
     let (verbs, nouns) =
@@ -155,12 +185,30 @@ fn the_conformance_scenarios_for_tools() {
         ),
     ] {
         for scenario in both.iter().chain(own) {
-            let checks = conformance(&url, version, scenario);
+            let checks = conformance(&url, version, ["--scenario", scenario]);
             assert!(checks.iter().any(|check| check["status"] == "SUCCESS"), "{scenario}");
             for check in checks.iter().filter(|check| check["status"] == "FAILURE") {
                 assert!(NOT_FOR_TOOLS.iter().any(|id| check["id"] == *id), "{version}: {check:#}");
             }
         }
+    }
+}
+
+#[test]
+#[ignore = "needs the official conformance suite, and Node 22"]
+fn every_conformance_scenario_through_a_combined_server() {
+    let (_server, url) = Process::serving(Command::new(FIXTURE).args(["http", "combined"]));
+    for version in ["2025-11-25", "2026-07-28"] {
+        let checks = conformance(&url, version, ["--suite", "all"]);
+        for topic in ["resources", "prompts", "completion", "elicitation"] {
+            let is_about = |check: &serde_json::Value| check["id"].to_string().contains(topic);
+            assert!(
+                checks.iter().any(|check| is_about(check) && check["status"] == "SUCCESS"),
+                "{topic}"
+            );
+        }
+        let failures: Vec<_> = checks.iter().filter(|check| check["status"] == "FAILURE").collect();
+        assert!(failures.is_empty(), "{version}: {failures:#?}");
     }
 }
 
@@ -173,11 +221,14 @@ const NOT_FOR_TOOLS: [&str; 5] = [
     "sep-2575-missing-capability-http-400",
 ];
 
-fn conformance(url: &str, version: &str, scenario: &str) -> Vec<serde_json::Value> {
+fn conformance(url: &str, version: &str, selection: [&str; 2]) -> Vec<serde_json::Value> {
     let results = tempfile::tempdir().unwrap();
     let arguments =
-        ["server", "--url", url, "--spec-version", version, "--scenario", scenario, "-o"];
+        ["server", "--url", url, "--spec-version", version, selection[0], selection[1], "-o"];
     Command::new("conformance").args(arguments).arg(results.path()).output().unwrap();
-    let folder = std::fs::read_dir(results.path()).unwrap().next().unwrap().unwrap().path();
-    serde_json::from_slice(&std::fs::read(folder.join("checks.json")).unwrap()).unwrap()
+    let checks_in = |folder: std::io::Result<std::fs::DirEntry>| -> Vec<serde_json::Value> {
+        serde_json::from_slice(&std::fs::read(folder.unwrap().path().join("checks.json")).unwrap())
+            .unwrap()
+    };
+    std::fs::read_dir(results.path()).unwrap().flat_map(checks_in).collect()
 }

@@ -15,7 +15,7 @@ fn every_key_of_an_action_is_in_the_file() {
         name = "all", summary = "Does.", why = WHY, title = "Do", aliases = ["every"],
         namespace = "keys", tags = ["t"], scopes = ["ops"], crate = ::crewmaster,
         category = "execute", destructive, idempotent = false, open_world = true,
-        timeout_ms = 500, retries = 2, approval, closed,
+        timeout_ms = 500, retries = 2, approval, required_scopes = ["a:b"], closed,
         msg_type = "CONFIG", target = "plugin", allow = [unread-param, "undescribed"],
     )]
     #[param(body: String, compressed, aliases = ["text"], allow = [param_type])]
@@ -38,7 +38,7 @@ fn every_key_of_an_action_is_in_the_file() {
         },
         "category": "execute", "destructive": true, "idempotent": false, "open_world": true,
         "tags": ["t"], "scopes": ["ops"], "timeout_ms": 500, "retries": 2, "approval": true, "closed": true,
-        "allow": ["unread-param", "undescribed"],
+        "required_scopes": ["a:b"], "allow": ["unread-param", "undescribed"],
         "binding": {
             "action": "all", "aliases": ["every"], "msg_type": "CONFIG", "target": "plugin",
             "routing_params": ["region", "agent", "pluginid"], "compressed_params": ["body"],

@@ -170,6 +170,21 @@ fn p2_progress_and_cancellation_reach_async_and_blocking_handlers() {
 }
 
 #[test]
+fn a_cancelled_call_withdraws_its_question() {
+    let mut session = Session::spawn(&[], json!({}));
+    let (client, capabilities) =
+        (json!({"name": "test", "version": "1"}), json!({"elicitation": {}}));
+    session.ask("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client}));
+    let question = session.call("risky", json!({}));
+    assert_eq!(question["method"], "elicitation/create");
+    session.cancel(0);
+    let mut messages = (0..1_000).map(|_| session.ask("ping", json!({})));
+    let withdrawal =
+        messages.find(|message| message["method"] == "notifications/cancelled").unwrap();
+    assert_eq!(withdrawal["params"]["requestId"], question["id"]);
+}
+
+#[test]
 fn a_change_that_overtakes_the_handshake_is_announced() {
     let mut session = Session::spawn(&["toolkit"], json!({}));
     session.initialize("2025-11-25");

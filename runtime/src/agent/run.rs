@@ -6,7 +6,9 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::{Agent, Message, Reply, Request};
+use crate::arguments::Input;
 use crate::registry::GLOBAL;
+use crate::registry::span::Origin;
 use crate::search::{NONE_FOUND, REQUEST_CAPABILITY_NAME};
 use crate::{Context, Error, ErrorKind, Output, Registry, ToolCall};
 
@@ -165,7 +167,7 @@ impl Run<'_> {
         let request = (self.rounds > 0).then(|| discovery.clone().into_tool(source.clone(), names));
         let mut offered = Registry::new();
         for tool in initial.into_iter().chain(found).chain(request) {
-            if !offered.has_name(tool.name()) {
+            if context.may_use(&tool) && !offered.has_name(tool.name()) {
                 offered.insert(tool, vec![GLOBAL.to_owned()])?;
             }
         }
@@ -190,7 +192,11 @@ impl Run<'_> {
                         ErrorKind::LimitExceeded,
                         "no more requests are allowed; use the tools that you have",
                     )),
-                    false => tools.call(call.name(), call.arguments(), context).await,
+                    false => {
+                        let input = Input::Text(call.arguments());
+                        let origin = Origin::Direct(call.id().and_then(Value::as_str));
+                        tools.run(call.name(), input, context, origin).await
+                    }
                 }
             });
         }

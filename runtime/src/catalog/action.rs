@@ -42,6 +42,8 @@ pub struct Action {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) approval: bool,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) required_scopes: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) closed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) allow: Vec<String>,
@@ -91,6 +93,7 @@ impl Action {
             timeout_ms: None,
             retries: 0,
             approval: false,
+            required_scopes: Vec::new(),
             closed: false,
             allow: Vec::new(),
             mcp_extras: Value::Null,
@@ -179,6 +182,11 @@ impl Action {
     /// Whether each call needs approval.
     pub fn approval(&self) -> bool {
         self.approval
+    }
+
+    /// The scopes, such as those of an OAuth token, of which a caller with an identity needs all.
+    pub fn required_scopes(&self) -> &[String] {
+        &self.required_scopes
     }
 
     /// How a call reaches the handler.

@@ -116,6 +116,10 @@ fn breaks(old: &Action, new: &Action) -> Vec<String> {
         (old.is_read_only() && !new.is_read_only(), "it is no longer read-only"),
         (!old.approval && new.approval, "it now needs approval"),
         (
+            new.required_scopes.iter().any(|scope| !old.required_scopes.contains(scope)),
+            "it requires another scope",
+        ),
+        (
             !new.scopes.iter().any(|scope| scope == "*")
                 && old.scopes.iter().any(|scope| !new.scopes.contains(scope)),
             "it has left a scope",

@@ -50,6 +50,7 @@ pub(super) fn describe(
         idempotent: descriptor.idempotent,
         open_world: descriptor.open_world,
         tags: owned(descriptor.tags),
+        required_scopes: owned(descriptor.required_scopes),
         scopes: descriptor.scopes.map_or_else(Action::default_scopes, owned),
         timeout_ms: descriptor.timeout_ms,
         retries: descriptor.retries.unwrap_or(0),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::Server;
+use super::{CALL_TOOL, Server};
 use crate::search::{Discovery, NONE_FOUND};
 use crate::{Call, Output, Registry, Tool, ToolSchema, ToolSource};
 
@@ -27,7 +27,7 @@ impl Server {
         ] {
             two.insert(tool, Vec::new()).expect("their names differ");
         }
-        Server { source: Arc::new(two), ..self }
+        Server { source: Arc::new(two), discovered: Some(self.source), ..self }
     }
 }
 
@@ -50,7 +50,7 @@ fn caller(source: Arc<dyn ToolSource>) -> Tool {
         "additionalProperties": false,
     });
     let schema =
-        ToolSchema::new("call_tool", "Call a tool that `request_capability` has found.", input);
+        ToolSchema::new(CALL_TOOL, "Call a tool that `request_capability` has found.", input);
     let handler = move |call: Call| {
         let (registry, context) = (source.snapshot(call.context()), call.context().clone());
         let mut given = call.into_arguments();

@@ -10,26 +10,38 @@ use serde_json::{Value, json};
 
 use crate::provider::Definition;
 use crate::schema::{self, Object};
-use crate::{Action, Format, Registry};
+use crate::{Action, Context, Format, Registry};
 
 /// A cursor names the last tool seen, so it stays good when the tools change.
 const CURSOR: &str = "after:";
 
-pub(super) struct Listing(BTreeMap<String, Tool>);
+/// Each tool as it is listed, and as we have it.
+pub(super) struct Listing(BTreeMap<String, (Tool, crate::Tool)>);
 
 impl Listing {
     pub fn of(registry: &Registry) -> Arc<Listing> {
         registry.derived(|registry| {
-            let listed = registry.tools().map(|tool| listed(tool.action(), registry));
-            Listing(listed.map(|tool| (tool.name.to_string(), tool)).collect())
+            let listed = registry.tools().map(|own| (listed(own.action(), registry), own.clone()));
+            Listing(listed.map(|entry| (entry.0.name.to_string(), entry)).collect())
         })
     }
 
     pub fn get(&self, name: &str) -> Option<Tool> {
-        self.0.get(name).cloned()
+        self.0.get(name).map(|(tool, _)| tool.clone())
     }
 
-    pub fn page(&self, cursor: Option<&str>, size: usize) -> Result<ListToolsResult, ErrorData> {
+    #[cfg(feature = "rmcp3")]
+    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.0.values().map(|(tool, _)| tool)
+    }
+
+    /// A page of the tools that this caller may use.
+    pub fn page(
+        &self,
+        cursor: Option<&str>,
+        size: usize,
+        context: &Context,
+    ) -> Result<ListToolsResult, ErrorData> {
         let start = match cursor.map(|cursor| cursor.strip_prefix(CURSOR)) {
             None => Bound::Unbounded,
             Some(Some(last)) => Bound::Excluded(last),
@@ -37,7 +49,8 @@ impl Listing {
                 return Err(ErrorData::invalid_params("this server gave no such cursor", None));
             }
         };
-        let mut rest = self.0.range::<str, _>((start, Bound::Unbounded)).map(|(_, tool)| tool);
+        let rest = self.0.range::<str, _>((start, Bound::Unbounded));
+        let mut rest = rest.filter_map(|(_, (tool, own))| context.may_use(own).then_some(tool));
         let mut page = ListToolsResult::with_all_items(rest.by_ref().take(size).cloned().collect());
         page.next_cursor =
             rest.next().and(page.tools.last()).map(|last| format!("{CURSOR}{}", last.name));

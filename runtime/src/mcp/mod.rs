@@ -6,6 +6,9 @@
 //! # }
 //! ```
 
+mod behind;
+mod caller;
+mod confirm;
 #[cfg(feature = "search")]
 mod discovery;
 mod handler;
@@ -14,8 +17,13 @@ mod http;
 mod limits;
 mod listing;
 mod message;
+mod progress;
 mod reply;
+#[cfg(feature = "rmcp3")]
+pub mod rmcp3;
+mod seals;
 mod stdio;
+mod trace;
 mod work;
 
 use std::fmt;
@@ -24,11 +32,18 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
+use self::behind::{Behind, Nothing};
 #[cfg(feature = "mcp-http")]
-pub use self::http::{HttpServer, HttpService};
+pub use self::http::{AccessToken, HttpServer, HttpService, OAuth};
 use self::limits::Limits;
 use self::message::LARGEST_ENVELOPE;
-use crate::{Context, Error, ErrorKind, Registry, ToolSource};
+use self::seals::Seals;
+use self::trace::TraceParent;
+use crate::arguments::Input;
+use crate::{Context, Error, ErrorKind, Registry, Tool, ToolSource};
+
+/// The tool by which a client calls those that it has discovered.
+const CALL_TOOL: &str = "call_tool";
 
 /// Serves the tools on standard input and output, until the client leaves.
 ///
@@ -58,6 +73,11 @@ pub async fn serve_stdio(source: impl ToolSource) -> Result<(), Error> {
 #[must_use]
 pub struct Server {
     source: Arc<dyn ToolSource>,
+    /// With discovery, the tools for which the two of `source` stand.
+    discovered: Option<Arc<dyn ToolSource>>,
+    behind: Arc<dyn Fn() -> Box<dyn Behind> + Send + Sync>,
+    seals: Arc<Seals>,
+    trace_parent: Option<Arc<TraceParent>>,
     name: String,
     version: String,
     instructions: Option<String>,
@@ -76,6 +96,10 @@ impl Server {
         let name = program.as_ref().and_then(|path| path.file_stem()?.to_str());
         Server {
             source: Arc::new(source),
+            discovered: None,
+            behind: Arc::new(|| Box::new(Nothing)),
+            seals: Arc::new(Seals::local()),
+            trace_parent: None,
             name: name.unwrap_or("crewmaster").to_owned(),
             version: "0.0.0".to_owned(),
             instructions: None,
@@ -137,6 +161,29 @@ impl Server {
         self.source.snapshot(context)
     }
 
+    /// With discovery, the tool that a call of `call_tool` is for.
+    fn discovered_tool(&self, name: &str, input: &Input, context: &Context) -> Option<Tool> {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            name: String,
+        }
+        let source = self.discovered.as_ref().filter(|_| name == CALL_TOOL)?;
+        let Named { name } = match input {
+            Input::Text(text) => serde_json::from_str(text).ok()?,
+            Input::Value(value) => serde::Deserialize::deserialize(value).ok()?,
+        };
+        source.snapshot(context).find(&name).cloned()
+    }
+
+    /// Whether the client's answer to a request of ours would find the call that waits for it.
+    fn hears_answers(&self, _request: &caller::Request) -> bool {
+        #[cfg(feature = "mcp-http")]
+        if self.http.is_stateless {
+            return caller::carrier(_request).is_none();
+        }
+        true
+    }
+
     /// Leaves room above the limit on arguments, so that a model that passes it is told so.
     fn largest_message(&self) -> usize {
         self.most_argument_bytes().saturating_mul(2).saturating_add(LARGEST_ENVELOPE)
@@ -144,6 +191,27 @@ impl Server {
 
     fn most_argument_bytes(&self) -> usize {
         self.context.argument_policy().most_bytes
+    }
+}
+
+#[cfg(feature = "testing")]
+impl Server {
+    pub(crate) fn called_by(self, identity: crate::Identity) -> Server {
+        Server { context: self.context.with_identity(identity), ..self }
+    }
+
+    /// Serves one connection, until the client leaves.
+    pub(crate) fn serve_on(
+        self,
+        transport: impl rmcp::transport::Transport<rmcp::RoleServer> + 'static,
+    ) -> BoxFuture<'static, ()> {
+        let (work, server) = (work::Work::new(self.limits), Arc::new(self));
+        Box::pin(async move {
+            let handler = handler::Handler::new(server, work);
+            if let Ok(running) = rmcp::serve_server(handler, transport).await {
+                _ = running.waiting().await;
+            }
+        })
     }
 }
 

@@ -1,50 +1,31 @@
 //! From the outcome of a call to an MCP result that keeps the promise of the tool's output schema.
 
-use jsonschema::Validator;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::arguments::faults_of;
 use crate::output::Part;
+use crate::registry::Promise;
 use crate::{Error, ErrorKind, Output, Tool};
 
-/// The output schema that a tool is listed with. The official clients throw on a result that breaks it.
-#[derive(Clone, Copy)]
-struct Promise<'a> {
-    schema: &'a Value,
-    validator: &'a Validator,
+/// The promise that a tool is listed with. The official clients throw on a result that breaks it.
+fn listed_promise(tool: &Tool, takes_only_objects: bool) -> Option<Promise<'_>> {
+    // rmcp lists no other schema to a client that takes only objects.
+    let is_listed = |schema: &&Value| !takes_only_objects || schema["type"] == "object";
+    tool.action().output_schema().filter(is_listed).and_then(|_| Promise::of(tool))
 }
 
-impl Promise<'_> {
-    fn of(tool: &Tool, takes_only_objects: bool) -> Option<Promise<'_>> {
-        // rmcp lists no other schema to a client that takes only objects.
-        let is_listed = |schema: &&Value| !takes_only_objects || schema["type"] == "object";
-        let schema = tool.action().output_schema().filter(is_listed)?;
-        Some(Promise { schema, validator: tool.output_validator()? })
+/// Gives a success the structured content that it lacks, and checks it.
+fn keep(promise: Promise, tool: &Tool, result: &mut CallToolResult) -> Result<(), String> {
+    if result.structured_content.is_none() {
+        let texts = result.content.iter().filter_map(ContentBlock::as_text);
+        let mut readings: Vec<_> = texts.map(|block| promise.reading_of(&block.text)).collect();
+        let best = readings.iter().position(|reading| promise.admits(reading)).unwrap_or(0);
+        result.structured_content = readings.get_mut(best).map(Value::take);
     }
-
-    fn admits(&self, value: &Value) -> bool {
-        self.validator.is_valid(value)
-    }
-
-    /// What a text stands for: itself if the schema allows a string, or else the JSON in it.
-    fn reading_of(&self, text: &str) -> Value {
-        let string = Value::from(text);
-        if self.admits(&string) { string } else { serde_json::from_str(text).unwrap_or(string) }
-    }
-
-    /// Gives a success the structured content that it lacks, and checks it.
-    fn keep(&self, result: &mut CallToolResult) -> Result<(), String> {
-        if result.structured_content.is_none() {
-            let texts = result.content.iter().filter_map(ContentBlock::as_text);
-            let mut readings: Vec<_> = texts.map(|block| self.reading_of(&block.text)).collect();
-            let best = readings.iter().position(|reading| self.admits(reading)).unwrap_or(0);
-            result.structured_content = readings.get_mut(best).map(Value::take);
-        }
-        let value = result.structured_content.as_ref().ok_or("it has no JSON")?;
-        if self.admits(value) { Ok(()) } else { Err(faults_of(self.schema, value)) }
-    }
+    let value = result.structured_content.as_ref().ok_or("it has no JSON")?;
+    if promise.admits(value) { Ok(()) } else { Err(faults_of(&tool.action().output_schema, value)) }
 }
 
 pub(super) fn result(
@@ -52,7 +33,7 @@ pub(super) fn result(
     outcome: Result<Output, Error>,
     takes_only_objects: bool,
 ) -> CallToolResult {
-    let (promise, is_error) = (Promise::of(tool, takes_only_objects), outcome.is_err());
+    let (promise, is_error) = (listed_promise(tool, takes_only_objects), outcome.is_err());
     let output = outcome.unwrap_or_else(Error::into_output);
     let mut result = match output.finished().map(CallToolResult::deserialize) {
         None => from_parts(output.into_parts(), takes_only_objects && promise.is_none()),
@@ -69,7 +50,7 @@ pub(super) fn result(
         {
             result.content.push(ContentBlock::text(value.to_string()));
         }
-    } else if let Some(Err(why)) = promise.map(|promise| promise.keep(&mut result)) {
+    } else if let Some(Err(why)) = promise.map(|promise| keep(promise, tool, &mut result)) {
         let tool = tool.name();
         tracing::warn!(tool, why, "a result breaks its output schema");
         return failure(format!("`{tool}` ran, but its result breaks its output schema: {why}"));

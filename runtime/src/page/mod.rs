@@ -162,6 +162,7 @@ fn facts(manifest: &Manifest, action: &Action) -> Vec<(&'static str, String)> {
                 .join(", "),
         ),
         ("Tags", action.tags().join(", ")),
+        ("Required scopes", action.required_scopes().join(", ")),
         (
             "Scopes",
             if action.scopes() == ["*"] { String::new() } else { action.scopes().join(", ") },

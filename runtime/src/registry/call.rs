@@ -1,6 +1,7 @@
 use serde_json::Value;
 
 use super::{Context, Tool};
+use crate::arguments::Supplied;
 
 /// One call of a tool, with arguments that have been validated.
 #[derive(Clone, Debug)]
@@ -8,9 +9,21 @@ pub struct Call {
     pub(super) tool: Tool,
     pub(super) arguments: Value,
     pub(super) context: Context,
+    /// Whether middleware may have changed the arguments since they were validated.
+    pub(super) is_changed: bool,
 }
 
 impl Call {
+    pub(super) fn new(tool: &Tool, supplied: Supplied, context: &Context) -> Call {
+        let arguments = supplied.into_object().into();
+        Call { tool: tool.clone(), arguments, context: context.clone(), is_changed: false }
+    }
+
+    /// The tool that is called.
+    pub fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
     /// The tool's own name, whichever alias or spelling the caller used.
     pub fn name(&self) -> &str {
         self.tool.name()
@@ -36,6 +49,13 @@ impl Call {
         &self.arguments
     }
 
+    /// The arguments, for [middleware](crate::Middleware) to change. They are validated again
+    /// before the tool runs.
+    pub fn arguments_mut(&mut self) -> &mut Value {
+        self.is_changed = true;
+        &mut self.arguments
+    }
+
     /// The arguments, to keep.
     pub fn into_arguments(self) -> Value {
         self.arguments
@@ -44,5 +64,15 @@ impl Call {
     /// The caller's context.
     pub fn context(&self) -> &Context {
         &self.context
+    }
+
+    /// The call with a context that [middleware](crate::Middleware) has made of the caller's, such
+    /// as one with another extension.
+    #[must_use]
+    pub fn map_context(mut self, change: impl FnOnce(Context) -> Context) -> Call {
+        // Progress and cancellation belong to the call, whatever context it is given.
+        let serving = self.context.serving.clone();
+        self.context = Context { serving, ..change(self.context) };
+        self
     }
 }

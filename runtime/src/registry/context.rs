@@ -4,17 +4,18 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use super::{Call, Invocation, Serving};
+use super::{Call, Identity, Invocation, Serving, Tool};
 use crate::arguments::Policy;
 use crate::schema::Object;
 use crate::{Error, ErrorKind};
 
 const THREADS_PER_TOOL: u32 = 64;
 
-type Approver = dyn Fn(Call) -> BoxFuture<'static, bool> + Send + Sync;
+type Approver = dyn Fn(Call) -> BoxFuture<'static, Result<bool, Error>> + Send + Sync;
 
 /// Who is calling, and what they may do. It is cheap to clone, and safe to share between calls.
 ///
@@ -35,6 +36,7 @@ pub struct Context {
 
 #[derive(Clone, Default)]
 pub(super) struct Settings {
+    identity: Option<Arc<Identity>>,
     plan_id: Option<String>,
     project_id: Option<String>,
     sandbox_path: Option<PathBuf>,
@@ -48,12 +50,21 @@ pub(super) struct Settings {
     arguments: Policy,
     threads_per_tool: Option<u32>,
     shows_panics: bool,
+    traces_values: bool,
 }
 
 impl Context {
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Context {
         change(Arc::make_mut(&mut self.settings));
         self
+    }
+
+    /// Sets who is calling. A caller with an identity neither sees nor calls a tool whose
+    /// [required scopes](crate::Action::required_scopes) they lack. A context without one is the
+    /// host's own, and needs no scopes.
+    #[must_use]
+    pub fn with_identity(self, identity: Identity) -> Context {
+        self.with(|settings| settings.identity = Some(Arc::new(identity)))
     }
 
     /// Sets the plan that calls belong to.
@@ -98,13 +109,19 @@ impl Context {
         self.with(|settings| settings.is_tracking = is_tracking)
     }
 
-    /// Sets who decides on each call of a tool that needs approval. Without this, all are refused.
+    /// Sets who decides on each call of a tool that needs approval. Without this, an MCP server
+    /// asks the client's user, and anywhere else all are refused.
     #[must_use]
     pub fn with_approval<F>(self, hook: impl Fn(Call) -> F + Send + Sync + 'static) -> Context
     where
         F: Future<Output = bool> + Send + 'static,
     {
-        self.with(|settings| settings.approver = Some(Arc::new(move |call| Box::pin(hook(call)))))
+        self.with_approver(Arc::new(move |call| Box::pin(hook(call).map(Ok))))
+    }
+
+    /// An approver that fails says why it could get no answer.
+    pub(crate) fn with_approver(self, approver: Arc<Approver>) -> Context {
+        self.with(|settings| settings.approver = Some(approver))
     }
 
     /// Attaches the host's own state, one value of each type.
@@ -141,6 +158,18 @@ impl Context {
     #[must_use]
     pub fn with_panic_messages(self, are_shown: bool) -> Context {
         self.with(|settings| settings.shows_panics = are_shown)
+    }
+
+    /// Sets whether a call's span has its arguments and its result. By default it has neither, since
+    /// they may hold secrets.
+    #[must_use]
+    pub fn with_traced_values(self, are_traced: bool) -> Context {
+        self.with(|settings| settings.traces_values = are_traced)
+    }
+
+    /// Who is calling, if the host has established that.
+    pub fn identity(&self) -> Option<&Identity> {
+        self.settings.identity.as_deref()
     }
 
     /// The plan that calls belong to.
@@ -200,6 +229,16 @@ impl Context {
         Err(Error::new(ErrorKind::PermissionDenied, message))
     }
 
+    /// Whether the caller has the scopes that the tool requires.
+    #[inline]
+    pub(crate) fn may_use(&self, tool: &Tool) -> bool {
+        self.identity().is_none_or(|caller| caller.may_use(tool.action()))
+    }
+
+    pub(super) fn traces_values(&self) -> bool {
+        self.settings.traces_values
+    }
+
     pub(super) fn threads_per_tool(&self) -> u32 {
         self.settings.threads_per_tool.unwrap_or(THREADS_PER_TOOL)
     }
@@ -216,7 +255,7 @@ impl Context {
         self.settings.tracker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn approver(&self) -> Option<&Approver> {
+    pub(crate) fn approver(&self) -> Option<&Approver> {
         self.settings.approver.as_deref()
     }
 

@@ -79,6 +79,15 @@ pub enum Started<'a> {
     Running(BoxFuture<'a, Result<Output, Error>>),
 }
 
+impl Started<'_> {
+    pub(super) async fn finish(self) -> Result<Output, Error> {
+        match self {
+            Started::Done(outcome) => outcome,
+            Started::Running(future) => future.await,
+        }
+    }
+}
+
 /// Takes the future boxed, so that it is compiled once for each type of result, not for each tool.
 pub fn running<'a, R: 'a>(
     finish: fn(R) -> Result<Output, Error>,

@@ -86,10 +86,7 @@ impl Handler {
         supplied: &mut Supplied,
         context: &'a Context,
     ) -> Started<'a> {
-        let mut call = || {
-            let arguments = take(supplied).into_object().into();
-            Call { tool: tool.clone(), arguments, context: context.clone() }
-        };
+        let mut call = || Call::new(tool, take(supplied), context);
         match self {
             Handler::Closure(run) => running(identity, run(call())),
             // A thread of its own costs far more than most calls, so it needs a reason.

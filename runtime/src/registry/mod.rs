@@ -8,15 +8,19 @@ mod capability;
 mod context;
 pub(crate) mod entry;
 mod handler;
+mod identity;
 #[cfg(any(feature = "mcp", feature = "mesh"))]
 mod load;
+mod middleware;
 mod mount;
 mod path;
+mod promise;
 mod record;
 pub(crate) mod returned;
 mod sandbox;
 mod serving;
 mod source;
+pub(crate) mod span;
 mod store;
 mod tool;
 
@@ -24,9 +28,11 @@ pub use self::call::Call;
 pub use self::capability::Capability;
 pub use self::context::Context;
 pub use self::handler::ToolHandler;
+pub use self::identity::Identity;
 #[cfg(any(feature = "mcp", feature = "mesh"))]
 #[allow(unused_imports, reason = "each host uses some of these")]
 pub(crate) use self::load::{Capacity, Load, Ticket, busy};
+pub use self::middleware::{Middleware, Next, RateLimit, ResultLimit};
 pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;
@@ -38,6 +44,9 @@ pub use self::tool::{Tool, filter, lookup};
 #[allow(unused_imports, reason = "each optional part uses some of these")]
 pub(crate) use self::{
     background::blocking,
+    identity::check_scopes,
+    path::refusal as unapproved,
+    promise::Promise,
     serving::{Progress, Serving},
     store::{GLOBAL, RESERVED},
 };

@@ -1,18 +1,19 @@
-//! The call path: look up, guard, parse, run, record.
+//! The call path: look up, guard, parse, wrap, approve, run, record.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use futures_util::FutureExt;
 use serde_json::Value;
-use tracing::{Instrument, Span};
+use tracing::Instrument;
 
 use super::advice::check_for_mcp_failure;
 use super::background::{given_up, timed_out};
 use super::entry::Started;
 use super::handler::{Handler, Outcome};
 use super::record::Pending;
-use super::{Call, Context, Registry, Tool};
+use super::span::{CallSpan, Origin};
+use super::{Call, Context, Next, Registry, Tool};
 use crate::arguments::{Input, Supplied};
 use crate::catalog::Kind;
 use crate::{Error, ErrorKind, Output, schema};
@@ -32,7 +33,7 @@ impl Registry {
         arguments: &'a str,
         context: &'a Context,
     ) -> impl Future<Output = Result<Output, Error>> + Send + 'a {
-        self.run(name, Input::Text(arguments), context)
+        self.run(name, Input::Text(arguments), context, Origin::Direct(None))
     }
 
     /// As [`call`](Registry::call), with arguments that are already JSON.
@@ -46,30 +47,43 @@ impl Registry {
         arguments: Value,
         context: &'a Context,
     ) -> impl Future<Output = Result<Output, Error>> + Send + 'a {
-        self.run(name, Input::Value(arguments), context)
+        self.run(name, Input::Value(arguments), context, Origin::Direct(None))
     }
 
-    pub(crate) async fn run(&self, name: &str, input: Input<'_>, context: &Context) -> Outcome {
-        match self.start(name, input, context) {
+    pub(crate) async fn run(
+        &self,
+        name: &str,
+        input: Input<'_>,
+        context: &Context,
+        origin: Origin<'_>,
+    ) -> Outcome {
+        match self.start(name, input, context, origin) {
             Started::Done(outcome) => outcome,
             Started::Running(future) => future.await,
         }
     }
 
-    fn start<'a>(&'a self, name: &'a str, input: Input, context: &'a Context) -> Started<'a> {
+    fn start<'a>(
+        &'a self,
+        name: &'a str,
+        input: Input,
+        context: &'a Context,
+        origin: Origin,
+    ) -> Started<'a> {
         let tool = self.find(name);
         let name = tool.map_or(name, Tool::name);
-        let span = tracing::info_span!("tool_call", tool = name, error = tracing::field::Empty);
+        let span = CallSpan::open(origin, name, &input, context);
         let record = context.is_tracking().then(|| Pending::new(context, name, &input));
-        let entered = span.enter();
-        let begin = || begin(tool.ok_or_else(|| self.not_found(name))?, input, context);
+        let entered = span.span.enter();
+        let begin = || begin(tool.ok_or_else(|| self.not_found(name, context))?, input, context);
         let started = catch_unwind(AssertUnwindSafe(begin))
             .unwrap_or_else(|panic| Err(panicked(name, &*panic, context)))
             .unwrap_or_else(|error| Started::Done(Err(error.shortened())));
         drop(entered);
         match started {
             Started::Running(future) => Started::Running(Box::pin(async move {
-                let caught = AssertUnwindSafe(future).catch_unwind().instrument(span.clone()).await;
+                let caught =
+                    AssertUnwindSafe(future).catch_unwind().instrument(span.span.clone()).await;
                 let outcome = caught.unwrap_or_else(|panic| Err(panicked(name, &*panic, context)));
                 note(&outcome, &span, record);
                 outcome
@@ -82,10 +96,8 @@ impl Registry {
     }
 }
 
-fn note(outcome: &Outcome, span: &Span, record: Option<Box<Pending>>) {
-    if let Err(error) = outcome {
-        span.record("error", tracing::field::debug(error.kind()));
-    }
+fn note(outcome: &Outcome, span: &CallSpan, record: Option<Box<Pending>>) {
+    span.note(outcome);
     if let Some(mut record) = record {
         record.finish(outcome);
     }
@@ -96,31 +108,60 @@ fn begin<'a>(tool: &'a Tool, input: Input, context: &'a Context) -> Result<Start
     let handler = guard(tool, context)?;
     let mut supplied = Supplied::default();
     tool.parser()?.supply(input, context.argument_policy(), &mut supplied)?;
+    if !tool.0.middleware.is_empty() {
+        let call = Call::new(tool, supplied, context);
+        return Ok(Started::Running(Next::outermost(tool).run(call)));
+    }
     if !tool.action().approval() && tool.retries() == 0 {
         return Ok(attempt(tool, handler, &mut supplied, context));
     }
-    Ok(Started::Running(Box::pin(async move {
-        // Asked after parsing, so that whoever approves sees exactly what would run.
-        if tool.action().approval() {
-            approve(tool, &supplied, context).await?;
-        }
-        let mut retries = 0..tool.retries();
-        loop {
-            let outcome = match attempt(tool, handler, &mut supplied.clone(), context) {
-                Started::Done(outcome) => outcome,
-                Started::Running(future) => future.await,
-            };
-            let has_failed =
-                outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Handler);
-            if !has_failed || context.is_cancelled() || retries.next().is_none() {
-                return outcome;
+    Ok(Started::Running(Box::pin(approve_and_run(tool, handler, supplied, context))))
+}
+
+/// Takes up a call that has passed all middleware, which may have changed it or its context.
+pub(super) async fn resume(call: Call) -> Outcome {
+    let Call { tool, arguments, context, is_changed } = call;
+    let run = async {
+        let (handler, mut supplied) = (guard(&tool, &context)?, Supplied::default());
+        match arguments {
+            Value::Object(valid) if !is_changed => supplied = valid.into(),
+            changed => {
+                let (input, policy) = (Input::Value(changed), context.argument_policy());
+                tool.parser()?.supply(input, policy, &mut supplied).map_err(Error::shortened)?;
             }
-            tokio::task::yield_now().await;
         }
-    })))
+        approve_and_run(&tool, handler, supplied, &context).await
+    };
+    // Caught here, so that middleware sees a handler's panic as it sees any other outcome.
+    let caught = AssertUnwindSafe(run).catch_unwind().await;
+    caught.unwrap_or_else(|panic| Err(panicked(tool.name(), &*panic, &context)))
+}
+
+async fn approve_and_run(
+    tool: &Tool,
+    handler: &Handler,
+    mut supplied: Supplied<'_>,
+    context: &Context,
+) -> Outcome {
+    // Asked last, so that whoever approves sees exactly what would run.
+    if tool.action().approval() {
+        approve(tool, &supplied, context).await?;
+    }
+    for _ in 0..tool.retries() {
+        let outcome = attempt(tool, handler, &mut supplied.clone(), context).finish().await;
+        let has_failed = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Handler);
+        if !has_failed || context.is_cancelled() {
+            return outcome;
+        }
+        tokio::task::yield_now().await;
+    }
+    attempt(tool, handler, &mut supplied, context).finish().await
 }
 
 fn guard<'a>(tool: &'a Tool, context: &Context) -> Result<&'a Handler, Error> {
+    if !context.may_use(tool) {
+        return Err(lacks_scopes(tool));
+    }
     if tool.0.is_guarded && !tool.action().is_read_only() {
         context.enforce_write_guard(tool.name())?;
     }
@@ -136,15 +177,21 @@ fn guard<'a>(tool: &'a Tool, context: &Context) -> Result<&'a Handler, Error> {
 }
 
 async fn approve(tool: &Tool, supplied: &Supplied<'_>, context: &Context) -> Result<(), Error> {
-    let arguments = supplied.clone().into_object().into();
-    let call = Call { tool: tool.clone(), arguments, context: context.clone() };
+    let call = Call::new(tool, supplied.clone(), context);
     match context.approver() {
-        Some(approver) if approver(call).await => Ok(()),
+        Some(approver) if approver(call).await? => Ok(()),
         _ => Err(refusal(tool, "it was refused")),
     }
 }
 
-fn refusal(tool: &Tool, why: &str) -> Error {
+#[cold]
+fn lacks_scopes(tool: &Tool) -> Error {
+    let scopes = tool.action().required_scopes().join("`, `");
+    let message = format!("`{}` requires a caller who was granted `{scopes}`", tool.name());
+    Error::new(ErrorKind::PermissionDenied, message)
+}
+
+pub(crate) fn refusal(tool: &Tool, why: &str) -> Error {
     Error::new(ErrorKind::PermissionDenied, format!("`{}` needs approval, and {why}", tool.name()))
 }
 

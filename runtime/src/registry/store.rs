@@ -3,9 +3,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::Tool;
 use super::advice::OnlyMethods;
 use super::tool::not_found;
+use super::{Context, Middleware, Tool, check_scopes};
 use crate::{Catalog, Error, Export, ExportOptions, Format, Manifest};
 
 pub(crate) const GLOBAL: &str = "*";
@@ -40,6 +40,8 @@ struct Store {
     names: foldhash::HashMap<String, usize>,
     /// The host's ranker, whose type is not this module's concern.
     attached: Option<Arc<dyn Any + Send + Sync>>,
+    /// What wraps each tool that is registered, the innermost first.
+    middleware: Vec<Arc<dyn Middleware>>,
     derived: Derived,
     only_methods: Option<OnlyMethods>,
 }
@@ -121,6 +123,8 @@ impl Registry {
                 "another tool is already named `{name}`; rename one, or give it a namespace"
             ))
         };
+        check_scopes(tool.action().required_scopes(), tool.name())?;
+        let tool = tool.wrapped_in(&self.0.middleware);
         let known = self.0.names.get(tool.name()).copied();
         let tool = match known {
             Some(index) => {
@@ -151,6 +155,19 @@ impl Registry {
         Ok(())
     }
 
+    /// Wraps every tool, and those that are registered later. Middleware that is added last runs
+    /// first. A tool keeps its middleware when it is put in another registry or in a skill.
+    #[must_use]
+    pub fn with_middleware(mut self, middleware: impl Middleware) -> Registry {
+        let (store, layer) = (Arc::make_mut(&mut self.0), [Arc::new(middleware) as _]);
+        store.derived = Derived::default();
+        for (tool, _) in &mut store.entries {
+            *tool = tool.clone().wrapped_in(&layer);
+        }
+        store.middleware.extend(layer);
+        self
+    }
+
     /// The global tools, then the scope's, each once and in the order of registration.
     pub fn retrieve(&self, scope: &str) -> Vec<Tool> {
         let is_in = |scopes: &[String], wanted: &str| scopes.iter().any(|scope| scope == wanted);
@@ -177,6 +194,7 @@ impl Registry {
         let mut store = Store {
             prefix: self.0.prefix.clone(),
             attached: self.0.attached.clone(),
+            middleware: self.0.middleware.clone(),
             ..Store::default()
         };
         for (tool, scopes) in self.entries().filter(|(tool, scopes)| keep(tool, scopes)) {
@@ -218,9 +236,9 @@ impl Registry {
         self.0.names.contains_key(name)
     }
 
-    pub(crate) fn not_found(&self, name: &str) -> Error {
+    pub(crate) fn not_found(&self, name: &str, context: &Context) -> Error {
         self.warn_if_methods_are_missing();
-        not_found(name, self.tools())
+        not_found(name, self.tools().filter(|tool| context.may_use(tool)))
     }
 
     fn spellings(&self) -> Spellings {

@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::background::thread_permits;
 use super::handler::Handler;
-use super::{Call, IntoOutput};
+use super::{Call, IntoOutput, Middleware};
 use crate::arguments::Parser;
 use crate::nearest::suggestion;
 use crate::{Action, Category, Error, ErrorKind, Manifest, ToolSchema};
@@ -34,6 +34,8 @@ pub struct Tool(pub(super) Arc<Inner>);
 pub(crate) struct Inner {
     pub action: Action,
     pub(super) handler: Option<Handler>,
+    /// The innermost is first.
+    pub(super) middleware: Vec<Arc<dyn Middleware>>,
     /// The name and description of its capability.
     pub capability: Option<(String, String)>,
     /// The manifest that it came from, without actions.
@@ -48,8 +50,7 @@ pub(crate) struct Inner {
     pub(super) threads: Arc<Semaphore>,
     pub(super) has_warned: OnceLock<()>,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
-    #[cfg(feature = "mcp")]
-    output_validator: OnceLock<Option<Arc<jsonschema::Validator>>>,
+    pub(super) output_validator: OnceLock<Option<Arc<jsonschema::Validator>>>,
 }
 
 impl Tool {
@@ -120,6 +121,15 @@ impl Tool {
         self.edit(|tool| tool.action.approval = is_needed)
     }
 
+    /// Sets the scopes of which a caller with an [identity](crate::Identity) needs all.
+    #[must_use]
+    pub fn with_required_scopes<S: Into<String>>(
+        self,
+        scopes: impl IntoIterator<Item = S>,
+    ) -> Tool {
+        self.edit(|tool| tool.action.required_scopes = scopes.into_iter().map(Into::into).collect())
+    }
+
     /// The name that a model calls it by.
     pub fn name(&self) -> &str {
         self.0.action.name()
@@ -168,13 +178,6 @@ impl Tool {
         self.0.parser.get_or_init(build).as_deref().map_err(Error::clone)
     }
 
-    /// Unset if the tool has no output schema, or one that cannot be compiled.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn output_validator(&self) -> Option<&jsonschema::Validator> {
-        let compile = || jsonschema::options().offline().build(self.action().output_schema()?).ok();
-        self.0.output_validator.get_or_init(|| compile().map(Arc::new)).as_deref()
-    }
-
     /// The one tool that both are, if `other` is a clone of this one or only describes it.
     pub(super) fn merged(&self, other: &Tool) -> Option<Tool> {
         let (own, new) = (&*self.0, &*other.0);
@@ -188,10 +191,11 @@ impl Tool {
         } && [own, new]
             .iter()
             .all(|tool| tool.capability.is_none() || tool.capability == capability);
-        is_same.then(|| match kept.0.capability == capability {
+        let kept = is_same.then(|| match kept.0.capability == capability {
             true => kept.clone(),
             false => kept.clone().edit(|tool| tool.capability = capability),
-        })
+        })?;
+        Some(kept.wrapped_in(&own.middleware).wrapped_in(&new.middleware))
     }
 }
 
@@ -200,6 +204,7 @@ impl From<Action> for Tool {
         Tool(Arc::new(Inner {
             action,
             handler: None,
+            middleware: Vec::new(),
             capability: None,
             home: None,
             has_default_timeout: true,
@@ -208,7 +213,6 @@ impl From<Action> for Tool {
             threads: Arc::new(thread_permits()),
             has_warned: OnceLock::new(),
             parser: OnceLock::new(),
-            #[cfg(feature = "mcp")]
             output_validator: OnceLock::new(),
         }))
     }

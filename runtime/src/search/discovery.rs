@@ -30,8 +30,11 @@ impl Discovery {
                 let text = call.arguments()["description"].as_str().unwrap_or_default();
                 let scopes: Option<Vec<_>> =
                     scopes.as_ref().map(|scopes| scopes.iter().map(String::as_str).collect());
-                let may_run =
-                    |tool: &Tool| tool.action().is_read_only() || !call.context().is_read_only();
+                let context = call.context();
+                let may_run = |tool: &Tool| {
+                    context.may_use(tool)
+                        && (tool.action().is_read_only() || !context.is_read_only())
+                };
                 Ok(answer(&registry.search(text, k, scopes.as_deref(), may_run)))
             })
         };

@@ -89,7 +89,7 @@ async fn exchange(
     request: Request<Incoming>,
 ) -> Result<Response<Sending>, Infallible> {
     let exchange = Arc::new(Exchange(connection));
-    let response = if request.uri().path() == "/mcp" {
+    let response = if service.serves(request.uri().path()) {
         let request =
             request.map(|body| Body::new(Receiving { body, exchange: Arc::downgrade(&exchange) }));
         service.answer(request).await?

@@ -4,6 +4,7 @@ mod body;
 mod connection;
 mod listener;
 mod mirrored;
+mod oauth;
 mod service;
 mod sessions;
 
@@ -11,11 +12,10 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use rmcp::RoleServer;
-use rmcp::service::RequestContext;
 use rmcp::transport::StreamableHttpServerConfig;
 use tokio::net::TcpListener;
 
+pub use self::oauth::{AccessToken, OAuth};
 pub use self::service::HttpService;
 use super::{Server, failed};
 use crate::Error;
@@ -32,6 +32,8 @@ pub(super) struct Settings {
     connections: usize,
     idle_connections: usize,
     client_timeout: Duration,
+    oauth: Option<OAuth>,
+    pub is_stateless: bool,
 }
 
 impl Default for Settings {
@@ -45,15 +47,10 @@ impl Default for Settings {
             // Half of the files that a process is commonly allowed to open.
             idle_connections: 512,
             client_timeout: Duration::from_secs(60),
+            oauth: None,
+            is_stateless: false,
         }
     }
-}
-
-/// What was attached to the HTTP request that carried this one.
-pub(super) fn extension<T: Send + Sync + 'static>(
-    request: &RequestContext<RoleServer>,
-) -> Option<&T> {
-    request.extensions.get::<axum::http::request::Parts>()?.extensions.get()
 }
 
 impl Server {
@@ -96,8 +93,24 @@ impl Server {
         self
     }
 
-    /// Opens a port, or any free one for 0. The server has no authentication of its own: for that,
-    /// see [`into_service`](Server::into_service).
+    /// Demands a bearer token of every HTTP request, and adds its [`Identity`](crate::Identity) to
+    /// the call's context. The host in the resource's URL is [allowed](Server::allow_host). Over
+    /// stdio this has no effect.
+    pub fn oauth(mut self, oauth: OAuth) -> Server {
+        self.http.oauth = Some(oauth);
+        self
+    }
+
+    /// Keeps no sessions, so that any replica can answer any request. In 2026-07-28 there are none
+    /// anyway. Older clients then hear of no changes, and cannot be asked for approval. See also
+    /// [`share_confirmations`](Server::share_confirmations).
+    pub fn stateless(mut self) -> Server {
+        self.http.is_stateless = true;
+        self
+    }
+
+    /// Opens a port, or any free one for 0. Without [`oauth`](Server::oauth), anyone who can reach
+    /// it may call.
     ///
     /// ```no_run
     /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -114,22 +127,38 @@ impl Server {
     pub async fn bind(self, port: u16) -> Result<HttpServer, Error> {
         let wanted = SocketAddr::new(self.http.address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port);
         let refused = |error| failed(&format!("cannot listen on {wanted}"), error);
-        let listener = TcpListener::bind(wanted).await.map_err(refused)?;
-        let address = listener.local_addr().map_err(refused)?;
+        let listener = TcpListener::bind(wanted).await.and_then(TcpListener::into_std);
+        self.listen_on(listener.map_err(refused)?).await
+    }
+
+    /// As [`bind`](Server::bind), on a port that is open already.
+    ///
+    /// # Errors
+    ///
+    /// If the socket cannot be used.
+    pub async fn listen_on(self, listener: std::net::TcpListener) -> Result<HttpServer, Error> {
+        let unusable = |error| failed("cannot use the socket", error);
+        listener.set_nonblocking(true).map_err(unusable)?;
+        let address = listener.local_addr().map_err(unusable)?;
+        let listener = TcpListener::from_std(listener).map_err(unusable)?;
         Ok(HttpServer { listener, address, service: self.into_service() })
     }
 
     /// The server as a tower service, for a router of the host's own.
     ///
-    /// If a layer in front puts a [`Context`](crate::Context) among a request's extensions, that request gets it in
-    /// place of the server's. A read-only server stays read-only.
+    /// If a layer in front puts an [`Identity`](crate::Identity) among a request's extensions, it
+    /// is added to the server's context. A [`Context`](crate::Context) there replaces the server's
+    /// whole, with its sandbox and its approval hook, though a read-only server stays read-only.
     pub fn into_service(self) -> HttpService {
-        let Settings { hosts, origins, .. } = self.http.clone();
+        let Settings { hosts, origins, oauth, is_stateless, .. } = self.http.clone();
         let local =
             ["http", "https"].map(|scheme| LOOPBACK.map(|host| format!("{scheme}://{host}:*")));
         let mut config = StreamableHttpServerConfig::default()
             .with_allowed_origins(local.into_iter().flatten().chain(origins));
-        config.allowed_hosts.extend(hosts);
+        config
+            .allowed_hosts
+            .extend(hosts.into_iter().chain(oauth.map(|oauth| oauth.host().to_owned())));
+        config.legacy_session_mode = !is_stateless;
         HttpService::new(self, config)
     }
 }

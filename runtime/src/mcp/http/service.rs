@@ -13,17 +13,20 @@ use http_body_util::BodyExt;
 use rmcp::model::RequestId;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Serialize;
 use serde_json::Value;
 use tower_service::Service;
 
 use super::body::Bodies;
 use super::mirrored::mirrored;
+use super::oauth::OAuth;
 use super::sessions::Sessions;
+use crate::arguments::Input;
 use crate::mcp::Server;
 use crate::mcp::handler::Handler;
 use crate::mcp::message::{Admitted, LARGEST_ENVELOPE, Outline, refusal};
 use crate::mcp::work::Work;
-use crate::{Error, ErrorKind, footprint};
+use crate::{Context, Error, ErrorKind, footprint};
 
 /// A server as a tower service. See [`Server::into_service`].
 #[derive(Clone)]
@@ -62,6 +65,11 @@ impl HttpService {
         &self.0.server
     }
 
+    /// Whether a bound server has this path.
+    pub(super) fn serves(&self, path: &str) -> bool {
+        path == "/mcp" || self.0.oauth().is_some_and(|oauth| oauth.is_metadata(path))
+    }
+
     /// Refuses new requests, lets those under way end as [`Server::shutdown_on`] does, and then
     /// closes every session and stream. It holds for all clones of the service.
     pub async fn shutdown(&self) {
@@ -76,49 +84,82 @@ impl HttpService {
         request: Request<Body>,
     ) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
         let shared = self.0.clone();
-        Box::pin(async move {
-            if request.method() == Method::POST {
-                return Ok(shared.post(request).await);
-            }
-            shared.sessions.note_used(request.headers());
-            Ok(shared.rmcp.handle(request).await.map(Body::new))
-        })
+        Box::pin(async move { Ok(shared.respond(request).await.unwrap_or_else(|refusal| refusal)) })
     }
 }
 
 impl Shared {
-    async fn post(&self, request: Request<Body>) -> Response<Body> {
+    fn oauth(&self) -> Option<&OAuth> {
+        self.server.http.oauth.as_ref()
+    }
+
+    /// The error is the answer to a request that was not let in.
+    async fn respond(&self, request: Request<Body>) -> Result<Response<Body>, Response<Body>> {
         let (mut parts, body) = request.into_parts();
-        let Accepted { envelope, admitted, opens_session } = match self.read(&parts, body).await {
-            Ok(accepted) => accepted,
-            Err((error, id)) => return refused(&error, id),
-        };
+        if let Some(oauth) = self.oauth() {
+            if parts.method == Method::GET && oauth.is_metadata(parts.uri.path()) {
+                return Ok(oauth.metadata(&self.server));
+            }
+            parts.extensions.insert(oauth.authenticate(&parts.headers, &self.server).await?);
+        }
+        let context = self.server.context_with(parts.extensions.get(), parts.extensions.get());
+        if self.sessions.is_foreign(&parts.headers, context.identity()) {
+            let unknown = Error::new(ErrorKind::NotFound, "this caller has no such session");
+            return Err(refused(&unknown, None));
+        } else if parts.method == Method::POST {
+            return self.post(parts, body, &context).await;
+        }
+        self.sessions.note_used(&parts.headers);
+        Ok(self.rmcp.handle(Request::from_parts(parts, body)).await.map(Body::new))
+    }
+
+    async fn post(
+        &self,
+        mut parts: request::Parts,
+        body: Body,
+        context: &Context,
+    ) -> Result<Response<Body>, Response<Body>> {
+        let Accepted { envelope, admitted, opens_session } =
+            self.read(&parts, body, context).await?;
         let ticket = admitted.as_ref().map(|admitted| admitted.ticket.clone());
         admitted.map(|admitted| parts.extensions.insert(admitted));
         let response = self.rmcp.handle(Request::from_parts(parts, Body::from(envelope))).await;
         if opens_session {
-            self.sessions.note_opened(response.headers()).await;
+            self.sessions.note_opened(response.headers(), context.identity()).await;
         }
         // A request is in flight until its answer has been read.
         let holding_ticket = move |frame| {
             let _held = &ticket;
             frame
         };
-        response.map(|body| Body::new(body.map_frame(holding_ticket)))
+        Ok(response.map(|body| Body::new(body.map_frame(holding_ticket))))
     }
 
     async fn read(
         &self,
         parts: &request::Parts,
         body: Body,
-    ) -> Result<Accepted, (Error, Option<RequestId>)> {
+        context: &Context,
+    ) -> Result<Accepted, Response<Body>> {
         let received =
-            self.bodies.read(&parts.headers, body).await.map_err(|error| (error, None))?;
+            self.bodies.read(&parts.headers, body).await.map_err(|error| refused(&error, None))?;
         let mut outline = Outline::of(&received.bytes);
         // Arguments that are no object stay in, for rmcp to refuse: repaired, they could differ
         // from the headers that a proxy has routed by.
         outline.arguments.take_if(|arguments| !arguments.starts_with('{'));
-        self.accept(parts, &outline).await.map_err(|error| (error, outline.id()))
+        if let Some(refusal) = self.insufficient_scope(&outline, context) {
+            return Err(refusal);
+        }
+        self.accept(parts, &outline).await.map_err(|error| refused(&error, outline.id()))
+    }
+
+    /// The call path would refuse the call too, but only a 403 makes a client ask for more scopes.
+    fn insufficient_scope(&self, outline: &Outline, context: &Context) -> Option<Response<Body>> {
+        let (oauth, name, caller) = (self.oauth()?, outline.tool.as_ref()?, context.identity()?);
+        let input = Input::Text(outline.arguments.unwrap_or_default());
+        let discovered = self.server.discovered_tool(name, &input, context);
+        let tool = discovered.or_else(|| self.server.snapshot(context).find(name).cloned());
+        oauth.insufficient_scope(caller, tool.as_ref(), &self.server)
     }
 
     async fn accept(
@@ -148,24 +189,40 @@ impl Shared {
     fn mirrored_arguments(&self, outline: &Outline) -> Option<String> {
         let (name, arguments) = (outline.tool.as_ref()?, outline.arguments?);
         let registry = self.server.snapshot(&self.server.context);
-        let schema = registry.find(name)?.action().input_schema().as_object()?;
+        let behind;
+        let schema = match registry.find(name) {
+            Some(tool) => tool.action().input_schema().as_object()?,
+            None => {
+                behind = (self.server.behind)().tool(name)?;
+                &behind.input_schema
+            }
+        };
         footprint::check(arguments.as_bytes(), self.server.most_argument_bytes()).ok()?;
         Some(Value::from(mirrored(schema, arguments)).to_string())
     }
 }
 
-fn refused(error: &Error, id: Option<RequestId>) -> Response<Body> {
-    let body = serde_json::to_vec(&refusal(error, id)).unwrap_or_default();
-    let mut response = Response::new(Body::from(body));
-    *response.status_mut() = match error.kind() {
+pub(super) fn json_response(status: StatusCode, body: &impl Serialize) -> Response<Body> {
+    let mut response = Response::new(Body::from(serde_json::to_vec(body).unwrap_or_default()));
+    *response.status_mut() = status;
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+pub(super) fn refused(error: &Error, id: Option<RequestId>) -> Response<Body> {
+    let status = match error.kind() {
+        ErrorKind::NotFound => StatusCode::NOT_FOUND,
         ErrorKind::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         ErrorKind::Timeout => StatusCode::REQUEST_TIMEOUT,
         _ => StatusCode::BAD_REQUEST,
     };
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    headers.extend(error.retry_after().map(|wait| (header::RETRY_AFTER, wait.as_secs().into())));
+    let mut response = json_response(status, &refusal(error, id));
+    response
+        .headers_mut()
+        .extend(error.retry_after().map(|wait| (header::RETRY_AFTER, wait.as_secs().into())));
     response
 }
 

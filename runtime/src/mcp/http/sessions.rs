@@ -1,4 +1,4 @@
-//! Bounds the sessions of the revisions before 2026-07-28.
+//! Bounds the sessions of the revisions before 2026-07-28, and keeps each to who opened it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,8 +9,8 @@ use rmcp::transport::streamable_http_server::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use tokio::time::Instant;
 
-use crate::Error;
 use crate::registry::busy;
+use crate::{Error, Identity};
 
 /// How long a new session is safe from being closed to make room.
 const TIME_TO_BEGIN: Duration = Duration::from_secs(1);
@@ -23,6 +23,8 @@ pub(super) struct Sessions {
     most: usize,
     /// When each session was opened, of those that have asked for nothing since.
     unused: Mutex<HashMap<Arc<str>, Instant>>,
+    /// The subject who opened each session, of those that a caller with an identity opened.
+    owners: Mutex<HashMap<Arc<str>, String>>,
 }
 
 fn id_in(headers: &HeaderMap) -> Option<&str> {
@@ -33,11 +35,28 @@ impl Sessions {
     pub fn new(most: usize) -> Sessions {
         let mut manager = LocalSessionManager::default();
         manager.session_config.completed_cache_ttl = TIME_TO_RESUME;
-        Sessions { manager: Arc::new(manager), most, unused: Mutex::default() }
+        Sessions {
+            manager: Arc::new(manager),
+            most,
+            unused: Mutex::default(),
+            owners: Mutex::default(),
+        }
     }
 
     fn unused(&self) -> MutexGuard<'_, HashMap<Arc<str>, Instant>> {
         self.unused.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn owners(&self) -> MutexGuard<'_, HashMap<Arc<str>, String>> {
+        self.owners.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the request names another caller's session. In that, it could read their results
+    /// and answer their questions.
+    pub fn is_foreign(&self, request: &HeaderMap, caller: Option<&Identity>) -> bool {
+        let subject = caller.map(Identity::subject);
+        id_in(request)
+            .is_some_and(|id| self.owners().get(id).is_some_and(|owner| subject != Some(owner)))
     }
 
     /// Where there is no room for another session, closes one that was opened and then left.
@@ -58,7 +77,7 @@ impl Sessions {
         Some(id)
     }
 
-    pub async fn note_opened(&self, response: &HeaderMap) {
+    pub async fn note_opened(&self, response: &HeaderMap, caller: Option<&Identity>) {
         let Some(id) = id_in(response) else { return };
         let open = self.manager.sessions.read().await;
         let mut unused = self.unused();
@@ -67,6 +86,11 @@ impl Sessions {
             unused.retain(|id, _| open.contains_key(id));
         }
         unused.insert(id.into(), Instant::now());
+        let mut owners = self.owners();
+        if owners.len() > 2 * open.len() {
+            owners.retain(|id, _| open.contains_key(id));
+        }
+        owners.extend(caller.map(|caller| (id.into(), caller.subject().to_owned())));
     }
 
     pub fn note_used(&self, request: &HeaderMap) {

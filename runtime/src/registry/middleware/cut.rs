@@ -1,0 +1,115 @@
+//! Makes text and JSON fit a number of bytes, by leaving out the ends of what is long.
+
+use std::io;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::schema::Object;
+
+const ELLIPSIS: &str = "…";
+/// With less room than this for each, it is better to keep a few things whole than to cut all.
+const LEAST_SHARE: usize = 64;
+
+/// The length of a value as JSON text.
+pub(super) fn length_of(value: &(impl Serialize + ?Sized)) -> usize {
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    _ = serde_json::to_writer(&mut counter, value);
+    counter.0
+}
+
+/// The most that each of several things may take of the room, where the small ones stay whole.
+/// `None` if that is too little to be of use.
+pub(super) fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> Option<usize> {
+    lengths.sort_unstable();
+    for (index, length) in lengths.iter().enumerate() {
+        let share = room / (lengths.len() - index);
+        if *length > share {
+            return (share >= LEAST_SHARE).then_some(share);
+        }
+        room -= length;
+    }
+    lengths.last().copied()
+}
+
+/// How many of the first things fit the room together.
+pub(super) fn how_many_fit(lengths: impl Iterator<Item = usize>, room: usize) -> usize {
+    let left = |room: &mut usize, length| room.checked_sub(length).map(|left| *room = left);
+    lengths.scan(room, left).count()
+}
+
+pub(super) fn cut_text(text: &mut String, room: usize) {
+    if text.len() > room {
+        end_at(text, room.saturating_sub(ELLIPSIS.len()));
+    }
+}
+
+fn end_at(text: &mut String, length: usize) {
+    *text = format!("{}{ELLIPSIS}", &text[..text.floor_char_boundary(length)]);
+}
+
+/// Cuts a value, and adds to `losses` a phrase for each place that has lost something. `pointer`
+/// is the value's own place.
+pub(super) fn cut_json(value: &mut Value, room: usize, pointer: &str, losses: &mut Vec<String>) {
+    if length_of(value) <= room {
+        return;
+    }
+    let inside = room.saturating_sub("[]".len());
+    let (kept, all, unit) = match value {
+        Value::String(text) => {
+            let (all, room) = (text.len(), inside.saturating_sub(ELLIPSIS.len()));
+            let escaped = text.chars().map(|letter| length_of(&letter) - r#""""#.len());
+            let letters = how_many_fit(escaped, room);
+            let kept = text.chars().take(letters).map(char::len_utf8).sum();
+            end_at(text, kept);
+            (kept, all, "bytes")
+        }
+        Value::Array(items) => {
+            let all = items.len();
+            let whole = how_many_fit(items.iter().map(|item| length_of(item) + ",".len()), inside);
+            items.truncate(whole.max(1));
+            if let (0, [first]) = (whole, &mut items[..]) {
+                cut_json(first, inside, &format!("{pointer}/0"), losses);
+            }
+            (items.len(), all, "items")
+        }
+        Value::Object(fields) => {
+            let all = fields.len();
+            cut_fields(fields, inside, pointer, losses);
+            (fields.len(), all, "keys")
+        }
+        _ => return,
+    };
+    if kept < all {
+        let place = if pointer.is_empty() { "it".to_owned() } else { format!("`{pointer}`") };
+        losses.push(format!("{place} has the first {kept} of {all} {unit}"));
+    }
+}
+
+/// A record keeps all its keys, such as a total or a cursor. Only a map with too many loses some.
+fn cut_fields(fields: &mut Object, room: usize, pointer: &str, losses: &mut Vec<String>) {
+    let heading = |key: &String| length_of(key) + ":,".len();
+    let share_of = |fields: &Object| {
+        let room = room.checked_sub(fields.keys().map(heading).sum())?;
+        fair_share(fields.values().map(length_of).collect(), room)
+    };
+    let share = share_of(fields).or_else(|| {
+        let lengths = fields.iter().map(|(key, value)| heading(key) + length_of(value));
+        let kept = how_many_fit(lengths, room).max(1);
+        *fields = std::mem::take(fields).into_iter().take(kept).collect();
+        share_of(fields)
+    });
+    for (key, value) in fields {
+        cut_json(value, share.unwrap_or(LEAST_SHARE), &format!("{pointer}/{key:.40}"), losses);
+    }
+}

@@ -1,0 +1,101 @@
+//! Code of the host's that runs around each call, between parsing and approval.
+
+mod cut;
+mod rate_limit;
+mod result_limit;
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+pub use self::rate_limit::RateLimit;
+pub use self::result_limit::ResultLimit;
+use super::{Call, Tool, path};
+use crate::{Error, Output};
+
+/// Runs around the calls of a tool, wherever they come from. It gets each call once the arguments
+/// are valid, and may refuse it, change it, or pass it on and see the outcome.
+///
+/// Any async closure of a [`Call`] and a [`Next`] is one.
+///
+/// ```
+/// use crewmaster::{Call, Next, Registry};
+///
+/// let audited = Registry::new().with_middleware(|call: Call, next: Next| async move {
+///     let tool = call.name().to_owned();
+///     let outcome = next.run(call).await;
+///     eprintln!("{tool}: {}", if outcome.is_ok() { "done" } else { "failed" });
+///     outcome
+/// });
+/// ```
+pub trait Middleware: Send + Sync + 'static {
+    /// Handles one call. The tool runs only if `next` is run.
+    fn call(&self, call: Call, next: Next) -> BoxFuture<'_, Result<Output, Error>>;
+}
+
+impl<F, R> Middleware for F
+where
+    F: Fn(Call, Next) -> R + Send + Sync + 'static,
+    R: Future<Output = Result<Output, Error>> + Send + 'static,
+{
+    fn call(&self, call: Call, next: Next) -> BoxFuture<'_, Result<Output, Error>> {
+        Box::pin(self(call, next))
+    }
+}
+
+/// The rest of a call's path: the inner middleware, then approval, then the handler.
+#[derive(Clone)]
+pub struct Next {
+    tool: Tool,
+    /// How many of the tool's middleware are still to run.
+    remaining: usize,
+}
+
+impl Next {
+    pub(super) fn outermost(tool: &Tool) -> Next {
+        Next { tool: tool.clone(), remaining: tool.0.middleware.len() }
+    }
+
+    /// Passes the call on. Arguments that were changed are validated again before the tool runs.
+    ///
+    /// # Errors
+    ///
+    /// As [`Registry::call`](crate::Registry::call).
+    pub fn run(self, mut call: Call) -> BoxFuture<'static, Result<Output, Error>> {
+        let Next { tool, remaining } = self;
+        // A call that was kept from another tool says nothing of what this one accepts.
+        if !Arc::ptr_eq(&call.tool.0, &tool.0) {
+            (call.tool, call.is_changed) = (tool.clone(), true);
+        }
+        Box::pin(async move {
+            let Some(remaining) = remaining.checked_sub(1) else { return path::resume(call).await };
+            let next = Next { tool: tool.clone(), remaining };
+            tool.0.middleware[remaining].call(call, next).await
+        })
+    }
+}
+
+impl fmt::Debug for Next {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Next").field("tool", &self.tool.name()).finish_non_exhaustive()
+    }
+}
+
+impl Tool {
+    /// Wraps the tool, and any middleware that it has already. Its definition stays as it is.
+    #[must_use]
+    pub fn with_middleware(self, middleware: impl Middleware) -> Tool {
+        self.wrapped_in(&[Arc::new(middleware)])
+    }
+
+    /// Adds those that it does not have yet, so that a tool may be registered twice.
+    pub(super) fn wrapped_in(self, layers: &[Arc<dyn Middleware>]) -> Tool {
+        layers.iter().fold(self, |tool, layer| {
+            if tool.0.middleware.iter().any(|own| Arc::ptr_eq(own, layer)) {
+                return tool;
+            }
+            tool.edit(|tool| tool.middleware.push(layer.clone()))
+        })
+    }
+}
