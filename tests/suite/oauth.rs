@@ -91,7 +91,7 @@ async fn a_wrong_expired_or_misaddressed_token_is_refused() {
     for wrong in [
         "Bearer nonsense".to_owned(),
         token(2, json!({})),
-        token(1, json!({"exp": 1_000})),
+        token(1, json!({"exp": jsonwebtoken::get_current_timestamp() - 2})),
         token(1, json!({"aud": "https://other.test/mcp"})),
         token(1, json!({"aud": []})),
         token(1, json!({"iss": "https://other.test"})),

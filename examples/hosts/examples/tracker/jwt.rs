@@ -52,6 +52,8 @@ impl Issuer {
         validation.set_issuer(&[&self.url]);
         validation.set_required_spec_claims(&["exp", "iss"]);
         validation.validate_nbf = true;
+        // By default a token would be taken for a minute after it has expired.
+        validation.reject_tokens_expiring_in_less_than = validation.leeway;
         // The server compares the audiences with its own URL.
         validation.validate_aud = false;
         Ok(jsonwebtoken::decode(token, &key, &validation)?.claims)
