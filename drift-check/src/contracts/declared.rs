@@ -43,6 +43,8 @@ pub struct DeclaredParam {
     pub is_certain: bool,
     /// Whether its schema was written by hand, and not derived from a Rust type.
     pub is_written_out: bool,
+    /// Whether its attribute has `min`.
+    pub has_own_minimum: bool,
     pub allow: Vec<Rule>,
 }
 
@@ -88,6 +90,7 @@ impl DeclaredParam {
             presence,
             is_certain,
             is_written_out: false,
+            has_own_minimum: false,
             allow: allow.to_vec(),
         }
     }
@@ -135,7 +138,10 @@ impl Declared {
             let object = reader.fields(param, Side::Schema);
             for field in object.fields {
                 let at = field.at.unwrap_or(param.at);
-                declared.push(DeclaredParam::new(field, at, &param.allow));
+                declared.push(DeclaredParam {
+                    has_own_minimum: param.min.is_some(),
+                    ..DeclaredParam::new(field, at, &param.allow)
+                });
             }
             if let Rest::Unknown(why) = object.rest {
                 declared.open.get_or_insert(why);

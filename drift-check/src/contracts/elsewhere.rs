@@ -50,6 +50,26 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         }
     }
 
+    /// Where code that reaches into the properties of a finished schema names this key, as it
+    /// does to add one parameter to every tool.
+    pub fn adds_property(&self, key: &str) -> Option<Span> {
+        let opens_properties = |expr: &Expr| {
+            let keys = match &expr.kind {
+                Kind::Index(_, key) => std::slice::from_ref(&**key),
+                _ => expr.call().map_or(&[][..], |(_, arguments)| arguments),
+            };
+            keys.iter()
+                .filter_map(Expr::text)
+                .any(|key| key.rsplit('/').next() == Some("properties"))
+        };
+        let is_added = |mention: &&Mention<'a>| {
+            let body = mention.function.map(|id| &self.program.function(id).ir.body);
+            matches!(mention.role, Role::Value)
+                && body.is_some_and(|body| body.any(opens_properties))
+        };
+        self.mentions(key).iter().find(is_added).map(|mention| mention.at)
+    }
+
     /// Where the name is turned into one that has an arm: `"ls" => "list"`.
     pub fn renames(&self, name: &Name) -> Option<Span> {
         let gives_another = |mention: &&Mention<'a>| {

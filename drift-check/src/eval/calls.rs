@@ -135,7 +135,8 @@ impl<'a> Evaluator<'_, 'a> {
         turbofish: &'a [Type],
         arguments: &'a [Expr],
     ) -> Value<'a> {
-        let meaning = models::method(name);
+        let meaning = models::method(name)
+            .filter(|&meaning| !self.limits_only_a_copy(meaning, &arguments[0]));
         if let (
             Some(Method::Contains),
             [Expr { kind: Kind::Range { start, end, is_inclusive }, .. }, item],
@@ -279,7 +280,9 @@ impl<'a> Evaluator<'_, 'a> {
         let contents = contents.fold(Contents::LEAF, Contents::with);
         if self.leads_to_arm(function) {
             return Some(0);
-        } else if self.is_too_deep_for_the_budget() {
+        } else if self.is_too_deep_for_the_budget()
+            || self.is_not_worth_its_cost(function, arguments)
+        {
             self.run.ledger.is_tied = true;
             return None;
         } else if contents.has_keys {

@@ -4,7 +4,7 @@ use super::Evaluator;
 use super::trace::{Fact, Node, Phase};
 use super::value::Value;
 use crate::guess;
-use crate::ir::{Arm, Expr, Kind, Match, Pat};
+use crate::ir::{Arm, Expr, Kind, LocalId, Match, Pat};
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -180,7 +180,8 @@ impl<'a> Evaluator<'_, 'a> {
         // This may be another dispatch, on a name that we have lost sight of.
         let is_blind = tested.is_none()
             && self.run.phase == Phase::Arm
-            && guess::inputs::may_be_a_dispatch(text_arms);
+            && (guess::inputs::may_be_a_dispatch(text_arms)
+                || scrutinee == Value::Unknown && self.is_on_a_helpers_mode(matched));
         let condition = if is_blind { Value::Veiled } else { Value::made_from([&scrutinee]) };
         let values = arms.into_iter().map(|(arm, value)| {
             self.under(&condition, at, |this| {
@@ -197,6 +198,22 @@ impl<'a> Evaluator<'_, 'a> {
         } else {
             value
         }
+    }
+
+    /// Whether a method of another type than the tool's matches on an enum in its `self`. Each tool
+    /// may have built that helper with a variant of its own.
+    fn is_on_a_helpers_mode(&mut self, matched: &'a Match) -> bool {
+        let Some(course) = &self.run.course else { return false };
+        let (method, tool) =
+            (self.program.function(self.function()), self.program.function(course.arm.function));
+        let mut place = &matched.scrutinee;
+        while let Kind::Field(base, _) = &place.kind {
+            place = base;
+        }
+        method.ir.has_receiver
+            && method.owner != tool.owner
+            && matches!(place.kind, Kind::Local(LocalId(0)))
+            && matched.arms.iter().any(|arm| self.is_our_variant(&arm.pattern))
     }
 
     /// The arms that may be taken, each with what the scrutinee can still be there.

@@ -3,6 +3,8 @@
 //! The type is often named only after the conversion, by a `let`, a parameter or a field. So a
 //! conversion first makes the part `Pending`, and `coerce` finishes it wherever a type is written.
 
+use serde_json::Number;
+
 use super::Evaluator;
 use super::collection::Tag;
 use super::trace::{Fact, Node, Phase, Root, Step};
@@ -231,6 +233,9 @@ impl<'a> Evaluator<'_, 'a> {
         if let Some(texts) = shape.texts() {
             texts.into_iter().for_each(|text| self.log(node, at, Fact::Compared(text.into())));
             self.log(node, at, Fact::ListedBy(whole));
+        }
+        if let Some(most) = shape.bounds.maximum.and_then(Number::from_f64) {
+            self.log(node, at, Fact::CappedBy(whole, most));
         }
         if let Some(items) = shape.items() {
             let item = self.tree.child(node, Step::Item);

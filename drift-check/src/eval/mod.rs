@@ -12,6 +12,7 @@ mod calls;
 mod collection;
 mod constants;
 mod control;
+mod costs;
 mod decode;
 mod expr;
 mod inputs;
@@ -32,8 +33,9 @@ mod summaries;
 mod trace;
 mod value;
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 pub use self::inputs::{Entrance, Intake, NameSource, Start};
 pub use self::probe::{Prober, Sent};
@@ -55,8 +57,7 @@ pub struct Evaluator<'p, 'a> {
     run: Run<'a>,
     /// The summaries that hold for every run of one purpose.
     summaries: HashMap<Purpose, Summaries<'a>>,
-    /// The summaries that hold for the runs of the action in hand, such as that of a check on its name.
-    summaries_of_action: Summaries<'a>,
+    costs: costs::Costs,
 
     /// The dispatcher's branches, and the functions that hold its arms.
     turns: Turns<'a>,
@@ -120,16 +121,16 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             shapes: Shapes::new(program),
             tree: Tree::default(),
             run: Run::default(),
-            summaries: HashMap::new(),
-            summaries_of_action: Summaries::new(),
-            followed_inputs: HashMap::new(),
-            turns: Turns::new(),
-            parts: HashSet::new(),
-            targets: HashMap::new(),
-            callees: HashMap::new(),
-            sizes: HashMap::new(),
-            forks: HashMap::new(),
-            shortcuts: HashMap::new(),
+            summaries: HashMap::default(),
+            costs: HashMap::default(),
+            followed_inputs: HashMap::default(),
+            turns: Turns::default(),
+            parts: HashSet::default(),
+            targets: HashMap::default(),
+            callees: HashMap::default(),
+            sizes: HashMap::default(),
+            forks: HashMap::default(),
+            shortcuts: HashMap::default(),
         }
     }
 
@@ -229,9 +230,6 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         assumed: Assumptions<'a>,
     ) -> Trace {
         let way = self.way_to_goals(course);
-        if !self.run.course.as_ref().is_some_and(|last| Rc::ptr_eq(last, course)) {
-            self.summaries_of_action.clear();
-        }
         self.run = Run { purpose, assumed, way, course: Some(Rc::clone(course)), ..Run::default() };
         self.start(course);
         let gives_options = self

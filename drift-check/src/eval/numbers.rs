@@ -6,8 +6,8 @@ use super::Evaluator;
 use super::patterns::all;
 use super::trace::Fact;
 use super::value::Value;
-use crate::ir::{BinaryOp, Expr};
-use crate::models::Limit;
+use crate::ir::{BinaryOp, Expr, Kind};
+use crate::models::{Limit, Method};
 use crate::source::Span;
 
 impl<'a> Value<'a> {
@@ -60,6 +60,17 @@ impl<'a> Evaluator<'_, 'a> {
         let answers =
             [self.is_below(&start, &item, true, at), self.is_below(&item, &end, is_inclusive, at)];
         all(answers.map(|answer| answer.truth())).map_or(Value::Unknown, Value::Bool)
+    }
+
+    /// After `let short = wait.min(9)`, other code may still use all of `wait`.
+    pub(super) fn limits_only_a_copy(&self, meaning: Method, receiver: &Expr) -> bool {
+        let (Method::Limit(_), Kind::Local(limited)) = (meaning, &receiver.kind) else {
+            return false;
+        };
+        self.program.function(self.function()).ir.body.any(|other| {
+            matches!(other.kind, Kind::Local(local) if local == *limited)
+                && other.at.start > receiver.at.start
+        })
     }
 
     /// `min`, `max` and `clamp`, with limits that are constants.

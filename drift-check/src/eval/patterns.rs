@@ -51,6 +51,15 @@ impl<'a> Evaluator<'_, 'a> {
         answers.all(|other| other == Some(first)).then_some(first)
     }
 
+    pub(super) fn is_our_variant(&mut self, pattern: &'a Pat) -> bool {
+        let path = match pattern {
+            Pat::Fields { path, .. } => path.as_ref(),
+            Pat::Value(value) => value.path(),
+            _ => None,
+        };
+        matches!(self.case(path), Case::Ours(Tag::Variant(..)))
+    }
+
     fn option_fits(&mut self, pattern: &'a Pat, value: &Value<'a>) -> Option<bool> {
         self.run.steps += 1;
         match pattern {

@@ -1,9 +1,9 @@
 //! Probes: runs in which one parameter has a given value, or is left out. If every path of such a run
 //! fails, that proves that the code refuses the call.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Number;
 
 use super::state::Assumptions;
@@ -31,7 +31,7 @@ pub struct Prober<'t, 'a> {
 
 impl<'t, 'a> Prober<'t, 'a> {
     pub fn new(course: &'t Rc<Course<'a>>, trace: &'t Trace) -> Prober<'t, 'a> {
-        let mut events: HashMap<_, Vec<_>> = HashMap::new();
+        let mut events: HashMap<_, Vec<_>> = HashMap::default();
         trace.events.iter().for_each(|event| events.entry(event.node).or_default().push(event));
         Prober { course, trace, events, steps: 0 }
     }
@@ -63,6 +63,7 @@ impl<'t, 'a> Prober<'t, 'a> {
         let mut assumed =
             self.trace.name.map(|name| Assumptions::of_name(name, self.course)).unwrap_or_default();
         assumed.values.insert(node, value);
+        assumed.probed = Some(node);
         assumed.present =
             evaluator.tree.lineage(node).skip(1).take_while(|&outer| outer != arguments).collect();
         assumed.refused = self.refused_by_serde(node, sent);
@@ -84,6 +85,11 @@ impl<'t, 'a> Prober<'t, 'a> {
         let refused = self.events_of(node).filter_map(|event| match (&event.fact, sent) {
             (Fact::DemandedBy(whole), Sent::Nothing) => Some(*whole),
             (Fact::ListedBy(whole), Sent::Text(text)) if !is_listed(text) => Some(*whole),
+            (Fact::CappedBy(whole, most), Sent::Number(number))
+                if number.as_f64() > most.as_f64() =>
+            {
+                Some(*whole)
+            }
             _ => None,
         });
         let types = |whole: Node| {

@@ -1,7 +1,8 @@
 //! What happens to the parts of the request: they are read, compared, used, written or lost sight of.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::trace::{Fact, Node, Root, Step};

@@ -1,7 +1,7 @@
 //! Skips the arms and the `if`s that are for other names. To try each of them for each action would
 //! take time in the square of their number.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::steering::Selector;

@@ -1,7 +1,8 @@
 //! What the interpreter keeps during one run.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::steering::Course;
 use super::summaries::{Ledger, Summaries};
@@ -63,6 +64,7 @@ pub struct Run<'a> {
 #[derive(Default)]
 pub struct Assumptions<'a> {
     pub values: HashMap<Node, Value<'a>>,
+    pub probed: Option<Node>,
     /// The parts that are there, since a part inside them is probed.
     pub present: HashSet<Node>,
     /// The parts that serde refuses.

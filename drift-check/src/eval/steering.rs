@@ -1,7 +1,8 @@
 //! Steering a run to the arm of the action in hand, and past the branches for other names.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::Evaluator;
 use super::trace::{Fact, Phase};
@@ -86,10 +87,10 @@ impl<'a> Evaluator<'_, 'a> {
         &mut self,
         course: &Course<'a>,
     ) -> HashMap<ByAddress<'a, Expr>, usize> {
-        let mut way = HashMap::new();
+        let mut way = HashMap::default();
         for goal in course.goals() {
             let forks = self.forks.entry(goal.function).or_insert_with(|| {
-                let mut forks = Forks::new();
+                let mut forks = Forks::default();
                 find_forks(&self.program.function(goal.function).ir.body, None, &mut forks);
                 forks
             });

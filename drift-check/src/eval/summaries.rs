@@ -2,9 +2,10 @@
 //! what it did, so the work grows with the number of functions and not with the number of paths.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Evaluator;
 use super::state::Written;
@@ -77,7 +78,10 @@ impl<'a> Evaluator<'_, 'a> {
         if can_be_kept {
             self.run.summaries.insert(invocation.clone(), Rc::clone(&cell));
         }
+        let start = self.run.steps;
         let mut summary = self.summarise(&invocation);
+        let outcome = (&summary.result, &summary.ledger.events[..]);
+        self.note_cost(&invocation, outcome, self.run.steps.saturating_sub(start));
         summary.ledger.leans_on.retain(|running| !Rc::ptr_eq(running, &cell));
         let (result, is_tied) = (summary.result.clone(), summary.ledger.is_tied);
         _ = cell.set(summary);
@@ -89,9 +93,7 @@ impl<'a> Evaluator<'_, 'a> {
             && !result.contents().is_local()
             && !self.is_out_of_budget()
         {
-            let table = if is_tied && self.depends_on_the_action_alone(&invocation) {
-                &mut self.summaries_of_action
-            } else if is_tied {
+            let table = if is_tied {
                 &mut self.run.summaries
             } else {
                 self.summaries.entry(self.run.purpose.of_summaries()).or_default()
@@ -99,15 +101,6 @@ impl<'a> Evaluator<'_, 'a> {
             table.insert(invocation, cell);
         }
         result
-    }
-
-    /// A call before the arm that is given nothing of the request, and so nothing that a probe assumes.
-    fn depends_on_the_action_alone(&self, invocation: &Invocation<'a>) -> bool {
-        self.run.course.is_some()
-            && self.run.phase == Phase::Before
-            && !self.is_short_of_budget()
-            && !self.parts.contains(&invocation.function)
-            && !invocation.arguments.iter().any(|argument| argument.contents().has_parts)
     }
 
     fn summary_of(&self, invocation: &Invocation<'a>) -> Option<SummaryCell<'a>> {
@@ -123,9 +116,7 @@ impl<'a> Evaluator<'_, 'a> {
                 .filter(|_| self.run.dispatchers.is_empty())
                 .filter(holds_here)
         };
-        let of_action =
-            || self.summaries_of_action.get(invocation).filter(|_| self.run.course.is_some());
-        self.run.summaries.get(invocation).or_else(lasting).or_else(of_action).cloned()
+        self.run.summaries.get(invocation).or_else(lasting).cloned()
     }
 
     fn summarise(&mut self, invocation: &Invocation<'a>) -> Summary<'a> {
@@ -133,7 +124,7 @@ impl<'a> Evaluator<'_, 'a> {
         let result = self.run_function(invocation);
         self.run.veil = outer.1;
         let mut ledger = mem::replace(&mut self.run.ledger, outer.0);
-        ledger.seen = HashSet::new();
+        ledger.seen = HashSet::default();
         Summary { result, ledger }
     }
 
@@ -145,7 +136,7 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
         phase: Option<Phase>,
     ) {
-        let (mut waiting, mut seen) = (vec![Rc::clone(first)], HashSet::new());
+        let (mut waiting, mut seen) = (vec![Rc::clone(first)], HashSet::default());
         while let Some(cell) = waiting.pop() {
             let Some(Summary { ledger, .. }) = cell.get() else {
                 self.run.ledger.lean_on(&cell);

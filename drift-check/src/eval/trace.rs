@@ -1,8 +1,8 @@
 //! What the interpreter saw happen to the parts of a request.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use serde_json::Number;
 
 use crate::resolve::{FunctionId, TypeId};
@@ -209,6 +209,8 @@ pub enum Fact {
     DemandedBy(Node),
     /// serde fails to read that other part unless this one is a text that it is compared with.
     ListedBy(Node),
+    /// serde fails to read that other part if this one is above the number.
+    CappedBy(Node, Number),
     ParsedAs(TypeId),
     /// The arm itself passes it to this function.
     HandedTo(FunctionId),

@@ -1,7 +1,8 @@
 //! Looks a call up in the tables of all the libraries.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::{Function, JsonType, Library, Lookup, Macro, Method, OptionMethod, TextMethod};
 use super::{anyhow, rmcp, schemars, serde_json, sql, standard, tracing};

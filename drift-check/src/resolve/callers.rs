@@ -1,7 +1,8 @@
 //! Who uses a function, without a walk over the whole program for each question.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::{FunctionId, Program};
 use crate::ir::{Expr, Kind, Pat};

@@ -8,7 +8,8 @@ mod locals;
 mod paths;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 pub use self::json::{holds_json, is_json, is_json_enum};
 pub use self::locals::Origin;
@@ -132,7 +133,7 @@ impl<'a> Program<'a> {
             scopes: Vec::new(),
             functions: Vec::new(),
             types: Vec::new(),
-            members: HashMap::new(),
+            members: HashMap::default(),
             lookups: RefCell::default(),
             uses: OnceCell::new(),
         };
@@ -198,8 +199,8 @@ impl<'a> Program<'a> {
             krate,
             parent,
             is_block,
-            declared: HashMap::new(),
-            imports: HashMap::new(),
+            declared: HashMap::default(),
+            imports: HashMap::default(),
             globs: Vec::new(),
         });
         ScopeId(self.scopes.len() - 1)

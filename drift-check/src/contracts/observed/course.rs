@@ -1,6 +1,6 @@
 //! Tells the interpreter what the frontends found: the branches of a dispatcher, and the way to each arm.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::eval::{
     ByAddress, Course, Entrance, Evaluator, Goal, NameSource, Selector, Start, Turn, Turns,
@@ -20,7 +20,7 @@ pub(super) fn evaluator<'p, 'a>(
         .iter()
         .map(|branch| (branch, false))
         .chain(routed.map(|branch| (branch, true)));
-    let (mut turns, mut parts) = (Turns::new(), HashSet::new());
+    let (mut turns, mut parts) = (Turns::default(), HashSet::default());
     for (branch, is_a_route) in branches {
         turns.insert(ByAddress(branch.body), turn(branch, is_a_route));
         parts.extend(is_a_route.then_some(branch.function));

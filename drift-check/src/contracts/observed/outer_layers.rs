@@ -1,6 +1,6 @@
 //! What the callers of a dispatcher do with the arguments before they hand them to it.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Certainty, Reads};
 use crate::contracts::Declared;
@@ -123,7 +123,7 @@ fn drop_other_requests(body: &Expr, events: &mut Vec<Event>) {
     let dispatches: HashSet<_> =
         events.iter().filter(|event| event.fact == Fact::Dispatched).map(Event::place).collect();
     let dispatches_in = |arm: &Arm| arm.body.any(|expr| dispatches.contains(&expr.at));
-    let mut in_other_arms = HashSet::new();
+    let mut in_other_arms = HashSet::default();
     body.walk(&mut |expr| {
         let Kind::Match(matched) = &expr.kind else { return };
         if matched.arms.iter().any(dispatches_in) {

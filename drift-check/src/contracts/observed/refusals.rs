@@ -117,6 +117,10 @@ impl Subject<'_, '_, '_, '_> {
             let placed = |number: &Number| Some((number.as_f64()?, event.at));
             match &event.fact {
                 Fact::ComparedWith(number) => tests.extend(placed(number)),
+                // Every integer type has a largest number, which matters only if more is promised.
+                Fact::CappedBy(_, most) if described.maximum > most.as_f64() => {
+                    tests.extend(placed(most))
+                }
                 Fact::RaisedTo(number) => {
                     limits.raised_to =
                         limits.raised_to.into_iter().chain(placed(number)).min_by(by_number)

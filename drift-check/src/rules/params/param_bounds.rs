@@ -32,7 +32,9 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     // An unsigned Rust type advertises a minimum of 0 that no one has chosen.
     let least = least.filter(|&least| {
         !is_a_types_extreme(-least - 1.0)
-            && (least != 0.0 || subject.served.action.annotation.is_none() && param.is_written_out)
+            && (least != 0.0
+                || param.has_own_minimum
+                || subject.served.action.annotation.is_none() && param.is_written_out)
     });
     let of_length = |keyword, advertised, refused| End {
         keyword,

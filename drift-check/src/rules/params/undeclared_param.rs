@@ -129,9 +129,14 @@ fn doubt(subject: &Subject, reads: &Reads, read: &Read) -> Option<Doubt> {
         Some(Doubt::new(action.at, why, remedy).asking(which("describes")))
     } else if let Certainty::InDoubt(condition) = read.certainty {
         Some(
-            Doubt::new(condition, "this branches on a name that is not known here", by_hand)
+            Doubt::new(condition, "this branch may be for other actions only", by_hand)
                 .asking(which("reads")),
         )
+    } else if action.definition.is_some()
+        && let Some(at) = subject.served.wiring.elsewhere.adds_property(&read.name)
+    {
+        let remedy = "save the server's own list, and pass it with `--catalog`";
+        Some(Doubt::new(at, "this may add it to the schema", remedy).asking(which("describes")))
     } else {
         let why = "no described key is read from this object, so it may not be the arguments";
         reads.is_object_a_guess.then(|| Doubt::new(read.at, why, by_hand))

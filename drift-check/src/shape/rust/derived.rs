@@ -202,8 +202,10 @@ impl Derive<'_, '_, '_> {
             // serde never calls the function for a missing key, so even an `Option` must be there.
             Codec::Custom => Typed::required(Kind::Unknown),
         };
-        let within = |own: Bounds, limits: Limits| {
-            own.and(Bounds { minimum: limits.min, maximum: limits.max })
+        // serde does not enforce the limits that are written for schemars.
+        let within = |own: Bounds, limits: Limits| match self.side {
+            Side::Schema => own.and(Bounds { minimum: limits.min, maximum: limits.max }),
+            _ => own,
         };
         let shape = Shape {
             bounds: within(shape.bounds, layout.notes.range),
