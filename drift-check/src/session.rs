@@ -108,11 +108,12 @@ pub fn adopt(
         .routes()
         .filter_map(|(_, route, link)| Some((route.label.at, *link.takes().first()?)))
         .collect();
-    let on_rivals = adopt::notes_on_rivals(&listed, &found.tools);
+    let mut notes = adopt::notes_on_rivals(&listed, &found.tools);
+    notes.extend(adopt::notes_on_additions(&listed));
     let described = if found.tools.is_empty() { &wiring } else { &listed };
     let replies = if with_returns { Replies::of(described) } else { Replies::default() };
     wiring.reads = listed.reads;
     let mut plan = adopt::plan(&wiring, &found.tools, entries, replies);
-    plan.notes.extend(on_rivals.into_iter().chain(left_alone));
+    plan.notes.extend(notes.into_iter().chain(left_alone));
     Ok(plan)
 }

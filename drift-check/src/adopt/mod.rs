@@ -1,5 +1,6 @@
 //! `adopt`: writes the annotations that are missing.
 
+mod additions;
 mod edits;
 mod handler;
 mod left_alone;
@@ -7,6 +8,7 @@ mod replies;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+pub use self::additions::notes_on_additions;
 pub use self::edits::Edits;
 pub use self::left_alone::leave_alone;
 pub use self::replies::Replies;

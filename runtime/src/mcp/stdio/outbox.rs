@@ -37,6 +37,8 @@ impl Outbox {
         if line.is_empty() {
             return Ok(());
         }
+        // The limit counts lengths, and a buffer that has grown by doubling may hold twice that.
+        line.shrink_to_fit();
         self.unread_bytes.send_modify(|unread| *unread += line.len());
         self.lines.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
