@@ -1,8 +1,9 @@
 //! One function for each command. An `Err` means that it could not run.
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use crewmaster::{Change, ChangeKind, ExportOptions, Finding, Format};
+use crewmaster::{Catalog, Change, ChangeKind, ExportOptions, Finding, Format};
 use serde_json::json;
 
 use crate::terminal::{self, BAD, DOUBTFUL, FINE, line};
@@ -18,6 +19,12 @@ fn options(format: Format, is_strict: bool) -> ExportOptions {
 
 pub fn export(arguments: &Export) -> Result<ExitCode, String> {
     let (catalog, to) = (files::catalog(&arguments.file)?, &arguments.to);
+    if let Some(document) = &arguments.into {
+        return match to.as_str() {
+            "markdown" => update_table(&catalog, document, arguments.check),
+            _ => Err("--into needs --to markdown".to_owned()),
+        };
+    }
     let format = to.parse::<Format>().ok();
     if arguments.strict && !format.is_some_and(Format::has_strict_mode) {
         terminal::tell([line(
@@ -53,17 +60,45 @@ pub fn export(arguments: &Export) -> Result<ExitCode, String> {
     }
 }
 
+fn update_table(catalog: &Catalog, path: &Path, only_checks: bool) -> Result<ExitCode, String> {
+    if path == "-" {
+        return Err("--into needs a file, not standard input".to_owned());
+    }
+    let (document, name) = (files::Text::read(path)?, files::name(path));
+    let updated =
+        catalog.update_markdown(&document.text).map_err(|error| format!("{name}: {error}"))?;
+    let is_current = updated == document.text;
+    terminal::tell([if is_current {
+        line(FINE, "current", name)
+    } else if only_checks {
+        line(BAD, "error", format!("the table in {name} is out of date; run this without --check"))
+    } else {
+        document.replace(&updated)?;
+        line(FINE, "updated", name)
+    }]);
+    Ok(status(only_checks && !is_current))
+}
+
 pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
+    files::distinct(arguments.texts.iter().chain([&arguments.file]))?;
     let catalog = files::catalog(&arguments.file)?;
     let mut sizes: Vec<_> =
         catalog.actions().map(|action| (action.name(), action.estimated_tokens())).collect();
     if sizes.is_empty() {
         return Err(format!("{} holds no tools", arguments.file.display()));
     }
-    let formats = Format::ALL
-        .iter()
-        .filter(|format| arguments.formats.is_empty() || arguments.formats.contains(format));
-    let findings = catalog.lint(formats.map(|&format| options(format, arguments.strict)));
+    let formats = Format::ALL.iter().filter_map(|&format| {
+        let options = options(format, arguments.strict);
+        match &arguments.server_name {
+            Some(name) if format == Format::Mcp => Some(options.server_name(name)),
+            _ => (arguments.formats.is_empty() || arguments.formats.contains(&format))
+                .then_some(options),
+        }
+    });
+    let mut findings = catalog.lint(formats);
+    for path in &arguments.texts {
+        findings.extend(catalog.lint_text(&files::name(path), &files::text(path)?));
+    }
     let errors = findings.iter().filter(|finding| finding.is_error()).count();
     if arguments.format == Style::Json {
         let sizes: Vec<_> =
@@ -92,7 +127,7 @@ pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
 }
 
 pub fn diff(arguments: &Diff) -> Result<ExitCode, String> {
-    files::distinct(&arguments.old, &arguments.new)?;
+    files::distinct([&arguments.old, &arguments.new])?;
     let changes = files::catalog(&arguments.old)?.diff(&files::catalog(&arguments.new)?);
     let breaking = changes.iter().filter(|change| change.is_breaking()).count();
     if arguments.format == Style::Json {

@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
+use crewmaster::__private::{decode, encode_like};
 use crewmaster::Catalog;
+use tempfile::NamedTempFile;
 
 const LARGEST: u64 = 256 << 20;
 
@@ -12,11 +14,29 @@ pub fn catalog(path: &Path) -> Result<Catalog, String> {
     Catalog::read(&bytes(path)?).map_err(|error| format!("{}: {error}", name(path)))
 }
 
+/// A text file, and how it was saved.
+pub struct Text<'p> {
+    path: &'p Path,
+    bytes: Vec<u8>,
+    pub text: String,
+}
+
+impl Text<'_> {
+    pub fn read(path: &Path) -> Result<Text<'_>, String> {
+        let bytes = bytes(path)?;
+        let text = decode(&bytes).map_err(|error| format!("{}: {error}", name(path)))?.into_owned();
+        Ok(Text { path, bytes, text })
+    }
+
+    /// Gives the file another text, in the same encoding.
+    pub fn replace(&self, text: &str) -> Result<(), String> {
+        write(self.path, &encode_like(text, &self.bytes))
+            .map_err(|error| format!("cannot write {}: {error}", name(self.path)))
+    }
+}
+
 pub fn text(path: &Path) -> Result<String, String> {
-    let bytes = bytes(path)?;
-    let text = crewmaster::__private::decode(&bytes)
-        .map_err(|error| format!("{}: {error}", name(path)))?;
-    Ok(text.into_owned())
+    Ok(Text::read(path)?.text)
 }
 
 pub fn name(path: &Path) -> Cow<'_, str> {
@@ -24,9 +44,9 @@ pub fn name(path: &Path) -> Cow<'_, str> {
 }
 
 /// Standard input can be read only once.
-pub fn distinct(first: &Path, second: &Path) -> Result<(), String> {
-    match first == "-" && second == "-" {
-        true => Err("only one of the two files can be standard input".to_owned()),
+pub fn distinct<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), String> {
+    match paths.into_iter().filter(|path| path.as_path() == "-").count() > 1 {
+        true => Err("only one of the files can be standard input".to_owned()),
         false => Ok(()),
     }
 }
@@ -45,4 +65,22 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(LARGEST + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > LARGEST { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The file is replaced in one step, so a full disk cannot cost the user their own text.
+fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A link has to stay a link.
+    let path = path.canonicalize()?;
+    let metadata = File::options().write(true).open(&path)?.metadata()?;
+    let mut temporary = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    temporary.write_all(bytes)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, and anyone else most likely owns it already.
+        _ = fchown(temporary.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+    }
+    temporary.as_file().set_permissions(metadata.permissions())?;
+    temporary.persist(path)?;
+    Ok(())
 }

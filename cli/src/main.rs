@@ -9,7 +9,7 @@ mod terminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, ValueEnum};
 use crewmaster::Format;
 
@@ -17,7 +17,7 @@ const AFTER_HELP: &str = "\
 FILE is a crewmaster catalog, or any provider's list of tools: bare, or wrapped as in a request or a
 `tools/list` reply. `-` is standard input.
 
-Exit status: 0 fine; 1 errors found, a tool that cannot be exported, a breaking change, or no match; 2 could not run.";
+Exit status: 0 fine; 1 errors found, a tool that cannot be exported, a table that is out of date, a breaking change, or no match; 2 could not run.";
 
 /// Export, lint, compare and search lists of tools for language models.
 #[derive(Parser)]
@@ -26,7 +26,7 @@ enum Command {
     /// Print the tools in a provider's format, as Markdown, or as a page to browse
     #[command(after_help = AFTER_HELP)]
     Export(Export),
-    /// Report what a provider would refuse, and what makes a model choose badly
+    /// Report what a provider or client would refuse, what makes a model choose badly, and stale text
     #[command(after_help = AFTER_HELP)]
     Lint(Lint),
     /// List the changes between two lists of tools, and say which break callers
@@ -61,6 +61,12 @@ struct Export {
     /// With --defer, a tool to leave visible; may repeat
     #[arg(long, value_name = "TOOL", requires = "defer")]
     keep: Vec<String>,
+    /// With --to markdown, update the table of tools between `<!-- crewmaster:start -->` and `<!-- crewmaster:end -->` in this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["strict", "defer"])]
+    into: Option<PathBuf>,
+    /// With --into, write nothing, and exit with 1 if the table is out of date
+    #[arg(long, requires = "into")]
+    check: bool,
 }
 
 #[derive(clap::Args)]
@@ -73,6 +79,12 @@ struct Lint {
     /// Check for strict mode, where a provider has one
     #[arg(long)]
     strict: bool,
+    /// A README or a prompt to check against the tools; may repeat
+    #[arg(long = "text", value_name = "FILE")]
+    texts: Vec<PathBuf>,
+    /// The name that users give the MCP server, which clients put before each tool's name; implies --for mcp
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    server_name: Option<String>,
     /// Exit with 1 on warnings too
     #[arg(long)]
     deny_warnings: bool,

@@ -8,7 +8,7 @@ use crate::terminal::{self, DOUBTFUL, line};
 use crate::{Search, files};
 
 pub fn run(arguments: &Search) -> Result<ExitCode, String> {
-    arguments.queries.iter().try_for_each(|queries| files::distinct(&arguments.file, queries))?;
+    files::distinct(arguments.queries.iter().chain([&arguments.file]))?;
     let registry =
         searchable(&files::catalog(&arguments.file)?).map_err(|error| error.to_string())?;
     if registry.is_empty() {

@@ -146,6 +146,71 @@ fn text_from_the_catalog_stays_text() {
 }
 
 #[test]
+fn lint_reads_texts_and_a_server_s_name() {
+    let tools = bytes(json!([{"name": "weigh_bag", "description": "Weigh a bag."}]));
+    let (command, prompt) =
+        ("lint 0 --for openai --text 1 --text 2", b"Hello.\r\nCall `weigh_sack`.");
+    let (status, printed, _) = run(&format!("{command} --format json"), &[&tools, b"", prompt]);
+    let finding = &serde_json::from_str::<Value>(&printed).unwrap()["findings"][0];
+    assert_eq!(
+        json!([status, finding["rule"], finding["file"], finding["line"]]),
+        json!([0, "stale-text", "2", 2])
+    );
+    assert_eq!(run(&format!("{command} --deny-warnings"), &[&tools, b"", prompt]).0, 1);
+    assert!(run(command, &[&tools, b""]).2.contains("cannot read 2"));
+    assert!(run("lint - --text -", &[&tools]).2.contains("only one of the files"));
+    let server = "s".repeat(50);
+    assert!(
+        run(&format!("lint 0 --for openai --server-name {server}"), &[&tools])
+            .1
+            .contains("warning[client-limit]")
+    );
+}
+
+#[test]
+fn a_readme_keeps_its_encoding_and_is_only_read_by_check() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("README.md");
+    let (tools, command) = (
+        bytes(json!([{"name": "t", "description": "二"}])),
+        format!("export 0 --to markdown --into {}", path.display()),
+    );
+    let readme = |table: &str| {
+        format!("\u{feff}é\r\n<!-- crewmaster:start -->\r\n{table}<!-- crewmaster:end -->")
+    };
+    let table = "\r\n| Tool | Description | Required | Optional |\r\n|---|---|---|---|\r\n| `t` | 二 |  |  |\r\n\r\n";
+    let utf16 = |text: String| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for encode in [String::into_bytes, utf16] {
+        fs::write(&path, encode(readme(""))).unwrap();
+        let outcome =
+            |flag: &str| (run(&format!("{command}{flag}"), &[&tools]).0, fs::read(&path).unwrap());
+        assert_eq!(outcome(" --check"), (1, encode(readme(""))));
+        assert_eq!(
+            [outcome(""), outcome(" --check")],
+            [(); 2].map(|()| (0, encode(readme(table))))
+        );
+    }
+    let (status, _, error) = run("export 0 --to markdown --into 1", &[&tools, b"# No markers"]);
+    assert!(status == 2 && error.contains("put the two lines"), "{error}");
+    assert!(run("export 0 --to html --into 1", &[&tools]).2.contains("needs --to markdown"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_readme_keeps_its_link_and_its_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    fs::write(&file, "<!-- crewmaster:start -->\n<!-- crewmaster:end -->\n").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o664)).unwrap();
+    symlink(&file, &link).unwrap();
+    run(&format!("export {FABRIC} --to markdown --into {}", link.display()), &[]);
+    assert!(link.is_symlink() && fs::read_to_string(&file).unwrap().contains("| `global_ping` |"));
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o664);
+}
+
+#[test]
 fn search_answers_one_query_or_a_file_of_them() {
     let tools = bytes(
         json!([{"name": "mail", "description": "Send a letter.\nMore."}, {"name": "plot", "description": "Draw 图表."}]),

@@ -36,6 +36,9 @@ fn catalog(bytes: &[u8]) {
         _ = (catalog.export(*format), catalog.export(format.strict()));
     }
     _ = (catalog.lint([Format::Mcp]), catalog.to_html());
+    for text in catalog.actions().map(|action| action.description()) {
+        _ = (catalog.lint_text("", text), catalog.update_markdown(text));
+    }
 }
 
 async fn expression(body: &str) {

@@ -54,6 +54,7 @@ mod footprint;
 mod format_version;
 mod link;
 mod lint;
+mod markdown;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "mesh")]
@@ -243,7 +244,7 @@ pub mod __private {
 
     pub use crate::__submit as submit;
     pub use crate::catalog::{Category, Target};
-    pub use crate::encoding::decode;
+    pub use crate::encoding::{decode, encode_like};
     #[cfg(feature = "linkme")]
     pub use crate::link::collect::DESCRIPTORS;
     pub use crate::link::collect::Linked;

@@ -16,10 +16,12 @@ fn an_export_lints_clean_for_its_own_format() {
         {
             let Ok(export) = tool(schema.clone()).export(options.clone()) else { continue };
             exports += 1;
-            // A parameter's name has no safe form, so an unconfirmed rule about it still warns.
+            // A parameter's name has no safe form, nor have some limits of clients, so they still warn.
             let mut findings = read(json!(export)).lint([options.clone()]);
             findings.retain(|finding| {
-                finding.is_error() || !finding.to_string().contains("this parameter name")
+                let text = finding.to_string();
+                let has_no_remedy = finding.rule() == "client-limit" && !text.contains("export");
+                finding.is_error() || !text.contains("this parameter name") && !has_no_remedy
             });
             assert!(
                 findings.is_empty(),

@@ -284,7 +284,8 @@ impl Comparison<'_> {
                 .into_iter()
                 .max()
                 .unwrap_or(0);
-            (0..=positions).for_each(|index| {
+            let longest = giver["maxItems"].as_u64().unwrap_or(u64::MAX);
+            (0..=positions).filter(|index| (*index as u64) < longest).for_each(|index| {
                 self.compare(
                     &item(giver, index),
                     &item(taker, index),

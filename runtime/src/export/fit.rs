@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::patterns::{self, Construct};
 use super::tools::{Objections, Remedy};
+use crate::provider::clients::Clients;
 use crate::provider::rules::Refusal::{self, Known, Unconfirmed};
 use crate::provider::rules::{Dialect, Recursion, Rules};
 use crate::schema::{self, Object, child_place, for_each_child, strings, types};
@@ -12,6 +14,7 @@ const LONGEST_KEY: usize = 64;
 pub(super) struct Fit<'f, 'o, 'a> {
     rules: &'f Rules,
     pub dialect: &'f Dialect,
+    pub clients: &'f Clients,
     pub objections: &'f mut Objections<'o, 'a>,
     definitions: Vec<String>,
 }
@@ -21,6 +24,7 @@ pub(super) fn fit(
     place: &str,
     rules: &Rules,
     dialect: &Dialect,
+    clients: &Clients,
     objections: &mut Objections,
 ) -> Value {
     let mut schema = schema::plain(original);
@@ -30,7 +34,7 @@ pub(super) fn fit(
         .flat_map(Object::keys)
         .map(|name| format!("#/$defs/{name}"))
         .collect();
-    let mut fit = Fit { rules, dialect, objections, definitions };
+    let mut fit = Fit { rules, dialect, clients, objections, definitions };
     if schema::is_dated(original) {
         fit.respelled(place, "keywords of OpenAPI, or of a draft before 2020-12", Unconfirmed);
     }
@@ -65,14 +69,9 @@ impl Fit<'_, '_, '_> {
 
     /// Moves a keyword into the description, where the model can still read it.
     pub fn demote(&mut self, fields: &mut Object, keyword: &str, place: &str, refusal: Refusal) {
-        let Some(value) = fields.remove(keyword) else { return };
-        schema::append_description(fields, &format!("({keyword}: {value})"));
-        self.objections.add(
-            place,
-            format!("`{keyword}` here"),
-            refusal,
-            Remedy::Loss("it moves into the description".to_owned()),
-        );
+        if let Some(remedy) = move_into_description(fields, keyword) {
+            self.objections.add(place, format!("`{keyword}` here"), refusal, remedy);
+        }
     }
 
     fn root(&mut self, root: &mut Object) {
@@ -168,6 +167,7 @@ impl Fit<'_, '_, '_> {
         self.well_formed(fields, place);
         self.rewrite(fields, place, position == Position::Root);
         self.keywords(fields, place);
+        self.suit_clients(fields, place);
         self.reference(fields, place, position);
         let optional = self.object(fields, place, position);
         if self.dialect.is_closed
@@ -396,12 +396,13 @@ impl Fit<'_, '_, '_> {
     }
 }
 
-/// Whether it looks around, refers back or tests for a word's edge.
+pub(super) fn move_into_description(fields: &mut Object, keyword: &str) -> Option<Remedy> {
+    let value = fields.remove(keyword)?;
+    schema::append_description(fields, &format!("({keyword}: {value})"));
+    Some(Remedy::Loss("it moves into the description".to_owned()))
+}
+
 fn is_advanced_pattern(pattern: &str) -> bool {
-    let escapes = pattern.replace("\\\\", "");
-    ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|opening| pattern.contains(opening))
-        || escapes
-            .split('\\')
-            .skip(1)
-            .any(|after| after.starts_with(|letter| matches!(letter, '1'..='9' | 'b' | 'B' | 'k')))
+    let advanced = [Construct::Lookaround, Construct::Backreference, Construct::WordEdge];
+    patterns::find(pattern, &advanced).is_some()
 }

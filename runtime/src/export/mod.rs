@@ -1,7 +1,9 @@
 //! The catalog in a model provider's own format.
 
 mod budgets;
+mod clients;
 mod fit;
+mod patterns;
 mod rewrite;
 mod tools;
 
@@ -30,11 +32,12 @@ pub struct ExportOptions {
     pub(crate) is_strict: bool,
     /// If tools are deferred, those that are not.
     pub(crate) visible: Option<Vec<String>>,
+    pub(crate) server_name: Option<String>,
 }
 
 impl From<Format> for ExportOptions {
     fn from(format: Format) -> ExportOptions {
-        ExportOptions { format, is_strict: false, visible: None }
+        ExportOptions { format, is_strict: false, visible: None, server_name: None }
     }
 }
 
@@ -51,6 +54,13 @@ impl ExportOptions {
     #[must_use]
     pub fn deferred<S: Into<String>>(self, visible: impl IntoIterator<Item = S>) -> ExportOptions {
         ExportOptions { visible: Some(visible.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// The name that users give the MCP server. Clients put it before each tool's name, so
+    /// [`Catalog::lint`] checks that the two fit together. It changes no export, and no other format.
+    #[must_use]
+    pub fn server_name(self, name: impl Into<String>) -> ExportOptions {
+        ExportOptions { server_name: Some(name.into()), ..self }
     }
 }
 
@@ -147,7 +157,7 @@ impl Catalog {
                     faults.push(loss.message)
                 }
                 (Remedy::None, Some(Refusal::Known)) => faults.push(loss.to_string()),
-                (Remedy::Respelling, _) => {}
+                (Remedy::Respelling, _) | (Remedy::None, Some(Refusal::ByAClient)) => {}
                 _ => losses.push(loss),
             }
         }

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::budgets::Spending;
+use super::clients;
 use super::fit::fit;
 use crate::provider::Definition;
+use crate::provider::clients::Clients;
 use crate::provider::rules::{Limits, Refusal, Rules};
 use crate::{Action, Catalog, Error, ExportOptions, Format};
 
@@ -31,17 +33,18 @@ impl Objection<'_> {
     pub fn message(&self, format: Format) -> String {
         let place =
             if self.place.is_empty() { String::new() } else { format!("at `{}`, ", self.place) };
-        let verb = match self.refusal {
-            Some(Refusal::Known) => "refuses",
-            Some(Refusal::Unconfirmed) => "may refuse",
-            None => "cannot express",
+        let subject = match self.refusal {
+            Some(Refusal::Known) => format!("{format} refuses "),
+            Some(Refusal::Unconfirmed) => format!("{format} may refuse "),
+            Some(Refusal::ByAClient) => String::new(),
+            None => format!("{format} cannot express "),
         };
         let remedy = match &self.remedy {
             Remedy::Respelling => "; export mends this".to_owned(),
             Remedy::Loss(how) => format!("; in an export, {how}"),
             Remedy::None => String::new(),
         };
-        format!("{place}{format} {verb} {}{remedy}", self.what)
+        format!("{place}{subject}{}{remedy}", self.what)
     }
 }
 
@@ -66,6 +69,11 @@ impl Objections<'_, '_> {
             refusal: refusal.into(),
             remedy,
         });
+    }
+
+    /// `what` is a whole clause, which names the client.
+    pub fn of_a_client(&mut self, place: &str, what: String, remedy: Remedy) {
+        self.add(place, what, Refusal::ByAClient, remedy);
     }
 
     fn limit(
@@ -148,6 +156,8 @@ pub(crate) fn fit_catalog<'a>(
             |most| action.description().chars().count() > most,
             |most| format!("a description of over {most} characters"),
         );
+        clients::name(&name, options.server_name.as_deref(), &rules.clients, &mut objections);
+        clients::description(action.description(), &rules.clients, &mut objections);
         let is_strict = options.is_strict || purpose == Purpose::Lint && action.foreign.is_strict;
         let dialect = rules.strict.as_ref().filter(|_| is_strict).unwrap_or(&rules.loose);
         let has_odd_output = rules.takes_output
@@ -166,8 +176,9 @@ pub(crate) fn fit_catalog<'a>(
         let output = action
             .output_schema()
             .filter(|_| rules.takes_output && !has_odd_output)
-            .map(|output| fit(output, "(result)", rules, dialect, &mut objections));
-        let schema = fit(action.input_schema(), "", rules, dialect, &mut objections);
+            .map(|output| fit(output, "(result)", rules, dialect, &Clients::NONE, &mut objections));
+        let schema =
+            fit(action.input_schema(), "", rules, dialect, &rules.clients, &mut objections);
         for place in action.binding().nullable.iter().filter(|_| dialect.requires_all) {
             let what = "an optional value that may be `null` in strict mode";
             let loss = "it cannot be left out, so a model that means to skip it sends `null`";

@@ -1,7 +1,9 @@
 //! What a provider would refuse, and what makes a model choose badly.
 
 mod quality;
+mod stale;
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -10,13 +12,21 @@ use crate::export::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
 use crate::{Action, Catalog, ExportOptions};
 
-/// One thing that [`Catalog::lint`] found. It displays as a line.
+/// One thing that [`Catalog::lint`] or [`Catalog::lint_text`] found. It displays as a line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     tool: String,
     rule: &'static str,
     level: Level,
     message: String,
+    #[serde(flatten)]
+    location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+struct Location {
+    file: String,
+    line: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -28,15 +38,16 @@ enum Level {
 
 impl Finding {
     fn new(tool: &str, rule: &'static str, level: Level, message: String) -> Finding {
-        Finding { tool: tool.to_owned(), rule, level, message }
+        Finding { tool: tool.to_owned(), rule, level, message, location: None }
     }
 
-    /// The tool's name. It is empty for a finding about the whole list.
+    /// The tool's name. It is empty for a finding about the whole list, or about a text.
     pub fn tool(&self) -> &str {
         &self.tool
     }
 
-    /// `refused`, `unconfirmed`, `no-description`, `unknown-required`, `bad-default` or `near-identical`.
+    /// `refused`, `unconfirmed`, `client-limit`, `no-description`, `unknown-required`, `bad-default`,
+    /// `near-identical` or `stale-text`.
     pub fn rule(&self) -> &str {
         self.rule
     }
@@ -49,6 +60,9 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(Location { file, line }) = &self.location {
+            write!(formatter, "{file}:{line}: ")?;
+        }
         if !self.tool.is_empty() {
             write!(formatter, "`{}`: ", self.tool)?;
         }
@@ -72,28 +86,54 @@ impl Catalog {
         formats: impl IntoIterator<Item = F>,
     ) -> Vec<Finding> {
         let mut findings = quality::findings(self);
+        findings.extend(stale::in_descriptions(self));
+        let mut client_limits = HashSet::new();
         for options in formats.into_iter().map(Into::into) {
-            match fit_catalog(self, &options, Purpose::Lint) {
-                Ok(fitted) => findings.extend(fitted.objections.iter().filter_map(|objection| {
-                    let (rule, level) = if objection.refusal? == Refusal::Known {
-                        ("refused", Level::Error)
-                    } else {
-                        ("unconfirmed", Level::Warning)
-                    };
-                    Some(Finding::new(
-                        objection.tool,
-                        rule,
-                        level,
-                        objection.message(options.format),
-                    ))
-                })),
+            let objections = match fit_catalog(self, &options, Purpose::Lint) {
+                Ok(fitted) => fitted.objections,
                 Err(error) => {
-                    findings.push(Finding::new("", "refused", Level::Error, error.to_string()))
+                    findings.push(Finding::new("", "refused", Level::Error, error.to_string()));
+                    continue;
                 }
+            };
+            for objection in objections {
+                let (tool, message) = (objection.tool, objection.message(options.format));
+                let (rule, level) = match objection.refusal {
+                    Some(Refusal::Known) => ("refused", Level::Error),
+                    Some(Refusal::Unconfirmed) => ("unconfirmed", Level::Warning),
+                    // Several formats can lead to the same client.
+                    Some(Refusal::ByAClient)
+                        if client_limits.insert((tool, objection.place, objection.what)) =>
+                    {
+                        ("client-limit", Level::Warning)
+                    }
+                    _ => continue,
+                };
+                findings.push(Finding::new(tool, rule, level, message));
             }
         }
         findings.sort_by(|a, b| a.tool.cmp(&b.tool));
         findings
+    }
+
+    /// Where a README or a prompt no longer agrees with the tools, in the order of its lines. The
+    /// text is read as Markdown, and `file` is only its name in the findings.
+    ///
+    /// ```
+    /// let catalog = crewmaster::Catalog::read(br#"[{"name": "weigh_bag"}]"#)?;
+    /// let findings = catalog.lint_text("prompt.md", "First call `weigh_sack`.");
+    /// assert_eq!(
+    ///     findings[0].to_string(),
+    ///     "prompt.md:1: the text names the tool `weigh_sack`, which does not exist",
+    /// );
+    /// # Ok::<(), crewmaster::Error>(())
+    /// ```
+    pub fn lint_text(&self, file: &str, text: &str) -> Vec<Finding> {
+        let finding = |(line, what)| Finding {
+            location: Some(Location { file: file.to_owned(), line }),
+            ..Finding::new("", stale::RULE, Level::Warning, format!("the text {what}"))
+        };
+        stale::in_document(self, text).into_iter().map(finding).collect()
     }
 }
 

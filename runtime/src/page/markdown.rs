@@ -65,7 +65,7 @@ fn table(what: &str, rows: &[Row]) -> String {
 }
 
 /// One line of Markdown that renders as the text, in a paragraph, a heading or a table.
-fn text(raw: &str) -> String {
+pub(super) fn text(raw: &str) -> String {
     let letters: Vec<_> = raw.trim().replace("\r\n", "\n").chars().collect();
     let mut escaped = String::new();
     for (index, &letter) in letters.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod html;
 mod markdown;
+mod table;
 
 use serde_json::Value;
 

@@ -2,10 +2,14 @@
 
 use serde_json::{Value, json};
 
+use super::clients::Clients;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Dialect, Recursion, Rules};
 use super::{Answer, Provider, ToolCall, finished, object};
 use crate::output::Part;
+
+/// Many clients still send a schema in that field.
+pub(super) const OLDER_FIELD: &str = "Gemini's `parameters`";
 
 pub(super) static PROVIDER: Provider = Provider {
     id: "gemini",
@@ -33,6 +37,12 @@ pub(super) static PROVIDER: Provider = Provider {
             takes_enum_value: |value| value.is_string() || value.is_number(),
             recursion: Recursion::Optional,
             ..Dialect::ANY
+        },
+        clients: Clients {
+            needs_items: Some(OLDER_FIELD),
+            needs_simple_enums: Some(OLDER_FIELD),
+            justify_a_loss: true,
+            ..Clients::NONE
         },
         ..Rules::OPEN
     },

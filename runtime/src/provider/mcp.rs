@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::clients::{Clients, Prefix};
 use super::rules::Refusal::Unconfirmed;
 use super::rules::Rules;
-use super::{Answer, Definition, Provider, ToolCall, object};
+use super::{Answer, Definition, Provider, ToolCall, gemini, object};
 use crate::output::{Image, Part};
 use crate::{Error, ErrorKind, Output};
 
@@ -14,6 +15,19 @@ pub(super) static PROVIDER: Provider = Provider {
         name_marks: ".-",
         name_length: &[(128, Unconfirmed)],
         takes_output: true,
+        // A client passes the tools on to whichever provider its user has chosen.
+        clients: Clients {
+            prefixes: &[
+                Prefix { client: "Claude Code", before: "mcp__", between: "__", longest: 64 },
+                Prefix { client: "Cursor", before: "", between: ":", longest: 60 },
+            ],
+            cuts_descriptions: Some(("Claude Code", 2_048)),
+            needs_items: Some("VS Code"),
+            needs_types: Some("Claude Code"),
+            needs_simple_patterns: Some("OpenAI"),
+            needs_simple_enums: Some(gemini::OLDER_FIELD),
+            justify_a_loss: false,
+        },
         ..Rules::OPEN
     },
     define,

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod bedrock;
+pub(crate) mod clients;
 mod gemini;
 mod mcp;
 mod openai;

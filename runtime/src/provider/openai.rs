@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::clients::Clients;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Budget, Dialect, Measure, Rules};
 use super::{Answer, Provider, ToolCall, finished, only_if};
@@ -62,6 +63,13 @@ pub(super) const STRICT: Dialect = Dialect {
     ..LOOSE
 };
 
+pub(super) const CLIENTS: Clients = Clients {
+    needs_items: Some("OpenAI"),
+    needs_simple_patterns: Some("OpenAI"),
+    justify_a_loss: true,
+    ..Clients::NONE
+};
+
 pub(super) static PROVIDER: Provider = Provider {
     id: "openai",
     rules: Rules {
@@ -70,6 +78,7 @@ pub(super) static PROVIDER: Provider = Provider {
         tool_count: &[(128, Unconfirmed)],
         loose: LOOSE,
         strict: Some(STRICT),
+        clients: CLIENTS,
         ..Rules::OPEN
     },
     define: |tool| json!({"type": "function", "function": tool.with([("parameters", tool.schema.clone()), ("strict", only_if(tool.is_strict))])}),

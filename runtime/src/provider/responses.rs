@@ -11,6 +11,7 @@ pub(super) static PROVIDER: Provider = Provider {
         deferred_count: Some(&[]),
         loose: openai::LOOSE,
         strict: Some(openai::STRICT),
+        clients: openai::CLIENTS,
         ..Rules::OPEN
     },
     // Left out, `strict` is on.

@@ -1,5 +1,7 @@
 //! The terms in which a provider's rules are written down. Export and lint both read them.
 
+use super::clients::Clients;
+
 /// How sure it is that a provider refuses something.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Refusal {
@@ -8,6 +10,8 @@ pub(crate) enum Refusal {
     /// The sources are silent, dated or at odds. Export takes the safe form if there is one, and
     /// lint only warns.
     Unconfirmed,
+    /// It is one of the limits of [`Clients`]. Lint only warns.
+    ByAClient,
 }
 
 /// The most of something. A provider may have both a known limit and a lower, unconfirmed one.
@@ -29,6 +33,7 @@ pub(crate) struct Rules {
     pub deferred_count: Option<Limits>,
     pub loose: Dialect,
     pub strict: Option<Dialect>,
+    pub clients: Clients,
 }
 
 impl Rules {
@@ -57,6 +62,7 @@ impl Rules {
         deferred_count: None,
         loose: Dialect::ANY,
         strict: None,
+        clients: Clients::NONE,
     };
 }
 

@@ -16,7 +16,7 @@ pub(crate) use self::close::{close_definitions, close_structs};
 pub(crate) use self::combine::{are_disjoint, conjoin};
 pub(crate) use self::modern::{allow_null, is_dated};
 pub(crate) use self::refs::{check_references, inline, target};
-pub(crate) use self::tidy::{drop_null, tidy};
+pub(crate) use self::tidy::{drop_null, spell_out_items, tidy};
 pub(crate) use self::walk::{child_place, child_pointer, for_each_child, for_each_subschema};
 
 pub(crate) type Object = Map<String, Value>;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Object, append_description, for_each_child, strings};
+use super::{Object, append_description, for_each_child, strings, types};
 
 /// In an input, an optional property loses `null`, since a caller can leave it out. In an output it
 /// keeps it, since serde writes it.
@@ -24,7 +24,43 @@ pub(crate) fn tidy(schema: &mut Value, is_input: bool) {
     merge_unit_variants(schema);
     if is_input {
         drop_null_from_optional_properties(schema);
+        spell_out_items(schema);
     }
+}
+
+/// Gives an array a schema for `items` that changes no meaning, since several clients refuse an
+/// array without one. Returns whether it had to.
+pub(crate) fn spell_out_items(schema: &mut Object) -> bool {
+    if !types(schema).contains(&"array") || schema.get("items").is_some_and(|items| items != false)
+    {
+        return false;
+    }
+    let positions =
+        schema.get("prefixItems").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+    let count = positions.len() as u64;
+    let is_bounded =
+        schema.get("maxItems").and_then(Value::as_u64).is_some_and(|most| most <= count);
+    let is_closed =
+        schema.contains_key("items") || schema.get("unevaluatedItems") == Some(&false.into());
+    // A client that knows no `prefixItems` holds every position to `items`, so it must admit them all.
+    let items = if is_bounded || is_closed { scalar_union(positions) } else { None };
+    if is_closed && !is_bounded {
+        schema.insert("maxItems".to_owned(), count.into());
+    }
+    let rest = schema.get("unevaluatedItems").filter(|rest| rest.is_object()).cloned();
+    schema.insert("items".to_owned(), items.or(rest).unwrap_or(json!({})));
+    true
+}
+
+/// The types of the schemas, if each is one scalar. Copying more would double each nested tuple.
+fn scalar_union(schemas: &[Value]) -> Option<Value> {
+    let mut options = Vec::new();
+    for schema in schemas {
+        let name = schema["type"].as_str().filter(|name| !matches!(*name, "array" | "object"))?;
+        let option = json!({"type": name});
+        options.extend((!options.contains(&option)).then_some(option));
+    }
+    if options.len() > 1 { Some(json!({"anyOf": options})) } else { options.pop() }
 }
 
 fn number_format_to_bounds(schema: &mut Object) {
