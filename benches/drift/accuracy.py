@@ -37,11 +37,11 @@ fn same_catalog() {
 
 def adopt(crate: Crate, root: Path) -> tuple[Report, list[str]]:
     audited = drift_check("audit", root)
-    files = drift_check("adopt", root, *crate.options)["files"]
+    files = drift_check("adopt", root, "--exact", *crate.options)["files"]
     checked = drift_check(root)
     assert len(actions(audited)) == len(actions(checked)) == crate.arms, "an arm is missing"
     assert errors(audited) == errors(checked), errors(audited) ^ errors(checked)
-    assert not drift_check("adopt", root, *crate.options)["files"], "a second adopt changes files"
+    assert not drift_check("adopt", root, "--exact", *crate.options)["files"], "a second adopt changes files"
     unchecked = {finding.get("action") for finding in checked["findings"] if finding["rule"] == "unchecked"}
     print(f"{crate.name}: {crate.arms} arms, {len(errors(checked))} errors, {len(unchecked)} unchecked")
     return checked, files

@@ -4,13 +4,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use crate::Error;
 use crate::contracts::{Actions, reach};
 use crate::frontends::{Dispatcher, Finder, Route};
 use crate::guess::names::LIST_AND_CALL_METHODS;
 use crate::ir::{Expr, Kind};
 use crate::lists::{self, Tool};
 use crate::resolve::{FunctionId, Program};
+use crate::{Error, dispatchers};
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -49,21 +49,31 @@ pub fn find<'p, 'a>(program: &'p Program<'a>, options: &Options) -> Result<Found
     Ok(Found { dispatchers, tools, finder })
 }
 
-/// Those that `--dispatch` names, or else the marked ones and all that can be found.
+/// Those that `--dispatch` names. Or else those that are marked or in the settings, and all that can
+/// be found in the packages whose settings name none.
 fn dispatchers<'a>(
     finder: &Finder<'_, 'a>,
     options: &Options,
 ) -> Result<Vec<Dispatcher<'a>>, Error> {
     let program = finder.program;
     if !options.dispatch.is_empty() {
-        let named = options.dispatch.iter().map(|name| function_named(program, name));
-        return finder.named(&named.collect::<Result<Vec<_>, _>>()?.concat());
+        return finder.named(&dispatchers::named(program, &options.dispatch)?);
     }
-    let marked = program.functions().filter(|(_, function)| function.ir.mark.is_some());
-    let marked: Vec<_> =
-        marked.map(|(id, _)| id).filter(|&id| program.package_of(id).is_checked).collect();
-    let mut dispatchers = finder.named(&marked)?;
-    dispatchers.extend(finder.discover(&dispatchers));
+    let mut named = dispatchers::configured(program)?;
+    let package_of = |id| dispatchers::package_of(program, id);
+    let settled: HashSet<_> = named.iter().map(|&id| package_of(id)).collect();
+    let is_marked =
+        |id| program.function(id).ir.mark.is_some() && program.package_of(id).is_checked;
+    named.retain(|&id| !is_marked(id));
+    named.extend(program.functions().map(|(id, _)| id).filter(|&id| is_marked(id)));
+    let mut dispatchers = finder.named(&named)?;
+    let mut found = finder.discover(&dispatchers);
+    found.retain(|it| {
+        let file = program.sources.file(program.function(it.function).ir.at.file);
+        (it.is_registry || !settled.contains(&package_of(it.function)))
+            && !program.workspace.leaves_out(&file.path)
+    });
+    dispatchers.extend(found);
     Ok(dispatchers)
 }
 
@@ -181,37 +191,5 @@ impl<'t, 'a> Takers<'t, 'a> {
                 [definer, route.branch.function].map(|id| program.function(id).krate);
             may_be_its_entry && program.share_a_program(own, other)
         })
-    }
-}
-
-/// `[FILE:]FN`, where `FN` may be `Type::method`. A module that two crates declare has it twice.
-fn function_named(program: &Program, spec: &str) -> Result<Vec<FunctionId>, Error> {
-    let (file, path) = spec.rsplit_once(".rs:").map_or((String::new(), spec), |(stem, path)| {
-        (format!("{stem}.rs").replace('\\', "/"), path)
-    });
-    let (owner, name) = path.rsplit_once("::").unwrap_or(("", path));
-    let file_of = |id| program.sources.file(program.function(id).ir.at.file);
-    let matches = program.functions().filter(|&(id, function)| {
-        function.ir.name == name
-            && (file.is_empty()
-                || file_of(id).path.ends_with(file.trim_start_matches("./"))
-                || std::fs::canonicalize(&file).is_ok_and(|path| path == file_of(id).path))
-            && (owner.is_empty()
-                || function.owner.is_some_and(|ty| program.ty(ty).ir.name == owner))
-    });
-    let matches: Vec<_> = matches.map(|(id, _)| id).collect();
-    let mut places: Vec<_> = matches
-        .iter()
-        .map(|&id| format!("{}:{}", file_of(id).name, program.function(id).ir.at.start.0))
-        .collect();
-    places.sort();
-    places.dedup();
-    match places.len() {
-        0 => Err(Error::new(format!("`--dispatch {spec}` names no function"))),
-        1 => Ok(matches),
-        _ => Err(Error::new(format!(
-            "`--dispatch {spec}` fits {}; write `FILE:FN` or `Type::FN`",
-            places.join(" and ")
-        ))),
     }
 }

@@ -16,8 +16,11 @@ mod audit;
 mod cfg;
 mod cli;
 mod contracts;
+mod dispatchers;
+mod edits;
 mod error;
 mod eval;
+mod fix;
 mod frontends;
 mod graph;
 mod guess;
@@ -46,7 +49,8 @@ pub use crate::error::Error;
 pub use crate::report::{Finding, Report};
 
 /// Checks the annotations under `path` against the dispatch. `path` is a workspace, a package or
-/// one source file.
+/// one source file. The settings under `[package.metadata.drift-check]` and the workspace's apply,
+/// and so does the baseline that they name.
 ///
 /// ```no_run
 /// let report = drift_check::check("server")?;
@@ -58,12 +62,18 @@ pub use crate::report::{Finding, Report};
 ///
 /// # Errors
 ///
-/// If the source cannot be read or parsed, or has no annotation or no dispatcher.
+/// If the source, the settings or the baseline cannot be read, or the source has no annotation
+/// or no dispatcher.
 pub fn check(path: impl AsRef<Path>) -> Result<Report, Error> {
-    session::with_program(path.as_ref(), session::check)
+    session::with_program(path.as_ref(), |program| {
+        let mut report = session::check(program)?;
+        report.compare_with(&program.workspace.baselines())?;
+        Ok(report)
+    })
 }
 
 /// Fails a test if the calling package has drift, or cannot be checked. Warnings are only printed.
+/// In a build script, it fails the build.
 ///
 /// With a path, relative to that package, it checks what is there instead.
 ///

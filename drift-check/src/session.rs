@@ -9,8 +9,9 @@ use crate::contracts::{Actions, Origin};
 use crate::frontends::{Dispatcher, Finder};
 use crate::resolve::Program;
 use crate::source::{Gap, Sources};
+use crate::spelling::Fidelity;
 use crate::workspace::Workspace;
-use crate::{Error, Report, adopt, audit, rules, syntax};
+use crate::{Error, Report, adopt, audit, dispatchers, rules, syntax};
 
 /// Runs `analyse` on the program at `path`, on threads whose stacks fit any source that we accept.
 pub fn with_program<T: Send>(
@@ -45,18 +46,20 @@ pub fn check(program: &Program) -> Result<Report, Error> {
     let files = program.sources.names();
     let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
-    let package_of = |function| program.crates[program.function(function).krate].package;
+    let package_of = |function| dispatchers::package_of(program, function);
     let mut packages: HashSet<_> = (0..program.workspace.packages.len())
         .filter(|&package| program.workspace.packages[package].is_checked)
         .collect();
-    let mut dispatchers = finder.with_registries(finder.annotated(&packages)?);
+    let configured = dispatchers::configured(program)?;
+    let mut dispatchers =
+        finder.with_registries(finder.annotated(&packages, &configured)?, &configured);
     // A dependency whose handlers are dispatched here has to have all of them dispatched somewhere.
     let served: HashSet<_> = (dispatchers.iter().flat_map(Dispatcher::handlers))
         .filter(|&id| !program.function(id).ir.annotations.is_empty())
         .map(package_of)
         .filter(|package| !packages.contains(package))
         .collect();
-    dispatchers.extend(finder.annotated(&served)?);
+    dispatchers.extend(finder.annotated(&served, &[])?);
     packages.extend(served);
     actions
         .all
@@ -95,6 +98,7 @@ pub fn adopt(
     program: &Program,
     options: &audit::Options,
     with_returns: bool,
+    fidelity: Fidelity,
 ) -> Result<adopt::Plan, Error> {
     require_whole_source(program)?;
     let mut found = audit::find(program, options)?;
@@ -113,7 +117,7 @@ pub fn adopt(
     let described = if found.tools.is_empty() { &wiring } else { &listed };
     let replies = if with_returns { Replies::of(described) } else { Replies::default() };
     wiring.reads = listed.reads;
-    let mut plan = adopt::plan(&wiring, &found.tools, entries, replies);
+    let mut plan = adopt::plan(&wiring, &found.tools, entries, replies, fidelity);
     plan.notes.extend(notes.into_iter().chain(left_alone));
     Ok(plan)
 }

@@ -61,6 +61,11 @@ impl Span {
         self.expanded.tokens != (0, 0)
     }
 
+    /// Its place in the file, which all expansions of a macro share.
+    pub fn as_written(self) -> Span {
+        Span { expanded: Expanded::default(), ..self }
+    }
+
     pub fn contains(self, inner: Span) -> bool {
         let (first, last) = inner.expanded.tokens;
         let holds = |(from, to)| inner.is_generated() && from <= first && last <= to;
@@ -87,14 +92,23 @@ pub struct File {
     pub name: String,
     /// Without a byte order mark.
     pub text: String,
+    pub has_bom: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl File {
-    pub fn offset(&self, (line, column): Position) -> usize {
+    fn line_starts(&self) -> &[usize] {
         let after_breaks = || self.text.match_indices('\n').map(|(index, _)| index + 1);
-        let starts =
-            self.line_starts.get_or_init(|| [0].into_iter().chain(after_breaks()).collect());
+        self.line_starts.get_or_init(|| [0].into_iter().chain(after_breaks()).collect())
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line_starts().partition_point(|&start| start <= offset);
+        (line as u32, self.text[self.line_starts()[line - 1]..offset].chars().count() as u32)
+    }
+
+    pub fn offset(&self, (line, column): Position) -> usize {
+        let starts = self.line_starts();
         let start = starts.get(line.saturating_sub(1) as usize).copied().unwrap_or(self.text.len());
         self.text[start..]
             .char_indices()
@@ -135,13 +149,14 @@ impl Sources {
 
     pub fn read(&self, path: &Path) -> Result<Arc<File>, Error> {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let text = read_text(&path)?;
+        let (text, has_bom) = read_and_strip_bom(&path)?;
         let mut table = self.table();
         let next = FileId(table.files.len() as u32);
         let id = *table.ids.entry(path.clone()).or_insert(next);
         if id == next {
             let name = relative(&path, &self.root);
-            table.files.push(Arc::new(File { id, path, name, text, line_starts: OnceLock::new() }));
+            let line_starts = OnceLock::new();
+            table.files.push(Arc::new(File { id, path, name, text, has_bom, line_starts }));
         }
         Ok(Arc::clone(&table.files[id.0 as usize]))
     }
@@ -164,6 +179,10 @@ impl Sources {
 
 /// The text of a file, without its byte order mark.
 pub fn read_text(path: &Path) -> Result<String, Error> {
+    Ok(read_and_strip_bom(path)?.0)
+}
+
+fn read_and_strip_bom(path: &Path) -> Result<(String, bool), Error> {
     let fail =
         |why: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {why}", path.display()));
     let about = fs::metadata(path).map_err(|error| fail(&error))?;
@@ -174,7 +193,10 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
     }
     let bytes = fs::read(path).map_err(|error| fail(&error))?;
     let text = decode(bytes).ok_or_else(|| fail(&"it is not UTF-8"))?;
-    Ok(text.strip_prefix(BOM).map(str::to_owned).unwrap_or(text))
+    Ok(match text.strip_prefix(BOM) {
+        Some(rest) => (rest.to_owned(), true),
+        None => (text, false),
+    })
 }
 
 /// UTF-8, or the UTF-16 that PowerShell saves a redirected catalog in.

@@ -1,7 +1,7 @@
 //! The static description of an action, as tokens. Keys that are unset cost no tokens, since the
 //! time of a build grows with them. `__cm` is crewmaster's support module.
 
-use crewmaster_syntax::{Action, Field, Json, Rule, Shape, is_plain_data};
+use crewmaster_syntax::{Action, Field, Json, Shape, is_plain_data};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -49,7 +49,7 @@ pub fn items(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     fields.option("msg_type", &shared.msg_type);
     fields.option("target", &shared.target.map(|word| variant("Target", word)));
     fields.list("routing", shared.routing_params());
-    fields.list("allow", shared.allow.iter().copied().map(Rule::id));
+    fields.list("allow", shared.allow.iter().map(|allow| allow.rule.id()));
     fields.list("params", action.params.iter().map(param));
     fields.list("returns", action.returns.iter().map(|returns| field(returns, Fields::default())));
     fields.option("entry", &entry);
@@ -117,7 +117,7 @@ fn field(field: &Field, mut fields: Fields) -> TokenStream {
     fields.option("pattern", &field.pattern);
     fields.flag("hidden", field.hidden);
     fields.flag("compressed", field.compressed);
-    fields.list("allow", field.allow.iter().copied().map(Rule::id));
+    fields.list("allow", field.allow.iter().map(|allow| allow.rule.id()));
 
     let (Fields(fields), conditions) = (fields, &field.conditions);
     let whole = if fields.is_empty() { base } else { quote!(__cm::Field { #fields ..#base }) };

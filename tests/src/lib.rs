@@ -34,5 +34,6 @@ pages! {
     mesh = "docs/mesh.md",
     mesh_protocol = "docs/mesh-protocol.md",
     providers = "docs/providers.md",
+    workflow = "docs/workflow.md",
     drift_check = "docs/drift-check.md",
 }

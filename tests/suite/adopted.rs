@@ -1,4 +1,4 @@
-//! What `drift-check adopt` writes compiles, and gives back the list that it was written from.
+//! What `drift-check adopt` and `fix` write compiles, and gives back what it was written from.
 
 use crewmaster::Category;
 use serde_json::json;
@@ -6,6 +6,11 @@ use serde_json::json;
 #[expect(dead_code, reason = "only its list and its annotations are used")]
 mod server {
     include!("../../drift-check/tests/adopt/after.rs");
+}
+
+#[expect(dead_code, reason = "only its annotations are used")]
+mod post {
+    include!("../../drift-check/tests/fix/after.rs");
 }
 
 mod harbour {
@@ -17,10 +22,12 @@ fn the_adopted_catalog_is_the_hand_written_one() {
     let catalog = crate::namespace("");
     for tool in server::list().as_array().unwrap() {
         let ours = catalog.action(tool["name"].as_str().unwrap()).unwrap();
-        assert_eq!(
-            (Some(ours.description()), ours.input_schema()),
-            (tool["description"].as_str(), &tool["inputSchema"])
-        );
+        assert_eq!(Some(ours.description()), tool["description"].as_str());
+        let schemas = [ours.input_schema(), &tool["inputSchema"]];
+        // Only the schema with `"required": []` is spelled anew.
+        assert_eq!(schemas[0] == schemas[1], tool["name"] != "rinse");
+        let [new, old] = schemas.map(|schema| crate::tool(schema.clone()));
+        assert!(!old.diff(&new).iter().chain(&new.diff(&old)).any(|change| change.is_breaking()));
         let hints = ["readOnlyHint", "destructiveHint", "openWorldHint"]
             .map(|hint| tool["annotations"][hint].as_bool());
         assert_eq!(
@@ -34,6 +41,16 @@ fn the_adopted_catalog_is_the_hand_written_one() {
         assert_eq!(ours.title(), tool["annotations"]["title"].as_str());
     }
     assert!(catalog.action("debug").is_none());
+}
+
+#[test]
+fn the_mended_annotations_describe_what_is_read() {
+    let catalog = crate::namespace("post");
+    let required = |name| &catalog.action(name).unwrap().input_schema()["required"];
+    assert_eq!(
+        json!(["post_price", "post_send", "post_hold", "post_track"].map(required)),
+        json!([["class"], ["to", "grams"], ["days"], ["code"]])
+    );
 }
 
 #[test]

@@ -1,27 +1,27 @@
 //! `adopt`: writes the annotations that are missing.
 
 mod additions;
-mod edits;
-mod handler;
 mod left_alone;
 mod replies;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use self::additions::notes_on_additions;
-pub use self::edits::Edits;
 pub use self::left_alone::leave_alone;
 pub use self::replies::Replies;
 use crate::contracts::{Link, Reads, Wiring};
+use crate::edits::Rewrites;
 use crate::frontends::{Dispatcher, Name, Route};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
-use crate::spelling::{self, Needs, literal};
+use crate::spelling::{
+    self, Attribute, Change, Editor, Entry, Fidelity, Needs, Place, Places, literal,
+};
 
 #[derive(Default)]
 pub struct Plan {
-    pub edits: Edits,
+    pub rewrites: Rewrites,
     pub annotated: usize,
     /// What is left for a person to do or decide.
     pub notes: Vec<String>,
@@ -37,6 +37,7 @@ pub fn plan(
     tools: &[Tool],
     entries: HashMap<Span, usize>,
     replies: Replies,
+    fidelity: Fidelity,
 ) -> Plan {
     let mut planner = Planner {
         wiring,
@@ -46,13 +47,10 @@ pub fn plan(
         replies,
         plan: Plan::default(),
         described: HashSet::new(),
-        callers: HashMap::new(),
+        fidelity,
+        places: Places::new(wiring),
+        changes: Vec::new(),
     };
-    for route in wiring.dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {
-        route.calls.iter().for_each(|&callee| {
-            _ = planner.callers.entry(callee).or_default().insert(route.branch.at)
-        });
-    }
     for ((dispatcher, links), reads) in
         wiring.dispatchers.iter().zip(&wiring.links).zip(&wiring.reads)
     {
@@ -80,7 +78,8 @@ pub fn plan(
         orphans
             .map(|tool| format!("`{}` is in the catalog, but has no arm to annotate", tool.name)),
     );
-    planner.plan
+    let edits = Editor::new(wiring.program.sources).edits(&planner.changes);
+    Plan { rewrites: Rewrites::new(edits.expect("each place is open")), ..planner.plan }
 }
 
 /// A note on each name whose arm fits several entries that differ. `listed` is the list's wiring.
@@ -110,8 +109,9 @@ struct Planner<'p, 'a> {
     plan: Plan,
     /// The names that have been given an annotation in the current dispatcher, and under which `cfg`.
     described: HashSet<(String, String)>,
-    /// The branches that call each function.
-    callers: HashMap<FunctionId, HashSet<Span>>,
+    fidelity: Fidelity,
+    places: Places<'p, 'a>,
+    changes: Vec<Change>,
 }
 
 /// The keys for a `dispatch` attribute.
@@ -136,26 +136,12 @@ impl<'p, 'a> Planner<'p, 'a> {
         self.described.clear();
         for group in missing.chunk_by(|(a, _), (b, _)| a.branch.at == b.branch.at) {
             let (route, _) = group[0];
-            let on_arm = route.branch.arm.map(|_| route.branch.at).filter(|&at| {
-                self.starts_its_line(at) && self.can_be_marked(route.branch.function)
-            });
-            // A whole schema tells the macro that none of the handler's inputs is a parameter.
-            let needs_schema = on_arm.is_none() && self.handler(group, false, true).is_none();
-            let lines = self.attributes(group, &mark.envelope, needs_schema);
-            let has_params = lines
-                .iter()
-                .any(|line| line.starts_with("#[param") || line.contains("input_schema"));
-            let place = self
-                .handler(group, has_params, on_arm.is_none())
-                .map(|handler| self.program.function(handler).ir.head)
-                .or(on_arm);
-            match place.filter(|_| !lines.is_empty()) {
-                Some(at) => {
-                    marked.extend((place == on_arm).then_some(route.branch.function));
-                    self.plan.annotated += lines
-                        .iter()
-                        .filter(|line| line.starts_with("#[crewmaster::action"))
-                        .count();
+            let lines = self.attributes(group, &mark.envelope);
+            let has_params = lines.iter().any(Attribute::declares_params);
+            match self.places.of(group, has_params).filter(|_| !lines.is_empty()) {
+                Some(Place { at, handler }) => {
+                    marked.extend(handler.is_none().then_some(route.branch.function));
+                    self.plan.annotated += lines.iter().filter(|line| line.is_action()).count();
                     self.insert(route.branch.function, at, lines);
                 }
                 None if lines.is_empty()
@@ -171,7 +157,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         let has_actions = self.plan.annotated > annotated_before
             || links.iter().any(|link| !link.takes().is_empty());
         let is_marked = has_actions && !dispatcher.is_registry;
-        let can_hide = is_marked && self.can_be_marked(dispatcher.function);
+        let can_hide = is_marked && self.places.can_be_marked(dispatcher.function);
         hidden.into_iter().for_each(|route| self.hide(route, can_hide, &mut mark));
         self.note_shared_names(&missing);
         if !missing.is_empty() && is_marked {
@@ -207,8 +193,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         &mut self,
         group: &[(&Route<'a>, &Reads)],
         envelope: &[String],
-        needs_schema: bool,
-    ) -> Vec<String> {
+    ) -> Vec<Attribute> {
         let mut names: Vec<_> = group
             .iter()
             .filter(|(route, _)| !self.is_described(route))
@@ -226,7 +211,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         if self.tools.is_empty() && !aliases.is_empty() {
             own.push(aliases.remove(0));
         }
-        let mut lines = Vec::new();
+        let (mut lines, needs_schema) = (Vec::new(), self.places.needs_schema(group));
         for &&(name, route, reads) in &own {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
@@ -234,11 +219,24 @@ impl<'p, 'a> Planner<'p, 'a> {
             if tool.is_some_and(is_partly_computed) {
                 self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
             }
-            let is_documented =
-                route.calls.iter().any(|&callee| self.program.function(callee).ir.is_documented);
-            let has_other_names = route.branch.labels.len() > group.len();
-            let needs = Needs { is_documented, needs_schema, has_other_names };
-            lines.extend(spelling::action(name, &aliases, tool, reads, envelope, needs));
+            let mut needs = Needs {
+                fidelity: self.fidelity,
+                docs: None,
+                is_shared: own.len() > 1,
+                needs_schema,
+                has_other_names: route.branch.labels.len() > group.len(),
+            };
+            let spell =
+                |needs: &Needs| spelling::action(name, &aliases, tool, reads, envelope, needs);
+            // The parameters decide the place, and the place decides how the summary is written.
+            let has_params = spell(&needs).iter().any(Attribute::declares_params);
+            let place = self.places.of(group, has_params || needs.is_shared);
+            if let Some(handler) = place.and_then(|place| place.handler) {
+                let ir = self.program.function(handler).ir;
+                needs.docs = ir.is_documented.then_some(&ir.docs);
+                needs.is_shared |= self.places.is_shared(handler);
+            }
+            lines.extend(spell(&needs));
             if tool.is_none_or(|tool| tool.output_schema.fields().is_none()) {
                 let is_its_name = |route: &&Route| {
                     route.label.name.text().is_some_and(|own| own == name || aliases.contains(&own))
@@ -284,11 +282,10 @@ impl<'p, 'a> Planner<'p, 'a> {
         let name = &route.label.name;
         let file = self.program.sources.file(route.label.at.file);
         let entry = match name {
-            Name::Text(text) | Name::Prefix(text) => literal::string(text, 0),
+            Name::Text(text) | Name::Prefix(text) => literal::string(text),
             Name::Foreign(path) => path.clone(),
             Name::Unreadable => literal::string(
                 file.text[file.range(route.label.at)].lines().next().unwrap_or_default(),
-                0,
             ),
         };
         let why = match name {
@@ -311,14 +308,14 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     fn mark(&mut self, function: FunctionId, mark: &Mark) {
         let ir = self.program.function(function).ir;
-        let envelope: Vec<_> = mark.envelope.iter().map(|key| literal::string(key, 0)).collect();
+        let envelope: Vec<_> = mark.envelope.iter().map(|key| literal::string(key)).collect();
         let keys: Vec<_> = [("ignore", &mark.ignore), ("envelope", &envelope)]
             .into_iter()
             .filter(|(_, list)| !list.is_empty())
-            .map(|(key, list)| literal::list(key, list))
+            .map(|(key, list)| Entry::List(key.to_owned(), list.clone()))
             .collect();
-        if ir.mark.is_none() && self.can_be_marked(function) {
-            self.insert(function, ir.head, vec![literal::attribute("crewmaster::dispatch", &keys)]);
+        if ir.mark.is_none() && self.places.can_be_marked(function) {
+            self.insert(function, ir.head, vec![Attribute::new("crewmaster::dispatch", keys)]);
         } else if !keys.is_empty() {
             let user = if self.program.function(function).is_constant {
                 "the function that uses "
@@ -327,27 +324,17 @@ impl<'p, 'a> Planner<'p, 'a> {
             };
             self.plan.notes.push(format!(
                 "add `{}` to a `dispatch` attribute on {user}`{}`",
-                keys.join(", "),
+                keys.iter().map(Entry::to_string).collect::<Vec<_>>().join(", "),
                 ir.name
             ));
         }
     }
 
-    fn can_be_marked(&self, function: FunctionId) -> bool {
-        let function = self.program.function(function);
-        function.ir.mark.is_some()
-            || !function.is_constant && self.starts_its_line(function.ir.head)
-    }
-
-    fn starts_its_line(&self, at: Span) -> bool {
-        !at.is_generated() && self.program.sources.file(at.file).before(at.start).trim().is_empty()
-    }
-
-    fn insert(&mut self, within: FunctionId, at: Span, lines: Vec<String>) {
+    fn insert(&mut self, within: FunctionId, at: Span, lines: Vec<Attribute>) {
         let package = self.program.package_of(within);
         if !package.dependencies.iter().any(|needs| needs.key == "crewmaster" && !needs.is_dev) {
             self.plan.manifests.insert(package.folder.join("Cargo.toml").display().to_string());
         }
-        self.plan.edits.insert(self.program.sources.file(at.file), at.start, &lines);
+        self.changes.push(Change::Annotate(at, lines));
     }
 }

@@ -7,7 +7,7 @@ use crate::contracts::{Action, Declared, Holder, Link, Reads, Wiring};
 use crate::frontends::Route;
 use crate::shape::{Kind, Shape};
 use crate::source::Span;
-use crate::spelling;
+use crate::spelling::{self, Attribute};
 
 /// What each route replies to a valid call, by the place of its name and that of its branch.
 #[derive(Default)]
@@ -39,7 +39,7 @@ impl Replies {
     pub(super) fn attributes<'r, 'a: 'r>(
         &self,
         routes: impl IntoIterator<Item = &'r Route<'a>>,
-    ) -> Vec<String> {
+    ) -> Vec<Attribute> {
         let mut shapes = Vec::new();
         for route in routes {
             match self.0.get(&(route.label.at, route.branch.at)) {
@@ -77,6 +77,6 @@ impl Planner<'_, '_> {
         let is_last = self.wiring.actions.all[last].at == action.at;
         // Under `cfg_attr`, a bare `returns` would be left without its action in some builds.
         let is_open = annotation.returns.is_empty() && annotation.cfg.is_always();
-        (is_last && is_open && self.starts_its_line(at)).then_some(at)
+        (is_last && is_open && self.places.is_open(at)).then_some(at)
     }
 }

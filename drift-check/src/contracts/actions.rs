@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crewmaster_syntax::{DEFAULT_MSG_TYPE, Rule};
+use crewmaster_syntax::DEFAULT_MSG_TYPE;
 
 use super::Declared;
 use super::unserved::are_served;
 use crate::cfg::Cfg;
 use crate::frontends::{Dispatcher, Hints, Name, Route};
-use crate::ir::{Annotation, Expr, Kind};
+use crate::ir::{Allow, Annotation, Expr, Kind};
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
 use crate::shape::Shapes;
@@ -29,7 +29,7 @@ pub struct Action<'a> {
     /// False in a dependency that is read only to resolve names, and in a list that is not served.
     pub is_checked: bool,
     pub declared: Declared,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
     pub annotation: Option<&'a Annotation>,
     /// The expression that defines an entry of a list in the source.
     pub definition: Option<&'a Expr>,

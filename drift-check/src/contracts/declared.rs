@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use crewmaster_syntax::Rule;
 use serde_json::Value;
 
-use crate::ir::{Annotation, Expr, Param, ParamShape};
+use crate::ir::{Allow, Annotation, Expr, Param, ParamShape};
 use crate::resolve::{FunctionId, Program};
 use crate::shape::{
     Bounds, Field, JsonType, Kind, Object, Partial, Presence, Rest, Shape, Shapes, Side, constant,
@@ -45,7 +44,7 @@ pub struct DeclaredParam {
     pub is_written_out: bool,
     /// Whether its attribute has `min`.
     pub has_own_minimum: bool,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }
 
 impl DeclaredParam {
@@ -80,7 +79,7 @@ impl DeclaredParam {
         object.is_some_and(|object| !object.fields.is_empty())
     }
 
-    fn new(field: Field, at: Span, allow: &[Rule]) -> DeclaredParam {
+    fn new(field: Field, at: Span, allow: &[Allow]) -> DeclaredParam {
         let Field { name, aliases, shape, presence, is_certain, .. } = field;
         DeclaredParam {
             name,

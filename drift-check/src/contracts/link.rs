@@ -102,7 +102,8 @@ impl<'l, 'a> Linker<'l, 'a> {
         let is_another_dispatcher =
             |id: &FunctionId| *id != siblings.dispatcher.function && self.dispatching.contains(id);
         let hands_over = route.calls.iter().any(is_another_dispatcher);
-        if siblings.ignored.has(self.program, &route.label) || hands_over && !name.is_exact() {
+        let is_listed = !siblings.ignored.listing(self.program, &route.label).is_empty();
+        if is_listed || hands_over && !name.is_exact() {
             return Link::Ignored;
         }
         let is_free = |action: usize| self.owners[action].is_none_or(|it| it == siblings.index);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::{Link, Wiring};
 use crate::frontends::{Dispatcher, Label, Name};
 use crate::ir::Mark;
 use crate::resolve::{FunctionId, Program};
@@ -18,18 +19,36 @@ impl Ignored {
         Ignored(names)
     }
 
-    pub fn has(&self, program: &Program, label: &Label) -> bool {
-        let mut texts = self.0.iter().filter_map(Name::text);
+    /// The entries that list the label.
+    pub fn listing(&self, program: &Program, label: &Label) -> Vec<&Name> {
+        let those = |fits: &dyn Fn(&str) -> bool| {
+            self.0.iter().filter(|entry| entry.text().is_some_and(fits)).collect()
+        };
         match &label.name {
-            Name::Prefix(prefix) => texts.any(|entry| entry.trim_end_matches('*') == prefix),
+            Name::Prefix(prefix) => those(&|entry| entry.trim_end_matches('*') == prefix),
             // An arm with no readable name is listed by any word of its pattern.
             Name::Unreadable => {
                 let file = program.sources.file(label.at.file);
-                texts.any(|entry| file.text[file.range(label.at)].contains(entry))
+                those(&|entry| file.text[file.range(label.at)].contains(entry))
             }
-            name => self.0.contains(name),
+            name => Vec::from_iter(self.0.get(name)),
         }
     }
+}
+
+/// The entries of `ignore` that hide an arm, each with the marked functions of its dispatcher.
+pub fn used_ignores(wiring: &Wiring) -> HashSet<(FunctionId, Name)> {
+    let (program, mut used) = (wiring.program, HashSet::new());
+    for (dispatcher, links) in wiring.dispatchers.iter().zip(&wiring.links) {
+        let (ignored, marks) = (Ignored::of(program, dispatcher), wiring.marks(dispatcher));
+        let routes = dispatcher.routes.iter().zip(links);
+        for (route, _) in routes.filter(|(_, link)| matches!(link, Link::Ignored)) {
+            for entry in ignored.listing(program, &route.label) {
+                used.extend(marks.iter().map(|&(function, _)| (function, entry.clone())));
+            }
+        }
+    }
+    used
 }
 
 /// The entries of `envelope`: keys that are no parameters.
@@ -41,7 +60,7 @@ pub(super) fn envelope(program: &Program, dispatcher: &Dispatcher) -> HashSet<St
     keys
 }
 
-fn marks<'a>(
+pub(super) fn marks<'a>(
     program: &Program<'a>,
     dispatcher: &Dispatcher,
 ) -> impl Iterator<Item = (FunctionId, &'a Mark)> {

@@ -17,5 +17,6 @@ pub use self::actions::{Action, Actions, Holder, Origin};
 pub use self::declared::{Declared, DeclaredParam, ITEMS};
 pub use self::elsewhere::Elsewhere;
 pub use self::link::Link;
+pub use self::marks::used_ignores;
 pub use self::observed::{Certainty, Ignored, Read, Reads};
 pub use self::wiring::Wiring;

@@ -8,6 +8,7 @@ use super::pairing::Pairing;
 use super::{Action, Actions, Declared, Elsewhere, Holder, Link, Reads, marks};
 use crate::eval::Evaluator;
 use crate::frontends::{Dispatcher, Finder, Route};
+use crate::ir::Mark;
 use crate::resolve::{FunctionId, Program};
 use crate::source::{Gap, Span};
 
@@ -101,6 +102,11 @@ impl<'w, 'a> Wiring<'w, 'a> {
     /// The keys that the dispatcher's marks say are not parameters.
     pub fn envelope(&self, dispatcher: &Dispatcher) -> HashSet<String> {
         marks::envelope(self.program, dispatcher)
+    }
+
+    /// The functions of the dispatcher that have a `dispatch` attribute.
+    pub fn marks(&self, dispatcher: &Dispatcher) -> Vec<(FunctionId, &'a Mark)> {
+        marks::marks(self.program, dispatcher).collect()
     }
 
     pub fn routes(&self) -> impl Iterator<Item = (&'w Dispatcher<'a>, &'w Route<'a>, &Link)> {

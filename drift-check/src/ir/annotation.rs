@@ -21,7 +21,7 @@ pub struct Annotation {
     pub returns: Vec<Param>,
     pub category: Option<&'static str>,
     pub is_closed: bool,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }
 
 pub struct Param {
@@ -40,7 +40,7 @@ pub struct Param {
     pub is_described: bool,
     pub is_hidden: bool,
     pub is_compressed: bool,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }
 
 pub enum ParamShape {
@@ -50,11 +50,18 @@ pub enum ParamShape {
     Unstated,
 }
 
+/// One entry of an `allow` list.
+#[derive(Clone, Copy)]
+pub struct Allow {
+    pub rule: Rule,
+    pub at: Span,
+}
+
 /// A `dispatch` attribute.
 pub struct Mark {
     pub ignore: Vec<Expr>,
     pub envelope: Vec<Expr>,
     pub namespace: Option<Expr>,
     pub msg_type: Option<Expr>,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }

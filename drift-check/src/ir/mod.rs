@@ -8,7 +8,7 @@ mod attribute;
 mod expr;
 mod layout;
 
-pub use self::annotation::{Annotation, Mark, Param, ParamShape};
+pub use self::annotation::{Allow, Annotation, Mark, Param, ParamShape};
 pub use self::attribute::Attribute;
 pub use self::expr::{Arm, BinaryOp, Choice, Expr, Jump, Kind, LocalId, Match, Pat};
 pub use self::layout::{

@@ -7,26 +7,25 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Patch, Renderer, Snippet};
 
 use super::Finding;
+use crate::edits::Edit;
 use crate::source::{File, Sources, Span};
 use crate::verdict::Statement;
 
 /// A longer line is not shown, as the renderer would go through all of it for each finding on it.
-const LONGEST_LINE: usize = 1000;
+pub(super) const LONGEST_LINE: usize = 1000;
 
 /// The source that a finding shows. It is rendered only if the report is printed as text.
 #[derive(Clone, Debug)]
 pub(super) struct Snippets {
-    primary: Note,
-    related: Vec<Note>,
-    /// Its text is a line to insert.
-    fix: Option<Note>,
+    pub primary: Note,
+    pub related: Vec<Note>,
 }
 
 #[derive(Clone)]
-struct Note {
-    file: Arc<File>,
-    at: Span,
-    text: String,
+pub(super) struct Note {
+    pub file: Arc<File>,
+    pub at: Span,
+    pub text: String,
 }
 
 /// The whole lines that a span touches, and the span's bytes in them.
@@ -42,7 +41,6 @@ impl Snippets {
         Snippets {
             primary: note(statement.at, &statement.label),
             related: statement.related.iter().map(|(at, text)| note(*at, text)).collect(),
-            fix: statement.fix.as_ref().map(|(at, line)| note(*at, line)),
         }
     }
 
@@ -51,7 +49,7 @@ impl Snippets {
         let first = Note { text: message.to_owned(), ..other.primary.clone() };
         let mut related: Vec<_> = [first].into_iter().chain(other.related.clone()).collect();
         related.retain(|note| note.at != self.primary.at);
-        Snippets { primary: self.primary.clone(), related, fix: None }
+        Snippets { primary: self.primary.clone(), related }
     }
 }
 
@@ -84,16 +82,16 @@ impl Note {
         let label = Some(printable(&self.text)).filter(|label| !label.is_empty());
         self.snippet(lines).annotation(kind.span(marked).label(label)).into()
     }
+}
 
-    fn patched(&self) -> Option<Element<'_>> {
-        let Excerpt { lines, marked } = self.excerpt()?;
-        let (before, line) = (&lines[..marked.start], &self.text);
-        let patch = match before.trim().is_empty() {
-            true => Patch::new(0..0, format!("{before}{line}\n")),
-            false => Patch::new(marked.start..marked.start, format!("{line} ")),
-        };
-        Some(self.snippet(lines).patch(patch).into())
-    }
+/// `None` if the lines are too long to show.
+fn patch(Edit { file, range, text }: &Edit) -> Option<Element<'_>> {
+    let (first, last) = (file.position(range.start).0, file.position(range.end).0);
+    let (start, end) = (file.offset((first, 0)), file.offset((last + 1, 0)));
+    let patch = Patch::new(range.start - start..range.end - start, text.replace('\r', ""));
+    let snippet = Snippet::source(&file.text[start..end]).line_start(first as usize);
+    let is_short = (end - start).saturating_sub(range.len()) <= LONGEST_LINE;
+    is_short.then(|| snippet.path(&file.name).patch(patch).into())
 }
 
 impl fmt::Debug for Note {
@@ -103,20 +101,22 @@ impl fmt::Debug for Note {
 }
 
 pub(super) fn render(finding: &Finding, renderer: &Renderer) -> String {
-    let Snippets { primary, related, fix } = &finding.snippets;
+    let Snippets { primary, related } = &finding.snippets;
     let level = if finding.is_error { Level::ERROR } else { Level::WARNING };
     let main = Group::with_title(level.primary_title(&finding.message).id(finding.rule))
         .element(primary.annotated(AnnotationKind::Primary))
         .elements(related.iter().map(|note| note.annotated(AnnotationKind::Context)));
     let help = printable(&finding.help);
-    let groups = match fix.as_ref().and_then(Note::patched) {
-        None => vec![main.element(Level::HELP.message(&help))],
-        Some(patch) => vec![main, Level::HELP.secondary_title(&help).element(patch)],
+    let edits = finding.fix.iter().filter(|fix| fix.is_safe).flat_map(|fix| &fix.edits);
+    let patches: Vec<_> = edits.filter_map(patch).collect();
+    let groups = match patches.is_empty() {
+        true => vec![main.element(Level::HELP.message(&help))],
+        false => vec![main, Level::HELP.secondary_title(&help).elements(patches)],
     };
     renderer.render(&groups)
 }
 
 /// Names come from the source, and must bring no terminal escapes with them.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

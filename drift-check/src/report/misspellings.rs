@@ -24,6 +24,7 @@ pub(super) fn joined(findings: &[Finding]) -> Vec<Cow<'_, Finding>> {
             message: misspelling.message.clone(),
             help: "give the two one name".to_owned(),
             snippets: finding.snippets.beside(&other.snippets, &other.message),
+            fix: None,
             ..finding.clone()
         })
     };

@@ -1,5 +1,7 @@
 //! The outcome of a check, cut loose from the program that it was made on.
 
+mod baseline;
+mod cargo;
 mod explain;
 mod github;
 mod human;
@@ -14,13 +16,19 @@ use std::path::PathBuf;
 use annotate_snippets::Renderer;
 use serde::{Serialize, Serializer};
 
+use self::baseline::Comparison;
+use self::cargo::Package;
 use self::explain::{Evidence, Step};
 use self::human::Snippets;
+pub use self::human::printable;
 use self::inventory::DispatcherEntry;
 use self::summary::Totals;
 use crate::contracts::Wiring;
+use crate::edits::Edit;
 use crate::source::Span;
+use crate::spelling::{Change, Editor};
 use crate::verdict::{self, Coverage, Level, Misspelling, Outcome};
+use crate::workspace::Setting;
 
 /// What a check found, and how much it looked at.
 ///
@@ -32,8 +40,17 @@ pub struct Report {
     checked: Totals,
     coverage: Coverage,
     files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<Comparison>,
+    /// How many findings were in paths that the settings leave out.
+    #[serde(skip)]
+    excluded: usize,
     #[serde(skip)]
     root: PathBuf,
+    #[serde(skip)]
+    cargo_root: PathBuf,
+    #[serde(skip)]
+    packages: Vec<Package>,
 }
 
 /// One disagreement, or one thing that could not be checked.
@@ -61,6 +78,22 @@ pub struct Finding {
     action_at: Option<Span>,
     #[serde(skip)]
     misspelling: Option<Misspelling>,
+    #[serde(skip)]
+    fix: Option<Fix>,
+    /// The index of the package that it is in.
+    #[serde(skip)]
+    package: usize,
+    /// What stands for it in a baseline. None may hide that a run has compared nothing.
+    #[serde(skip)]
+    entry: Option<baseline::Entry>,
+}
+
+/// Changes that can be made, and their edits if no other change is made with them.
+#[derive(Clone, Debug)]
+struct Fix {
+    changes: Vec<Change>,
+    edits: Vec<Edit>,
+    is_safe: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -88,18 +121,32 @@ impl Location {
 impl Report {
     pub(crate) fn new(wiring: &Wiring, files: Vec<String>, outcome: Outcome) -> Report {
         let dispatchers = DispatcherEntry::list(wiring);
+        let (workspace, sources) = (wiring.program.workspace, wiring.program.sources);
+        let mut editor = Editor::new(sources);
+        let findings = outcome.findings.into_iter();
         let mut findings: Vec<_> =
-            outcome.findings.into_iter().map(|finding| Finding::new(wiring, finding)).collect();
+            findings.filter_map(|finding| Finding::new(wiring, &mut editor, finding)).collect();
         findings.sort_by(|a, b| a.order().cmp(&b.order()));
         // A module that two crates declare is checked twice.
         findings.dedup_by(|a, b| a.order() == b.order());
+        let all = findings.len();
+        findings.retain(|finding| {
+            let files =
+                [Some(finding.snippets.primary.at), finding.action_at].into_iter().flatten();
+            finding.is_first
+                || !files.map(|at| sources.file(at.file)).any(|it| workspace.leaves_out(&it.path))
+        });
         Report {
+            excluded: all - findings.len(),
             checked: Totals::new(wiring, files.len(), &dispatchers),
             coverage: outcome.coverage,
             dispatchers,
             findings,
             files,
-            root: wiring.program.workspace.root.clone(),
+            baseline: None,
+            root: workspace.root.clone(),
+            cargo_root: workspace.cargo_root.clone(),
+            packages: workspace.packages.iter().map(Package::new).collect(),
         }
     }
 
@@ -163,15 +210,40 @@ impl fmt::Display for Report {
 }
 
 impl Finding {
+    /// `None` if the settings allow its rule.
     fn new(
         wiring: &Wiring,
+        editor: &mut Editor,
         verdict::Finding { rule, level, statement }: verdict::Finding,
-    ) -> Finding {
+    ) -> Option<Finding> {
+        let (workspace, file) =
+            (wiring.program.workspace, wiring.program.sources.file(statement.at.file));
+        let settings = workspace.settings_for(&file.path);
+        let is_error = match settings.iter().find_map(|settings| settings.levels.get(&rule)) {
+            Some(Setting::Allow) => return None,
+            Some(&setting) => setting == Setting::Deny,
+            None => level == Level::Error,
+        };
+        let package = workspace.package_around(&file.path);
+        let entry = baseline::Entry {
+            package: workspace.packages[package].name.clone(),
+            action: statement.action.clone(),
+            param: statement.param.clone(),
+            rule: rule.id().to_owned(),
+            level,
+            values: statement.values.iter().cloned().collect(),
+            message: statement.message.clone(),
+        };
         let step = |(at, message)| Step { location: Location::new(wiring, at), message };
-        Finding {
+        Some(Finding {
             snippets: Snippets::new(&statement, wiring.program.sources),
+            fix: statement.fix.and_then(|verdict::Fix { changes, is_safe }| {
+                Some(Fix { edits: editor.edits(&changes)?, changes, is_safe })
+            }),
+            package,
+            entry: (!statement.is_first).then_some(entry),
             rule: rule.id(),
-            is_error: level == Level::Error,
+            is_error,
             action: statement.action,
             param: statement.param,
             location: Location::new(wiring, statement.at),
@@ -181,7 +253,17 @@ impl Finding {
             is_first: statement.is_first,
             action_at: statement.action_at,
             misspelling: statement.misspelling,
-        }
+        })
+    }
+
+    /// Its rule, and the action and the parameter that it is about.
+    pub(crate) fn parameter(&self) -> Option<(&str, Span, &str)> {
+        Some((self.rule, self.action_at?, self.param.as_deref()?))
+    }
+
+    /// What `fix` does about it.
+    pub(crate) fn safe_changes(&self) -> &[Change] {
+        self.fix.as_ref().filter(|fix| fix.is_safe).map_or(&[], |fix| &fix.changes)
     }
 
     fn order(&self) -> (bool, &Location, &str) {

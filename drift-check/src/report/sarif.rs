@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Finding, Report, level};
-use crate::rules::DEFINITIONS;
-use crate::verdict::{Definition, Level};
+use crate::rules::{self, DEFINITIONS};
+use crate::verdict::Definition;
 
 impl Report {
     pub(crate) fn sarif(&self) -> Value {
@@ -50,15 +50,19 @@ impl Report {
 }
 
 fn rule(definition: &Definition) -> Value {
+    let page = rules::page(definition);
+    // GitHub shows the first as plain text, and takes at most 1,024 characters of it.
+    let opening = page.split("\n\n").next().unwrap_or_default().replace('\n', " ");
     json!({
         "id": definition.rule.id(),
         "shortDescription": {"text": definition.meaning},
-        "help": {"text": definition.fix},
-        "defaultConfiguration": {"level": level(definition.level == Level::Error)},
+        "fullDescription": {"text": opening},
+        "help": {"text": definition.fix, "markdown": page},
+        "defaultConfiguration": {"level": rules::level(definition)},
     })
 }
 
-fn uri(path: &str) -> String {
+pub(super) fn uri(path: &str) -> String {
     let escape = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
             char::from(byte).to_string()

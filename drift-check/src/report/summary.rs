@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 
 use serde::Serialize;
 
+use super::baseline::Comparison;
 use super::inventory::DispatcherEntry;
 use super::{Finding, Report, count};
 use crate::contracts::Wiring;
@@ -44,17 +45,23 @@ impl Report {
         let described = format!("{} and {}", count(actions, "action"), count(params, "parameter"));
         let errors = shown.iter().filter(|&finding| finding.borrow().is_error).count();
         let warnings = shown.len() - errors;
+        let has_known = self.baseline.as_ref().is_some_and(|baseline| baseline.known > 0);
+        let no_drift = if has_known { "no new drift" } else { "no drift" };
         let result = match (errors, warnings) {
             (0, _) if self.coverage.names.proven == 0 => {
                 return format!(
                     "compared nothing: found {described}, and {code}, but proved no name"
                 );
             }
-            (0, 0) => "no drift".to_owned(),
-            (0, _) => format!("no drift, {}", count(warnings, "warning")),
+            (0, 0) => no_drift.to_owned(),
+            (0, _) => format!("{no_drift}, {}", count(warnings, "warning")),
             _ => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
         };
-        format!("{}\nchecked {described} against {code}: {result}", reach(self.coverage))
+        let mut unshown = self.baseline.as_ref().map(Comparison::text).unwrap_or_default();
+        if self.excluded > 0 {
+            unshown += &format!("`exclude` leaves out {}\n", count(self.excluded, "finding"));
+        }
+        format!("{unshown}{}\nchecked {described} against {code}: {result}", reach(self.coverage))
     }
 }
 

@@ -7,6 +7,7 @@ mod duplicate_action;
 mod miswired_arm;
 mod open_questions;
 mod orphan_action;
+mod page;
 mod params;
 mod read_only_writes;
 mod respelled;
@@ -17,7 +18,9 @@ mod undescribed;
 mod unlinked_crate;
 mod unreachable_arm;
 mod unregistered_tool;
+mod unused_allow;
 
+pub use self::page::{level, page};
 use crate::contracts::{Origin, Wiring};
 use crate::frontends::{Dispatcher, Route};
 use crate::source::Span;
@@ -43,6 +46,7 @@ pub const DEFINITIONS: &[Definition] = &[
     cfg_mismatch::DEFINITION,
     unlinked_crate::DEFINITION,
     undescribed::DEFINITION,
+    unused_allow::DEFINITION,
     UNCHECKED,
 ];
 
@@ -72,6 +76,9 @@ pub fn all(wiring: &Wiring) -> Outcome {
     verdict.extend(open_questions::unread_source(wiring));
     if wiring.actions.origin != Origin::Annotations && !verdict.has_proven_a_name() {
         verdict.extend(open_questions::nothing_compared(wiring));
+    }
+    if wiring.actions.origin == Origin::Annotations {
+        unused_allow::check(wiring, &mut verdict);
     }
     verdict.conclude(wiring)
 }

@@ -34,6 +34,8 @@ pub struct Shape {
     /// Bounds on the length of a text, an array or a map.
     pub length: Bounds,
     pub description: Option<String>,
+    /// What the texts that it can be mean, as a list in Markdown.
+    pub meanings: Option<Rc<str>>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -108,9 +108,11 @@ fn own_keywords(shape: &Shape) -> Keywords {
         _ => ("minLength", "maxLength"),
     };
     let Bounds { minimum, maximum } = shape.bounds;
+    let paragraphs = shape.description.as_deref().into_iter().chain(shape.meanings.as_deref());
+    let description = paragraphs.map(str::to_owned).reduce(|all, next| all + "\n\n" + &next);
     let keywords = [
         ("type", ty),
-        ("description", shape.description.as_deref().map(Partial::from)),
+        ("description", description.map(Partial::Text)),
         ("default", shape.default.as_ref().map(Partial::from)),
         ("minimum", minimum.map(number)),
         ("maximum", maximum.map(number)),

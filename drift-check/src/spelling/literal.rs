@@ -1,108 +1,129 @@
 //! Rust source for values. Whatever the text holds, it stays text.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use unicode_width::UnicodeWidthStr;
 
-/// What is left of a line of 100 columns inside an impl and a match.
-const WIDTH: usize = 88;
-const INDENT: &str = "    ";
+use super::style::Style;
 
-/// A string literal. With a `width`, a long one is broken after spaces, with `\`.
-pub fn string(text: &str, width: usize) -> String {
-    let (mut literal, mut length) = ("\"".to_owned(), 0);
-    for word in text.split_inclusive(' ') {
-        let quoted = format!("{word:?}");
+pub fn string(text: &str) -> String {
+    format!("{text:?}")
+}
+
+/// `start` and then a string literal, broken with `\` after a line feed and where a line is full.
+/// The first of `indents` is that of the first line, and the second that of the others.
+pub(super) fn prose(start: &str, text: &str, indents: (&str, &str), style: &Style) -> String {
+    // The last line ends with `",`.
+    const END: usize = 2;
+    let mut source = format!("{start}\"");
+    let mut room = style.room(&format!("{}{source}", indents.0));
+    for (index, word) in text.split_inclusive([' ', '\n']).enumerate() {
+        let quoted = string(word);
         let escaped = &quoted[1..quoted.len() - 1];
+        let starts_a_line = source.ends_with("\\n") && word != "\n";
         // A `\` at the end of a line swallows the spaces that start the next.
-        if width > 0 && length > 0 && length + escaped.chars().count() > width && word != " " {
-            literal.push_str(&format!("\\\n{INDENT}"));
-            length = 0;
+        if index > 0 && word != " " && (starts_a_line || escaped.width() + END > room) {
+            source += &format!("\\\n{}", indents.1);
+            room = style.room(indents.1);
         }
-        literal.push_str(escaped);
-        length += escaped.chars().count();
+        source += escaped;
+        room = room.saturating_sub(escaped.width());
     }
-    literal + "\""
+    source + "\""
 }
 
 /// The name before the `:` of a `param` or a `returns`. It is quoted unless it is a plain word.
-pub fn field_name(name: &str) -> String {
+pub(super) fn field_name(name: &str) -> String {
     let is_word = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-    if is_word { name.to_owned() } else { string(name, 0) }
-}
-
-pub fn prose(text: &str) -> String {
-    string(text, WIDTH - 16)
-}
-
-/// JSON in a raw string, with as many `#` as it takes.
-pub fn json(value: &Value) -> String {
-    let compact = value.to_string();
-    let text = if compact.len() <= WIDTH - 16 { compact } else { format!("{value:#}") };
-    // rustc refuses the characters that change the direction of text, and JSON may escape them.
-    let is_bidi =
-        |letter: char| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let text: String = text
-        .chars()
-        .map(|letter| {
-            if is_bidi(letter) {
-                format!("\\u{:04x}", u32::from(letter))
-            } else {
-                letter.to_string()
-            }
-        })
-        .collect();
-    let longest = text
-        .split('"')
-        .skip(1)
-        .map(|after| after.len() - after.trim_start_matches('#').len())
-        .max()
-        .unwrap_or(0);
-    let fence = "#".repeat(longest + 1);
-    if fence.len() > 255 { string(&text, 0) } else { format!("r{fence}\"{text}\"{fence}") }
+    if is_word { name.to_owned() } else { string(name) }
 }
 
 /// A value that the grammar reads back as the same JSON, if there is one.
 pub fn value(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => Some(string(text, 0)),
+        Value::String(text) => Some(string(text)),
         Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
         Value::Array(items) => {
-            Some(wrap("[", &items.iter().map(self::value).collect::<Option<Vec<_>>>()?, "]", true))
+            let items = items.iter().map(self::value).collect::<Option<Vec<_>>>()?;
+            Some(format!("[{}]", items.join(", ")))
         }
         Value::Null | Value::Object(_) => None,
     }
 }
 
-pub fn list(key: &str, items: &[String]) -> String {
-    format!("{key} = {}", wrap("[", items, "]", true))
-}
-
-pub fn attribute(name: &str, entries: &[String]) -> String {
-    if entries.is_empty() {
-        format!("#[{name}]")
-    } else {
-        wrap(&format!("#[{name}("), entries, ")]", false)
-    }
-}
-
-/// On one line if it fits. Else an entry to a line, or as many as fit if `fill` is set.
-fn wrap(open: &str, entries: &[String], close: &str, fill: bool) -> String {
-    let line = format!("{open}{}{close}", entries.join(", "));
-    // rustfmt breaks the arguments of an attribute at 70 columns, if it can parse them.
-    let width = if fill || entries.first().is_some_and(|first| first.starts_with("name = ")) {
-        open.len() + 70 + close.len()
-    } else {
-        WIDTH
-    };
-    if line.chars().count() <= width && !line.contains('\n') {
-        return line;
-    }
+/// The items with commas between them, as many to a line as fit.
+pub(super) fn filled(items: &[String], indent: &str, style: &Style) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for entry in entries {
-        match lines.last_mut().filter(|last| fill && last.len() + entry.len() < WIDTH - 16) {
-            Some(last) => last.push_str(&format!(" {entry},")),
-            None => lines.push(format!("{INDENT}{},", entry.replace('\n', &format!("\n{INDENT}")))),
+    for item in items {
+        let has_room = |line: &&mut String| ", ,".len() + item.width() <= style.room(line);
+        match lines.last_mut().filter(has_room) {
+            Some(line) => *line += &format!(", {item}"),
+            None => lines.push(format!("{indent}{item}")),
         }
     }
-    format!("{open}\n{}\n{close}", lines.join("\n"))
+    lines.join(",\n")
+}
+
+/// JSON text in a raw string, with as many `#` as it takes.
+pub(super) fn raw(json: &str) -> String {
+    let escape = |letter: char| match turns_text_round(letter) {
+        true => format!("\\u{:04x}", u32::from(letter)),
+        false => letter.to_string(),
+    };
+    let text: String = json.chars().map(escape).collect();
+    let hashes = |after: &str| after.len() - after.trim_start_matches('#').len();
+    let fence = "#".repeat(text.split('"').skip(1).map(hashes).max().unwrap_or(0) + 1);
+    if fence.len() > 255 { string(&text) } else { format!("r{fence}\"{text}\"{fence}") }
+}
+
+/// rustc refuses the characters that change the direction of text, unless they are escaped.
+pub(super) fn turns_text_round(letter: char) -> bool {
+    matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub(super) fn json_line(value: &Value) -> String {
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(json_line).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(fields) => {
+            let fields = in_reading_order(fields).map(|(key, value)| key + &json_line(value));
+            format!("{{{}}}", fields.collect::<Vec<_>>().join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// A line for each field or item, and more for one that is too long for its line.
+pub(super) fn json_lines(value: &Value, indent: &str, style: &Style) -> String {
+    let inner = style.deeper(indent);
+    let member = |(key, value): (String, &Value)| {
+        let line = format!("{key}{}", json_line(value));
+        match line.width() < style.room(&inner) {
+            true => format!("{inner}{line}"),
+            false => format!("{inner}{key}{}", json_lines(value, &inner, style)),
+        }
+    };
+    match value {
+        Value::Object(fields) if !fields.is_empty() => {
+            let lines: Vec<_> = in_reading_order(fields).map(member).collect();
+            format!("{{\n{}\n{indent}}}", lines.join(",\n"))
+        }
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            let lines: Vec<_> = items.iter().map(|item| member((String::new(), item))).collect();
+            format!("[\n{}\n{indent}]", lines.join(",\n"))
+        }
+        Value::Array(items) if !items.is_empty() => {
+            let items: Vec<_> = items.iter().map(json_line).collect();
+            format!("[\n{}\n{indent}]", filled(&items, &inner, style))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// Each key as `"key": `, and its value. People start a schema with its type and its description.
+fn in_reading_order(fields: &Map<String, Value>) -> impl Iterator<Item = (String, &Value)> {
+    let mut fields: Vec<_> = fields.iter().collect();
+    fields.sort_by_key(|&(key, _)| (key != "type", key != "description", key));
+    fields.into_iter().map(|(key, value)| (format!("{}: ", Value::from(key.as_str())), value))
 }

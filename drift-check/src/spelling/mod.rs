@@ -1,8 +1,19 @@
-//! Writes annotations as source text, for `adopt` and for the fixes that findings suggest.
+//! Writes and edits annotations, for `adopt`, for `fix` and for the edits that findings suggest.
 
-mod attributes;
+mod action;
+mod changes;
+mod layout;
 pub mod literal;
+mod params;
+mod places;
+mod plain;
 mod results;
+mod style;
+mod written;
 
-pub use self::attributes::{Needs, action, param_from_read};
+pub use self::action::{Fidelity, Needs, action};
+pub use self::changes::{Change, Editor};
+pub use self::layout::{Attribute, Entry};
+pub use self::params::param_from_read;
+pub use self::places::{Place, Places};
 pub use self::results::returns_from_replies;

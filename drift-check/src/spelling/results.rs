@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
+use super::layout::{Attribute, Entry};
 use super::literal;
 use crate::shape::{Field, JsonType, Kind, Presence, Rest, Shape};
 
 /// One attribute for each field of the replies. There is none unless every reply is an object.
-pub fn returns_from_replies(replies: &[Shape]) -> Vec<String> {
+pub fn returns_from_replies(replies: &[Shape]) -> Vec<Attribute> {
     proven_fields(&Shape::one_of(replies.iter().cloned())).iter().map(attribute).collect()
 }
 
@@ -37,23 +38,22 @@ fn proven_fields(shape: &Shape) -> Vec<Field> {
     merged.fields.iter().filter(|field| !field.name.trim().is_empty()).filter_map(proven).collect()
 }
 
-fn attribute(field: &Field) -> String {
+fn attribute(field: &Field) -> Attribute {
     let (name, is_required) = (&field.name, field.presence == Presence::Required);
     let rust = rust_type(&field.shape);
     let is_an_option = rust.is_some() && field.shape.is_nullable;
     let mut entries = match rust {
-        Some(rust) => vec![format!("{}: {rust}", literal::field_name(name))],
-        None => vec![
-            format!("name = {}", literal::string(name, 0)),
-            format!("schema = {}", literal::json(&schema(&field.shape, DEEPEST))),
-        ],
+        Some(rust) => vec![Entry::Code(format!("{}: {rust}", literal::field_name(name)))],
+        None => {
+            vec![Entry::text("name", name), Entry::Json("schema", schema(&field.shape, DEEPEST))]
+        }
     };
     match (is_required, is_an_option) {
-        (true, true) => entries.push("required".to_owned()),
-        (false, false) => entries.push("required = false".to_owned()),
+        (true, true) => entries.push(Entry::code("required")),
+        (false, false) => entries.push(Entry::code("required = false")),
         _ => {}
     }
-    literal::attribute("returns", &entries)
+    Attribute::new("returns", entries)
 }
 
 /// `None` if the type would need a definition or an import.

@@ -5,7 +5,7 @@ use syn::{Attribute, Signature};
 
 use super::Lower;
 use crate::cfg::Cfg;
-use crate::ir::{Annotation, Expr, Mark, Param, ParamShape};
+use crate::ir::{Allow, Annotation, Expr, Mark, Param, ParamShape};
 use crate::source::Span;
 
 impl Lower<'_> {
@@ -117,7 +117,7 @@ impl Lower<'_> {
             envelope: self.texts(&dispatch.envelope),
             namespace: self.text(&dispatch.defaults.shared.namespace),
             msg_type: self.text(&dispatch.msg_type),
-            allow: dispatch.defaults.shared.allow.clone(),
+            allow: self.allow(&dispatch.defaults.shared.allow),
         };
         self.defaults = dispatch.defaults;
         Some(mark)
@@ -177,7 +177,7 @@ impl Lower<'_> {
             returns: action.returns.iter().map(|field| self.param(field, body)).collect(),
             category: action.shared.category,
             is_closed: action.shared.closed == Some(true),
-            allow: action.shared.allow.clone(),
+            allow: self.allow(&action.shared.allow),
         }
     }
 
@@ -201,8 +201,12 @@ impl Lower<'_> {
             is_described: is_described(&param.description, &param.docs),
             is_hidden: param.hidden,
             is_compressed: param.compressed,
-            allow: param.allow.clone(),
+            allow: self.allow(&param.allow),
         }
+    }
+
+    fn allow(&self, list: &[crewmaster_syntax::Allow]) -> Vec<Allow> {
+        list.iter().map(|entry| Allow { rule: entry.rule, at: self.span(entry.span) }).collect()
     }
 
     fn value(&mut self, json: &Option<Json>) -> Option<Expr> {

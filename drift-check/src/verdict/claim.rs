@@ -5,8 +5,10 @@ use crewmaster_syntax::Rule;
 use super::{Definition, UNCHECKED};
 use crate::contracts::Action;
 use crate::frontends::{Dispatcher, Name};
+use crate::ir::Allow;
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
+use crate::spelling::Change;
 
 /// The words and places of a claim or a finding.
 #[derive(Default)]
@@ -21,13 +23,21 @@ pub struct Statement {
     pub label: String,
     pub related: Vec<(Span, String)>,
     pub help: String,
-    /// A line to insert above a place, which carries out the help.
-    pub fix: Option<(Span, String)>,
+    pub fix: Option<Fix>,
+    /// The values of the parameter that it is about, if it is about some only.
+    pub values: Vec<String>,
     /// The evidence in order, such as the way from the arm to the read. `--explain` prints it.
     pub steps: Vec<(Span, String)>,
     /// Whether it is about the whole run, and so comes before all others.
     pub is_first: bool,
     pub misspelling: Option<Misspelling>,
+}
+
+/// Changes to annotations that carry out the help.
+pub struct Fix {
+    pub changes: Vec<Change>,
+    /// Whether it is the one answer, which takes away nothing that works and hides no fault in the code.
+    pub is_safe: bool,
 }
 
 /// Says that another finding about the same action is the other half of one misspelt name.
@@ -85,7 +95,7 @@ pub struct Claim {
     pub(super) subject: Subject,
     pub(super) question: Option<String>,
     pub(super) is_mild: bool,
-    pub(super) allowed: Vec<Rule>,
+    pub(super) allowed: Vec<Allow>,
     pub(super) doubt: Option<Doubt>,
 }
 
@@ -123,8 +133,8 @@ impl Claim {
     }
 
     /// Adds an `allow` list that applies to the claim.
-    pub fn allow(mut self, rules: &[Rule]) -> Claim {
-        self.allowed.extend(rules);
+    pub fn allow(mut self, list: &[Allow]) -> Claim {
+        self.allowed.extend(list);
         self
     }
 
@@ -187,9 +197,20 @@ impl Claim {
         self
     }
 
-    /// Suggests a line to insert above `at`.
-    pub fn fix(mut self, at: Span, line: String) -> Claim {
-        self.statement.fix = Some((at, line));
+    /// Gives the one safe answer, which `drift-check fix` carries out.
+    pub fn fix(mut self, changes: Vec<Change>) -> Claim {
+        self.statement.fix = Some(Fix { changes, is_safe: true });
+        self
+    }
+
+    /// Gives one of several answers, which an editor offers and a person chooses.
+    pub fn suggest(mut self, changes: Vec<Change>) -> Claim {
+        self.statement.fix = Some(Fix { changes, is_safe: false });
+        self
+    }
+
+    pub fn values<'v>(mut self, values: impl IntoIterator<Item = &'v String>) -> Claim {
+        self.statement.values.extend(values.into_iter().cloned());
         self
     }
 

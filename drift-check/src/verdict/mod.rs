@@ -12,13 +12,15 @@ use std::collections::HashSet;
 use std::mem;
 
 use crewmaster_syntax::Rule;
+use serde::{Deserialize, Serialize};
 
-pub use self::claim::{Claim, Doubt, Misspelling, Statement};
+pub use self::claim::{Claim, Doubt, Fix, Misspelling, Statement};
 use self::coverage::Record;
 pub use self::coverage::{Coverage, Tally};
 use self::guesses::Guesses;
 use self::rivals::Rivals;
 use crate::contracts::{Action, Wiring};
+use crate::ir::Allow;
 use crate::source::Span;
 
 /// What a rule is, apart from the code that checks it.
@@ -31,10 +33,11 @@ pub struct Definition {
     pub fix: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Level {
-    Error,
     Warning,
+    Error,
 }
 
 pub const UNCHECKED: Definition = Definition {
@@ -61,6 +64,8 @@ pub struct Verdict {
     findings: Vec<Finding>,
     /// The doubts with a question of their own that have been reported, by place and message.
     asked: HashSet<(Span, String)>,
+    /// The entries of `allow` lists that have silenced something, as they are written.
+    used: HashSet<(Span, Rule)>,
     guesses: Guesses,
     rivals: Rivals,
     record: Record,
@@ -71,6 +76,7 @@ impl Verdict {
         Verdict {
             findings: Vec::new(),
             asked: HashSet::new(),
+            used: HashSet::new(),
             guesses: Guesses::new(wiring),
             rivals: Rivals::new(wiring),
             record: Record::new(wiring),
@@ -104,6 +110,11 @@ impl Verdict {
         self.record.has_proven_a_name()
     }
 
+    /// Rivals are entries of lists, which have no `allow`, so no claim that is held back can use one.
+    pub fn has_used(&self, allow: &Allow) -> bool {
+        self.used.contains(&(allow.at.as_written(), allow.rule))
+    }
+
     pub fn conclude(mut self, wiring: &Wiring) -> Outcome {
         for claim in mem::take(&mut self.rivals).release() {
             self.decide(claim);
@@ -114,7 +125,7 @@ impl Verdict {
     fn decide(&mut self, claim: Claim) {
         self.record.claim(&claim);
         let Claim { definition, statement, question, is_mild, allowed, doubt, .. } = claim;
-        if allowed.contains(&definition.rule) {
+        if self.is_allowed(&allowed, definition.rule) {
             return;
         }
         match doubt {
@@ -122,9 +133,15 @@ impl Verdict {
                 let level = if is_mild { Level::Warning } else { definition.level };
                 self.findings.push(Finding { rule: definition.rule, level, statement });
             }
-            Some(_) if allowed.contains(&UNCHECKED.rule) => {}
+            Some(_) if self.is_allowed(&allowed, UNCHECKED.rule) => {}
             Some(doubt) => self.leave_unchecked(statement, question, doubt),
         }
+    }
+
+    fn is_allowed(&mut self, list: &[Allow], rule: Rule) -> bool {
+        let entries = || list.iter().filter(|allow| allow.rule == rule);
+        self.used.extend(entries().map(|allow| (allow.at.as_written(), rule)));
+        entries().next().is_some()
     }
 
     fn leave_unchecked(&mut self, claimed: Statement, question: Option<String>, doubt: Doubt) {
@@ -136,6 +153,7 @@ impl Verdict {
             label: String::new(),
             help: doubt.remedy,
             fix: None,
+            values: Vec::new(),
             misspelling: None,
             ..claimed
         };

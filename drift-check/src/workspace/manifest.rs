@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cargo_toml::{Dependency, Manifest, Product};
 
 use super::members::normalize;
-use super::{Edition, Package, Requirement, Target};
+use super::{Edition, Package, Requirement, Settings, Target};
 use crate::Error;
 use crate::source::read_text;
 
@@ -49,8 +49,16 @@ pub fn package(folder: &Path, is_checked: bool) -> Result<Option<Package>, Error
             binaries.into_iter().chain(examples).map(|root| Target { root, library: None }),
         );
     }
+    let year = about.edition.get().map_or(2015, |&edition| edition as u16);
     Ok(Some(Package {
         name: about.name.clone(),
+        version: about.version.get().map_or("0.0.0".to_owned(), ToString::to_string),
+        stated_edition: year.to_string(),
+        settings: Settings::read(
+            folder,
+            "package",
+            about.metadata.as_ref().filter(|_| is_checked),
+        )?,
         folder: folder.to_owned(),
         is_checked,
         is_lone_file: false,

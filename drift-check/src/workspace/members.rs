@@ -63,7 +63,7 @@ fn is_excluded(root: &Path, top: &Manifest, folder: &Path) -> bool {
 }
 
 /// The root that the package, or the nearest manifest above it, is or names.
-fn root_of(package: &Path) -> Option<PathBuf> {
+pub fn root_of(package: &Path) -> Option<PathBuf> {
     package.ancestors().find_map(|folder| {
         let manifest = manifest::parse(folder).ok()?;
         if manifest.workspace.is_some() {

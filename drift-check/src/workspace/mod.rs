@@ -3,16 +3,22 @@
 
 mod manifest;
 mod members;
+mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+pub use self::settings::{Setting, Settings};
 use crate::Error;
 use crate::source::{Gap, Sources, Span};
 
 pub struct Workspace {
     /// What paths in the report are relative to.
     pub root: PathBuf,
+    /// The root of the workspace that `root` is a member of, or else `root` itself.
+    pub cargo_root: PathBuf,
+    /// Those of the manifest at `cargo_root`, for all members.
+    pub settings: Settings,
     /// Sorted by folder.
     pub packages: Vec<Package>,
     /// The entries of `members` that name no package.
@@ -22,6 +28,7 @@ pub struct Workspace {
 #[derive(Default)]
 pub struct Package {
     pub name: String,
+    pub version: String,
     /// The folder of the manifest, or of the lone file.
     pub folder: PathBuf,
     /// False for a path dependency that is read only to resolve names.
@@ -29,6 +36,10 @@ pub struct Package {
     /// True if PATH named a source file, which need not be the root of a crate.
     pub is_lone_file: bool,
     pub edition: Edition,
+    /// The year that the manifest gives for the package.
+    pub stated_edition: String,
+    /// Empty unless the package is checked.
+    pub settings: Settings,
     pub targets: Vec<Target>,
     pub dependencies: Vec<Requirement>,
     pub features: BTreeMap<String, Vec<String>>,
@@ -78,17 +89,56 @@ impl Workspace {
                 folder: root.clone(),
                 is_checked: true,
                 is_lone_file: true,
+                version: "0.0.0".to_owned(),
+                stated_edition: "2015".to_owned(),
                 targets,
                 ..Package::default()
             };
-            return Ok(Workspace { root, packages: vec![lone], missing_members: Vec::new() });
+            let (cargo_root, settings) = (root.clone(), Settings::default());
+            let (packages, missing_members) = (vec![lone], Vec::new());
+            return Ok(Workspace { root, cargo_root, settings, packages, missing_members });
         }
         if !root.join("Cargo.toml").is_file() {
             return Err(no_manifest(&root, &shown.to_string()));
         }
-        let members = members::of(&root, &manifest::parse(&root)?)?;
-        let packages = with_dependencies(&members.folders)?;
-        Ok(Workspace { root, packages, missing_members: members.missing })
+        let mut members = members::of(&root, &manifest::parse(&root)?)?;
+        let cargo_root = members::root_of(&root).unwrap_or_else(|| root.clone());
+        let metadata = manifest::parse(&cargo_root)?.workspace.and_then(|it| it.metadata);
+        let mut settings = Settings::read(&cargo_root, "workspace", metadata.as_ref())?;
+        settings.keep_in(&root);
+        members.folders.retain(|folder| !settings.excludes(&folder.join("Cargo.toml")));
+        let mut packages = with_dependencies(&members.folders)?;
+        // Other crates may need a library to resolve their names, but never a program.
+        for Package { targets, settings: own, .. } in &mut packages {
+            let is_left_out = |root: &Path| own.excludes(root) || settings.excludes(root);
+            targets.retain(|target| target.library.is_some() || !is_left_out(&target.root));
+        }
+        Ok(Workspace { root, cargo_root, settings, packages, missing_members: members.missing })
+    }
+
+    /// The index of the innermost package around a file, or else of the first that has a target.
+    pub fn package_around(&self, file: &Path) -> usize {
+        let at =
+            |folder: &Path| self.packages.binary_search_by(|it| it.folder.as_path().cmp(folder));
+        let around = file.ancestors().filter_map(|folder| at(folder).ok());
+        let mut all = around.chain(0..self.packages.len());
+        all.find(|&index| !self.packages[index].targets.is_empty()).unwrap_or(0)
+    }
+
+    /// The settings that apply to a file: its package's, and then the workspace's.
+    pub fn settings_for(&self, file: &Path) -> [&Settings; 2] {
+        [&self.packages[self.package_around(file)].settings, &self.settings]
+    }
+
+    pub fn leaves_out(&self, file: &Path) -> bool {
+        self.settings_for(file).iter().any(|settings| settings.excludes(file))
+    }
+
+    /// The files that the settings name for the checked packages.
+    pub fn baselines(&self) -> BTreeSet<PathBuf> {
+        let checked = self.packages.iter().filter(|package| package.is_checked);
+        let of = |it: &Package| it.settings.baseline.clone().or(self.settings.baseline.clone());
+        checked.filter_map(of).collect()
     }
 
     pub fn lacks_a_member(&self) -> bool {

@@ -40,21 +40,18 @@ fn call(name: &str, args: &Value) -> Value {
     let is_traced = args["trace"] == true;
     match name {
         "brew" | "boil" => brew(args),
-        #[crewmaster::action(
-            name = "weigh",
-            summary = "Weigh a bag.",
-            category = "read",
-            open_world = false,
-        )]
+        /// Weigh a bag.
+        #[crewmaster::action(name = "weigh", category = "read", open_world = false)]
         #[param(
             name = "bag",
             type = "object",
             description = "The bag.",
-            required = false,
+            required = false
         )]
         #[param(name = "_caller", schema = "{}", hidden)]
         "weigh" => json!([args["bag"].is_object(), is_traced, args["_caller"]]),
-        #[crewmaster::action(name = "status", summary = "Report.")]
+        /// Report.
+        #[crewmaster::action(name = "status")]
         "status" => status(name),
         "rinse" => rinse(),
         "debug" => json!(name),
@@ -67,27 +64,27 @@ fn call(name: &str, args: &Value) -> Value {
 #[crewmaster::action(
     name = "brew",
     aliases = ["boil"],
-    summary = "Brew a pot of \"coffee\", \\ or tea.\n  A long description is broken \
-        over lines,   and its spaces survive. 二杯。",
+    summary = "Brew a pot of \"coffee\", \\ or tea.\n  A long description is broken over lines,   \
+        and its spaces survive. 二杯。",
     title = "Brew",
     category = "write",
     destructive = false,
-    closed,
+    closed
 )]
 #[param(type: String, "What kind.", values = ["drip", "press"])]
 #[param(cups: i64, "How many.", default = 2, min = 1, required)]
 #[param("add-ins": Option<Vec<String>>, "Extras.", max = 3, values = ["milk"])]
 #[param(
-    name = "cup",
-    schema = r##"{"oneOf":[{"type":"string"},{"const":"\"#"}]}"##,
-    description = "Any \"# cup.",
-    required = false,
+    name = "heat",
+    schema = r#"{"type": "number", "default": 120.5, "maximum": 100}"#,
+    description = "Out of its own bounds.",
+    required = false
 )]
 #[param(
-    name = "heat",
-    schema = r#"{"default":120.5,"maximum":100,"type":"number"}"#,
-    description = "Out of its own bounds.",
-    required = false,
+    name = "cup",
+    schema = r##"{"oneOf": [{"type": "string"}, {"const": "\"#"}]}"##,
+    description = "Any \"# cup.",
+    required = false
 )]
 fn brew(args: &Value) -> Value {
     json!(["cups", "type", "add-ins", "heat", "cup"].map(|key| args[key].clone()))
@@ -97,11 +94,8 @@ fn status(asked_as: &str) -> Value {
     json!(asked_as)
 }
 
-#[crewmaster::action(
-    name = "rinse",
-    summary = "Rinse.",
-    input_schema = r#"{"required":[],"type":"object"}"#,
-)]
+/// Rinse.
+#[crewmaster::action(name = "rinse")]
 fn rinse() -> Value {
     Value::Null
 }

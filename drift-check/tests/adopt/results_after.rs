@@ -31,52 +31,37 @@ pub fn serve(method: &str, params: &Value, free: &[u32]) -> Result<Value, String
 #[crewmaster::dispatch]
 fn call(name: &str, args: &Value, free: &[u32]) -> Result<Value, String> {
     match name {
-        #[crewmaster::action(name = "tide", summary = "Tell the tide.")]
-        #[returns(
-            schema = r#"{
-              "properties": {
-                "metres": {
-                  "type": "number"
-                }
-              },
-              "required": [
-                "metres"
-              ],
-              "type": "object"
-            }"#,
-        )]
+        /// Tell the tide.
+        #[crewmaster::action(name = "tide")]
+        #[returns(schema = r#"{
+            "type": "object",
+            "properties": {"metres": {"type": "number"}},
+            "required": ["metres"]
+        }"#)]
         "tide" => Ok(json!({"metres": 2.5, "rising": true})),
         "berths" => berths(free),
         "moor" => moor(args, free),
-        #[crewmaster::action(name = "forecast", summary = "Tell the weather.")]
+        /// Tell the weather.
+        #[crewmaster::action(name = "forecast")]
         #[returns(type: String)]
         #[returns("in-knots": i64)]
         #[returns(
             name = "gusts",
             schema = r#"{
-              "items": {
-                "properties": {
-                  "at": {
-                    "type": "integer"
-                  },
-                  "knots": {
-                    "type": "number"
-                  }
-                },
-                "required": [
-                  "at",
-                  "knots"
-                ],
-                "type": "object"
-              },
-              "type": "array"
-            }"#,
+                "type": "array",
+                "items": {
+                    "type": "object",
+                    "properties": {"at": {"type": "integer"}, "knots": {"type": "number"}},
+                    "required": ["at", "knots"]
+                }
+            }"#
         )]
         "forecast" => {
             let wind = json!({"type": "gale", "in-knots": 40, "gusts": [{"at": 3, "knots": 52.5}]});
             Ok(json!({"content": [{"type": "text", "text": wind.to_string()}]}))
         }
-        #[crewmaster::action(name = "hail", summary = "Greet.")]
+        /// Greet.
+        #[crewmaster::action(name = "hail")]
         "hail" => Ok(json!({"content": [{"type": "text", "text": "ahoy"}]})),
         _ => Err(format!("no tool `{name}`")),
     }
@@ -88,7 +73,8 @@ struct Berths {
     warden: Option<String>,
 }
 
-#[crewmaster::action(name = "berths", summary = "List the berths.")]
+/// List the berths.
+#[crewmaster::action(name = "berths")]
 #[returns(free: Vec<i64>)]
 #[returns(warden: Option<String>, required)]
 fn berths(free: &[u32]) -> Result<Value, String> {
@@ -96,7 +82,8 @@ fn berths(free: &[u32]) -> Result<Value, String> {
     serde_json::to_value(berths).map_err(|error| error.to_string())
 }
 
-#[crewmaster::action(name = "moor", summary = "Moor a boat.")]
+/// Moor a boat.
+#[crewmaster::action(name = "moor")]
 #[param(boat: String, "Its name.")]
 #[returns(boat: String)]
 #[returns(name = "berth", schema = r#"{}"#)]

@@ -9,6 +9,7 @@ use crate::{project, run};
 
 const BEFORE: &str = include_str!("../adopt/before.rs");
 const AFTER: &str = include_str!("../adopt/after.rs");
+const EXACT: &str = include_str!("../adopt/exact.rs");
 const RESULTS_BEFORE: &str = include_str!("../adopt/results_before.rs");
 const RESULTS_AFTER: &str = include_str!("../adopt/results_after.rs");
 
@@ -53,6 +54,116 @@ fn it_only_inserts_lines_and_then_rests() {
         assert_eq!(read(), after);
         assert_eq!(run(&folder, &["a.rs"]).0, 0);
     }
+}
+
+#[test]
+fn on_request_it_keeps_each_schema_as_it_is() {
+    let folder = project(&[("a.rs", BEFORE)]);
+    run(&folder, &["adopt", "a.rs", "--exact"]);
+    assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), EXACT);
+}
+
+/// The lines that `adopt` adds for one listed tool, whose handler has `docs` above it.
+fn annotation(description: &str, schema: Value, docs: &str) -> String {
+    let list = json!([{"name": "dry", "description": description, "inputSchema": schema}]);
+    let source = format!(
+        "fn call(name: &str, args: &Value) {{ match name {{ \"dry\" => dry(args), _ => {{}} }} }}\n\
+         {docs}#[inline]\nfn dry(args: &Value) {{ wait(args[\"x\"].is_null()) }}\n"
+    );
+    let folder = project(&[("a.rs", &source), ("list.json", &list.to_string())]);
+    run(&folder, &["adopt", "a.rs", "--catalog", "list.json", "--dispatch", "call"]);
+    let adopted = fs::read_to_string(folder.path().join("a.rs")).unwrap();
+    let (_, attributes) = adopted.split_once("_ => {} } }\n").unwrap();
+    attributes.split_once("\nfn dry").unwrap().0.to_owned()
+}
+
+#[test]
+fn a_description_is_a_doc_comment_where_that_gives_the_same_text() {
+    let action = "#[inline]\n#[crewmaster::action(name = \"dry\")]";
+    let written = |text: &str, docs| annotation(text, json!({"type": "object"}), docs);
+    assert_eq!(written("Dry.\n\n- Slowly.", ""), format!("/// Dry.\n///\n/// - Slowly.\n{action}"));
+    assert_eq!(written("Dry.", "/// Dry.\n"), format!("/// Dry.\n{action}"));
+    assert!(written("Dry.", "/// For programmers.\n").contains("summary = \"Dry.\""));
+    let long = "word ".repeat(20) + "end";
+    for text in ["Dry. ", "a\n# b", "a\n\n    b", "```\na\n```", "a\r\nb", "[a]", "- a\nb", &long] {
+        let written = written(text, "");
+        assert!(written.contains("summary = ") && !written.contains("///"), "{written}");
+    }
+}
+
+#[test]
+fn a_schema_becomes_keys_where_they_mean_the_same() {
+    let cases = [
+        (json!({"type": "string", "default": null}), "x: Option<String>"),
+        (json!({"type": ["integer", "null"], "minimum": 1}), "x: Option<i64>, min = 1, nullable"),
+        (json!({"anyOf": [{"type": "null"}, {"type": "boolean"}]}), "x: Option<bool>, nullable"),
+        (json!({"const": "a"}), r#"x: Option<String>, values = ["a"]"#),
+        (
+            json!({"type": "array", "items": {"enum": ["a"]}}),
+            r#"x: Option<Vec<String>>, values = ["a"]"#,
+        ),
+        (
+            json!({"type": "object", "additionalProperties": true}),
+            r#"name = "x", type = "object", required = false"#,
+        ),
+        (
+            json!({"enum": [1, "a"]}),
+            r##"name = "x", schema = r#"{"enum": [1, "a"]}"#, required = false"##,
+        ),
+    ];
+    for (property, keys) in cases {
+        let schema = json!({"$schema": "", "title": "Dry", "type": "object", "required": [], "properties": {"x": property}});
+        assert_eq!(
+            annotation("Dry.", schema, "").lines().last().unwrap(),
+            format!("#[param({keys})]")
+        );
+    }
+}
+
+#[test]
+fn it_keeps_the_descriptions_of_a_derived_schema() {
+    let source = r#"/// Takes a minute.
+#[derive(Deserialize, JsonSchema)]
+struct Brew {
+    /// How strong.
+    strength: Strength,
+    /// For whom.
+    guest: Option<String>,
+}
+#[derive(Deserialize, JsonSchema)]
+enum Strength {
+    /// One scoop.
+    Mild,
+    Bold,
+}
+/// Rinse the pot.
+#[derive(Deserialize, JsonSchema)]
+struct Rinse {}
+fn tools() -> Value {
+    json!([
+        {"name": "brew", "description": "Brew a pot.", "inputSchema": schema_for!(Brew)},
+        {"name": "rinse", "description": text_of::<Rinse>(), "inputSchema": schema_for!(Rinse)},
+    ])
+}
+fn call(name: &str, args: Value) -> Result<()> {
+    match name {
+        "brew" => pour(from_value::<Brew>(args)?),
+        "rinse" => drain(from_value::<Rinse>(args)?),
+        _ => Err(Unknown),
+    }
+}
+"#;
+    let diff = run(&project(&[("a.rs", source)]), &["adopt", "a.rs", "--dry-run"]).1;
+    let added: Vec<_> = diff.lines().filter_map(|line| line.strip_prefix("+        ")).collect();
+    let expected = [
+        "/// Brew a pot.",
+        r#"#[crewmaster::action(name = "brew", why = "Takes a minute.")]"#,
+        r#"#[param(strength: String, "How strong.\n\n- Mild: One scoop.", values = ["Mild", "Bold"])]"#,
+        r#"#[param(guest: Option<String>, "For whom.", nullable)]"#,
+        "/// Rinse the pot.",
+        r#"#[crewmaster::action(name = "rinse")]"#,
+    ];
+    assert_eq!(added, expected, "{diff}");
 }
 
 #[test]

@@ -1,9 +1,13 @@
 mod adopt;
+mod baseline;
 mod cases;
 mod command;
+mod editor;
 mod evidence;
 mod examples;
 mod expansion;
+mod fix;
+mod formatting;
 mod generated;
 mod layers;
 mod misspellings;
@@ -12,6 +16,7 @@ mod report;
 mod round_trip;
 mod running;
 mod scale;
+mod settings;
 mod workspaces;
 
 use std::process::{Command, Output};

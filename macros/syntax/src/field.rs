@@ -7,7 +7,7 @@ use syn::{Expr, GenericArgument, Ident, LitStr, Pat, PatType, PathArguments, Tok
 
 use crate::keys::{Keys, starts_with_key};
 use crate::pattern::is_constant;
-use crate::{Attr, Errors, Json, Rule, Text, value};
+use crate::{Allow, Attr, Errors, Json, Text, value};
 
 const JSON_TYPES: &[&str] = &["string", "integer", "number", "boolean", "array", "object", "null"];
 
@@ -42,7 +42,7 @@ pub struct Field {
     pub pattern: Option<Text>,
     pub hidden: bool,
     pub compressed: bool,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }
 
 /// What may stand before the keys.

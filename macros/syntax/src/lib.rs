@@ -26,7 +26,7 @@ pub use field::{Field, Shape, option_payload};
 pub use keys::Marker;
 pub use nearest::nearest;
 pub use pattern::{Choice, MatchNames};
-pub use rule::Rule;
+pub use rule::{Allow, Rule};
 pub use shared::{DEFAULT_MSG_TYPE, Shared};
 pub use tool::{Argument, Source, Tool, is_text, reference};
 pub use value::{Json, Text};

@@ -1,3 +1,7 @@
+use proc_macro2::Span;
+
+use crate::nearest::suggest;
+
 macro_rules! rules {
     ($($variant:ident = $id:literal,)*) => {
         /// A rule of drift-check. The grammar knows them so that `allow` can refuse a misspelt one.
@@ -38,5 +42,23 @@ rules! {
     CfgMismatch = "cfg-mismatch",
     UnlinkedCrate = "unlinked-crate",
     Undescribed = "undescribed",
+    UnusedAllow = "unused-allow",
     Unchecked = "unchecked",
+}
+
+impl Rule {
+    /// The rule of this name, with `-` or `_`, or else a complaint that suggests one.
+    pub fn named(name: &str) -> Result<Rule, String> {
+        let (id, ids) =
+            (name.replace('_', "-"), Vec::from_iter(Rule::ALL.iter().map(|it| it.id())));
+        let rule = Rule::ALL.iter().copied().find(|rule| rule.id() == id);
+        rule.ok_or_else(|| format!("unknown rule `{id}`; {}", suggest(&id, &ids)))
+    }
+}
+
+/// One entry of an `allow` list.
+#[derive(Clone, Copy)]
+pub struct Allow {
+    pub rule: Rule,
+    pub span: Span,
 }

@@ -4,7 +4,7 @@ use syn::{Expr, Path};
 
 use crate::keys::Keys;
 use crate::value::{self, ungroup};
-use crate::{Rule, Text};
+use crate::{Allow, Text};
 
 pub const DEFAULT_MSG_TYPE: &str = "EXEC";
 
@@ -29,7 +29,7 @@ pub struct Shared {
     pub msg_type: Option<Text>,
     pub target: Option<&'static str>,
     pub routing: Option<Vec<Text>>,
-    pub allow: Vec<Rule>,
+    pub allow: Vec<Allow>,
 }
 
 impl Shared {

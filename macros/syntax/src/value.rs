@@ -7,8 +7,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprLit, Ident, Lit, LitStr, UnOp};
 
-use crate::Rule;
 use crate::nearest::suggest;
+use crate::{Allow, Rule};
 
 /// A string literal, or a constant expression that gives a `&'static str`.
 #[derive(Clone)]
@@ -127,12 +127,11 @@ pub(crate) fn choice(
 }
 
 /// A rule of drift-check, quoted or not, with `-` or `_`.
-pub(crate) fn rule(expr: Expr) -> syn::Result<Rule> {
-    let id = Text::from(expr.clone()).spelling().replace('_', "-");
-    Rule::ALL.iter().copied().find(|rule| rule.id() == id).ok_or_else(|| {
-        let ids: Vec<_> = Rule::ALL.iter().map(|rule| rule.id()).collect();
-        Error::new_spanned(expr, format!("unknown rule `{id}`; {}", suggest(&id, &ids)))
-    })
+pub(crate) fn rule(expr: Expr) -> syn::Result<Allow> {
+    match Rule::named(&Text::from(expr.clone()).spelling()) {
+        Ok(rule) => Ok(Allow { rule, span: expr.span() }),
+        Err(complaint) => Err(Error::new_spanned(expr, complaint)),
+    }
 }
 
 /// A whole number that is not negative, or a constant.

@@ -26,7 +26,7 @@ impl<'a> Finder<'_, 'a> {
                 Some(mut found) => {
                     let reason = match ir.mark {
                         Some(_) => "It is marked `#[crewmaster::dispatch]`.",
-                        None => "`--dispatch` names it.",
+                        None => "`--dispatch` or the settings name it.",
                     };
                     found.reasons.push(reason.to_owned());
                     self.add_shared_names(&mut found);
@@ -46,8 +46,13 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// The dispatchers of some packages: in each, the marked ones, or else those that are implied.
-    pub fn annotated(&self, packages: &HashSet<usize>) -> Result<Vec<Dispatcher<'a>>, Error> {
-        let marked = self.program.functions().filter(|(_, function)| function.ir.mark.is_some());
+    pub fn annotated(
+        &self,
+        packages: &HashSet<usize>,
+        named: &[FunctionId],
+    ) -> Result<Vec<Dispatcher<'a>>, Error> {
+        let marked =
+            self.program.functions().filter(|(id, it)| it.ir.mark.is_some() || named.contains(id));
         let marked: Vec<_> =
             marked.map(|(id, _)| id).filter(|&id| packages.contains(&self.package(id))).collect();
         let unmarked = packages - &marked.iter().map(|&id| self.package(id)).collect();
@@ -57,7 +62,11 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// Adds the traits whose methods are annotated, unless the arms of a match run them.
-    pub fn with_registries(&self, mut dispatchers: Vec<Dispatcher<'a>>) -> Vec<Dispatcher<'a>> {
+    pub fn with_registries(
+        &self,
+        mut dispatchers: Vec<Dispatcher<'a>>,
+        named: &[FunctionId],
+    ) -> Vec<Dispatcher<'a>> {
         let called = dispatchers.iter().flat_map(Dispatcher::handlers).collect();
         let mut registries = self.registries();
         registries.retain(|registry| !registry.is_run_by(&called));
@@ -67,6 +76,7 @@ impl<'a> Finder<'_, 'a> {
             let is_its_own =
                 |id: FunctionId| self.hints.handlers.contains_key(&id) && !registered.contains(&id);
             self.program.function(dispatcher.function).ir.mark.is_some()
+                || named.contains(&dispatcher.function)
                 || dispatcher.handlers().any(is_its_own)
         });
         dispatchers.extend(registries);

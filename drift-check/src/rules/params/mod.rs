@@ -14,6 +14,7 @@ use std::collections::HashSet;
 
 use super::served::{self, Served};
 use crate::contracts::{Declared, DeclaredParam, ITEMS, Read, Reads, Wiring};
+use crate::spelling::Change;
 use crate::verdict::{Claim, Verdict};
 
 /// The arguments of an action, or an object or a list inside them.
@@ -132,6 +133,12 @@ impl<'s, 'a> Subject<'s, 'a> {
 
     fn is_nested(&self) -> bool {
         !self.path.is_empty()
+    }
+
+    /// The change, if the parameters are those of an annotation and not the fields inside one.
+    fn if_annotated(&self, change: Option<Change>) -> Vec<Change> {
+        let is_annotated = self.served.action.annotation.is_some() && !self.is_nested();
+        Vec::from_iter(change.filter(|_| is_annotated))
     }
 
     fn path_to(&self, key: &str) -> String {

@@ -3,6 +3,7 @@ use serde_json::Value;
 
 use super::Subject;
 use crate::contracts::{DeclaredParam, Read};
+use crate::spelling::{Change, literal};
 use crate::verdict::{Claim, Definition, Level};
 
 pub const DEFINITION: Definition = Definition {
@@ -32,7 +33,9 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
         && subject.served.wiring.is_mounted(subject.served.action);
     let claim =
         Claim::new(&DEFINITION, at, message).see(param.at, "advertised here").mild(is_mounted);
-    Some(claim.help(format!("advertise {fallback}, or fall back to {advertised}")))
+    let change = literal::value(fallback).map(|source| Change::SetDefault(param.at, source));
+    let help = format!("advertise {fallback}, or fall back to {advertised}");
+    Some(claim.help(help).suggest(subject.if_annotated(change)))
 }
 
 /// Whether the code may do with its fallback what it would with the advertised default.

@@ -3,6 +3,7 @@ use crewmaster_syntax::Rule;
 use super::Subject;
 use crate::contracts::{DeclaredParam, Read};
 use crate::shape::Presence;
+use crate::spelling::Change;
 use crate::verdict::{Claim, Definition, Level};
 
 pub const DEFINITION: Definition = Definition {
@@ -21,6 +22,7 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     Some(
         Claim::new(&DEFINITION, read.at, message)
             .see(param.at, "described here")
-            .help("make it required, or fall back to a default in the code"),
+            .help("make it required, or fall back to a default in the code")
+            .fix(subject.if_annotated(Some(Change::Require(param.at)))),
     )
 }

@@ -18,7 +18,8 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     let first = own.first().filter(|_| own.len() == subject.reads.len())?;
     let is_refused_everywhere =
         |value: &&String| own.iter().all(|read| read.texts.refused.contains(value));
-    let refused = quoted(first.texts.refused.iter().filter(is_refused_everywhere))?;
+    let values: Vec<_> = first.texts.refused.iter().filter(is_refused_everywhere).collect();
+    let refused = quoted(values.iter().copied())?;
     let taken = quoted(
         own.iter()
             .flat_map(|read| &read.texts.compared)
@@ -33,6 +34,7 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     Some(
         Claim::new(&DEFINITION, first.texts.compared.last()?.1, message)
             .see(param.at, "advertised here")
+            .values(values)
             .help(format!("the code takes {taken}")),
     )
 }

@@ -6,7 +6,7 @@ use super::{Shared, Subject};
 use crate::contracts::{Certainty, ITEMS, Read, Reads};
 use crate::guess;
 use crate::rules::served::Served;
-use crate::spelling;
+use crate::spelling::{self, Change};
 use crate::verdict::{Claim, Definition, Doubt, Level, Misspelling};
 
 pub const DEFINITION: Definition = Definition {
@@ -94,12 +94,17 @@ pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
 fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
     let (action, key) = (subject.served.action, &read.name);
     let intended = nearest(key, unread.iter().copied());
+    let has_params = action.annotation.is_some_and(|annotation| annotation.input_schema.is_none());
+    let param = spelling::param_from_read(read);
     let help = match intended {
         Some(other) => format!("`{other}` is described and never read; give the two one name"),
         None if subject.is_nested() => format!("add it to the description of `{}`", subject.path),
-        None if action.annotation.is_some() => format!("add `{}`", spelling::param_from_read(read)),
+        None if has_params => format!("add `{param}`"),
         None => "add it to the tool's schema".to_owned(),
     };
+    // A value that has no effect would only become an `unread-param`.
+    let is_wanted = intended.is_none() && read.ignored.is_none();
+    let change = (has_params && is_wanted).then_some(Change::AddParam(action.at, param));
     let path = subject.path_to(key);
     let misspelling = intended.map(|other| subject.path_to(other)).map(|other| Misspelling {
         message: format!("`{}` reads `{path}`; did you mean `{other}`?", action.name),
@@ -117,6 +122,7 @@ fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
         .label("read here")
         .see(action.at, "described here")
         .help(help)
+        .fix(subject.if_annotated(change))
         .misspelling(misspelling)
 }
 

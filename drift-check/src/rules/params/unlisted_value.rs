@@ -2,6 +2,7 @@ use crewmaster_syntax::Rule;
 
 use super::{Subject, quoted};
 use crate::contracts::{DeclaredParam, Read};
+use crate::spelling::{Change, literal};
 use crate::verdict::{Claim, Definition, Level};
 
 pub const DEFINITION: Definition = Definition {
@@ -14,8 +15,9 @@ pub const DEFINITION: Definition = Definition {
 pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Option<Claim> {
     let unlisted =
         reads.iter().map(|read| &read.texts.unlisted).find(|unlisted| !unlisted.is_empty())?;
-    let (values, path) =
-        (quoted(unlisted.iter().map(|(text, _)| text))?, subject.path_to(&param.name));
+    let texts = || unlisted.iter().map(|(text, _)| text);
+    let (values, path) = (quoted(texts())?, subject.path_to(&param.name));
+    let change = Change::AddValues(param.at, texts().map(|text| literal::string(text)).collect());
     let message = format!(
         "`{}` handles {values} for `{path}`, which it does not advertise",
         subject.served.action.name
@@ -23,6 +25,8 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     Some(
         Claim::new(&DEFINITION, unlisted[0].1, message)
             .see(param.at, "advertised here")
-            .help("add it to the values, so that a model can choose it"),
+            .help("add it to the values, so that a model can choose it")
+            .values(texts())
+            .fix(subject.if_annotated(Some(change))),
     )
 }

@@ -3,6 +3,7 @@ use crewmaster_syntax::Rule;
 use super::Subject;
 use crate::contracts::{DeclaredParam, Ignored};
 use crate::source::Span;
+use crate::spelling::Change;
 use crate::verdict::{Claim, Definition, Doubt, Level};
 
 pub const DEFINITION: Definition = Definition {
@@ -59,7 +60,8 @@ fn claim(subject: &Subject, param: &DeclaredParam) -> Claim {
         }
         None => Claim::new(&DEFINITION, param.at, format!("{describes}, which it never reads"))
             .steps([subject.served.first_step(), (param.at, what_is_read(subject))])
-            .help("read it, or remove it from the description"),
+            .help("read it, or remove it from the description")
+            .suggest(subject.if_annotated(Some(Change::RemoveParam(param.at)))),
     };
     claim
         .param(&subject.path_to(&param.name))

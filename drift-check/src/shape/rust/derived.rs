@@ -41,7 +41,18 @@ impl Derive<'_, '_, '_> {
         let options = kept.map(|(variant, layout)| {
             described(self.tagged(layout, self.payload(variant, layout)), &layout.description)
         });
-        Shape { description: self.container.description.clone(), ..Shape::one_of(options) }
+        let shape = Shape::one_of(options);
+        let meaning = |layout: &VariantLayout| {
+            let text = layout.description.as_ref().filter(|_| !layout.is_skipped)?;
+            Some(format!("- {}: {}", layout.names[0], text.replace('\n', " ")))
+        };
+        let meanings = layouts.iter().filter_map(meaning).collect::<Vec<_>>().join("\n");
+        let has_meanings = matches!(shape.kind, Kind::Text(_)) && !meanings.is_empty();
+        Shape {
+            description: self.container.description.clone(),
+            meanings: has_meanings.then(|| meanings.into()),
+            ..shape
+        }
     }
 
     pub fn payload(&self, variant: &ir::Variant, layout: &VariantLayout) -> Typed {

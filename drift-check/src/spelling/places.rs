@@ -1,15 +1,87 @@
-//! Which function, if any, takes the annotation in the place of its arm.
+//! Where the annotation of an arm goes: on its handler, or else on the arm.
 
-use super::Planner;
-use crate::contracts::Reads;
+use std::collections::{HashMap, HashSet};
+
+use super::changes::LAST_COLUMN;
+use crate::contracts::{Reads, Wiring};
 use crate::frontends::Route;
 use crate::ir::{Expr, Kind};
-use crate::resolve::FunctionId;
+use crate::resolve::{FunctionId, Program};
+use crate::source::Span;
 
-impl<'a> Planner<'_, 'a> {
+pub struct Places<'p, 'a> {
+    wiring: &'p Wiring<'p, 'a>,
+    program: &'p Program<'a>,
+    /// The branches that call each function.
+    callers: HashMap<FunctionId, HashSet<Span>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub at: Span,
+    /// `None` for the arm itself, whose function then needs a `dispatch` attribute.
+    pub handler: Option<FunctionId>,
+}
+
+impl<'p, 'a> Places<'p, 'a> {
+    pub fn new(wiring: &'p Wiring<'p, 'a>) -> Places<'p, 'a> {
+        let mut callers: HashMap<_, HashSet<_>> = HashMap::new();
+        for (_, route, _) in wiring.routes() {
+            for &callee in &route.calls {
+                callers.entry(callee).or_default().insert(route.branch.at);
+            }
+        }
+        Places { wiring, program: wiring.program, callers }
+    }
+
+    /// `group` holds the routes of one arm. `None` if neither the arm nor a handler has a line of
+    /// its own.
+    pub fn of(&self, group: &[(&Route<'a>, &Reads)], has_params: bool) -> Option<Place> {
+        let on_arm = self.on_arm(group[0].0);
+        // The defaults of a `dispatch` attribute reach only its arms.
+        let mark = self.program.function(group[0].0.branch.function).ir.mark.as_ref();
+        let has_defaults = mark.is_some_and(|it| it.namespace.is_some() || it.msg_type.is_some());
+        let handler = self.handler(group, has_params, on_arm.is_none());
+        match handler.filter(|_| !has_defaults || on_arm.is_none()) {
+            handler @ Some(id) => Some(Place { at: self.program.function(id).ir.head, handler }),
+            None => on_arm.map(|at| Place { at, handler: None }),
+        }
+    }
+
+    /// Whether the only place is a handler that takes plain data. A whole schema then has to tell
+    /// the macro that none of its inputs is a parameter.
+    pub fn needs_schema(&self, group: &[(&Route<'a>, &Reads)]) -> bool {
+        self.on_arm(group[0].0).is_none() && self.handler(group, false, true).is_none()
+    }
+
+    /// Whether the handler has other actions, or may be given some by other arms.
+    pub fn is_shared(&self, handler: FunctionId) -> bool {
+        self.callers.get(&handler).is_some_and(|callers| callers.len() > 1)
+            || !self.program.function(handler).ir.annotations.is_empty()
+    }
+
+    pub fn can_be_marked(&self, function: FunctionId) -> bool {
+        let function = self.program.function(function);
+        function.ir.mark.is_some() || !function.is_constant && self.is_open(function.ir.head)
+    }
+
+    /// Whether lines may go above `at`: it starts its line, in source that the settings leave in.
+    pub fn is_open(&self, at: Span) -> bool {
+        let file = self.program.sources.file(at.file);
+        !at.is_generated()
+            && at.start.1 <= LAST_COLUMN
+            && file.before(at.start).trim().is_empty()
+            && !self.program.workspace.leaves_out(&file.path)
+    }
+
+    fn on_arm(&self, route: &Route) -> Option<Span> {
+        let at = route.branch.arm.map(|_| route.branch.at)?;
+        (self.is_open(at) && self.can_be_marked(route.branch.function)).then_some(at)
+    }
+
     /// The function that the arm, and no other, hands the arguments to. Where the arm has no line
     /// to annotate, a function that other arms call too will do.
-    pub(super) fn handler(
+    fn handler(
         &self,
         group: &[(&Route<'a>, &Reads)],
         has_params: bool,
@@ -26,8 +98,7 @@ impl<'a> Planner<'_, 'a> {
         let is_a_dispatcher =
             self.wiring.dispatchers.iter().any(|own| own.functions().any(|id| id == handler));
         // With no parameter, plain arguments would each need a `#[param(skip)]` inside a line.
-        let can_be_annotated =
-            self.starts_its_line(ir.head) && (has_params || !ir.takes_plain_data);
+        let can_be_annotated = self.is_open(ir.head) && (has_params || !ir.takes_plain_data);
         let is_own = may_be_shared || self.does_all_the_work(handler, route, reads);
         (is_own && self.is_built_with(handler, route) && !is_a_dispatcher && can_be_annotated)
             .then_some(handler)

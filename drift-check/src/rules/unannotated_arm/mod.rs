@@ -1,13 +1,16 @@
+mod advice;
+
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use crewmaster_syntax::Rule;
 
+use self::advice::Adviser;
 use super::arm_step;
 use super::respelled::Respelled;
-use crate::contracts::{Action, Link, Origin, Wiring};
+use crate::contracts::{Link, Origin, Wiring};
 use crate::frontends::{Dispatcher, Name, Route, declines};
 use crate::guess::names::is_mostly_unlisted;
-use crate::ir::Kind;
 use crate::resolve::MacroItem;
 use crate::verdict::{Claim, Definition, Doubt, Level, Verdict};
 
@@ -23,7 +26,8 @@ const SAVE_THE_LIST: &str = "save the server's own list of tools, and pass it wi
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     let is_a_list = wiring.actions.origin != Origin::Annotations;
     let (respelled, makers) = (Respelled::new(wiring), action_makers(wiring));
-    for (dispatcher, links) in wiring.dispatchers.iter().zip(&wiring.links) {
+    let adviser = LazyCell::new(|| Adviser::new(wiring));
+    for (index, (dispatcher, links)) in wiring.dispatchers.iter().zip(&wiring.links).enumerate() {
         let partial_list = partial_list(wiring, dispatcher);
         for (route, link) in dispatcher.routes.iter().zip(links) {
             let (Link::Undescribed(reached), None) = (link, &route.unreachable) else { continue };
@@ -39,7 +43,8 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
                     .doubt(partial_list.clone())
             } else {
                 let reached = reached.map(|action| &wiring.actions.all[action]);
-                advise(wiring, dispatcher, route, reached, claim)
+                adviser
+                    .advise(index, route, reached, claim)
                     .doubt(may_be_made(wiring, route, &makers))
             });
         }
@@ -132,78 +137,4 @@ fn may_be_made(wiring: &Wiring, route: &Route, makers: &Makers) -> Option<Doubt>
     let call = calls.find(|call| wiring.program.links(krate, call.krate))?;
     let remedy = "write `allow = [unchecked]` on the dispatcher if the macro describes it";
     Some(Doubt::new(call.at, "a macro that makes actions is not expanded", remedy))
-}
-
-/// Adds the help that fits the arm, and a line to insert where one would do.
-fn advise(
-    wiring: &Wiring,
-    dispatcher: &Dispatcher,
-    route: &Route,
-    reached: Option<&Action>,
-    claim: Claim,
-) -> Claim {
-    let name = &route.label.name;
-    let (quoted, hide) = (quoted(name), how_to_hide(name));
-    if let Some(action) = reached {
-        return advise_on_other_name(name, action, claim);
-    }
-    let annotation = format!("#[crewmaster::action(name = {quoted})]");
-    if let [handler] = route.calls[..]
-        && is_one_call_of(route, wiring.function_name(handler))
-    {
-        let ir = wiring.program.function(handler).ir;
-        return claim.help(format!("annotate `{}`, {hide}", ir.name)).fix(ir.head, annotation);
-    } else if route.branch.arm.is_none() {
-        return claim.help(format!("annotate its handler with `{annotation}`, {hide}"));
-    }
-    let spells_its_name = name.is_exact() && route.derived.is_none() && route.parser.is_none();
-    let line = if spells_its_name { "#[crewmaster::action]".to_owned() } else { annotation };
-    let help = match wiring.program.function(route.branch.function).ir.mark {
-        Some(_) => format!("annotate the arm, {hide}"),
-        None => format!(
-            "mark `{}` with `#[crewmaster::dispatch]` and annotate the arm, {hide}",
-            wiring.function_name(dispatcher.function)
-        ),
-    };
-    claim.help(help).fix(route.branch.at, line)
-}
-
-/// The arm leads to the handler of an action of another name.
-fn advise_on_other_name(name: &Name, action: &Action, claim: Claim) -> Claim {
-    let own = &action.name;
-    let whole_name = action.namespace.as_ref().map(|namespace| format!("{namespace}_{own}"));
-    if whole_name.is_some() && whole_name.as_deref() == name.text() {
-        return claim.help(format!(
-            "an arm takes the action's own name, `{own}`; \
-             to match on the whole name, put it in `name` and drop `namespace`"
-        ));
-    }
-    claim.see(action.at, format!("it leads to `{own}`")).help(format!(
-        "give the arm and the action one name, add `aliases = [{}]` to the action, {}",
-        quoted(name),
-        how_to_hide(name)
-    ))
-}
-
-fn is_one_call_of(route: &Route, function: &str) -> bool {
-    let body = route.branch.body;
-    !matches!(body.kind, Kind::Block(_))
-        && body.any(|expr| expr.call().is_some_and(|(called, _)| called == function))
-}
-
-/// The name as an attribute would give it.
-fn quoted(name: &Name) -> String {
-    match name {
-        Name::Foreign(path) => path.clone(),
-        _ => format!("{:?}", name.text().unwrap_or("…")),
-    }
-}
-
-fn how_to_hide(name: &Name) -> String {
-    let (how, entry) = match name {
-        Name::Text(text) | Name::Prefix(text) => ("with", format!("{text:?}")),
-        Name::Foreign(path) => ("with", path.clone()),
-        Name::Unreadable => ("by putting a word of its pattern in", "..".to_owned()),
-    };
-    format!("or hide it {how} `#[crewmaster::dispatch(ignore = [{entry}])]`")
 }

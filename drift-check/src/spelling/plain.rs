@@ -1,0 +1,90 @@
+//! Schemas in their plainest form: they take the same values, and `param`s can give more of them.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value, json};
+
+type Schema = Map<String, Value>;
+
+/// The arguments of a call are always an object, and a root's title is the name of some Rust type.
+pub fn root(schema: &Schema) -> Schema {
+    let mut root = without_idle_keywords(schema);
+    root.remove("$schema");
+    root.remove("title");
+    root.entry("type").or_insert("object".into());
+    root.entry("properties").or_insert(json!({}));
+    if let Some(Value::Array(required)) = root.get_mut("required") {
+        let mut seen = HashSet::new();
+        required.retain(|name| seen.insert(name.clone()));
+    }
+    root
+}
+
+/// A property's schema without `null`, and whether it took `null` as well.
+pub fn property(schema: &Value) -> Option<(Schema, bool)> {
+    let schema = match schema {
+        Value::Bool(true) => Schema::new(),
+        _ => without_idle_keywords(schema.as_object()?),
+    };
+    let (mut plain, is_nullable) = without_null(&schema).map_or((schema, false), |it| (it, true));
+    state_the_type(&mut plain);
+    if let Some(Value::Object(items)) = plain.get_mut("items") {
+        *items = without_idle_keywords(items);
+        state_the_type(items);
+    }
+    Some((plain, is_nullable))
+}
+
+/// Leaves out the keywords that say what holds anyway.
+fn without_idle_keywords(schema: &Schema) -> Schema {
+    let is_idle = |key: &str, value: &Value| match key {
+        "additionalProperties" | "items" => *value == true || *value == json!({}),
+        "properties" | "$defs" | "definitions" => *value == json!({}),
+        "required" => *value == json!([]),
+        "description" => *value == "",
+        "default" => value.is_null(),
+        "uniqueItems" | "deprecated" => *value == false,
+        _ => false,
+    };
+    let mut plain = schema.clone();
+    plain.retain(|key, value| !is_idle(key, value));
+    plain
+}
+
+/// `None` unless the schema is that of an `Option`, in one of the two usual forms.
+fn without_null(schema: &Schema) -> Option<Schema> {
+    let other_than = |list: Option<&Value>, null: Value| match list?.as_array()?.as_slice() {
+        [other, last] | [last, other] if *last == null => Some(other.clone()),
+        _ => None,
+    };
+    let mut plain = schema.clone();
+    if let Some(name) = other_than(schema.get("type"), "null".into()) {
+        plain.insert("type".to_owned(), name);
+        if let Some(values) = plain.get_mut("enum") {
+            let values = values.as_array_mut().filter(|values| values.contains(&Value::Null))?;
+            values.retain(|value| !value.is_null());
+        }
+        let rules_it_out = ["const", "not", "allOf", "anyOf", "oneOf", "$ref"];
+        return (!rules_it_out.iter().any(|key| plain.contains_key(*key))).then_some(plain);
+    }
+    let payload = other_than(plain.remove("anyOf").as_ref(), json!({"type": "null"}))?;
+    let payload = without_idle_keywords(payload.as_object()?);
+    let is_a_note = |key: &String| key == "description" || key == "default";
+    let can_merge = plain.keys().all(|key| is_a_note(key) && !payload.contains_key(key));
+    plain.extend(payload);
+    can_merge.then_some(plain)
+}
+
+/// A constant is a list of one value, and a list of texts is of the type `string`.
+fn state_the_type(schema: &mut Schema) {
+    if !schema.contains_key("enum")
+        && let Some(value) = schema.remove("const")
+    {
+        schema.insert("enum".to_owned(), json!([value]));
+    }
+    if let Some(Value::Array(values)) = schema.get("enum")
+        && values.iter().all(Value::is_string)
+    {
+        schema.entry("type").or_insert("string".into());
+    }
+}
