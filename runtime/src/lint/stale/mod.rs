@@ -40,6 +40,7 @@ fn check<'t>(text: &'t str, topic: Topic) -> Vec<Stale<'t>> {
     let mut found = values::check(&sentences, topic);
     found.extend(numbers::check(&sentences, topic));
     found.extend(sentences.iter().flat_map(|sentence| names::check(sentence, topic)));
+    found.extend(names::check_list(&sentences, topic));
     // A word that is a wrong value may look like a wrong name too.
     let mut seen = HashSet::new();
     found.retain(|stale| seen.insert(stale.word.as_ptr()));

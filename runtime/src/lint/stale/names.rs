@@ -1,7 +1,7 @@
 //! Finds the tools and parameters that a sentence names, and that do not exist.
 
 use super::known::{Names, VERBS, first_word, last_word, letters, without_client_prefix};
-use super::sentence::{At, List, Sentence, Style, is_among};
+use super::sentence::{At, List, Sentence, Style, is_among, is_identifier};
 use super::{Stale, Topic};
 
 const PARAMETER: &str = "parameter parameters param params argument arguments arg args";
@@ -43,6 +43,32 @@ pub(super) fn check<'t>(sentence: &Sentence<'t>, topic: Topic) -> Vec<Stale<'t>>
         }
     }
     found
+}
+
+/// Checks a list of the parameters in a tool's description, such as a docstring has under `Args:`.
+pub(super) fn check_list<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'t>> {
+    let Some(tool) = topic.tool else { return Vec::new() };
+    let is_title =
+        |sentence: &Sentence| sentence.start().is(PARAMETER) && sentence.start().step(1).is(":");
+    let is_another_title = |head: &At| {
+        head.is_word() && Style::of(head.text()) == Style::Capital && head.step(1).is(":")
+    };
+    let listed = sentences.iter().skip_while(|sentence| !is_title(sentence)).skip(1);
+    let heads: Vec<_> = listed
+        .filter(|sentence| sentence.opens_an_item)
+        .map(Sentence::start)
+        .take_while(|head| !is_another_title(head))
+        .filter(|head| is_identifier(head.text()) && head.step(1).is(": - – — ("))
+        .map(At::text)
+        .collect();
+    let unknown: Vec<_> = heads.iter().filter(|name| !tool.words.contains(**name)).collect();
+    let is_sure = unknown.len() * 2 <= heads.len() && !tool.is_open;
+    let stale = |name: &&'t str| {
+        let meant = tool.respelled_parameter(name);
+        (is_sure || meant.is_some())
+            .then(|| Stale { word: name, what: missing("parameter", name, meant) })
+    };
+    unknown.into_iter().filter_map(stale).collect()
 }
 
 pub(super) fn missing(kind: &str, name: &str, meant: Option<&str>) -> String {
@@ -101,7 +127,7 @@ impl Reader<'_> {
 
     fn tool(&self, at: At, list: &List) -> Option<String> {
         let (name, catalog) = (without_client_prefix(at.text()), self.topic.catalog);
-        let (style, cue) = (Style::of(name), list.before.skip(-1, "the ["));
+        let (style, cue) = (Style::of(name), list.before.skip(-1, "the also ["));
         let is_called_so = list.after.is("tool tools") && !list.after.step(1).is(PARAMETER)
             || cue.is("tool") && !cue.step(-1).is("this each every a any");
         if !is_called_so
@@ -163,7 +189,10 @@ fn is_given_a_value(at: At, list: &List, describes_a_parameter: bool) -> bool {
     let is_passed = !describes_a_parameter
         && before.is("set pass provide specify supply omit")
         && !after.is("from as");
-    is_compound && (is_tested || is_assigned || is_passed)
+    let is_taken = !describes_a_parameter
+        && at.is_quoted()
+        && (before.is("requires accepts takes") && !after.is(NOT_A_TOOL) || before.is("optional"));
+    is_compound && (is_tested || is_assigned || is_passed || is_taken)
         || before.is("set") && after.is("to")
         || before.is("with") && before.step(-1).is("exclusive together combined") && is_compound
 }

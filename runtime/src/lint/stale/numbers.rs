@@ -92,7 +92,12 @@ fn claims<'s, 't>(at: At<'s, 't>) -> Vec<Claim<'s, 't>> {
         return Vec::from_iter(is_stated.then(|| claim(Kind::Default, stated())));
     }
     let is_after_no = last.is("no not");
-    let bound = if at.is("max maximum") {
+    let is_after_its_number = number(last.text()).is_some() && next.ends_a_clause();
+    let bound = if at.is("max maximum") && is_after_its_number {
+        Some(claim(Kind::Maximum, last))
+    } else if at.is("exceed") && last.is("not cannot never") {
+        Some(claim(Kind::Maximum, next))
+    } else if at.is("max maximum") {
         Some(claim(Kind::Maximum, stated()))
     } else if at.is("min minimum") && number(last.text()).is_none() {
         Some(claim(Kind::Minimum, stated()))

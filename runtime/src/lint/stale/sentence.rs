@@ -188,7 +188,9 @@ pub(super) fn sentences(text: &str) -> Vec<Sentence<'_>> {
         let item = markdown::item(line.text);
         let tokens = if line.is_code { Vec::new() } else { tokens(item.unwrap_or(line.text)) };
         let first = At { tokens: &tokens, index: 0 };
-        let opens_an_item = item.is_some() || first.is_name() && first.step(1).is(": - – —");
+        let opens_an_item = item.is_some()
+            || first.is_name() && first.step(1).is("- – —")
+            || is_identifier(first.text()) && first.step(1).past_remark().is(":");
         if opens_an_item || tokens.is_empty() {
             sentences.push(std::mem::take(&mut current));
             current.opens_an_item = opens_an_item;

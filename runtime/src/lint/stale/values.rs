@@ -1,6 +1,6 @@
 //! Finds the values that a text offers for a parameter, and that its schema does not list.
 
-use super::known::Parameter;
+use super::known::{Parameter, Tool};
 use super::sentence::{At, List, Sentence, Style};
 use super::{Stale, Topic};
 
@@ -11,7 +11,10 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
     let (mut found, mut item_heads, mut sentence_heads) = (Vec::new(), Vec::new(), Vec::new());
     for sentence in sentences.iter().filter(|sentence| !sentence.is_history()) {
         let head = sentence.start().skip(1, "use pass choose");
-        if sentence.opens_an_item && (head.is_quoted() || head.step(1).is(": - – — ( =")) {
+        if sentence.opens_an_item
+            && !is_a_title(head, tool)
+            && (head.is_quoted() || head.step(1).is(": - – — ( ="))
+        {
             item_heads.push(head);
         } else if head.is_quoted() {
             sentence_heads.push(head);
@@ -57,6 +60,14 @@ fn named_parameter<'a>(list: &List, topic: Topic<'a>) -> Option<&'a Parameter> {
         None => return None,
     };
     Some(parameter).filter(|parameter| !parameter.values.is_empty())
+}
+
+/// Such as "Options:" or "Warning:", above or below a list.
+fn is_a_title(at: At, tool: &Tool) -> bool {
+    at.is_word()
+        && at.step(1).is(":")
+        && Style::of(at.text()) == Style::Capital
+        && tool.parameter_that_takes(at.text()).is_none()
 }
 
 /// Without quotes, only a list that stands by itself is surely one of values.
