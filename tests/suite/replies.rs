@@ -22,6 +22,16 @@ fn reply(format: Format, reason: &str) -> Value {
     }
 }
 
+fn finished(format: Format) -> Value {
+    let reason = match format {
+        Format::OpenAi => "tool_calls",
+        Format::OpenAiResponses => "completed",
+        Format::Gemini => "STOP",
+        _ => "tool_use",
+    };
+    reply(format, reason)
+}
+
 #[test]
 fn calls_are_read_and_answered_in_order_with_errors() {
     let cases = [
@@ -52,7 +62,7 @@ fn calls_are_read_and_answered_in_order_with_errors() {
         ),
     ];
     for (format, expected) in cases {
-        let calls = format.tool_calls(&reply(format, "done")).unwrap();
+        let calls = format.tool_calls(&finished(format)).unwrap();
         assert_eq!(
             calls.iter().map(|call| (call.name(), call.arguments())).collect::<Vec<_>>(),
             [("a", r#"{"n":1}"#), ("b", "{}")]
@@ -102,12 +112,66 @@ fn mcp_answers_a_request_with_its_own_id() {
 #[test]
 fn an_image_reaches_every_provider() {
     for &format in &Format::ALL[..5] {
-        let calls = format.tool_calls(&reply(format, "done")).unwrap();
+        let calls = format.tool_calls(&finished(format)).unwrap();
         let messages = json!(format.tool_results([(
             &calls[0],
             Ok::<_, String>(Output::text("See.").and(Output::image("image/png", "QUJD")))
         )]))
         .to_string();
         assert!(messages.contains("QUJD") && messages.contains("See."), "{format}: {messages}");
+    }
+}
+
+#[test]
+fn only_a_reason_that_means_finished_gives_calls() {
+    let reasons: [&[&str]; 5] = [
+        &["refusal", "schema_enforcement_failed"],
+        &["error", "content_filter"],
+        &["in_progress", "queued", "failed"],
+        &["RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "OTHER"],
+        &["guardrail_intervened", "content_filtered"],
+    ];
+    for (&format, reasons) in Format::ALL.iter().zip(reasons) {
+        for reason in reasons.iter().chain(&["not_yet_invented"]) {
+            let error = format.tool_calls(&reply(format, reason)).unwrap_err();
+            assert!(error.to_string().contains(reason), "{format}: {error}");
+        }
+    }
+    let mut steered = reply(Format::OpenAiResponses, "incomplete");
+    steered["incomplete_details"] = json!({"reason": "steered"});
+    assert!(
+        Format::OpenAiResponses.tool_calls(&steered).unwrap_err().to_string().contains("steered")
+    );
+}
+
+#[test]
+fn a_call_that_bedrock_runs_itself_is_not_ours() {
+    let mut reply = finished(Format::Bedrock);
+    reply["output"]["message"]["content"][0]["toolUse"]["type"] = "server_tool_use".into();
+    let calls = Format::Bedrock.tool_calls(&reply).unwrap();
+    assert_eq!(calls.iter().map(|call| call.name()).collect::<Vec<_>>(), ["b"]);
+}
+
+#[test]
+fn a_result_that_a_provider_would_refuse_is_put_into_words() {
+    for &format in &Format::ALL[..5] {
+        let calls = format.tool_calls(&finished(format)).unwrap();
+        let sent = |result: Result<Output, &str>| {
+            json!(format.tool_results([(&calls[0], result)])).to_string()
+        };
+        for blank in [Output::default(), Output::text(""), Output::text(" \n")] {
+            assert_eq!(sent(Ok(blank)), sent(Ok(Output::text("(no output)"))));
+        }
+        assert_eq!(sent(Err(" ")), sent(Err("the tool failed")));
+        let note = Output::text("(an image of type image/svg+xml that cannot be shown)");
+        assert_eq!(sent(Ok(Output::image("image/svg+xml", "QUJD"))), sent(Ok(note)));
+        assert_eq!(
+            sent(Ok(Output::image("image/jpg", "/9j/4A"))),
+            sent(Ok(Output::image("image/jpeg", "/9j/4A")))
+        );
+        assert_eq!(
+            sent(Ok(Output::image("image/gif", "QUJD"))).contains("QUJD"),
+            format != Format::Gemini
+        );
     }
 }

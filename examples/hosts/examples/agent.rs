@@ -1,7 +1,7 @@
 //! An agent that starts with no tools, discovers one, calls it and answers.
 //!
-//! With no arguments its model is a script. `agent openai|anthropic MODEL [BASE_URL]` asks a real
-//! one, with the key in `API_KEY`.
+//! With no arguments its model is a script. `agent API MODEL [BASE_URL]` asks a real one through
+//! `anthropic`, `openai` or `openai-responses`, with the key in `API_KEY`.
 
 use std::env;
 
@@ -45,8 +45,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let agent = match (env::args().nth(1).as_deref(), env::args().nth(2)) {
         (None, _) => Agent::new(script),
         (Some("openai"), Some(model)) => remote(HttpModel::openai(model)),
+        (Some("openai-responses"), Some(model)) => remote(HttpModel::openai_responses(model)),
         (Some("anthropic"), Some(model)) => remote(HttpModel::anthropic(model)),
-        _ => return Err("usage: agent [openai|anthropic MODEL [BASE_URL]]".into()),
+        _ => return Err("usage: agent [anthropic|openai|openai-responses MODEL [BASE_URL]]".into()),
     };
     let agent = agent.tools(Registry::collect()?).start_without_tools().max_retrieval_rounds(2);
 

@@ -28,9 +28,11 @@ mod model;
 mod run;
 mod settings;
 mod typed;
+mod usage;
 
 #[cfg(feature = "models")]
 pub use self::http::HttpModel;
 pub use self::model::{Delta, Message, Model, Reply, Request};
 pub use self::run::{Answer, Event};
 pub use self::settings::Agent;
+pub use self::usage::Usage;

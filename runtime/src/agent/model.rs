@@ -5,6 +5,7 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 
+use super::Usage;
 use crate::{Error, Format, Output, Registry, ToolCall};
 
 /// A language model. Any `Fn(&Request) -> Result<Reply, Error>` is one.
@@ -46,6 +47,8 @@ pub struct Request {
     pub(super) system: String,
     pub(super) messages: Vec<Message>,
     pub(super) tools: Registry,
+    /// How many of the messages come from earlier runs.
+    pub(super) history_length: usize,
 }
 
 impl Request {
@@ -84,6 +87,11 @@ pub struct Reply {
     calls: Vec<ToolCall>,
     is_cut_off: bool,
     original: Option<(Format, Value)>,
+    usage: Option<Usage>,
+    /// Whether the provider broke off a long turn, and goes on when it is asked again.
+    pub(super) is_paused: bool,
+    #[cfg(feature = "models")]
+    pub(super) prefix: Option<std::sync::Arc<super::http::Prefix>>,
 }
 
 impl Reply {
@@ -109,6 +117,17 @@ impl Reply {
     #[must_use]
     pub fn with_original(self, format: Format, message: Value) -> Reply {
         Reply { original: Some((format, message)), ..self }
+    }
+
+    /// Records the tokens that the reply took.
+    #[must_use]
+    pub fn with_usage(self, usage: Usage) -> Reply {
+        Reply { usage: Some(usage), ..self }
+    }
+
+    /// The tokens that the reply took, if the provider said.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
     }
 
     /// The text, which may be empty.

@@ -5,7 +5,7 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::{Agent, Message, Reply, Request};
+use super::{Agent, Message, Reply, Request, Usage};
 use crate::arguments::Input;
 use crate::registry::GLOBAL;
 use crate::registry::span::Origin;
@@ -19,6 +19,7 @@ const CALLS_AT_ONCE: usize = 32;
 pub struct Answer {
     text: String,
     messages: Vec<Message>,
+    usage: Usage,
 }
 
 impl Answer {
@@ -30,6 +31,11 @@ impl Answer {
     /// The whole conversation, to [go on from](Agent::history).
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    /// The tokens of this run's replies together, as far as the provider reported them.
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 }
 
@@ -124,7 +130,12 @@ impl Run<'_> {
         let messages = agent.history.iter().cloned().chain([Message::User(prompt)]).collect();
         Run {
             agent,
-            request: Request { system: agent.system.clone(), messages, tools: Registry::new() },
+            request: Request {
+                system: agent.system.clone(),
+                messages,
+                tools: Registry::new(),
+                history_length: agent.history.len(),
+            },
             events: Events(events),
             found: Vec::new(),
             rounds: agent.max_retrieval_rounds,
@@ -140,9 +151,13 @@ impl Run<'_> {
             let reply = usable(self.agent.ask(&self.request, &self.events).await?)?;
             self.request.messages.push(Message::Assistant(reply.clone()));
             if reply.calls().is_empty() {
+                if reply.is_paused {
+                    continue;
+                }
                 return Ok(Answer {
                     text: reply.text().to_owned(),
                     messages: self.request.messages.clone(),
+                    usage: self.usage(),
                 });
             }
             // Calls whose results no model would see are not run.
@@ -153,6 +168,15 @@ impl Run<'_> {
         }
         let message = format!("the model gave no answer in {} turns", self.agent.max_turns);
         Err(Error::new(ErrorKind::LimitExceeded, message))
+    }
+
+    fn usage(&self) -> Usage {
+        let own = &self.request.messages[self.request.history_length..];
+        let usage = |message: &Message| match message {
+            Message::Assistant(reply) => reply.usage(),
+            _ => None,
+        };
+        own.iter().filter_map(usage).sum()
     }
 
     fn offered(&self, context: &Context) -> Result<Registry, Error> {
@@ -237,7 +261,7 @@ fn usable(reply: Reply) -> Result<Reply, Error> {
         let message =
             "the model's reply was cut off, so none of its calls was run; allow it more tokens";
         Err(Error::new(ErrorKind::LimitExceeded, message).carrying(Output::text(reply.text())))
-    } else if reply.calls().is_empty() && reply.text().trim().is_empty() {
+    } else if reply.calls().is_empty() && reply.text().trim().is_empty() && !reply.is_paused {
         Err(Error::new(ErrorKind::Model, "the model's reply has neither an answer nor a call"))
     } else {
         Ok(reply)

@@ -29,6 +29,8 @@ use self::fast::Record;
 pub(crate) use self::general::faults_of;
 use self::outline::Outline;
 pub use self::supplied::Supplied;
+#[cfg(feature = "models")]
+pub(crate) use self::text::object_text;
 #[cfg(feature = "agent")]
 pub(crate) use self::text::without_fence;
 use crate::catalog::Kind;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Policy;
 use super::fault::Fault;
 use super::json::{Strict, TOO_DEEP, check_size, too_deep};
-use crate::Error;
+use crate::{Error, ToolCall};
 
 /// Arguments as JSON, with the text that they were read from in the end.
 pub(super) struct Read<'a> {
@@ -58,6 +58,29 @@ impl Read<'_> {
             }
             _ => Ok(self),
         }
+    }
+}
+
+impl ToolCall {
+    /// The arguments as the text of a JSON object, to send back in the model's turn: some servers
+    /// refuse a history with anything else. Broken syntax is repaired as it is for a call, and what
+    /// is beyond repair becomes `{}`.
+    ///
+    /// ```
+    /// let call = crewmaster::ToolCall::new("1", "count", "```json\n{\"n\": 1}\n```");
+    /// assert_eq!(call.repaired_arguments(), r#"{"n": 1}"#);
+    /// ```
+    pub fn repaired_arguments(&self) -> String {
+        object_text(self.arguments())
+    }
+}
+
+/// The repaired text if it is that of an object, or else `{}`.
+pub(crate) fn object_text(text: &str) -> String {
+    let policy = Policy::default();
+    match read(text, policy).and_then(|read| read.unwrap_root(policy)) {
+        Ok(Read { value: Value::Object(_), text: Some(text) }) => text.into_owned(),
+        _ => "{}".to_owned(),
     }
 }
 

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{self, Known, Unconfirmed};
 use super::rules::{Budget, Dialect, Measure, Recursion, Rules};
 use super::{Answer, Provider, ToolCall, finished, object, only_if};
@@ -82,6 +83,7 @@ pub(super) static PROVIDER: Provider = Provider {
         tools
     },
     calls,
+    image_types: Some(COMMON_IMAGE_TYPES),
     results: |answers| {
         vec![json!({"role": "user", "content": answers.iter().map(result).collect::<Vec<_>>()})]
     },
@@ -92,7 +94,7 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
         reply,
         "/content",
         &reply["stop_reason"],
-        &["max_tokens", "model_context_window_exceeded", "schema_enforcement_failed", "refusal"],
+        &["end_turn", "tool_use", "stop_sequence", "pause_turn"],
     )?;
     blocks
         .iter()
@@ -108,9 +110,7 @@ fn result(answer: &Answer) -> Value {
         }
         text => json!({"type": "text", "text": text.to_string()}),
     };
-    // An empty text block is refused.
-    let content: Vec<_> =
-        answer.output.parts().iter().map(block).filter(|block| block["text"] != "").collect();
+    let content: Vec<_> = answer.output.parts().iter().map(block).collect();
     object([
         ("type", "tool_result".into()),
         ("tool_use_id", answer.call.id.clone()),

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Dialect, Rules};
 use super::{Answer, Provider, ToolCall, anthropic, finished, object, only_if};
@@ -30,21 +31,19 @@ pub(super) static PROVIDER: Provider = Provider {
     define: |tool| json!({"toolSpec": tool.with([("inputSchema", json!({"json": tool.schema})), ("strict", only_if(tool.is_strict))])}),
     list: |tools, _| tools,
     calls,
+    image_types: Some(COMMON_IMAGE_TYPES),
     results: |answers| {
         vec![json!({"role": "user", "content": answers.iter().map(result).collect::<Vec<_>>()})]
     },
 };
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
-    let failures = [
-        "max_tokens",
-        "model_context_window_exceeded",
-        "malformed_tool_use",
-        "malformed_model_output",
-    ];
-    let calls = finished(reply, "/output/message/content", &reply["stopReason"], &failures)?
+    let endings = ["end_turn", "tool_use", "stop_sequence"];
+    let calls = finished(reply, "/output/message/content", &reply["stopReason"], &endings)?
         .iter()
-        .filter_map(|block| block.get("toolUse"));
+        .filter_map(|block| block.get("toolUse"))
+        // Bedrock runs these itself.
+        .filter(|call| call["type"] != "server_tool_use");
     calls.map(|call| ToolCall::with_id(&call["toolUseId"], &call["name"], &call["input"])).collect()
 }
 

@@ -51,6 +51,7 @@ pub(super) static PROVIDER: Provider = Provider {
         Vec::from_iter((!tools.is_empty()).then(|| json!({"functionDeclarations": tools})))
     },
     calls,
+    image_types: Some(&["image/png", "image/jpeg", "image/webp"]),
     results: |answers| {
         vec![json!({"role": "user", "parts": answers.iter().map(result).collect::<Vec<_>>()})]
     },
@@ -68,15 +69,7 @@ fn parameters(mut schema: Value) -> Value {
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let candidate = &reply["candidates"][0];
-    let failures = [
-        "MAX_TOKENS",
-        "MALFORMED_FUNCTION_CALL",
-        "UNEXPECTED_TOOL_CALL",
-        "TOO_MANY_TOOL_CALLS",
-        "MISSING_THOUGHT_SIGNATURE",
-        "SAFETY",
-    ];
-    finished(reply, "/candidates", &candidate["finishReason"], &failures)?;
+    finished(reply, "/candidates", &candidate["finishReason"], &["STOP"])?;
     let calls = candidate["content"]["parts"]
         .as_array()
         .into_iter()

@@ -33,6 +33,7 @@ pub(super) static PROVIDER: Provider = Provider {
     define,
     list: |tools, _| tools,
     calls,
+    image_types: None,
     results: |answers| answers.iter().map(result).collect(),
 };
 

@@ -1,5 +1,6 @@
 //! The model providers. Each is one file of data and three small functions.
 
+mod answer;
 mod anthropic;
 mod bedrock;
 pub(crate) mod clients;
@@ -14,6 +15,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use self::answer::Answer;
 use self::rules::Rules;
 use crate::{Action, Error, Output, schema};
 
@@ -45,6 +47,8 @@ pub(crate) struct Provider {
     pub list: fn(Vec<Value>, bool) -> Vec<Value>,
     calls: fn(&Value) -> Result<Vec<ToolCall>, String>,
     results: fn(&[Answer]) -> Vec<Value>,
+    /// The types of image that a model takes. `None` is for MCP, which passes on any result as it is.
+    image_types: Option<&'static [&'static str]>,
 }
 
 /// A tool, fitted to the provider's rules.
@@ -130,30 +134,17 @@ impl ToolCall {
     }
 }
 
-/// A call and its result. A failure's output is its message.
-struct Answer<'a> {
-    call: &'a ToolCall,
-    output: Output,
-    is_error: bool,
-}
-
-impl Answer<'_> {
-    /// For the formats that have no flag for an error.
-    fn flagged_text(&self) -> String {
-        format!("{}{}", if self.is_error { "Error: " } else { "" }, self.output)
-    }
-}
-
-/// The list at `pointer`, unless the reply is an error or stopped for one of the given reasons.
+/// The list at `pointer`, unless the reply is an error or states a reason that is not among the
+/// `endings`. Providers keep adding ways to fail, so only the ways to finish are listed.
 fn finished<'v>(
     reply: &'v Value,
     pointer: &str,
     reason: &Value,
-    bad_reasons: &[&str],
+    endings: &[&str],
 ) -> Result<&'v [Value], String> {
     if let Some(error) = reply.get("error").filter(|error| !error.is_null()) {
         return Err(format!("it is an error: {error}"));
-    } else if bad_reasons.iter().any(|bad| reason == bad) {
+    } else if !reason.is_null() && reason != "" && !endings.iter().any(|ending| reason == ending) {
         return Err(format!(
             "it stopped with {reason}, so its tool calls may be incomplete and must not be run"
         ));
@@ -208,7 +199,7 @@ impl Format {
     ///
     /// # Errors
     ///
-    /// If the reply is an error, is not in this format, or was cut off: its calls must then not be run.
+    /// If the reply is an error, is not in this format, or did not finish: its calls must then not be run.
     pub fn tool_calls(self, reply: &Value) -> Result<Vec<ToolCall>, Error> {
         (self.provider().calls)(reply).map_err(|why| {
             Error::validation(format!("cannot take tool calls from this {self} reply: {why}"))
@@ -216,22 +207,12 @@ impl Format {
     }
 
     /// The messages that answer the calls, to go right after the model's own turn. Give every call
-    /// of that turn, in order.
+    /// of that turn, in order. What the provider would refuse, such as blank text, is put into words.
     pub fn tool_results<'a, E: Display>(
         self,
         results: impl IntoIterator<Item = (&'a ToolCall, Result<Output, E>)>,
     ) -> Vec<Value> {
-        let answer = |(call, result): (_, Result<Output, E>)| {
-            // Some providers refuse a failure with no text.
-            let message = |error: E| {
-                Output::text(
-                    Some(error.to_string())
-                        .filter(|text| !text.is_empty())
-                        .unwrap_or("the tool failed".to_owned()),
-                )
-            };
-            Answer { call, is_error: result.is_err(), output: result.unwrap_or_else(message) }
-        };
+        let answer = |(call, result)| Answer::new(call, result, self.provider().image_types);
         let answers: Vec<_> = results.into_iter().map(answer).collect();
         if answers.is_empty() {
             Vec::new()

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::answer::COMMON_IMAGE_TYPES;
 use super::clients::Clients;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Budget, Dialect, Measure, Rules};
@@ -85,11 +86,14 @@ pub(super) static PROVIDER: Provider = Provider {
     list: |tools, _| tools,
     calls,
     results,
+    image_types: Some(COMMON_IMAGE_TYPES),
 };
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let choice = &reply["choices"][0];
-    finished(reply, "/choices", &choice["finish_reason"], &["length", "content_filter"])?;
+    // The last three are what other servers say for `stop`.
+    let endings = ["stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence"];
+    finished(reply, "/choices", &choice["finish_reason"], &endings)?;
     let calls = choice["message"]["tool_calls"].as_array().into_iter().flatten();
     calls
         .map(|call| {

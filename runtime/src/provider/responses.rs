@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::Rules;
 use super::{Answer, Provider, ToolCall, finished, only_if, openai};
@@ -28,17 +29,13 @@ pub(super) static PROVIDER: Provider = Provider {
         tools
     },
     calls,
+    image_types: Some(COMMON_IMAGE_TYPES),
     results: |answers| answers.iter().map(result).collect(),
 };
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
-    let reason = reply.pointer("/incomplete_details/reason").unwrap_or(&reply["status"]);
-    let items = finished(
-        reply,
-        "/output",
-        reason,
-        &["max_output_tokens", "content_filter", "incomplete", "failed", "cancelled"],
-    )?;
+    let reason = reply.pointer("/incomplete_details/reason").filter(|reason| !reason.is_null());
+    let items = finished(reply, "/output", reason.unwrap_or(&reply["status"]), &["completed"])?;
     items
         .iter()
         .filter(|item| item["type"] == "function_call")

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, append, finish, malformed};
-use crate::agent::Reply;
+use super::{Api, append, finish, malformed, push};
+use crate::agent::{Reply, Usage};
+use crate::arguments::object_text;
 use crate::{Error, Format};
 
 pub(super) static API: Api = Api {
@@ -12,7 +13,8 @@ pub(super) static API: Api = Api {
     path: "/v1/messages",
     key_header: ("x-api-key", ""),
     headers: &[("anthropic-version", "2023-06-01")],
-    complete_body: |body, system| {
+    complete_body: |body, system, messages| {
+        body["messages"] = messages.into();
         if !system.is_empty() {
             body["system"] = system.into();
         }
@@ -35,16 +37,18 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
     if !reply["content"].is_array() {
         reply["content"] = json!([]);
     }
+    // The counts come at the start and again at the end, where some are left out or null.
+    let counts = event.get("usage").unwrap_or(&event["message"]["usage"]).as_object();
+    for (name, count) in counts.into_iter().flatten().filter(|(_, count)| count.is_u64()) {
+        reply["usage"][name] = count.clone();
+    }
     match event["type"].as_str() {
         Some("message_delta") if !delta["stop_reason"].is_null() => {
             reply["stop_reason"] = delta["stop_reason"].clone()
         }
         Some("content_block_start") => {
             let block = &event["content_block"];
-            reply["content"]
-                .as_array_mut()
-                .into_iter()
-                .for_each(|blocks| blocks.push(block.clone()));
+            push(&mut reply["content"], block.clone());
             return Ok(block["text"].as_str().unwrap_or_default().to_owned());
         }
         Some("content_block_delta") => {
@@ -61,6 +65,9 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
             ] {
                 delta[from].as_str().into_iter().for_each(|piece| append(&mut block[to], piece));
             }
+            if let Some(citation) = delta.get("citation") {
+                push(&mut block["citations"], citation.clone());
+            }
             return Ok(delta["text"].as_str().unwrap_or_default().to_owned());
         }
         _ => {}
@@ -75,8 +82,17 @@ fn read(body: Value) -> Result<Reply, Error> {
         body["stop_reason"].as_str(),
         Some("max_tokens" | "model_context_window_exceeded")
     );
-    Ok(finish(Format::Anthropic, &body, text, is_cut_off)?
-        .with_original(Format::Anthropic, message(blocks.clone())))
+    let mut reply = finish(Format::Anthropic, &body, text, is_cut_off, usage(&body["usage"]))?;
+    reply.is_paused = body["stop_reason"] == "pause_turn";
+    Ok(reply.with_original(Format::Anthropic, message(blocks.clone())))
+}
+
+/// Anthropic's `input_tokens` leaves out what was read from the cache or written to it.
+fn usage(counts: &Value) -> Option<Usage> {
+    let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
+        .map(|name| counts[name].as_u64().unwrap_or(0));
+    let input = counts["input_tokens"].as_u64()?.saturating_add(read).saturating_add(written);
+    Some(Usage::new(input, counts["output_tokens"].as_u64()?).with_cached_tokens(read))
 }
 
 /// The API refuses an empty text block, and an `input` that is no object.
@@ -87,7 +103,7 @@ fn message(mut blocks: Vec<Value>) -> Value {
         .filter_map(|block| block.get_mut("input"))
         .filter(|input| !input.is_object())
     {
-        let parsed = input.as_str().and_then(|text| serde_json::from_str(text).ok());
+        let parsed = input.as_str().and_then(|text| serde_json::from_str(&object_text(text)).ok());
         *input = Value::Object(parsed.unwrap_or_default());
     }
     json!({"role": "assistant", "content": blocks})

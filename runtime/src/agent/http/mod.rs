@@ -1,11 +1,13 @@
-//! Thin clients for two providers' APIs.
+//! Thin clients for Anthropic's and OpenAI's APIs.
 
 mod anthropic;
 mod openai;
+mod prefix;
+mod responses;
 mod transport;
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -13,12 +15,14 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 use serde_json::{Value, json};
 
-use super::{Delta, Message, Model, Reply, Request};
+pub(super) use self::prefix::Prefix;
+use self::transport::EventStream;
+use super::{Delta, Message, Model, Reply, Request, Usage};
 use crate::schema::Object;
 use crate::{Error, ErrorKind, Format};
 
-/// A model behind Anthropic's Messages API, or behind any server of OpenAI's Chat Completions, such
-/// as Ollama, llama.cpp or vLLM. Its key shows in no log and no error.
+/// A model behind Anthropic's Messages API, OpenAI's Responses API, or any server of Chat
+/// Completions, such as Ollama, llama.cpp or vLLM. Its key shows in no log and no error.
 ///
 /// ```
 /// use crewmaster::agent::{Agent, HttpModel};
@@ -34,6 +38,8 @@ pub struct HttpModel {
     key: String,
     timeout: Duration,
     parameters: Object,
+    headers: Vec<(String, String)>,
+    is_append_only: Option<bool>,
     client: OnceLock<Result<reqwest::Client, Error>>,
 }
 
@@ -46,9 +52,9 @@ struct Api {
     /// The header that carries the key, and what goes before it.
     key_header: (&'static str, &'static str),
     headers: &'static [(&'static str, &'static str)],
-    /// Adds the system prompt and any defaults to a request's body.
-    complete_body: fn(&mut Value, &str),
-    /// A reply from elsewhere, as this provider's assistant message.
+    /// Puts the system prompt and the messages into a request's body.
+    complete_body: fn(&mut Value, &str, Vec<Value>),
+    /// A reply from elsewhere, as this provider's assistant message or list of items.
     message: fn(&Reply) -> Value,
     /// Adds one event to the reply so far, and gives any new text.
     absorb: fn(&mut Value, &Value) -> Result<String, Error>,
@@ -63,9 +69,22 @@ impl HttpModel {
         HttpModel::new(&anthropic::API).parameter("model", model.into())
     }
 
-    /// A model of this name at OpenAI, or at another [`base_url`](HttpModel::base_url).
+    /// A model of this name on a server of Chat Completions, which is OpenAI's unless a
+    /// [`base_url`](HttpModel::base_url) is set. OpenAI's reasoning models need
+    /// [`openai_responses`](HttpModel::openai_responses) to use tools.
     pub fn openai(model: impl Into<String>) -> HttpModel {
-        HttpModel::new(&openai::API).parameter("model", model.into())
+        HttpModel::new(&openai::API)
+            .parameter("model", model.into())
+            .parameter("stream_options", json!({"include_usage": true}))
+    }
+
+    /// A model of this name behind OpenAI's Responses API. The server is asked to store nothing, so
+    /// the model's reasoning comes encrypted and goes back with each request.
+    pub fn openai_responses(model: impl Into<String>) -> HttpModel {
+        HttpModel::new(&responses::API)
+            .parameter("model", model.into())
+            .parameter("store", false)
+            .parameter("include", json!(["reasoning.encrypted_content"]))
     }
 
     fn new(api: &'static Api) -> HttpModel {
@@ -75,6 +94,8 @@ impl HttpModel {
             key: String::new(),
             timeout: Duration::from_secs(300),
             parameters: Object::new(),
+            headers: Vec::new(),
+            is_append_only: None,
             client: OnceLock::new(),
         }
     }
@@ -94,44 +115,102 @@ impl HttpModel {
         HttpModel { timeout, client: OnceLock::new(), ..self }
     }
 
-    /// Sets a field of every request, such as `max_tokens` or `temperature`.
+    /// Sets a field of every request, such as `temperature`. A null leaves the field out, and
+    /// `tools`, such as the provider's own, are offered beside the agent's.
     pub fn parameter(mut self, name: impl Into<String>, value: impl Into<Value>) -> HttpModel {
         self.parameters.insert(name.into(), value.into());
         self
     }
 
-    fn body(&self, request: &Request, is_streamed: bool) -> Result<Value, Error> {
-        let format = self.api.format;
-        let wire = |message: &Message| match message {
-            Message::User(text) => vec![json!({"role": "user", "content": text})],
-            Message::Assistant(reply) => {
-                vec![reply.original(format).cloned().unwrap_or_else(|| (self.api.message)(reply))]
-            }
-            Message::Results(results) => {
-                format.tool_results(results.iter().map(|(call, result)| (call, result.clone())))
-            }
-        };
-        let mut body = Value::Object(self.parameters.clone());
-        body["messages"] = request.messages().iter().flat_map(wire).collect();
-        body["stream"] = is_streamed.into();
-        if !request.tools().is_empty() {
-            body["tools"] = request.tools().export(format)?.into_value();
+    /// Sets a header of every request, such as `anthropic-beta`, in place of any of that name. If the
+    /// name has `auth`, `cookie`, `key`, `secret` or `token` in it, the value shows in no error.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> HttpModel {
+        self.headers.push((name.into().to_ascii_lowercase(), value.into()));
+        self
+    }
+
+    /// Sets whether a request to the Messages API only adds to the one before, as Claude's thinking
+    /// requires. By default it does at Anthropic's own address, and elsewhere once a reply has signed
+    /// thinking, since other servers may not know `defer_loading`. The other APIs ignore this.
+    pub fn append_only(self, is_on: bool) -> HttpModel {
+        HttpModel { is_append_only: Some(is_on), ..self }
+    }
+
+    fn prefix(&self, request: &Request, tools: &[Value], turns: &[Vec<Value>]) -> Option<Prefix> {
+        if self.api.format != Format::Anthropic || self.is_append_only == Some(false) {
+            return None;
         }
-        (self.api.complete_body)(&mut body, request.system());
-        Ok(body)
+        let must_append = self.is_append_only == Some(true)
+            || self.base_url.trim_end_matches('/') == self.api.base_url
+            || prefix::has_bound_thinking(turns);
+        let continued = must_append.then(|| Prefix::continued(request, tools, turns)).flatten();
+        Some(continued.unwrap_or_else(|| Prefix::new(request, tools, turns)))
+    }
+
+    /// The body of a request, and what the reply to it will be bound to.
+    fn body(
+        &self,
+        request: &Request,
+        is_streamed: bool,
+    ) -> Result<(Value, Option<Arc<Prefix>>), Error> {
+        let mut fields = self.parameters.clone();
+        fields.retain(|name, value| !value.is_null() && (is_streamed || name != "stream_options"));
+        let mut tools = fields.remove("tools").map(into_list).unwrap_or_default();
+        if !request.tools().is_empty() {
+            tools.extend(into_list(request.tools().export(self.api.format)?.into_value()));
+        }
+        let mut turns: Vec<_> =
+            request.messages().iter().map(|message| self.turn(message)).collect();
+        let prefix = self.prefix(request, &tools, &turns);
+        if let Some(prefix) = &prefix {
+            tools = prefix.tools();
+            prefix.rewrite(&mut turns);
+        }
+        let mut body = Value::Object(fields);
+        body["stream"] = is_streamed.into();
+        if !tools.is_empty() {
+            body["tools"] = tools.into();
+        }
+        (self.api.complete_body)(
+            &mut body,
+            request.system(),
+            turns.into_iter().flatten().collect(),
+        );
+        Ok((body, prefix.map(Arc::new)))
+    }
+
+    /// One of our messages as the provider's, of which it may take several.
+    fn turn(&self, message: &Message) -> Vec<Value> {
+        let format = self.api.format;
+        match message {
+            Message::User(text) => vec![json!({"role": "user", "content": text})],
+            Message::Assistant(reply) => into_list(
+                reply.original(format).cloned().unwrap_or_else(|| (self.api.message)(reply)),
+            ),
+            Message::Results(results) => format.tool_results(
+                results.iter().map(|(call, result)| (call, result.as_ref().cloned())),
+            ),
+        }
+    }
+
+    fn read(&self, body: Value, prefix: Option<Arc<Prefix>>) -> Result<Reply, Error> {
+        let mut reply = (self.api.read)(refuse_error(body)?)?;
+        reply.prefix = prefix;
+        Ok(reply)
     }
 
     async fn deltas(
         &self,
         request: &Request,
     ) -> Result<BoxStream<'_, Result<Delta, Error>>, Error> {
-        let events = self.events(&self.body(request, true)?).await?;
-        let step = async |state: Option<(BoxStream<'static, Result<Value, Error>>, Value)>| {
-            let Some((mut events, mut reply)) = state else { return Ok(None) };
+        let (body, prefix) = self.body(request, true)?;
+        let events = self.events(&body).await?;
+        let step = async |state: Option<(EventStream, Value, Option<Arc<Prefix>>)>| {
+            let Some((mut events, mut reply, prefix)) = state else { return Ok(None) };
             while let Some(event) = events.try_next().await? {
                 let text = (self.api.absorb)(&mut reply, &refuse_error(event)?)?;
                 if !text.is_empty() {
-                    return Ok(Some((Delta::Text(text), Some((events, reply)))));
+                    return Ok(Some((Delta::Text(text), Some((events, reply, prefix)))));
                 }
             }
             if (self.api.stop_reason)(&reply).is_null() {
@@ -140,25 +219,30 @@ impl HttpModel {
                     "the stream ended before the reply did",
                 ));
             }
-            Ok(Some((Delta::Done((self.api.read)(reply)?), None)))
+            Ok(Some((Delta::Done(self.read(reply, prefix)?), None)))
         };
-        Ok(stream::try_unfold(Some((events, json!({}))), step).boxed())
+        Ok(stream::try_unfold(Some((events, json!({}), prefix)), step).boxed())
     }
 
     /// A server may quote the key that it refuses.
     fn without_key(&self, error: Error) -> Error {
-        if self.key.is_empty() {
-            error
-        } else {
-            error.map_message(|text| text.replace(&self.key, "[key]"))
-        }
+        const SECRET: [&str; 5] = ["auth", "cookie", "key", "secret", "token"];
+        let headers =
+            self.headers.iter().filter(|(name, _)| SECRET.iter().any(|word| name.contains(word)));
+        // The secret is what follows a scheme such as `Bearer`.
+        let secrets = headers.filter_map(|(_, value)| value.split_whitespace().next_back());
+        secrets
+            .chain([self.key.as_str()])
+            .filter(|secret| !secret.is_empty())
+            .fold(error, |error, secret| error.map_message(|text| text.replace(secret, "[key]")))
     }
 }
 
 impl Model for HttpModel {
     fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>> {
         let reply = async {
-            (self.api.read)(refuse_error(self.whole(&self.body(request, false)?).await?)?)
+            let (body, prefix) = self.body(request, false)?;
+            self.read(self.whole(&body).await?, prefix)
         };
         Box::pin(reply.map_err(|error| self.without_key(error)))
     }
@@ -179,14 +263,24 @@ impl fmt::Debug for HttpModel {
 
 /// An error can come with status 200, and in the middle of a stream.
 fn refuse_error(reply: Value) -> Result<Value, Error> {
-    const TRANSIENT: [&str; 5] =
-        ["overloaded_error", "api_error", "rate_limit_error", "timeout_error", "server_error"];
-    let error = &reply["error"];
-    if error.is_null() {
-        return Ok(reply);
-    }
-    let is_transient = TRANSIENT.iter().any(|kind| error["type"] == *kind)
-        || error["code"].as_u64().is_some_and(transport::is_transient);
+    const TRANSIENT: [&str; 6] = [
+        "overloaded_error",
+        "api_error",
+        "rate_limit_error",
+        "rate_limit_exceeded",
+        "timeout_error",
+        "server_error",
+    ];
+    // OpenRouter may put it in the choice, and in a stream of Responses it is the whole event.
+    let stated = [&reply["error"], &reply["choices"][0]["error"]];
+    let error = match stated.iter().copied().find(|error| !error.is_null()) {
+        Some(error) => error,
+        None if reply["type"] == "error" => &reply,
+        None => return Ok(reply),
+    };
+    let is_transient =
+        TRANSIENT.iter().any(|kind| error["type"] == *kind || error["code"] == *kind)
+            || error["code"].as_u64().is_some_and(transport::is_transient);
     Err(transport::failure(is_transient, format!("the model failed: {error}")))
 }
 
@@ -194,14 +288,46 @@ fn malformed(why: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Model, format!("the model's reply is malformed: {why}"))
 }
 
+fn refused(why: &str) -> Error {
+    Error::new(ErrorKind::Model, format!("the model refused: {why}"))
+}
+
 /// The reply with its calls, unless it stopped early.
-fn finish(format: Format, body: &Value, text: String, is_cut_off: bool) -> Result<Reply, Error> {
+fn finish(
+    format: Format,
+    body: &Value,
+    text: String,
+    is_cut_off: bool,
+    usage: Option<Usage>,
+) -> Result<Reply, Error> {
+    let reply = usage.into_iter().fold(Reply::new(text), Reply::with_usage);
     if is_cut_off {
-        return Ok(Reply::new(text).cut_off());
+        return Ok(reply.cut_off());
     }
     let calls =
         format.tool_calls(body).map_err(|error| Error::new(ErrorKind::Model, error.to_string()))?;
-    Ok(calls.into_iter().fold(Reply::new(text), Reply::with_call))
+    Ok(calls.into_iter().fold(reply, Reply::with_call))
+}
+
+/// Both of OpenAI's APIs count alike, under their own names for input and output.
+fn openai_usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
+    let cached = usage[format!("{input}_details")]["cached_tokens"].as_u64().unwrap_or(0);
+    Some(Usage::new(usage[input].as_u64()?, usage[output].as_u64()?).with_cached_tokens(cached))
+}
+
+fn into_list(value: Value) -> Vec<Value> {
+    match value {
+        Value::Array(items) => items,
+        one => vec![one],
+    }
+}
+
+/// Adds an item to a list that may not have begun.
+fn push(list: &mut Value, item: Value) {
+    match list {
+        Value::Array(items) => items.push(item),
+        other => *other = json!([item]),
+    }
 }
 
 /// Adds a piece to a text that may not have begun.

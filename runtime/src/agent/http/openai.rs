@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, append, finish, malformed};
+use super::{Api, append, finish, malformed, openai_usage, push, refused};
 use crate::agent::Reply;
-use crate::{Error, ErrorKind, Format};
+use crate::{Error, Format};
 
 pub(super) static API: Api = Api {
     format: Format::OpenAi,
@@ -12,10 +12,9 @@ pub(super) static API: Api = Api {
     path: "/chat/completions",
     key_header: ("authorization", "Bearer "),
     headers: &[],
-    complete_body: |body, system| {
-        if let Some(messages) = body["messages"].as_array_mut().filter(|_| !system.is_empty()) {
-            messages.insert(0, json!({"role": "system", "content": system}));
-        }
+    complete_body: |body, system, messages| {
+        let system = (!system.is_empty()).then(|| json!({"role": "system", "content": system}));
+        body["messages"] = system.into_iter().chain(messages).collect();
     },
     message: |reply| message(reply, &Value::Null),
     absorb,
@@ -27,17 +26,23 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
     if reply["choices"].is_null() {
         reply["choices"] = json!([{"message": {"tool_calls": []}}]);
     }
+    if event["usage"].is_object() {
+        reply["usage"] = event["usage"].clone();
+    }
     let (choice, delta) = (&mut reply["choices"][0], &event["choices"][0]["delta"]);
     if let Some(reason) =
         event["choices"][0]["finish_reason"].as_str().filter(|reason| !reason.is_empty())
     {
         choice["finish_reason"] = reason.into();
     }
-    for key in ["content", "refusal", "reasoning_content"] {
+    for key in ["content", "refusal", "reasoning", "reasoning_content"] {
         delta[key]
             .as_str()
             .into_iter()
             .for_each(|piece| append(&mut choice["message"][key], piece));
+    }
+    for piece in delta["reasoning_details"].as_array().into_iter().flatten() {
+        absorb_reasoning(&mut choice["message"]["reasoning_details"], piece);
     }
     if let Value::Array(calls) = &mut choice["message"]["tool_calls"] {
         delta["tool_calls"]
@@ -47,6 +52,33 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
             .for_each(|piece| absorb_call(calls, piece));
     }
     Ok(delta["content"].as_str().unwrap_or_default().to_owned())
+}
+
+/// A signature covers a whole block of reasoning, so its pieces have to be joined again. Blocks may
+/// share an `index`: one also ends with its signature, or where the type changes.
+fn absorb_reasoning(blocks: &mut Value, piece: &Value) {
+    let key = match piece["type"].as_str() {
+        Some("reasoning.text") => "text",
+        Some("reasoning.summary") => "summary",
+        _ => return push(blocks, piece.clone()),
+    };
+    let is_blank = |value: &Value| value.is_null() || value == "";
+    let last = blocks.as_array_mut().and_then(|blocks| blocks.last_mut());
+    let Some(block) = last.filter(|last| {
+        last["type"] == piece["type"]
+            && last["index"] == piece["index"]
+            && is_blank(&last["signature"])
+    }) else {
+        return push(blocks, piece.clone());
+    };
+    for (name, value) in
+        piece.as_object().into_iter().flatten().filter(|(_, value)| !is_blank(value))
+    {
+        match value.as_str().filter(|_| name == key) {
+            Some(text) => append(&mut block[name], text),
+            None => block[name] = value.clone(),
+        }
+    }
 }
 
 fn absorb_call(calls: &mut Vec<Value>, piece: &Value) {
@@ -91,10 +123,11 @@ fn read(mut body: Value) -> Result<Reply, Error> {
         .filter(|own| own.is_object())
         .ok_or_else(|| malformed("it has no `message`"))?;
     if let Some(refusal) = own["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
-        return Err(Error::new(ErrorKind::Model, format!("the model refused: {refusal}")));
+        return Err(refused(refusal));
     }
     let text = own["content"].as_str().unwrap_or_default().to_owned();
-    let reply = finish(Format::OpenAi, &body, text, choice["finish_reason"] == "length")?;
+    let usage = openai_usage(&body["usage"], "prompt_tokens", "completion_tokens");
+    let reply = finish(Format::OpenAi, &body, text, choice["finish_reason"] == "length", usage)?;
     let message = message(&reply, own);
     Ok(reply.with_original(Format::OpenAi, message))
 }
@@ -104,11 +137,16 @@ fn message(reply: &Reply, own: &Value) -> Value {
     let mut message =
         json!({"role": "assistant", "content": Some(reply.text()).filter(|text| !text.is_empty())});
     let keep = |key: &str, from: &Value, to: &mut Value| {
-        from.get(key).into_iter().for_each(|kept| to[key] = kept.clone())
+        from.get(key)
+            .into_iter()
+            .filter(|kept| !kept.is_null())
+            .for_each(|kept| to[key] = kept.clone())
     };
-    keep("reasoning_content", own, &mut message);
+    for key in ["reasoning", "reasoning_content", "reasoning_details"] {
+        keep(key, own, &mut message);
+    }
     let calls = reply.calls().iter().enumerate().map(|(index, call)| {
-        let mut sent = json!({"id": call.id(), "type": "function", "function": {"name": call.name(), "arguments": call.arguments()}});
+        let mut sent = json!({"id": call.id(), "type": "function", "function": {"name": call.name(), "arguments": call.repaired_arguments()}});
         keep("extra_content", &own["tool_calls"][index], &mut sent);
         sent
     });

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use futures_util::stream::{BoxStream, Stream};
 use futures_util::{StreamExt, TryStreamExt, future};
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
@@ -15,15 +15,14 @@ use crate::{Error, ErrorKind};
 
 const LARGEST_REPLY: usize = 64 << 20;
 
+pub(super) type EventStream = BoxStream<'static, Result<Value, Error>>;
+
 impl HttpModel {
     pub(super) async fn whole(&self, body: &Value) -> Result<Value, Error> {
         serde_json::from_slice(&bytes(self.post(body).await?).await?).map_err(malformed)
     }
 
-    pub(super) async fn events(
-        &self,
-        body: &Value,
-    ) -> Result<BoxStream<'static, Result<Value, Error>>, Error> {
+    pub(super) async fn events(&self, body: &Value) -> Result<EventStream, Error> {
         let response = self.post(body).await?;
         if response
             .headers()
@@ -54,19 +53,7 @@ impl HttpModel {
         let url = Url::parse(&url)
             .map_err(|error| Error::validation(format!("the base URL is not valid: {error}")))?;
         let client = self.client.get_or_init(|| client(&url, self.timeout)).clone()?;
-        let mut request =
-            client.post(url).header("content-type", "application/json").body(body.to_string());
-        for (name, value) in self.api.headers {
-            request = request.header(*name, *value);
-        }
-        if !self.key.is_empty() {
-            let (name, scheme) = self.api.key_header;
-            let mut key = HeaderValue::try_from(format!("{scheme}{}", self.key)).map_err(|_| {
-                Error::validation("the API key has a character that no header can hold")
-            })?;
-            key.set_sensitive(true);
-            request = request.header(name, key);
-        }
+        let request = client.post(url).headers(self.header_map()?).body(body.to_string());
         let response = request.send().await.map_err(unreachable)?;
         let (status, headers) = (response.status(), response.headers().clone());
         if status.is_success() {
@@ -83,6 +70,29 @@ impl HttpModel {
         ));
         let error = error.map_message(|text| format!("{text:.2000}"));
         Err(retry_after(&headers).into_iter().fold(error, Error::with_retry_after))
+    }
+
+    fn header_map(&self) -> Result<HeaderMap, Error> {
+        let (key_name, scheme) = self.api.key_header;
+        let key = format!("{scheme}{}", self.key);
+        let all = [("content-type", "application/json")]
+            .into_iter()
+            .chain(self.api.headers.iter().copied())
+            .chain((!self.key.is_empty()).then_some((key_name, key.as_str())))
+            .chain(self.headers.iter().map(|(name, value)| (name.as_str(), value.trim())));
+        let mut headers = HeaderMap::new();
+        for (name, value) in all {
+            let mut value = HeaderValue::try_from(value).map_err(|_| {
+                let what = if name == key_name { "the API key" } else { name };
+                Error::validation(format!("{what} has a character that no header can hold"))
+            })?;
+            value.set_sensitive(true);
+            let name = HeaderName::try_from(name).map_err(|_| {
+                Error::validation(format!("{name:?} is not a valid name for a header"))
+            })?;
+            headers.insert(name, value);
+        }
+        Ok(headers)
     }
 }
 
@@ -141,7 +151,12 @@ pub(super) fn failure(is_transient: bool, message: String) -> Error {
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get("retry-after")?.to_str().ok()?;
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let milliseconds = header("retry-after-ms").and_then(|text| text.parse::<f64>().ok());
+    if let Some(Ok(wait)) = milliseconds.map(|count| Duration::try_from_secs_f64(count / 1000.0)) {
+        return Some(wait);
+    }
+    let text = header("retry-after")?;
     match text.parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),

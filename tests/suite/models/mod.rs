@@ -1,81 +1,22 @@
 //! The model clients, over real HTTP on loopback.
 
-use std::sync::{Arc, Mutex};
+mod history;
+mod llama;
+mod mock;
+mod prefix;
+mod rules;
+
 use std::time::Duration;
 
-use crewmaster::agent::{Agent, Answer, Event, HttpModel};
+use crewmaster::agent::{Agent, Answer, Event, HttpModel, Message, Usage};
 use crewmaster::{Error, ErrorKind};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpListener;
 
+use self::mock::{Response, events, serve, status};
 use crate::support::{echo, registry_of, schema};
 
 const KEY: &str = "sk-secret";
-
-#[derive(Clone)]
-struct Response {
-    head: String,
-    body: String,
-    /// Each piece of the body is an HTTP chunk of its own.
-    piece: usize,
-    stalls: bool,
-}
-
-fn status(head: &str, body: impl ToString) -> Response {
-    Response { head: head.to_owned(), body: body.to_string(), piece: usize::MAX, stalls: false }
-}
-
-fn events(events: &[Value], piece: usize) -> Response {
-    let event = |event: &Value| {
-        format!(
-            ": comment\r\nevent: x\r\ndata: {}\r\n\r\n",
-            event.as_str().map_or_else(|| event.to_string(), str::to_owned)
-        )
-    };
-    Response {
-        piece,
-        ..status(
-            "200 OK\r\ncontent-type: text/event-stream",
-            events.iter().map(event).collect::<String>(),
-        )
-    }
-}
-
-type Seen = Arc<Mutex<Vec<(String, Value)>>>;
-
-/// Answers with each response in turn, and keeps the head and the body of each request.
-async fn serve(responses: Vec<Response>) -> (String, Seen) {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (url, seen) = (format!("http://{}", listener.local_addr().unwrap()), Seen::default());
-    let log = seen.clone();
-    tokio::spawn(async move {
-        for response in responses {
-            let (mut stream, mut head) =
-                (BufReader::new(listener.accept().await.unwrap().0), String::new());
-            while stream.read_line(&mut head).await.unwrap() > 2 {}
-            let length =
-                head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-            let mut body = vec![0; length.parse().unwrap()];
-            stream.read_exact(&mut body).await.unwrap();
-            log.lock().unwrap().push((head, serde_json::from_slice(&body).unwrap()));
-
-            let mut wire = format!(
-                "HTTP/1.1 {}\r\ntransfer-encoding: chunked\r\nconnection: close\r\n\r\n",
-                response.head
-            )
-            .into_bytes();
-            for piece in response.body.as_bytes().chunks(response.piece) {
-                wire.extend([format!("{:x}\r\n", piece.len()).as_bytes(), piece, b"\r\n"].concat());
-            }
-            wire.extend(if response.stalls { &b""[..] } else { b"0\r\n\r\n" });
-            stream.write_all(&wire).await.unwrap();
-            tokio::spawn(async move { stream.read_u8().await });
-        }
-    });
-    (url, seen)
-}
 
 struct Provider {
     model: fn(String) -> HttpModel,
@@ -92,7 +33,8 @@ struct Provider {
 fn anthropic() -> Provider {
     let start = |index: u8, block| json!({"type": "content_block_start", "index": index, "content_block": block});
     let delta = |index: u8, key: &str, text: &str| json!({"type": "content_block_delta", "index": index, "delta": {key: text}});
-    let stop = |reason: &str| json!({"type": "message_delta", "delta": {"stop_reason": reason}});
+    let stop = |reason: &str| json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"input_tokens": null, "output_tokens": 7}});
+    let counts = |output: u8| json!({"input_tokens": 5, "cache_creation_input_tokens": 5, "cache_read_input_tokens": 20, "output_tokens": output});
     let call = |id: &str, input| json!({"type": "tool_use", "id": id, "name": "files_read", "input": input});
     let text = |text: &str| json!({"type": "text", "text": text});
     let content = json!([{"type": "thinking", "thinking": "hm", "signature": "sig"}, text("Größe 日本"), call("a", json!({"path": "é"})), call("b", json!({}))]);
@@ -101,9 +43,9 @@ fn anthropic() -> Provider {
     Provider {
         model: |url| HttpModel::anthropic("m").base_url(url),
         calls: (
-            json!({"content": content, "stop_reason": "tool_use"}),
+            json!({"content": content, "stop_reason": "tool_use", "usage": counts(7)}),
             vec![
-                json!({"type": "message_start", "message": {"content": []}}),
+                json!({"type": "message_start", "message": {"content": [], "usage": counts(1)}}),
                 start(0, json!({"type": "thinking", "thinking": ""})),
                 delta(0, "thinking", "hm"),
                 delta(0, "signature", "sig"),
@@ -147,20 +89,29 @@ fn openai() -> Provider {
         piece["index"] = index.into();
         delta(json!({"tool_calls": [piece]}))
     };
-    let message = |empty| json!({"role": "assistant", "content": "Größe 日本", "reasoning_content": "hm", "tool_calls": [call("a", "{\"path\":\"é\"}"), call("b", empty)]});
+    let usage = json!({"prompt_tokens": 30, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 20}});
+    let thought = |text: &str, signature: &str| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
+    let sealed = json!({"type": "reasoning.encrypted", "index": 0, "data": "x"});
+    let details = json!([thought("hm", "sig"), thought("so", "sig2"), sealed]);
+    let message = |empty| json!({"role": "assistant", "content": "Größe 日本", "reasoning_content": "hm", "reasoning": "hm", "reasoning_details": details, "tool_calls": [call("a", "{\"path\":\"é\"}"), call("b", empty)]});
     Provider {
         model: |url| HttpModel::openai("m").base_url(url + "/v1/"),
         calls: (
-            json!({"choices": [{"message": message(""), "finish_reason": "tool_calls"}]}),
+            json!({"choices": [{"message": message(""), "finish_reason": "tool_calls"}], "usage": usage}),
             vec![
-                delta(json!({"role": "assistant", "reasoning_content": "hm"})),
+                delta(
+                    json!({"role": "assistant", "reasoning_content": "hm", "reasoning": "h", "reasoning_details": [thought("h", "")]}),
+                ),
+                delta(
+                    json!({"reasoning": "m", "reasoning_details": [thought("m", ""), thought("", "sig"), thought("so", "sig2"), sealed]}),
+                ),
                 delta(json!({"content": "Größe "})),
                 delta(json!({"content": "日本"})),
                 piece(0, call("a", "{\"path\"")),
                 piece(1, call("b", "")),
                 piece(0, json!({"function": {"arguments": ":\"é\"}"}})),
                 stop("tool_calls"),
-                json!({"choices": [], "usage": {}}),
+                json!({"choices": [], "usage": usage}),
                 json!("[DONE]"),
             ],
         ),
@@ -183,6 +134,55 @@ fn openai() -> Provider {
             ],
         }),
     }
+}
+
+fn responses() -> Provider {
+    let delta = |text: &str| json!({"type": "response.output_text.delta", "delta": text});
+    let done = |item: &Value| json!({"type": "response.output_item.done", "item": item});
+    let end = |response: &Value| json!({"type": "response.completed", "response": response});
+    let said = |text: &str| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]});
+    let call = |id: &str, arguments: &str| json!({"type": "function_call", "id": format!("fc_{id}"), "call_id": id, "name": "files_read", "arguments": arguments});
+    let result = |id: &str, output: &str| json!({"type": "function_call_output", "call_id": id, "output": output});
+    let thought =
+        json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"});
+    let items = [thought, said("Größe 日本"), call("a", "{\"path\":\"é\"}"), call("b", "{}")];
+    let usage = json!({"input_tokens": 30, "output_tokens": 7, "input_tokens_details": {"cached_tokens": 20}});
+    let calls = json!({"status": "completed", "error": null, "incomplete_details": null, "output": items, "usage": usage});
+    let start = [
+        json!({"type": "response.created", "response": {"status": "in_progress"}}),
+        delta("Größe "),
+        delta("日本"),
+    ];
+    Provider {
+        model: |url| HttpModel::openai_responses("m").base_url(url + "/v1"),
+        calls: (
+            calls.clone(),
+            start.into_iter().chain(items.iter().map(done)).chain([end(&calls)]).collect(),
+        ),
+        answer: (
+            json!({"status": "completed", "output": [said("done")]}),
+            vec![delta("done"), done(&said("done")), end(&json!({"output": []}))],
+        ),
+        reasons: [
+            "\"incomplete_details\":null",
+            "\"incomplete_details\":{\"reason\":\"max_output_tokens\"}",
+        ],
+        overloaded: json!({"type": "error", "code": "server_error", "message": "busy"}),
+        request_head: ["POST /v1/responses ", "authorization: Bearer sk-secret"],
+        second_request: json!({
+            "model": "m", "instructions": "Be brief.", "store": false, "include": ["reasoning.encrypted_content"],
+            "tools": [{"type": "function", "name": "files_read", "strict": false, "parameters": {"type": "object", "properties": {}}}],
+            "input": [
+                {"role": "user", "content": "go"},
+                items[0], items[1], items[2], items[3],
+                result("a", "{\"path\":\"é\"}"), result("b", "{}"),
+            ],
+        }),
+    }
+}
+
+fn providers() -> [Provider; 3] {
+    [anthropic(), openai(), responses()]
 }
 
 /// The outcome, the streamed text, and the requests.
@@ -221,11 +221,15 @@ fn respond((whole, pieces): &(Value, Vec<Value>), piece: Option<usize>) -> Respo
 
 #[tokio::test]
 async fn parallel_calls_go_back_in_each_providers_order_however_the_stream_is_split() {
-    for provider in [anthropic(), openai()] {
+    for provider in providers() {
         for piece in [None, Some(1), Some(2), Some(3), Some(7), Some(64), Some(usize::MAX)] {
             let responses = vec![respond(&provider.calls, piece), respond(&provider.answer, piece)];
             let (outcome, text, mut requests) = run(&provider, piece.is_some(), responses).await;
-            assert_eq!(outcome.unwrap().text(), "done");
+            let (answer, usage) = (outcome.unwrap(), Usage::new(30, 7).with_cached_tokens(20));
+            assert_eq!((answer.text(), answer.usage()), ("done", usage));
+            assert!(
+                matches!(&answer.messages()[1], Message::Assistant(reply) if reply.usage() == Some(usage))
+            );
             assert_eq!(text, if piece.is_some() { "Größe 日本done" } else { "" });
             let (head, body) = &mut requests[1];
             assert!(provider.request_head.iter().all(|line| head.contains(line)), "{head}");
@@ -233,6 +237,7 @@ async fn parallel_calls_go_back_in_each_providers_order_however_the_stream_is_sp
                 body.as_object_mut().unwrap().remove("stream"),
                 Some(piece.is_some().into())
             );
+            body.as_object_mut().unwrap().remove("stream_options");
             assert_eq!(*body, provider.second_request);
         }
     }
@@ -241,7 +246,7 @@ async fn parallel_calls_go_back_in_each_providers_order_however_the_stream_is_sp
 #[tokio::test]
 async fn failures_are_sorted_into_those_to_retry_and_the_rest() {
     for (provider, piece) in
-        [(anthropic(), None), (anthropic(), Some(5)), (openai(), None), (openai(), Some(5))]
+        [None, Some(5)].into_iter().flat_map(|piece| providers().map(|provider| (provider, piece)))
     {
         let (calls, answer) = (respond(&provider.calls, piece), respond(&provider.answer, piece));
         let cut_off = Response {
@@ -250,6 +255,11 @@ async fn failures_are_sorted_into_those_to_retry_and_the_rest() {
         };
         for (first, failure) in [
             (status("429 Too Many Requests\r\nretry-after: 0.01", "slow down"), None),
+            (status("429 Too Many Requests\r\nretry-after-ms: 1.5\r\nretry-after: 999", ""), None),
+            (
+                status("429 Too Many Requests\r\nretry-after-ms: 61000", ""),
+                Some(ErrorKind::Unavailable),
+            ),
             (status("400 Bad Request\r\nx-should-retry: true\r\nretry-after: 0", ""), None),
             (status("529 Overloaded\r\nx-should-retry: false", ""), Some(ErrorKind::Model)),
             (
@@ -278,7 +288,7 @@ async fn failures_are_sorted_into_those_to_retry_and_the_rest() {
 
 #[tokio::test]
 async fn a_stream_that_breaks_is_retried_only_before_any_text() {
-    for provider in [anthropic(), openai()] {
+    for provider in providers() {
         let (answer, error) = (events(&provider.answer.1, 9), [provider.overloaded.clone()]);
         let (outcome, text, _) =
             run(&provider, true, vec![events(&error, 9), answer.clone()]).await;
@@ -290,5 +300,59 @@ async fn a_stream_that_breaks_is_retried_only_before_any_text() {
             assert_eq!((outcome.unwrap_err().kind(), requests.len()), (ErrorKind::Unavailable, 1));
             assert!(text.starts_with("Größe"));
         }
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_stops_for_another_reason_runs_no_call() {
+    let reasons = [
+        "\"stop_reason\":\"refusal\"",
+        "\"finish_reason\":\"error\"",
+        "\"incomplete_details\":{\"reason\":\"steered\"}",
+    ];
+    for (provider, reason) in providers().iter().zip(reasons) {
+        for piece in [None, Some(9)] {
+            let mut calls = respond(&provider.calls, piece);
+            calls.body = calls.body.replace(provider.reasons[0], reason);
+            let error = run(provider, piece.is_some(), vec![calls]).await.0.unwrap_err();
+            assert!(
+                error.kind() == ErrorKind::Model && error.to_string().contains("must not be run"),
+                "{error}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn headers_are_sent_and_secret_ones_stay_out_of_errors() {
+    let (url, seen) = serve(vec![status("401 Unauthorized", "no hunter2 for beta-1")]).await;
+    let model = HttpModel::anthropic("m")
+        .base_url(url)
+        .header("anthropic-beta", "beta-1")
+        .header("Anthropic-Version", "2030-01-01")
+        .header("Authorization", "Bearer hunter2");
+    let error = Agent::new(model.clone()).execute("go").await.unwrap_err();
+    assert!(error.to_string().ends_with("no [key] for beta-1"), "{error}");
+    let head = seen.lock().unwrap()[0].0.clone();
+    for line in
+        ["anthropic-beta: beta-1", "anthropic-version: 2030-01-01", "authorization: Bearer hunter2"]
+    {
+        assert!(head.contains(line) && !head.contains("2023-06-01"), "{head}");
+    }
+    for (name, value) in [("a b", "c"), ("x-note", "a\r\nb: c")] {
+        let error = Agent::new(model.clone().header(name, value)).execute("go").await.unwrap_err();
+        assert!(error.to_string().contains(name), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_reasoning_model_takes_tools_only_through_responses() {
+    for (provider, is_taken) in [(openai(), false), (responses(), true)] {
+        let (url, _) =
+            serve(vec![respond(&provider.calls, None), respond(&provider.answer, None)]).await;
+        let model = (provider.model)(url).parameter("model", rules::REASONING_MODEL);
+        let outcome =
+            Agent::new(model).tools(registry_of([echo(schema("files.read"))])).execute("go").await;
+        assert_eq!(outcome.is_ok(), is_taken, "{outcome:?}");
     }
 }
