@@ -93,7 +93,7 @@ impl Error {
         const MARK: &str = "… (cut short)";
         let message = &mut self.0.message;
         if message.len() > LONGEST_TEXT {
-            let kept = &message[..message.floor_char_boundary(LONGEST_TEXT - MARK.len())];
+            let kept = crate::clip::prefix(message, LONGEST_TEXT - MARK.len());
             *message = format!("{kept}{MARK}");
         }
         self

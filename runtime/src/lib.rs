@@ -43,6 +43,8 @@ pub mod agent;
 #[cfg(feature = "registry")]
 mod arguments;
 mod catalog;
+#[cfg(feature = "registry")]
+mod clip;
 mod diff;
 mod encoding;
 mod error;

@@ -24,9 +24,10 @@ impl<'a> Evaluator<'_, 'a> {
             (Value::Present(inner), _) => self.convert(inner, how, at),
             (&Value::Part(node, form), _) => self.convert_part(node, form, how, at),
             (Value::Text(_, Source::Probe), Conversion::Parse)
-                if let Some(ty) = self.run.assumed.parsed_as =>
+                if self.run.assumed.parsed_as.is_some() =>
             {
-                self.parse_as(option.clone(), ty, at)
+                let ty = self.run.assumed.parsed_as;
+                ty.map_or(Value::Unknown, |ty| self.parse_as(option.clone(), ty, at))
             }
             (Value::Text(..) | Value::Absent | Value::Null, Conversion::Serde)
                 if self.is_refused_by_serde(option) =>
@@ -301,10 +302,9 @@ impl<'a> Evaluator<'_, 'a> {
             {
                 Form::Items
             }
-            (Some([JsonType::Array]), Some((item, place)))
-                if let Some(ours) = self.program.named_type(item, place) =>
-            {
-                Form::DecodedItems(ours)
+            (Some([JsonType::Array]), Some((item, place))) => {
+                let ours = self.program.named_type(item, place);
+                ours.map_or(Form::Plain(Some(JsonType::Array)), Form::DecodedItems)
             }
             (Some([JsonType::Object]), _) => Form::Fields,
             (Some(&[json]), _) => Form::Plain(Some(json)),

@@ -223,19 +223,16 @@ impl<'a> Evaluator<'_, 'a> {
             Value::List(list) if list.kind != ListKind::Pieces => {
                 Partial::List(list.entries.iter().map(entry).collect())
             }
-            Value::Record(record)
-                if let Tag::Variant(ty, index) = record.tag
-                    && record.fields.is_empty() =>
-            {
-                Partial::Text(self.program.ty(ty).variants()[index].name.clone())
-            }
-            Value::Record(record) => Partial::Object {
-                fields: record
-                    .fields
-                    .iter()
-                    .map(|(key, field)| (key.to_string(), entry(field)))
-                    .collect(),
-                is_open: record.is_open,
+            Value::Record(record) => match record.tag {
+                Tag::Variant(ty, index) if record.fields.is_empty() => {
+                    Partial::Text(self.program.ty(ty).variants()[index].name.clone())
+                }
+                _ => Partial::Object {
+                    fields: (record.fields.iter())
+                        .map(|(key, field)| (key.to_string(), entry(field)))
+                        .collect(),
+                    is_open: record.is_open,
+                },
             },
             // JSON as text.
             Value::List(text) if matches!(&text.entries[..], [only] if matches!(only.value, Value::Record(_))) => {

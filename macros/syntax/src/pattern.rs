@@ -39,10 +39,10 @@ impl MatchNames {
             for (place, leaf) in leaves {
                 match leaf {
                     Leaf::Name(name) if place == position => choice.name = Some(name),
-                    Leaf::Name(Text(ref name)) if let Expr::Path(constant) = &**name => {
-                        choice.qualifiers.push(last_word(&constant.path))
-                    }
-                    Leaf::Name(text) => choice.qualifiers.push(text.spelling()),
+                    Leaf::Name(text) => choice.qualifiers.push(match &*text.0 {
+                        Expr::Path(constant) => last_word(&constant.path),
+                        _ => text.spelling(),
+                    }),
                     Leaf::Variant(variant) => choice.qualifiers.push(variant),
                 }
             }

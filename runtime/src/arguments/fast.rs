@@ -129,15 +129,18 @@ impl Shape {
         levels: usize,
         keep: impl FnOnce(Given<'a>),
     ) -> Option<()> {
-        match self {
-            Shape::Flag => keep(Given::Json(cursor.flag()?.into())),
-            Shape::Text if let Some(text) = cursor.plain_string() => {
-                keep(Given::Json(Value::String(text.to_owned())));
-            }
-            Shape::Integer(range) if let Some(number) = cursor.natural() => {
-                keep(Given::Json(range.contains(&number.into()).then_some(number)?.into()));
-            }
-            _ => keep(self.read_rest(cursor, levels)?),
+        if let Shape::Flag = self {
+            keep(Given::Json(cursor.flag()?.into()));
+        } else if let Shape::Text = self
+            && let Some(text) = cursor.plain_string()
+        {
+            keep(Given::Json(Value::String(text.to_owned())));
+        } else if let Shape::Integer(range) = self
+            && let Some(number) = cursor.natural()
+        {
+            keep(Given::Json(range.contains(&number.into()).then_some(number)?.into()));
+        } else {
+            keep(self.read_rest(cursor, levels)?);
         }
         Some(())
     }

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Write};
 
 use serde_json::Value;
 
+use crate::clip::prefix;
 use crate::place::{Place, Step};
 use crate::{Error, ErrorKind};
 
@@ -82,7 +83,7 @@ pub(super) fn clip(text: impl Display, most_bytes: usize) -> String {
     struct Clipped(String, usize);
     impl Write for Clipped {
         fn write_str(&mut self, text: &str) -> fmt::Result {
-            let fitting = &text[..text.floor_char_boundary(self.1 - self.0.len())];
+            let fitting = prefix(text, self.1 - self.0.len());
             self.0.push_str(fitting);
             if fitting.len() == text.len() { Ok(()) } else { Err(fmt::Error) }
         }

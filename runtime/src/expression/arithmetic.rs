@@ -28,6 +28,13 @@ pub(super) fn apply(
     if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
         return integers(operator, &a, &b, budget);
     }
+    if let (Operator::Multiply, items @ (Str(_) | List(_) | Tuple(_)), count)
+    | (Operator::Multiply, count, items @ (Str(_) | List(_) | Tuple(_))) =
+        (operator, left, right)
+        && let Some(count) = count.as_int()
+    {
+        return sequence::repeat(items, &count, budget);
+    }
     match (operator, left, right) {
         (_, Bool(_) | Int(_) | Float(_), Bool(_) | Int(_) | Float(_)) => {
             floats(operator, to_float(left)?, to_float(right)?).map(Float)
@@ -38,12 +45,6 @@ pub(super) fn apply(
         }
         (Operator::Add, Tuple(a), Tuple(b)) => {
             budget.items([&a.items[..], &b.items[..]].concat()).map(Tuple)
-        }
-        (Operator::Multiply, items @ (Str(_) | List(_) | Tuple(_)), count)
-        | (Operator::Multiply, count, items @ (Str(_) | List(_) | Tuple(_)))
-            if let Some(count) = count.as_int() =>
-        {
-            sequence::repeat(items, &count, budget)
         }
         (Operator::Modulo, Str(template), _) => format::percent(template, right, budget),
         (Operator::Subtract, Set(all), Set(unwanted)) => {

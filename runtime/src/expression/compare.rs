@@ -81,9 +81,11 @@ fn order(left: &Value, right: &Value, budget: &mut Budget) -> Result<Option<Orde
     }
     Ok(match (left, right) {
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
-        (Value::Float(a), _) if let Some(b) = right.as_int() => exactly(*a, &b),
-        (_, Value::Float(b)) if let Some(a) = left.as_int() => {
-            exactly(*b, &a).map(Ordering::reverse)
+        (Value::Float(a), Value::Bool(_) | Value::Int(_)) => {
+            right.as_int().and_then(|b| exactly(*a, &b))
+        }
+        (Value::Bool(_) | Value::Int(_), Value::Float(b)) => {
+            left.as_int().and_then(|a| exactly(*b, &a)).map(Ordering::reverse)
         }
         (Value::Str(a), Value::Str(b)) => {
             budget.scan(a.len().min(b.len())).map(|()| Some(a.cmp(b)))?

@@ -61,7 +61,8 @@ struct Used {
 
 impl Used {
     fn record(&mut self, id: String, keep: Duration) -> bool {
-        while let Some((_, old)) = self.by_age.pop_front_if(|(used, _)| used.elapsed() > keep) {
+        let expired = self.by_age.iter().take_while(|(used, _)| used.elapsed() > keep).count();
+        for (_, old) in self.by_age.drain(..expired) {
             self.ids.remove(&old);
         }
         let is_new = self.ids.insert(id.clone());

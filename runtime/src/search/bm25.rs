@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::terms::{for_each_run, for_each_term};
 use super::{Document, Index, Ranker};
+use crate::clip::prefix;
 
 /// The default ranker: BM25 over name, description and parameters, with stemming, stop words and
 /// identifier splitting. The sentence of a query that fits a tool best counts again, so a request
@@ -130,7 +131,7 @@ impl Postings {
 
 impl Index for Postings {
     fn scores(&self, query: &str) -> Vec<f32> {
-        let query = &query[..query.floor_char_boundary(LONGEST_QUERY)];
+        let query = prefix(query, LONGEST_QUERY);
         let sentences: Vec<_> = sentences(query)
             .map(|sentence| self.read(sentence))
             .filter(|terms| !terms.is_empty())

@@ -52,21 +52,19 @@ impl<'a> Evaluator<'_, 'a> {
             ([value], _) => Some(self.load(value)),
             _ => None,
         };
-        match (models::builder_step(name), given) {
-            (BuilderStep::Set(key), Some(value)) if !record.is_repeated(key) => {
-                record.insert(key.into(), Entry::certain(value))
-            }
-            (BuilderStep::Append(key), Some(value))
-                if let Some(Value::List(list)) =
-                    record.fields.get_mut(key).map(|entry| &mut entry.value) =>
-            {
-                Rc::make_mut(list).push(Entry::certain(value));
-            }
-            _ => {
-                self.operate(arguments, at);
-                record.is_open = true;
-                record.fields.retain(|key, _| !models::holds_a_schema(key));
-            }
+        let step = (models::builder_step(name), given);
+        if let (BuilderStep::Set(key), Some(value)) = &step
+            && !record.is_repeated(key)
+        {
+            record.insert((*key).into(), Entry::certain(value.clone()));
+        } else if let (BuilderStep::Append(key), Some(value)) = step
+            && let Some(Value::List(list)) = record.fields.get_mut(key).map(|it| &mut it.value)
+        {
+            Rc::make_mut(list).push(Entry::certain(value));
+        } else {
+            self.operate(arguments, at);
+            record.is_open = true;
+            record.fields.retain(|key, _| !models::holds_a_schema(key));
         }
         let built = Value::from(record);
         if let Value::Borrowed(slot) = receiver {

@@ -70,17 +70,16 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// What `Display` gives.
     fn displayed(&mut self, value: &Value<'a>, at: Span) -> Value<'a> {
+        if let Value::Record(record) = value
+            && let Tag::Variant(ty, index) = record.tag
+            && !record.contents.has_parts
+        {
+            let text = self.shapes.strum_display(ty, index);
+            return text.map_or(Value::Unknown, |text| Value::text(&text));
+        }
         match value {
             Value::Number(number) => Value::text(&number.to_string()),
             Value::Bool(flag) => Value::text(&flag.to_string()),
-            Value::Record(record)
-                if let Tag::Variant(ty, index) = record.tag
-                    && !record.contents.has_parts =>
-            {
-                self.shapes
-                    .strum_display(ty, index)
-                    .map_or(Value::Unknown, |text| Value::text(&text))
-            }
             Value::Part(node, Form::Raw) => {
                 self.log(*node, at, Fact::TakenAs(None));
                 value.clone()

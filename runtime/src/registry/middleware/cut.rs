@@ -5,6 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::clip::prefix;
 use crate::schema::Object;
 
 const ELLIPSIS: &str = "…";
@@ -55,7 +56,7 @@ pub(super) fn cut_text(text: &mut String, room: usize) {
 }
 
 fn end_at(text: &mut String, length: usize) {
-    *text = format!("{}{ELLIPSIS}", &text[..text.floor_char_boundary(length)]);
+    *text = format!("{}{ELLIPSIS}", prefix(text, length));
 }
 
 /// Cuts a value, and adds to `losses` a phrase for each place that has lost something. `pointer`
