@@ -1,9 +1,11 @@
 //! `cargo drift-check`, and its messages on their way to an editor.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::{env, fs};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+use std::{env, fs, iter, thread};
 
 use serde_json::{Value, json};
 
@@ -77,38 +79,49 @@ fn a_suggestion_gives_the_bytes_of_the_saved_file() {
 
 struct LanguageServer {
     process: Child,
-    output: BufReader<ChildStdout>,
+    messages: Receiver<Value>,
 }
 
 impl LanguageServer {
+    fn start(folder: &Path) -> LanguageServer {
+        let mut command = with_subcommand("rust-analyzer");
+        command.current_dir(folder).env_remove("CARGO_TARGET_DIR");
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, messages) = mpsc::channel();
+        thread::spawn(move || {
+            iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it))
+        });
+        LanguageServer { process, messages }
+    }
+
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
         let (input, text) = (self.process.stdin.as_mut().unwrap(), message.to_string());
         write!(input, "Content-Length: {}\r\n\r\n{text}", text.len()).unwrap();
     }
 
-    /// What `pick` makes of the first message that it takes.
-    fn wait_for(&mut self, pick: impl Fn(&Value) -> Option<&Value>) -> Value {
-        loop {
-            let mut header = String::new();
-            while !header.ends_with("\r\n\r\n") {
-                assert!(self.output.read_line(&mut header).unwrap() > 0, "the server has ended");
-            }
-            let mut body = vec![0; header.split_whitespace().nth(1).unwrap().parse().unwrap()];
-            self.output.read_exact(&mut body).unwrap();
-            if let Some(found) = pick(&serde_json::from_slice(&body).unwrap()) {
-                return found.clone();
-            }
-        }
+    /// The first message that is wanted, unless the server falls silent before it.
+    fn wait_for(&self, is_wanted: impl Fn(&Value) -> bool) -> Option<Value> {
+        iter::from_fn(|| self.messages.recv_timeout(Duration::from_secs(15)).ok()).find(is_wanted)
     }
 }
 
 impl Drop for LanguageServer {
     fn drop(&mut self) {
-        // The server ends with its input.
-        drop(self.process.stdin.take());
+        _ = self.process.kill();
         _ = self.process.wait();
     }
+}
+
+fn read_message(output: &mut impl BufRead) -> Option<Value> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        output.read_line(&mut header).ok().filter(|&length| length > 0)?;
+    }
+    let mut body = vec![0; header.split_whitespace().nth(1)?.parse().ok()?];
+    output.read_exact(&mut body).ok()?;
+    serde_json::from_slice(&body).ok()
 }
 
 /// The command in the manual's setting for VS Code.
@@ -126,14 +139,7 @@ fn rust_analyzer_shows_the_finding_and_offers_its_fix() {
         ("src/lib.rs", SERVER),
     ]);
     let root = format!("file://{}", folder.path().canonicalize().unwrap().display());
-    // A server that never answers is ended, so that the test fails instead of hanging.
-    let mut command = with_subcommand("timeout");
-    command.args(["120", "rust-analyzer"]).current_dir(&folder).env_remove("CARGO_TARGET_DIR");
-    let mut process =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let mut server =
-        LanguageServer { output: BufReader::new(process.stdout.take().unwrap()), process };
-
+    let mut server = LanguageServer::start(folder.path());
     let options = json!({
         "check": {"overrideCommand": documented_command()},
         "cargo": {"sysroot": null, "buildScripts": {"enable": false}},
@@ -146,26 +152,26 @@ fn rust_analyzer_shows_the_finding_and_offers_its_fix() {
         "initializationOptions": options,
         "capabilities": {"textDocument": {"codeAction": actions}},
     });
-    server.send(json!({"id": 1, "method": "initialize", "params": params}));
-    server.wait_for(|message| message.get("result"));
+    server.send(json!({"id": 0, "method": "initialize", "params": params}));
     server.send(json!({"method": "initialized", "params": {}}));
-    let diagnostics = server.wait_for(|message| {
-        let all = &message["params"]["diagnostics"];
-        all.as_array()?.iter().any(|it| it["code"] == "unannotated-arm").then_some(all)
-    });
-    let with_code = |code| diagnostics.as_array().unwrap().iter().find(|it| it["code"] == code);
-    assert!(with_code("E0433").is_some(), "rustc's own messages still arrive: {diagnostics}");
-    let ours = diagnostics
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|it| it["code"] == "unannotated-arm" && it["severity"] == 1);
-    let range = &ours.unwrap()["range"];
-    assert_eq!(range["start"], json!({"line": 3, "character": 8}));
 
     let file = json!({"uri": format!("{root}/src/lib.rs")});
-    let params = json!({"textDocument": file, "range": range, "context": {"diagnostics": []}});
-    server.send(json!({"id": 2, "method": "textDocument/codeAction", "params": params}));
-    let offered = server.wait_for(|message| (message["id"] == 2).then_some(message)).to_string();
-    assert!(offered.contains(r#"#[crewmaster::action(name = \"tare\")]"#), "{offered}");
+    let range = json!({"start": {"line": 3, "character": 8}, "end": {"line": 3, "character": 14}});
+    let is_ours =
+        |it: &Value| it["code"] == "unannotated-arm" && it["severity"] == 1 && it["range"] == range;
+    let is_rustcs = |it: &Value| it["code"] == "E0433";
+    // The server drops a check that it runs while it loads the project, so the file is saved again.
+    let is_offered = (1..=8).any(|id| {
+        server.send(json!({"method": "textDocument/didSave", "params": {"textDocument": file}}));
+        let shown = server.wait_for(|message| {
+            let all = message["params"]["diagnostics"].as_array();
+            all.is_some_and(|all| all.iter().any(is_ours) && all.iter().any(is_rustcs))
+        });
+        let params = json!({"textDocument": file, "range": range, "context": {"diagnostics": []}});
+        server.send(json!({"id": id, "method": "textDocument/codeAction", "params": params}));
+        let offers = server.wait_for(|message| message["id"] == id && message["method"].is_null());
+        let fix = r#"#[crewmaster::action(name = \"tare\")]"#;
+        shown.is_some() && offers.is_some_and(|offers| offers.to_string().contains(fix))
+    });
+    assert!(is_offered, "the finding, rustc's own error and the fix did not all arrive");
 }
