@@ -178,6 +178,39 @@ async fn a_shutdown_answers_the_action_under_way_and_takes_no_other() {
     assert_eq!(gate.started(), 1);
 }
 
+#[tokio::test]
+async fn a_shutdown_cancels_the_calls_that_outlast_it_and_answers_each_once() {
+    for is_stateless in [false, true] {
+        let (sender, mut contexts) = tokio::sync::mpsc::unbounded_channel();
+        let hang = Tool::new(schema("hang"), move |call: Call| {
+            sender.send(call.context().clone()).unwrap();
+            std::future::pending::<String>()
+        });
+        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+        let server = Server::new(registry_of([hang])).shutdown_grace(Duration::from_millis(10));
+        let server = if is_stateless { server.stateless() } else { server };
+        let url = serve(server.shutdown_on(async { _ = stopped.await })).await;
+        let session = open_session(&url).await.unwrap_or_default();
+        let body = call_of("hang", "{}");
+        let (old, (_, modern), contexts) = tokio::join!(
+            post_text(&url, &session, &body),
+            post(&url, "", "tools/call", json!({"name": "hang"})),
+            async {
+                let both = [contexts.recv().await.unwrap(), contexts.recv().await.unwrap()];
+                drop(stop);
+                both
+            }
+        );
+        assert!(contexts.iter().all(crewmaster::Context::is_cancelled));
+        for reply in [old, modern] {
+            assert_eq!(reply.matches(r#""jsonrpc""#).count(), 1, "{reply}");
+            let error = crate::web::Reply(reply).json()["error"].take();
+            let message = error["message"].as_str().unwrap();
+            assert!(message.contains("is ending") && message.contains("may have run"), "{error}");
+        }
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_shutdown_of_an_idle_service_is_at_once() {
     let began = tokio::time::Instant::now();

@@ -57,9 +57,15 @@ fn quick() -> u8 {
 async fn hung_calls_hold_only_their_share_of_threads_and_those_behind_them_never_start() {
     let (registry, gate) = (tools_of("late"), Gate::new());
     let context = Context::default().with_extension(gate.clone()).with_threads_per_tool(3);
-    for outcome in join_all((0..520).map(|_| registry.call("late_pay", "", &context))).await {
-        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Timeout);
-    }
+    let outcomes = join_all((0..520).map(|_| registry.call("late_pay", "", &context))).await;
+    let errors: Vec<_> = outcomes.into_iter().map(Result::unwrap_err).collect();
+    assert!(errors.iter().all(|error| error.kind() == ErrorKind::Timeout));
+    assert_eq!(errors[0].to_string(), "`late_pay` timed out after 200ms");
+    let behind = registry.call("late_pay", "", &context).await.unwrap_err();
+    assert_eq!(
+        behind.to_string(),
+        "`late_pay` did not run: it waited 200ms for earlier calls to end"
+    );
     assert_eq!(call(&registry, "late_quick", json!({})).await.unwrap(), "7");
     gate.open();
     registry.call("late_pay", "", &context).await.unwrap();

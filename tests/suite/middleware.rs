@@ -1,5 +1,8 @@
 //! Middleware on the call path, and the rate limit.
 
+#[path = "../../examples/hosts/examples/tracker/audit.rs"]
+mod audit;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -165,4 +168,20 @@ async fn a_rate_limit_takes_any_key_and_any_numbers() {
             assert_eq!(call(&registry, tool, json!({})).await.is_ok(), runs, "{calls} {tool}");
         }
     }
+}
+
+#[tokio::test]
+async fn the_audit_of_the_example_logs_a_cancelled_call() {
+    static LINES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let gate = crate::late::Gate::new();
+    let audit = audit::Audit(|line| LINES.lock().unwrap().push(line.to_owned()));
+    let registry = crate::late::gated(&gate).with_middleware(audit);
+    tokio::select! {
+        outcome = call(&registry, "work", json!({})) => panic!("{outcome:?}"),
+        () = gate.reached_by(1) => gate.open(),
+    }
+    call(&registry, "work", json!({})).await.unwrap();
+    let endings = ["cancelled, and the tool may have run", "Ok(())"];
+    let expected = endings.map(|ending| format!(r#""the local user" called work: {ending}"#));
+    assert_eq!(*LINES.lock().unwrap(), expected);
 }

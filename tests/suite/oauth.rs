@@ -205,3 +205,21 @@ async fn a_session_is_of_no_use_to_another_caller() {
     assert_eq!(other.send("DELETE", "/mcp", "").await.status(), 404);
     assert_eq!(bearing(&session, json!({"scope": "use fire"})).old(ping).await.status(), 200);
 }
+
+#[tokio::test]
+async fn a_verifier_that_panics_gives_500_and_tells_nothing() {
+    let verify = |token: String| {
+        assert!(token != "early", "a secret");
+        async move {
+            assert!(token != "late", "a secret");
+            Ok(AccessToken::new(Identity::new("ada"), [RESOURCE]))
+        }
+    };
+    let oauth = OAuth::new(RESOURCE, ISSUER, verify).unwrap();
+    let web = Web::of(Server::new(tools()).oauth(oauth)).await;
+    for (token, status) in [("early", 500), ("late", 500), ("sound", 200)] {
+        let web = web.with("Authorization", &format!("Bearer {token}"));
+        let reply = web.request("tools/list", json!({})).await;
+        assert!(reply.status() == status && !reply.0.contains("secret"), "{reply:?}");
+    }
+}

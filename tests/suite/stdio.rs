@@ -132,6 +132,18 @@ fn a_mounted_action_finishes_on_sigterm_and_when_the_client_leaves() {
 }
 
 #[test]
+fn a_call_that_outlasts_a_shutdown_gets_one_error() {
+    let mut server = Faulty::start("", pipe);
+    assert_eq!(server.call(1, "hang")["method"], "notifications/progress");
+    crate::interop::run("sh", ["-c", &format!("kill -TERM {}", server.process.0.id())]);
+    let reply = server.read();
+    assert_eq!((&reply["id"], &reply["error"]["code"]), (&json!(1), &json!(-32603)));
+    assert!(reply["error"]["message"].as_str().unwrap().contains("may have run"), "{reply}");
+    assert_eq!(server.replies.read_line(&mut String::new()).unwrap(), 0);
+    server.ended();
+}
+
+#[test]
 fn a_client_that_does_not_read_is_pushed_back_and_loses_nothing() {
     const CALLS: usize = 400;
     let mut server = Faulty::start("", pipe);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures_util::stream::BoxStream;
@@ -82,10 +83,12 @@ impl Handler {
     ) -> Result<T, ErrorData> {
         let context = self.server.context_of(&request);
         request.extensions.insert(context);
-        let answer = AssertUnwindSafe(async { answer(request).await });
-        let caught = answer.catch_unwind().instrument(span.clone()).await;
-        let answer =
-            caught.unwrap_or_else(|_| Err(ErrorData::internal_error("the handler panicked", None)));
+        let cancellation = request.ct.clone();
+        let caught = AssertUnwindSafe(async { answer(request).await }).catch_unwind();
+        let answer = pin!(caught.instrument(span.clone()).map(|caught| {
+            caught.unwrap_or_else(|_| Err(ErrorData::internal_error("the handler panicked", None)))
+        }));
+        let answer = self.work.unless_cut_off(answer, &cancellation).await;
         answer.inspect_err(|error| note_error(&span, error))
     }
 
@@ -186,7 +189,8 @@ impl Handler {
             context = confirmation.approving(context);
         }
         let call = registry.run(&params.name, input, &context, Origin::Request(span));
-        let outcome = attend(call, &request, reporter).await?;
+        let attended = pin!(attend(call, &request, reporter));
+        let outcome = self.work.unless_cut_off(attended, &request.ct).await?;
         match (tool, confirmation.and_then(|confirmation| confirmation.question())) {
             (_, Some(question)) => Ok(question.into()),
             (Some(tool), None) => {

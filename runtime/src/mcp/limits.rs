@@ -37,6 +37,7 @@ impl Server {
     }
 
     /// Sets how long a server that is ending waits for mounted actions. The default is 30 seconds.
+    /// Other calls have five seconds, or this long if it is less.
     pub fn shutdown_grace(mut self, grace: Duration) -> Server {
         self.limits.shutdown_grace = grace;
         self

@@ -139,6 +139,7 @@ impl Server {
 
     /// Ends the server gracefully when the future ends. New requests are refused, calls under way
     /// have five seconds to answer, and mounted actions the [grace](Server::shutdown_grace) on top.
+    /// A call that is still running then is cancelled, and answered with an error.
     ///
     /// ```no_run
     /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {

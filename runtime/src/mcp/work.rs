@@ -3,6 +3,8 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use rmcp::ErrorData;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -17,12 +19,16 @@ pub(super) const LAST_CALLS: Duration = Duration::from_secs(5);
 /// How long a handler has to notice its cancellation, or a reply to be sent.
 pub(super) const LAST_WORDS: Duration = Duration::from_millis(500);
 const MOST_THREADS: usize = 4_096;
+const CUT_OFF: &str =
+    "the server is ending, and cannot wait for this request; the tool may have run";
 
 pub(super) struct Work {
     pub load: Arc<Load>,
     /// The mounted actions under way.
     pub actions: TaskTracker,
     pub closing: CancellationToken,
+    /// Cancelled once the server waits no longer for the requests under way.
+    cut_off: CancellationToken,
     grace: Duration,
 }
 
@@ -32,6 +38,7 @@ impl Work {
             load: Load::new(limits.in_flight),
             actions: TaskTracker::new(),
             closing: CancellationToken::new(),
+            cut_off: CancellationToken::new(),
             grace: limits.shutdown_grace,
         })
     }
@@ -41,11 +48,30 @@ impl Work {
         if self.closing.is_cancelled() { Err(busy("it is shutting down")) } else { Ok(ticket) }
     }
 
-    /// Refuses new requests, and lets those under way end.
+    /// Gives a request's answer, or an error if the server cannot wait for it. The request is then
+    /// cancelled while its transport can still carry that error.
+    pub async fn unless_cut_off<T>(
+        &self,
+        mut answer: impl Future<Output = Result<T, ErrorData>> + Unpin,
+        cancellation: &CancellationToken,
+    ) -> Result<T, ErrorData> {
+        tokio::select! {
+            biased;
+            answer = &mut answer => return answer,
+            () = self.cut_off.cancelled() => cancellation.cancel(),
+        }
+        // One more poll lets the handler see its cancellation before it is dropped.
+        _ = answer.now_or_never();
+        Err(ErrorData::internal_error(CUT_OFF, None))
+    }
+
+    /// Refuses new requests, lets those under way end, and cuts off those that do not.
     pub async fn drain(&self) {
         self.closing.cancel();
         _ = timeout(LAST_CALLS.min(self.grace), self.load.idle()).await;
         self.finish_actions().await;
+        self.cut_off.cancel();
+        _ = timeout(LAST_WORDS, self.load.idle()).await;
     }
 
     pub async fn finish_actions(&self) {

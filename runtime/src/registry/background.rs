@@ -43,21 +43,22 @@ impl Waiting {
         &self.call.context
     }
 
-    /// Waits for a lock or a thread, but not past the caller's deadline.
+    /// Waits for a lock or a thread, but not past the tool's timeout or the caller's deadline.
+    ///
+    /// The timer of the whole attempt is set later than this one, so the error here comes first.
     pub async fn wait_for<T>(&self, turn: impl Future<Output = T>) -> Result<T, Error> {
-        match self.context().deadline() {
-            Some(deadline) => {
-                timeout_at(deadline, turn).await.map_err(|_| given_up(&self.call.tool))
-            }
-            None => Ok(turn.await),
-        }
+        let Some(end) = self.times_out.into_iter().chain(self.context().deadline()).min() else {
+            return Ok(turn.await);
+        };
+        let error = if Some(end) == self.times_out { never_started } else { given_up };
+        timeout_at(end, turn).await.map_err(|_| error(&self.call.tool))
     }
 
     /// The call, if it is still wanted.
     fn start(self) -> Result<Call, Error> {
         let Waiting { call, times_out } = self;
         if times_out.is_some_and(|moment| moment <= Instant::now()) {
-            return Err(timed_out(&call.tool));
+            return Err(never_started(&call.tool));
         }
         if call.context.is_given_up() { Err(given_up(&call.tool)) } else { Ok(call) }
     }
@@ -123,6 +124,12 @@ pub(crate) fn blocking(
 pub(super) fn timed_out(tool: &Tool) -> Error {
     let timeout = tool.timeout().unwrap_or_default();
     Error::new(ErrorKind::Timeout, format!("`{}` timed out after {timeout:?}", tool.name()))
+}
+
+fn never_started(tool: &Tool) -> Error {
+    let (name, timeout) = (tool.name(), tool.timeout().unwrap_or_default());
+    let message = format!("`{name}` did not run: it waited {timeout:?} for earlier calls to end");
+    Error::new(ErrorKind::Timeout, message)
 }
 
 pub(super) fn given_up(tool: &Tool) -> Error {

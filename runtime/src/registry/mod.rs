@@ -45,7 +45,7 @@ pub use self::tool::{Tool, filter, lookup};
 pub(crate) use self::{
     background::blocking,
     identity::check_scopes,
-    path::refusal as unapproved,
+    path::{panic_text, refusal as unapproved},
     promise::Promise,
     serving::{Progress, Serving},
     store::{GLOBAL, RESERVED},

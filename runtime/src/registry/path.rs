@@ -243,9 +243,13 @@ fn as_promised(tool: &Tool, outcome: Outcome) -> Outcome {
     outcome
 }
 
-fn panicked(name: &str, panic: &(dyn Any + Send), context: &Context) -> Error {
+pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> &str {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-    let text = text.unwrap_or("no message");
+    text.unwrap_or("no message")
+}
+
+fn panicked(name: &str, panic: &(dyn Any + Send), context: &Context) -> Error {
+    let text = panic_text(panic);
     tracing::error!(tool = name, panic = text, "a tool panicked");
     let message = if context.shows_panics() {
         format!("`{name}` panicked: {text}")

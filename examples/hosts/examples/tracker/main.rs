@@ -9,6 +9,7 @@
 //! | `TRACKER_ISSUER` | that issuer's URL |
 //! | `TRACKER_URL` | where clients reach the server, if that is through a proxy |
 
+mod audit;
 mod issues;
 mod jwt;
 mod pages;
@@ -20,11 +21,10 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 use crewmaster::mcp::{AccessToken, OAuth, Server, rmcp3};
-use crewmaster::{
-    Call, Error, ErrorKind, Identity, Next, Output, RateLimit, Registry, ResultLimit,
-};
+use crewmaster::{Error, ErrorKind, Identity, RateLimit, Registry, ResultLimit};
 use subtle::ConstantTimeEq;
 
+use crate::audit::Audit;
 use crate::issues::Issues;
 use crate::jwt::Issuer;
 use crate::pages::Pages;
@@ -45,19 +45,10 @@ fn server(issues: Issues) -> Result<Server, Error> {
     let mut tools = Registry::new()
         .with_middleware(ResultLimit::new(64 << 10))
         .with_middleware(RateLimit::new(600, Duration::from_secs(60)))
-        .with_middleware(audit);
+        .with_middleware(Audit(|line| eprintln!("{line}")));
     tools.add(issues.clone())?;
     let server = Server::new(tools).name("tracker").version(env!("CARGO_PKG_VERSION"));
     rmcp3::combine(server, move || Pages(issues.clone()))
-}
-
-/// Logs who called what, and how it ended.
-async fn audit(call: Call, next: Next) -> Result<Output, Error> {
-    let caller = call.context().identity().map_or("the local user", Identity::subject);
-    let entry = format!("{caller:?} called {}", call.name());
-    let outcome = next.run(call).await;
-    eprintln!("{entry}: {:?}", outcome.as_ref().map(drop).map_err(Error::kind));
-    outcome
 }
 
 async fn serve_http(server: Server, port: u16) -> Result<()> {

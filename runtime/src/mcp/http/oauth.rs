@@ -2,17 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderValue, Response, StatusCode, Uri, header};
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
 use super::service::{json_response, refused};
 use crate::mcp::Server;
-use crate::registry::{busy, check_scopes};
+use crate::registry::{busy, check_scopes, panic_text};
 use crate::{Error, ErrorKind, Identity, Registry, Tool};
 
 const WELL_KNOWN: &str = "/.well-known/oauth-protected-resource";
@@ -84,7 +86,7 @@ impl OAuth {
     ///
     /// `verify` is asked about the token of every request, and has 30 seconds. An error of kind
     /// [`Unavailable`](ErrorKind::Unavailable) tells the client to try again, and any other that
-    /// the token is not valid. The error's text goes only to the log.
+    /// the token is not valid. A panic gives status 500. The text of either goes only to the log.
     ///
     /// # Errors
     ///
@@ -188,8 +190,14 @@ impl OAuth {
             |fault| self.challenge(StatusCode::UNAUTHORIZED, fault, &self.all_scopes(server));
         let invalid = |why| unauthorized(Some(("invalid_token", why)));
         let token = bearer_token(headers).ok_or_else(|| unauthorized(None))?;
-        let verified =
-            tokio::time::timeout(TIME_TO_VERIFY, (self.verifier)(token.to_owned())).await;
+        let verify =
+            async { tokio::time::timeout(TIME_TO_VERIFY, (self.verifier)(token.to_owned())).await };
+        let verified = AssertUnwindSafe(verify).catch_unwind().await.map_err(|panic| {
+            tracing::error!(panic = panic_text(&*panic), "the verifier of tokens panicked");
+            let why = "the token could not be verified; the reason is in the host's log";
+            let body = json!({"error": "server_error", "error_description": why});
+            json_response(StatusCode::INTERNAL_SERVER_ERROR, &body)
+        })?;
         let AccessToken { identity, audiences, expires } = match verified {
             Ok(Ok(token)) => token,
             Ok(Err(error)) if error.kind() != ErrorKind::Unavailable => {

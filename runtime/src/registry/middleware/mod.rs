@@ -19,14 +19,15 @@ use crate::{Error, Output};
 ///
 /// Any async closure of a [`Call`] and a [`Next`] is one.
 ///
+/// A call that is cancelled is dropped, so code after `next.run` is skipped even if the tool ran.
+/// Do what must always happen before that, or in a value's `Drop`.
+///
 /// ```
 /// use crewmaster::{Call, Next, Registry};
 ///
 /// let audited = Registry::new().with_middleware(|call: Call, next: Next| async move {
-///     let tool = call.name().to_owned();
-///     let outcome = next.run(call).await;
-///     eprintln!("{tool}: {}", if outcome.is_ok() { "done" } else { "failed" });
-///     outcome
+///     eprintln!("{} was called", call.name());
+///     next.run(call).await
 /// });
 /// ```
 pub trait Middleware: Send + Sync + 'static {
