@@ -2,9 +2,13 @@
 
 mod commands;
 mod files;
+mod gateway;
 mod mesh;
 mod search;
+mod server;
+mod servers_file;
 mod terminal;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,6 +39,13 @@ enum Command {
     /// Find the tools that fit a request in plain words
     #[command(after_help = AFTER_HELP)]
     Search(Search),
+    /// Print the tools of a running MCP server, for the other commands to read
+    Snapshot(server::Snapshot),
+    /// Call the tools of an MCP server, and report where it breaks its own schemas
+    #[command(after_help = verify::AFTER_HELP)]
+    Verify(verify::Arguments),
+    /// Serve several MCP servers as one
+    Gateway(gateway::Arguments),
     /// List, call or serve the tools of a fleet on NATS
     #[command(subcommand)]
     Mesh(mesh::Command),
@@ -129,13 +140,25 @@ fn format_names() -> impl Iterator<Item = String> {
     Format::ALL.iter().map(Format::to_string)
 }
 
+fn block_on(command: impl Future<Output = Result<ExitCode, String>>) -> Result<ExitCode, String> {
+    let runtime =
+        tokio::runtime::Runtime::new().map_err(|error| format!("cannot start threads: {error}"))?;
+    let outcome = runtime.block_on(command);
+    // A thread may still be looking up a host name.
+    runtime.shutdown_background();
+    outcome
+}
+
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Export(arguments) => commands::export(&arguments),
         Command::Lint(arguments) => commands::lint(&arguments),
         Command::Diff(arguments) => commands::diff(&arguments),
         Command::Search(arguments) => search::run(&arguments),
-        Command::Mesh(command) => mesh::run(command),
+        Command::Snapshot(arguments) => block_on(server::snapshot(arguments)),
+        Command::Verify(arguments) => block_on(verify::run(arguments)),
+        Command::Gateway(arguments) => block_on(gateway::run(arguments)),
+        Command::Mesh(command) => block_on(mesh::run(command)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "crewmaster", &mut script);

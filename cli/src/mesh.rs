@@ -66,37 +66,30 @@ pub struct Fleet {
     deadline: u32,
 }
 
-pub fn run(command: Command) -> Result<ExitCode, String> {
-    let runtime =
-        tokio::runtime::Runtime::new().map_err(|error| format!("cannot start threads: {error}"))?;
-    let outcome = runtime.block_on(async {
-        match command {
-            Command::Inventory(fleet) => {
-                let (_, inventory) = fleet.inventory(BAD, "error").await?;
-                terminal::data(&format!(
-                    "{}\n",
-                    serde_json::to_string_pretty(inventory.catalog()).map_err(text)?
-                ))?;
-                Ok(ExitCode::from(u8::from(!inventory.is_complete())))
-            }
-            Command::Call { tool, arguments, fleet } => call(&tool, arguments, &fleet).await,
-            Command::Gateway { read_only, discovery, fleet } => {
-                let tools = fleet.connect().await?.follow(fleet.reach()).await.map_err(text)?;
-                let server = Server::new(tools)
-                    .version(env!("CARGO_PKG_VERSION"))
-                    .context(Context::default().with_read_only(read_only))
-                    .shutdown_on(shutdown_signal());
-                if discovery { server.discovery() } else { server }
-                    .serve_stdio()
-                    .await
-                    .map(|()| ExitCode::SUCCESS)
-                    .map_err(text)
-            }
+pub async fn run(command: Command) -> Result<ExitCode, String> {
+    match command {
+        Command::Inventory(fleet) => {
+            let (_, inventory) = fleet.inventory(BAD, "error").await?;
+            terminal::data(&format!(
+                "{}\n",
+                serde_json::to_string_pretty(inventory.catalog()).map_err(text)?
+            ))?;
+            Ok(ExitCode::from(u8::from(!inventory.is_complete())))
         }
-    });
-    // A thread may still be looking up a host name.
-    runtime.shutdown_background();
-    outcome
+        Command::Call { tool, arguments, fleet } => call(&tool, arguments, &fleet).await,
+        Command::Gateway { read_only, discovery, fleet } => {
+            let tools = fleet.connect().await?.follow(fleet.reach()).await.map_err(text)?;
+            let server = Server::new(tools)
+                .version(env!("CARGO_PKG_VERSION"))
+                .context(Context::default().with_read_only(read_only))
+                .shutdown_on(shutdown_signal());
+            if discovery { server.discovery() } else { server }
+                .serve_stdio()
+                .await
+                .map(|()| ExitCode::SUCCESS)
+                .map_err(text)
+        }
+    }
 }
 
 async fn call(tool: &str, arguments: String, fleet: &Fleet) -> Result<ExitCode, String> {

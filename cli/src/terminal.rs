@@ -30,6 +30,10 @@ pub fn report(lines: impl IntoIterator<Item = String>) -> Result<(), String> {
     finish(anstream::stdout().write_all(lines.into_iter().collect::<String>().as_bytes()))
 }
 
+pub fn warn(text: impl Display) {
+    tell([line(DOUBTFUL, "warning", text)]);
+}
+
 pub fn tell(lines: impl IntoIterator<Item = String>) {
     // If stderr is closed, there is no one left to tell.
     _ = anstream::stderr().write_all(lines.into_iter().collect::<String>().as_bytes());

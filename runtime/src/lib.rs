@@ -30,8 +30,9 @@
 //! | `search` | finding tools from a request in plain words |
 //! | `agent`, `models` | a loop that lets a model call and discover tools, and HTTP clients for it |
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
+//! | `mcp-client` | the tools of any MCP server, as a child process or at a URL |
 //! | `rmcp3` | that server together with a handler or a router of rmcp 3 |
-//! | `testing` | a client and a context for the tests of your tools |
+//! | `testing` | `Registry::verify`, a client and a context, for the tests of your tools |
 //! | `skills` | named bundles of tools, from code or from files |
 //! | `toolkit` | tools by which an agent defines small tools of its own |
 //! | `mesh`, `nats` | one catalog for many nodes, within a process or over NATS |

@@ -20,6 +20,8 @@ pages! {
     command = "docs/command.md",
     limits = "docs/limits.md",
     mcp = "docs/mcp.md",
+    mcp_client = "docs/mcp-client.md",
+    verify = "docs/verify.md",
     middleware = "docs/middleware.md",
     oauth = "docs/oauth.md",
     with_rmcp = "docs/rmcp.md",

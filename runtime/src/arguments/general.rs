@@ -93,7 +93,7 @@ impl Parser {
 }
 
 /// What is wrong with a value that jsonschema has refused, such as a tool's result.
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "testing"))]
 pub(crate) fn faults_of(schema: &Value, value: &Value) -> String {
     let (outline, size) = (Outline::new(&crate::schema::plain(schema)), super::json::size(value));
     let explain = Explain {

@@ -25,7 +25,7 @@ use jsonschema::Validator;
 use serde_json::Value;
 
 use self::fast::Record;
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "testing"))]
 pub(crate) use self::general::faults_of;
 use self::outline::Outline;
 pub use self::supplied::Supplied;

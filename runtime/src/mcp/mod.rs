@@ -1,4 +1,5 @@
 //! Serves any [`ToolSource`] over the Model Context Protocol, in every revision that rmcp speaks.
+//! With the `mcp-client` feature, an `Endpoint` makes another server's tools ours.
 //!
 //! ```no_run
 //! # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -8,6 +9,8 @@
 
 mod behind;
 mod caller;
+#[cfg(feature = "mcp-client")]
+pub(crate) mod client;
 mod confirm;
 #[cfg(feature = "search")]
 mod discovery;
@@ -33,6 +36,8 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
 use self::behind::{Behind, Nothing};
+#[cfg(feature = "mcp-client")]
+pub use self::client::{Client, Endpoint};
 #[cfg(feature = "mcp-http")]
 pub use self::http::{AccessToken, HttpServer, HttpService, OAuth};
 use self::limits::Limits;

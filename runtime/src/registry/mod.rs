@@ -37,7 +37,7 @@ pub use self::mount::Locked;
 pub use self::record::Invocation;
 pub use self::returned::IntoOutput;
 pub use self::source::ToolSource;
-#[cfg(any(feature = "mesh", feature = "toolkit"))]
+#[cfg(any(feature = "mcp-client", feature = "mesh", feature = "toolkit"))]
 pub(crate) use self::source::changes_of;
 pub use self::store::Registry;
 pub use self::tool::{Tool, filter, lookup};

@@ -30,7 +30,7 @@ impl<F: Fn(&Context) -> Registry + Send + Sync + 'static> ToolSource for F {
 }
 
 /// Yields each time that the value changes from now on.
-#[cfg(any(feature = "mesh", feature = "toolkit"))]
+#[cfg(any(feature = "mcp-client", feature = "mesh", feature = "toolkit"))]
 pub(crate) fn changes_of<T: Send + Sync + 'static>(
     mut value: tokio::sync::watch::Receiver<T>,
 ) -> BoxStream<'static, ()> {

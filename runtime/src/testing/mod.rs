@@ -2,6 +2,7 @@
 
 #[cfg(feature = "mcp")]
 mod client;
+mod verify;
 
 use std::fmt;
 
@@ -10,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 #[cfg(feature = "mcp")]
 pub use self::client::{Client, ClientBuilder};
+pub use self::verify::{Finding, Report, Verify};
 use crate::Context;
 use crate::registry::{self, Serving};
 

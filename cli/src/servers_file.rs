@@ -1,0 +1,110 @@
+//! The `{"mcpServers": {..}}` file that most MCP hosts read.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use crewmaster::mcp::Endpoint;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::files::{self, Entries};
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `mcpServers`")]
+struct File {
+    #[serde(rename = "mcpServers", alias = "servers")]
+    servers: Entries,
+}
+
+pub struct Entry {
+    pub name: String,
+    pub is_trusted: bool,
+    /// What is wrong with one entry does not keep the others from being served.
+    pub endpoint: Result<Endpoint, String>,
+}
+
+/// The servers that are not disabled.
+pub fn read(path: &Path) -> Result<Vec<Entry>, String> {
+    let File { servers } = files::json(path)?;
+    let is_on =
+        |(_, fields): &(String, Value)| fields["disabled"] != true && fields["enabled"] != false;
+    let entry = |(name, fields): (String, Value)| Entry {
+        is_trusted: fields["trusted"] == true,
+        endpoint: endpoint(&fields).map(|endpoint| endpoint.prefix(&name)),
+        name,
+    };
+    Ok(servers.0.into_iter().filter(is_on).map(entry).collect())
+}
+
+/// No error quotes a value, since any may be a credential. Other hosts' own keys are ignored.
+fn endpoint(fields: &Value) -> Result<Endpoint, String> {
+    if let Some(key) = ["disabled", "enabled", "trusted"]
+        .into_iter()
+        .find(|key| !fields[key].is_null() && !fields[key].is_boolean())
+    {
+        return Err(format!("`{key}` has to be true or false"));
+    } else if fields["type"] == "sse" {
+        return Err("it uses the old SSE transport; give its Streamable HTTP address".to_owned());
+    }
+    let optional =
+        |key: &str| (!fields[key].is_null()).then(|| text(key, &fields[key])).transpose();
+    let url = optional("url")?.or(optional("serverUrl")?).or(optional("httpUrl")?);
+    match (optional("command")?, url) {
+        (Some(program), None) => {
+            let mut command = Command::new(program);
+            match &fields["args"] {
+                Value::Null => {}
+                Value::Array(arguments) => {
+                    for argument in arguments {
+                        command.arg(text("args", argument)?);
+                    }
+                }
+                _ => return Err("`args` has to be a list".to_owned()),
+            }
+            command.envs(table("env", fields)?);
+            if let Some(folder) = optional("cwd")? {
+                command.current_dir(folder);
+            }
+            Ok(Endpoint::command(command))
+        }
+        (None, Some(url)) => Ok((table("headers", fields)?.into_iter())
+            .fold(Endpoint::url(url), |endpoint, (name, value)| endpoint.header(name, value))),
+        _ => Err("it needs either `command` or `url`".to_owned()),
+    }
+}
+
+fn table(key: &str, fields: &Value) -> Result<BTreeMap<String, String>, String> {
+    match &fields[key] {
+        Value::Null => Ok(BTreeMap::new()),
+        Value::Object(entries) => {
+            entries.iter().map(|(name, value)| Ok((name.clone(), text(key, value)?))).collect()
+        }
+        _ => Err(format!("`{key}` has to be an object")),
+    }
+}
+
+fn text(key: &str, value: &Value) -> Result<String, String> {
+    match value {
+        Value::String(text) => expand(text),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        _ => Err(format!("`{key}` holds something that is not text")),
+    }
+}
+
+/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
+fn expand(mut text: &str) -> Result<String, String> {
+    let mut expanded = String::new();
+    while let Some((before, rest)) = text.split_once("${")
+        && let Some((inside, after)) = rest.split_once('}')
+    {
+        let (name, default) =
+            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+        let name = name.strip_prefix("env:").unwrap_or(name);
+        let value = std::env::var(name).ok().or(default.map(str::to_owned));
+        expanded += before;
+        expanded += &value.ok_or_else(|| format!("the variable `{name}` is not set"))?;
+        text = after;
+    }
+    Ok(expanded + text)
+}

@@ -1,0 +1,135 @@
+//! What the text of a failure says of its cause. MCP has no codes for most causes, so every word
+//! list is here.
+
+use crate::Action;
+
+/// What a server may call a tool.
+const NOUNS: [&str; 6] = ["tool", "action", "method", "function", "command", "handler"];
+/// `#` stands for one of the nouns, and `@` for the tool's name.
+const UNKNOWN_TOOL: [&str; 17] = [
+    "unknown # @",
+    "unknown # name @",
+    "unrecognized # @",
+    "unrecognised # @",
+    "unsupported # @",
+    "invalid # name @",
+    "no such # @",
+    "no # named @",
+    "no # called @",
+    "no # for @",
+    "# not found @",
+    "# @ not found",
+    "# @ was not found",
+    "# @ is unknown",
+    "# @ is not registered",
+    "# @ not implemented",
+    "# @ does not exist",
+];
+/// The failure is about the server's data, its state or the caller, and not about the argument's form.
+const OWN_REASONS: [&str; 31] = [
+    "not found",
+    "no such",
+    "not exist",
+    "doesn t exist",
+    "enoent",
+    "already",
+    "no data",
+    "no results",
+    "no record",
+    "no records",
+    "past the end",
+    "beyond the end",
+    "permission",
+    "denied",
+    "forbidden",
+    "unauthorized",
+    "credentials",
+    "api key",
+    "not configured",
+    "insufficient",
+    "quota",
+    "rate limit",
+    "rate limited",
+    "too many requests",
+    "unavailable",
+    "temporarily",
+    "try again",
+    "timed out",
+    "offline",
+    "is down",
+    "maintenance",
+];
+const LIMITS: [&str; 12] = [
+    "at most",
+    "at least",
+    "must be between",
+    "must be positive",
+    "greater than",
+    "less than",
+    "maximum",
+    "minimum",
+    "too long",
+    "too short",
+    "too large",
+    "too small",
+];
+/// How the official SDKs and our own server say that they caught a wrong result.
+const WRONG_RESULT: [&str; 3] =
+    ["output validation error", "invalid structured content", "breaks its output schema"];
+
+/// A text as lower-case words, with one space before and after each.
+pub(super) struct Words(String);
+
+impl Words {
+    pub fn of(text: &str) -> Words {
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        Words(format!(" {} ", words.join(" ").to_lowercase()))
+    }
+
+    pub fn mention(&self, phrase: &str) -> bool {
+        self.0.contains(&Words::of(phrase).0)
+    }
+
+    fn mention_any(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.mention(phrase))
+    }
+
+    pub fn give_own_reason(&self) -> bool {
+        self.mention_any(&OWN_REASONS)
+    }
+
+    pub fn state_a_limit(&self) -> bool {
+        self.mention_any(&LIMITS)
+    }
+
+    pub fn list_values(&self) -> bool {
+        self.mention("must be one of")
+    }
+
+    pub fn admit_a_wrong_result(&self) -> bool {
+        self.mention_any(&WRONG_RESULT)
+    }
+
+    /// A tool that is itself about tools may say "unknown tool" of its argument, so from such a
+    /// tool the words count only with its own name.
+    pub fn disown(&self, action: &Action) -> bool {
+        let params = action.input_schema()["properties"].as_object().into_iter().flatten();
+        let topics = params.fold(action.name().to_owned(), |all, (name, _)| all + " " + name);
+        let topics = topics.to_lowercase();
+        NOUNS.iter().any(|noun| {
+            let says = |name| {
+                let spelled = |phrase: &str| phrase.replace('#', noun).replace('@', name);
+                UNKNOWN_TOOL.iter().any(|phrase| self.mention(&spelled(phrase)))
+            };
+            says(action.name()) || !topics.contains(noun) && says("")
+        })
+    }
+}
+
+/// As much of a text as fits in a finding.
+pub(super) fn brief(text: &str) -> String {
+    const LONGEST: usize = 240;
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.chars().count() > LONGEST { format!("{line:.LONGEST$}…") } else { line }
+}
