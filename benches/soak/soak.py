@@ -1,6 +1,7 @@
 """Mixes faults with well-behaved calls, over stdio and HTTP on loopback: `soak.py [ROUNDS]`. It needs Linux.
 
 It fails unless the server lives, each call gets its right answer, and memory is level and never over the cap.
+With under 21 rounds, the HTTP sessions are still filling up when the level is taken.
 """
 
 import asyncio
