@@ -188,7 +188,7 @@ impl Handler {
         if let Some(confirmation) = confirmation.clone() {
             context = confirmation.approving(context);
         }
-        let call = registry.run(&params.name, input, &context, Origin::Request(span));
+        let call = pin!(registry.run(&params.name, input, &context, Origin::Request(span)));
         let attended = pin!(attend(call, &request, reporter));
         let outcome = self.work.unless_cut_off(attended, &request.ct).await?;
         match (tool, confirmation.and_then(|confirmation| confirmation.question())) {
@@ -256,7 +256,8 @@ impl ServerHandler for Handler {
         request: Request,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut span = Span::none();
-        let answer = self.call(params, request, &mut span).await;
+        // rmcp moves this future several times, so its bulk is boxed.
+        let answer = Box::pin(self.call(params, request, &mut span)).await;
         answer
             .inspect(|response| note_response(&span, response))
             .inspect_err(|error| note_error(&span, error))

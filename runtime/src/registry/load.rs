@@ -134,11 +134,15 @@ impl Load {
         }
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.shares().all.calls == 0
+    }
+
     /// Ends once nothing is in flight.
     pub async fn idle(&self) {
         loop {
             let ended = self.ended.notified();
-            if self.shares().all.calls == 0 {
+            if self.is_idle() {
                 return;
             }
             ended.await;

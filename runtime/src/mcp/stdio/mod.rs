@@ -52,7 +52,7 @@ async fn run(server: Arc<Server>) -> Result<(), Error> {
     // Every client asks for the list, and this thread's heap grows faster than a worker's.
     Listing::of(&server.snapshot(&server.context));
     let work = Work::new(server.limits);
-    let outbox = Arc::new(Outbox::new(output, server.limits.unread_bytes));
+    let outbox = Arc::new(Outbox::new(output, server.limits.unread_bytes, work.load.clone()));
     let inbox = Inbox { input, outbox: outbox.clone(), server: server.clone(), work: work.clone() };
     let messages = stream::unfold(inbox, async |mut inbox| Some((inbox.next().await?, inbox)));
     let lines = Lines { messages: messages.fuse().boxed(), outbox: outbox.clone() };

@@ -1,12 +1,14 @@
 //! The lines that the client has yet to read.
 
 use std::io;
+use std::sync::Arc;
 
 use rmcp::model::ServerJsonRpcMessage;
 use tokio::sync::{mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::streams::Output;
+use crate::registry::Load;
 
 /// Lines are joined into one write until it is this long.
 const BATCH: usize = 64 << 10;
@@ -16,22 +18,30 @@ pub(super) struct Outbox {
     lines: mpsc::UnboundedSender<Vec<u8>>,
     unread_bytes: watch::Sender<usize>,
     most_bytes: usize,
+    load: Arc<Load>,
     _writer: AbortOnDropHandle<io::Result<()>>,
 }
 
 impl Outbox {
-    pub fn new(output: Output, most_bytes: usize) -> Outbox {
+    pub fn new(output: Output, most_bytes: usize, load: Arc<Load>) -> Outbox {
         let ((lines, queue), unread_bytes) = (mpsc::unbounded_channel(), watch::Sender::new(0));
         let writer = tokio::spawn(write(queue, output.clone(), unread_bytes.clone()));
-        Outbox { output, lines, unread_bytes, most_bytes, _writer: AbortOnDropHandle::new(writer) }
+        Outbox {
+            output,
+            lines,
+            unread_bytes,
+            most_bytes,
+            load,
+            _writer: AbortOnDropHandle::new(writer),
+        }
     }
 
     /// Only one task may push, or lines could be mixed up.
     pub fn push(&self, message: &ServerJsonRpcMessage) -> io::Result<()> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
-        // Waking the writer costs more than writing does.
-        if *self.unread_bytes.borrow() == 0 {
+        // Waking the writer costs more than one write, but less than a write for each of many answers.
+        if *self.unread_bytes.borrow() == 0 && self.load.is_idle() {
             line.drain(..self.output.write_now(&line));
         }
         if line.is_empty() {
