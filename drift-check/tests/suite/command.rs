@@ -181,3 +181,17 @@ fn names_stay_text_in_sarif_and_github_output() {
     );
     assert!(result["message"]["text"].as_str().unwrap().starts_with(r"`\[x\](y)"));
 }
+
+#[test]
+fn each_rule_in_sarif_has_the_texts_that_github_requires() {
+    let folder = project(&[("server.rs", SERVER)]);
+    let sarif: Value =
+        serde_json::from_str(&run(&folder, &["server.rs", "--format", "sarif"]).1).unwrap();
+    let rules = sarif["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    assert!(rules.iter().any(|rule| rule["id"] == "unannotated-arm"));
+    for rule in rules {
+        let length = |text: &Value| text.as_str().unwrap().chars().count();
+        assert!((1..=1024).contains(&length(&rule["fullDescription"]["text"])), "{rule}");
+        assert!(length(&rule["help"]["text"]) > 0 && length(&rule["help"]["markdown"]) > 0);
+    }
+}
