@@ -154,6 +154,8 @@ def fail_honestly(tool: Tool, rng: Random, way: int) -> None:
         ({"source": source}, {"path": word}, lambda given: given["source"] == "file" and "path" not in given, "error"),
         ({"source": source}, {"path": word}, lambda given: given["source"] == "file", "give the path of a file"),
         ({"source": source}, {}, lambda given: given["source"] == "file", "permission denied"),
+        ({"source": source}, {}, lambda given: given["source"] == "file", "[Errno 111] Connection refused"),
+        ({"source": source}, {}, lambda given: given["source"] == "file", "No space left on device"),
         ({"divisor": {"type": "number"}}, {}, lambda given: given["divisor"] == 0, "division by zero"),
         ({"tool": word}, {}, lambda _: True, "Unknown tool"),
     ]

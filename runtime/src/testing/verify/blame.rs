@@ -81,7 +81,10 @@ impl Trial<'_> {
             if self.is_unsteady || self.has_found(rule) || words.admit_a_wrong_result() {
                 continue;
             }
+            let value = refusal.probe.value.clone().unwrap_or_default();
+            let ours = Words::of(&format!("{} {}", place.name, brief(&value.to_string())));
             let is_excused = words.give_own_reason()
+                || words.are_about_something_else(&ours, &Words::of(self.action.name()))
                 || matches!(
                     refusal.error.kind(),
                     ErrorKind::PermissionDenied

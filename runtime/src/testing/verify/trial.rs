@@ -36,7 +36,7 @@ pub(super) struct Stop(Option<String>);
 pub(super) struct Trial<'a> {
     settings: &'a Verify,
     subject: &'a Subject<'a>,
-    action: &'a Action,
+    pub action: &'a Action,
     input: Validator,
     output: Option<Validator>,
     deadline: Instant,

@@ -26,7 +26,10 @@ const UNKNOWN_TOOL: [&str; 17] = [
     "# @ does not exist",
 ];
 /// The failure is about the server's data, its state or the caller, and not about the argument's form.
-const OWN_REASONS: [&str; 31] = [
+const OWN_REASONS: [&str; 34] = [
+    "connect",
+    "connection",
+    "unreachable",
     "not found",
     "no such",
     "not exist",
@@ -59,6 +62,14 @@ const OWN_REASONS: [&str; 31] = [
     "is down",
     "maintenance",
 ];
+/// The failure is about an argument, though it may not say which.
+const COMPLAINTS: &str = "argument arguments bad between empty exceeds expected illegal invalid keyerror \
+    large least long max maximum min minimum missing must negative none nonetype null param parameter \
+    parameters positive range required short should small typeerror undefined unknown unrecognized \
+    unsupported valid validation value valueerror variant zero";
+/// Words that say no more than that the call failed.
+const FILLERS: &str = "an call error exception executing execution failed failure in internal \
+    its mcp occurred panicked server something the tool unexpected went with wrong";
 const LIMITS: [&str; 12] = [
     "at most",
     "at least",
@@ -97,6 +108,17 @@ impl Words {
 
     pub fn give_own_reason(&self) -> bool {
         self.mention_any(&OWN_REASONS)
+    }
+
+    /// Whether the text explains itself, and does so without a word about an argument. `ours` names
+    /// the parameter and its value, and `tool` is the tool's name, which explains nothing.
+    pub fn are_about_something_else(&self, ours: &Words, tool: &Words) -> bool {
+        let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+        // Our client puts the server's name before the text of a protocol error.
+        let own = self.0.split_once(" answered with error ").map_or(&*self.0, |(_, own)| own);
+        let mut words = own.split_whitespace().filter(|word| word.parse::<u64>().is_err());
+        !words.clone().any(|word| is_in(COMPLAINTS, word) || is_in(&ours.0, word))
+            && words.any(|word| !is_in(FILLERS, word) && !is_in(&tool.0, word))
     }
 
     pub fn state_a_limit(&self) -> bool {
