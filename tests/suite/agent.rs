@@ -1,4 +1,4 @@
-//! S6 to S10, with scripted models, one-shot and streaming.
+//! The agent loop, driven by scripted models, both one-shot and streaming.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::support::{echo, names, registry_of, schema};
 
+/// A model's reply that makes these calls, each given as a tool's name and its arguments.
 pub fn calls(calls: &[(&str, &str)]) -> Result<Reply, Error> {
     let calls = calls
         .iter()
@@ -19,6 +20,7 @@ pub fn calls(calls: &[(&str, &str)]) -> Result<Reply, Error> {
     Ok(calls.fold(Reply::default(), Reply::with_call))
 }
 
+/// A model's reply that asks for a capability.
 fn request(what: &str) -> Result<Reply, Error> {
     calls(&[("request_capability", &json!({"description": what}).to_string())])
 }
@@ -27,6 +29,7 @@ pub fn done() -> Result<Reply, Error> {
     Ok(Reply::new("done"))
 }
 
+/// What happened in one run of an agent.
 pub struct Run {
     pub outcome: Result<Answer, Error>,
     /// The names of the tools on offer, at each request.
@@ -36,7 +39,8 @@ pub struct Run {
     events: Vec<Event>,
 }
 
-/// Runs a script both ways, which have to agree. Its last reply repeats.
+/// Runs the agent twice, one-shot and streaming, and asserts that the runs agree. The model gives
+/// the replies in `script` in order, and then repeats the last.
 pub async fn run(script: &[Result<Reply, Error>], set_up: impl Fn(Agent) -> Agent) -> Run {
     let seen = Arc::new(Mutex::new(Vec::<Request>::new()));
     let (script, log) = (script.to_vec(), seen.clone());

@@ -1,4 +1,4 @@
-//! C1, C2 and C4 to C6.
+//! The steps that every call goes through: lookup, the guards, timeouts, retries and recording.
 
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -100,43 +100,48 @@ async fn c4_each_failure_has_its_kind_and_only_handler_errors_are_retried() {
     }
 }
 
+/// Locked while `hold` runs, to show that cancelling a call drops its future.
 static HELD: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
-#[crewmaster::tool(namespace = "c4")]
+#[crewmaster::tool(namespace = "stop")]
 async fn hold() {
     let _held = HELD.lock().await;
     std::future::pending().await
 }
 
-#[crewmaster::tool(namespace = "c4", timeout_ms = 5)]
+#[crewmaster::tool(namespace = "stop", timeout_ms = 5)]
 fn spin(context: &Context) {
     while !context.is_cancelled() {
         std::thread::yield_now();
     }
 }
 
-#[crewmaster::tool(namespace = "c4")]
+#[crewmaster::tool(namespace = "stop")]
 fn crash() {
     panic!("at once");
 }
 
 #[tokio::test]
 async fn c4_annotated_tools_are_cancelled_timed_out_and_caught() {
-    let (registry, context) = (tools_of("c4"), Context::default().with_tracking(true));
+    let (registry, context) = (tools_of("stop"), Context::default().with_tracking(true));
     assert!(
-        tokio::time::timeout(Duration::from_millis(1), registry.call("c4_hold", "", &context))
+        tokio::time::timeout(Duration::from_millis(1), registry.call("stop_hold", "", &context))
             .await
             .is_err()
     );
     assert!(HELD.try_lock().is_ok());
     assert_eq!(context.invocations()[0].output(), &json!({"cancelled": true}));
-    assert_eq!(call(&registry, "c4_spin", json!({})).await.unwrap_err().kind(), ErrorKind::Timeout);
     assert_eq!(
-        call(&registry, "c4_crash", json!({})).await.unwrap_err().to_string(),
-        "`c4_crash` panicked; the reason is in the host's log"
+        call(&registry, "stop_spin", json!({})).await.unwrap_err().kind(),
+        ErrorKind::Timeout
+    );
+    assert_eq!(
+        call(&registry, "stop_crash", json!({})).await.unwrap_err().to_string(),
+        "`stop_crash` panicked; the reason is in the host's log"
     );
 }
 
+/// Collects what a tracing subscriber writes.
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
 
@@ -155,7 +160,8 @@ async fn c5_a_span_without_values_and_a_record_on_request() {
     let log = Log::default();
     let writer = log.clone();
     let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
-    // With a single dispatcher, a test on another thread could mark the span as unwanted for all.
+    // With only one dispatcher, tracing caches whether a span is wanted from whichever thread meets
+    // it first, so another test could turn it off. A second dispatcher prevents that.
     let _second = tracing::Dispatch::new(tracing_subscriber::registry());
     let _default = tracing::subscriber::set_default(
         tracing_subscriber::fmt()

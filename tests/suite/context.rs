@@ -1,4 +1,4 @@
-//! K1 to K4.
+//! `Context`: its fields, the write guard, the sandbox and the record of calls.
 
 use crewmaster::{Context, ErrorKind};
 use serde_json::json;

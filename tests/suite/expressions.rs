@@ -1,4 +1,4 @@
-//! T3 to T6: the language of a tool's body.
+//! The expression language in which the body of a runtime tool is written.
 
 use crewmaster::toolkit::Toolkit;
 use crewmaster::{Context, Error, ErrorKind, ExpressionLimits, ToolSource};
@@ -24,7 +24,8 @@ pub fn spec(name: &str, body: &str, arguments: &Value) -> Value {
     json!({"type": "function", "name": name, "description": "Computes.", "parameters": parameters, "__call__": body})
 }
 
-/// `Err` if the body is refused; else `{"value"}` or `{"error_type"}`.
+/// Registers `body` as a tool and calls it. Returns `Err` if the body is refused, and otherwise
+/// `{"value": ..}` or `{"error_type": ..}`.
 pub async fn evaluate(toolkit: &Toolkit, body: &str, arguments: &Value) -> Result<Value, Error> {
     let context = Context::default();
     let call = |name, arguments| {

@@ -1,4 +1,4 @@
-//! P1 to P3, on the wire. `interop` has the same from the official clients.
+//! The MCP server, tested with raw JSON-RPC. `interop` tests it with the official clients.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
@@ -11,12 +11,15 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::{echo, registry_of, schema};
 
+/// The stateless revision of MCP, which has no `initialize` handshake.
 const MODERN: &str = "2026-07-28";
 
+/// The `_meta` that every request carries in the stateless revision.
 pub fn modern_meta() -> Value {
     json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}})
 }
 
+/// The `fixture` server in a child process, spoken to over stdio.
 struct Session {
     server: Child,
     replies: BufReader<ChildStdout>,
@@ -269,7 +272,7 @@ fn ten_thousand_calls_each_get_their_one_answer_in_flat_memory() {
     }
 }
 
-/// The status and the body of a request in the stateless revision.
+/// Posts a request in the stateless revision, and returns the status and the whole response.
 pub async fn post(url: &str, headers: &str, method: &str, mut params: Value) -> (u16, String) {
     let address = url.trim_start_matches("http://").trim_end_matches("/mcp");
     let host =
@@ -290,6 +293,7 @@ pub async fn post(url: &str, headers: &str, method: &str, mut params: Value) -> 
     (reply[9..12].parse().unwrap(), reply)
 }
 
+/// Serves HTTP on a free loopback port in the background, and returns the URL.
 pub async fn serve(server: Server) -> String {
     let server = server.bind(0).await.unwrap();
     let url = server.url();

@@ -1,4 +1,4 @@
-//! M1 to M9, once on each bus.
+//! The mesh. Each test runs twice: on the in-process bus, and on NATS.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -59,6 +59,7 @@ mod plugin {
     }
 }
 
+/// A registry with one tool, which echoes its arguments.
 pub fn one(name: &str) -> Registry {
     registry_of([echo(schema(name))])
 }
@@ -67,7 +68,7 @@ pub async fn start(node: Node, bus: &(impl Bus + Clone)) -> RunningNode {
     node.start(bus.clone()).await.unwrap()
 }
 
-/// The global tier starts last, and has to find the others.
+/// Starts four nodes. The global controller starts last, so it has to discover the others.
 async fn fleet(bus: &(impl Bus + Clone)) -> [RunningNode; 4] {
     let (a, b, c) = tokio::join!(
         start(Node::new("west", "w0").regional(one("plan")), bus),
@@ -89,13 +90,15 @@ pub fn failed(inventory: &Inventory) -> Vec<&str> {
     inventory.errors().iter().map(|error| error.source()).collect()
 }
 
+/// Adds the routing parameters that address the plugin in `fleet`.
 fn at_plugin(mut arguments: Value) -> Value {
     (arguments["region"], arguments["agent"], arguments["pluginid"]) =
         (json!("west"), json!("w1"), json!("p"));
     arguments
 }
 
-/// A node that announces itself, and answers each message with `reply`, or else never.
+/// Starts a fake node that announces itself and counts its messages in `asked`. It answers each
+/// with `reply`, or never if that is `None`.
 async fn impostor(
     bus: &(impl Bus + Clone),
     agent: &str,
@@ -201,7 +204,7 @@ async fn m4_each_reach(bus: impl Bus + Clone) {
         json!([{"kind": "module", "name": "suite::mesh::plugin"}])
     );
 
-    // An agent passes a wider scope on to the tier that knows.
+    // An agent forwards a request for a wider scope to the controller of that scope.
     let reply = client
         .send(
             &"agent/east/e1".parse().unwrap(),
@@ -365,6 +368,7 @@ async fn m7_the_runner(bus: impl Bus + Clone) {
     );
 }
 
+/// `text` as a compressed value travels: gzip, then base64.
 fn packed(text: &[u8]) -> String {
     use std::io::Write;
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());

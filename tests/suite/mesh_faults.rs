@@ -16,6 +16,7 @@ use crate::mesh::{failed, one, start, take, tools};
 use crate::nats::Broker;
 use crate::support::{registry_of, schema};
 
+/// What the `mesh` example prints.
 const TOUR: &str = r#"global: 3 of 3 tools, sources 1
 host: 1 of 1 tools, sources 5
 regional: 2 of 2 tools, sources 2
@@ -28,6 +29,7 @@ same tools with services: true
 {"words":[["so",2]]}
 "#;
 
+/// Starts each node of the `mesh` example in a process of its own.
 fn processes(program: &Path, url: &str) -> [Process; 5] {
     ["west-1", "head", "west-0", "east-0", "east-1"].map(|name| {
         let (process, said) = Process::serving(Command::new(program).args([url, name]));

@@ -40,7 +40,7 @@ async fn the_fabric_is_callable_with_validated_arguments() {
         (error.kind(), error.to_string()),
         (ErrorKind::Handler, "no room for `db`".to_owned())
     );
-    // The routing parameters are not the host's to demand.
+    // Routing parameters are for the mesh, so a mounted call is not refused for lacking them.
     assert_eq!(
         call(&registry, "regional_enroll", json!({"cores": 1})).await.unwrap_err().kind(),
         ErrorKind::Handler
@@ -69,7 +69,7 @@ async fn c4_an_action_runs_to_its_end_one_at_a_time() {
         timeout(Duration::from_secs(1), registry.call("mounted_work", text, &context)).await
     };
     assert!(impatient(r#"{"seconds": 100}"#).await.is_err());
-    // This one never gets its turn.
+    // This call times out while it waits for the first, so it never runs.
     assert!(impatient(r#"{"seconds": 7}"#).await.is_err());
     assert_eq!(
         call(&registry, "mounted_work", json!({"seconds": 13})).await.unwrap_err().kind(),

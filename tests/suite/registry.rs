@@ -1,4 +1,4 @@
-//! R1 to R6.
+//! `Registry`: registering tools, scopes, name clashes, defaults and filters.
 
 use std::pin::Pin;
 use std::time::Duration;
@@ -94,12 +94,13 @@ impl ToolHandler for Motto {
     }
 }
 
-#[crewmaster::tool(namespace = "r5", category = "search", tags = ["web"])]
+#[crewmaster::tool(namespace = "sources", category = "search", tags = ["web"])]
 fn annotated() {}
 
 #[tokio::test]
 async fn r5_sources_defaults_and_overrides() {
-    let sources = [tools_of("r5").retrieve("*").remove(0), echo(schema("closure")), Motto.into()];
+    let sources =
+        [tools_of("sources").retrieve("*").remove(0), echo(schema("closure")), Motto.into()];
     for tool in &sources {
         assert_eq!(
             (tool.timeout(), tool.retries(), tool.action().approval()),

@@ -1,4 +1,4 @@
-//! R1's searchability, and S1 to S5.
+//! Finding tools by description, and the `request_capability` tool.
 
 use crewmaster::search::{
     Document, Index, KeywordOverlap, Ranker, extract_request_capability_call,
@@ -97,6 +97,7 @@ fn s2_other_languages_and_scripts() {
     }
 }
 
+/// A ranker that prefers the longest description, whatever the query.
 struct Longest;
 struct Lengths(Vec<f32>);
 

@@ -1,4 +1,4 @@
-//! K5 to K8, and the read-only guard on every path.
+//! Skills: their files, their registry and their includes. Also the read-only guard in every host.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
@@ -127,7 +127,8 @@ fn k7_order_diamonds_and_failures() {
     }
 }
 
-/// Expanding each diamond anew would take 2^64 steps.
+/// Each skill includes the one below it twice, so resolving each include anew would take 2^64
+/// steps.
 #[test]
 fn k7_a_ladder_of_diamonds_up_to_the_limit() {
     let rung = |level: usize| {

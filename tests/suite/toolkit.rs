@@ -1,4 +1,4 @@
-//! T1, T2 and T5.
+//! The toolkit, with which an agent defines its own tools.
 
 use crewmaster::toolkit::Toolkit;
 use crewmaster::{Context, Error, ErrorKind, Format, ToolSource};
