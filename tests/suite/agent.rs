@@ -84,7 +84,7 @@ fn tools() -> Registry {
 }
 
 #[tokio::test(start_paused = true)]
-async fn s6_calls_run_at_once_and_answer_in_order() {
+async fn calls_run_concurrently_and_are_answered_in_order() {
     let nap = Tool::new(schema("nap"), |call| async move {
         tokio::time::sleep(Duration::from_secs(call.arguments()["s"].as_u64().unwrap())).await;
         call.into_arguments()
@@ -106,7 +106,7 @@ async fn s6_calls_run_at_once_and_answer_in_order() {
 }
 
 #[tokio::test]
-async fn s6_a_typed_answer_is_repaired_or_corrected() {
+async fn a_typed_answer_is_repaired_or_corrected() {
     #[derive(Debug, PartialEq, serde::Deserialize, schemars::JsonSchema)]
     struct Count {
         beans: u8,
@@ -135,7 +135,7 @@ async fn s6_a_typed_answer_is_repaired_or_corrected() {
 }
 
 #[tokio::test]
-async fn s7_no_rounds_or_no_registry() {
+async fn without_retrieval_rounds_or_a_registry_discovery_is_not_offered() {
     let script = [request("chart"), done()];
     let no_rounds = run(&script, |agent| agent.tools(tools()).scope("post")).await;
     assert_eq!(
@@ -146,7 +146,7 @@ async fn s7_no_rounds_or_no_registry() {
 }
 
 #[tokio::test]
-async fn s7_one_round_and_two() {
+async fn each_retrieval_round_adds_tools_until_the_rounds_run_out() {
     let script = [request("chart"), request("mail"), calls(&[("draw_chart", "")]), done()];
     let one = run(&script, |agent| agent.tools(tools()).max_retrieval_rounds(1)).await;
     assert_eq!(one.offered[..2], ["ping request_capability", "ping draw_chart"]);
@@ -161,7 +161,7 @@ async fn s7_one_round_and_two() {
 }
 
 #[tokio::test]
-async fn s7_nothing_found_uses_a_round_and_other_calls_are_answered() {
+async fn a_search_that_finds_nothing_uses_a_round_and_other_calls_are_answered() {
     let asks = |what| ("request_capability", what);
     let script = [
         calls(&[
@@ -177,7 +177,7 @@ async fn s7_nothing_found_uses_a_round_and_other_calls_are_answered() {
 }
 
 #[tokio::test]
-async fn s8_scopes_and_the_read_only_guard_limit_a_request() {
+async fn scopes_and_the_read_only_guard_limit_a_request() {
     let script = [request("mail, chart or ping"), done()];
     let discovering =
         |agent: Agent| agent.tools(tools()).start_without_tools().max_retrieval_rounds(1);
@@ -192,7 +192,7 @@ async fn s8_scopes_and_the_read_only_guard_limit_a_request() {
 }
 
 #[tokio::test]
-async fn s9_events_come_in_order() {
+async fn events_come_in_order() {
     let call = ToolCall::new("1", "request_capability", r#"{"description": "chart"}"#);
     let script = [Ok(Reply::new("Looking.").with_call(call.clone())), done()];
     assert_eq!(
@@ -208,7 +208,7 @@ async fn s9_events_come_in_order() {
 }
 
 #[tokio::test]
-async fn s10_a_run_that_cannot_end_well() {
+async fn an_endless_cut_off_or_empty_reply_fails_the_run() {
     let count = Arc::new(AtomicUsize::new(0));
     let counted = count.clone();
     let registry = registry_of([Tool::new(schema("t"), move |_| {
@@ -229,7 +229,7 @@ async fn s10_a_run_that_cannot_end_well() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn s10_only_transient_errors_are_retried_with_back_off() {
+async fn only_transient_errors_are_retried_with_back_off() {
     let busy = Error::new(ErrorKind::Unavailable, "busy");
     let after = |seconds| Err(busy.clone().with_retry_after(Duration::from_secs(seconds)));
     for (script, requests, millis) in [

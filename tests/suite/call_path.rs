@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::support::{call, echo, registry_of, schema, tools_of};
 
 #[tokio::test]
-async fn c1_names_spellings_and_suggestions() {
+async fn a_tool_is_found_by_its_exported_name_and_a_near_miss_gets_a_suggestion() {
     let registry = registry_of(
         ["files.read", "files.list", "a.b", "a b", "secret_file"].map(|name| echo(schema(name))),
     );
@@ -30,7 +30,7 @@ async fn c1_names_spellings_and_suggestions() {
 }
 
 #[tokio::test]
-async fn c2_read_only() {
+async fn a_read_only_context_allows_only_read_and_search_tools() {
     let context = Context::default().with_read_only(true);
     for (category, is_allowed) in [
         (Some(Category::Read), true),
@@ -48,7 +48,7 @@ async fn c2_read_only() {
 }
 
 #[tokio::test]
-async fn c2_approval_sees_what_would_run() {
+async fn approval_sees_what_would_run() {
     let amount = ToolSchema::new(
         "pay",
         "",
@@ -69,7 +69,7 @@ async fn c2_approval_sees_what_would_run() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn c4_each_failure_has_its_kind_and_only_handler_errors_are_retried() {
+async fn each_failure_has_its_kind_and_only_handler_errors_are_retried() {
     let attempts = Arc::new(AtomicU32::new(0));
     let counted = attempts.clone();
     let how = ToolSchema::new("t", "", json!({"type": "object", "required": ["how"]}));
@@ -122,7 +122,7 @@ fn crash() {
 }
 
 #[tokio::test]
-async fn c4_annotated_tools_are_cancelled_timed_out_and_caught() {
+async fn annotated_tools_are_cancelled_timed_out_and_caught() {
     let (registry, context) = (tools_of("stop"), Context::default().with_tracking(true));
     assert!(
         tokio::time::timeout(Duration::from_millis(1), registry.call("stop_hold", "", &context))
@@ -156,7 +156,7 @@ impl std::io::Write for Log {
 }
 
 #[tokio::test]
-async fn c5_a_span_without_values_and_a_record_on_request() {
+async fn spans_hold_no_arguments_and_calls_are_recorded_only_on_request() {
     let log = Log::default();
     let writer = log.clone();
     let spans = tracing_subscriber::fmt::format::FmtSpan::CLOSE;
@@ -193,7 +193,7 @@ async fn c5_a_span_without_values_and_a_record_on_request() {
 }
 
 #[tokio::test]
-async fn c6_a_finished_result_and_a_marked_failure() {
+async fn mcp_results_and_errors_with_an_output_pass_through() {
     let finished =
         json!({"content": [{"type": "text", "text": "{\"a\": 1}"}], "structuredContent": {"a": 1}});
     assert_eq!(Output::mcp(finished).unwrap().as_json(), Some(&json!({"a": 1})));

@@ -4,7 +4,7 @@ use crewmaster::{Context, ErrorKind};
 use serde_json::json;
 
 #[test]
-fn k1_k2_fields_and_resources() {
+fn a_context_keeps_its_fields_resources_and_extensions() {
     let base = Context::default()
         .with_plan_id("p")
         .with_sandbox_path("box")
@@ -24,7 +24,7 @@ fn k1_k2_fields_and_resources() {
 }
 
 #[test]
-fn k3_the_write_guard() {
+fn the_write_guard_refuses_only_in_a_read_only_context() {
     assert_eq!(Context::default().enforce_write_guard("rm"), Ok(()));
     let error = Context::default().with_read_only(true).enforce_write_guard("rm").unwrap_err();
     assert!(error.kind() == ErrorKind::PermissionDenied && error.to_string().contains("`rm`"));
@@ -32,7 +32,7 @@ fn k3_the_write_guard() {
 
 #[test]
 #[cfg(unix)]
-fn k3_the_sandbox() {
+fn no_path_or_symlink_leads_out_of_the_sandbox() {
     let outer = tempfile::tempdir().unwrap();
     let root = outer.path().canonicalize().unwrap().join("box");
     std::fs::create_dir_all(root.join("a")).unwrap();
@@ -59,7 +59,7 @@ fn k3_the_sandbox() {
 }
 
 #[test]
-fn k4_records_are_shared_and_in_order() {
+fn clones_of_a_context_share_one_ordered_record_of_calls() {
     let context = Context::default().with_plan_id("p").with_project_id("q");
     context.register_tool_invocation("a", json!(1), json!(2), 3);
     let clone = context.clone().with_plan_id("other");

@@ -44,7 +44,7 @@ pub async fn evaluate(toolkit: &Toolkit, body: &str, arguments: &Value) -> Resul
 }
 
 #[tokio::test]
-async fn t3_t4_the_cases_of_the_language() {
+async fn each_stored_expression_gives_its_expected_outcome() {
     let (cases, toolkit): (Vec<Value>, _) =
         (serde_json::from_str(include_str!("../cases/expressions.json")).unwrap(), Toolkit::new());
     for case in cases {
@@ -62,7 +62,7 @@ async fn t3_t4_the_cases_of_the_language() {
 }
 
 #[tokio::test]
-async fn t3_what_is_refused_is_named() {
+async fn unsupported_syntax_is_refused_by_name() {
     for (body, name) in [
         ("import os", "imports"),
         ("x.real", "attributes"),
@@ -82,7 +82,7 @@ async fn t3_what_is_refused_is_named() {
 }
 
 #[tokio::test]
-async fn t4_what_json_cannot_hold() {
+async fn a_result_that_json_cannot_hold_is_a_value_error() {
     for body in
         ["float('nan')", "[-1e999]", "2 ** 64", "-2 ** 63 - 1", "{1: 0, '1': 0}", "(-8) ** 0.5"]
     {
@@ -98,7 +98,7 @@ async fn t4_what_json_cannot_hold() {
 }
 
 #[tokio::test]
-async fn t6_work_is_bounded() {
+async fn the_work_and_nesting_of_an_expression_are_bounded() {
     let (toolkit, x) = (Toolkit::new(), json!({"x": 1}));
     for body in [
         "9**9**9",

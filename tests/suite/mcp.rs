@@ -124,7 +124,7 @@ impl Drop for Session {
 }
 
 #[test]
-fn p1_p2_in_every_revision() {
+fn tools_are_listed_and_called_in_every_protocol_revision() {
     for version in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN] {
         let mut session = Session::open(version);
         let tools = session.list();
@@ -158,7 +158,7 @@ fn p1_p2_in_every_revision() {
 }
 
 #[test]
-fn p2_progress_and_cancellation_reach_async_and_blocking_handlers() {
+fn progress_and_cancellation_reach_async_and_blocking_handlers() {
     let mut session = Session::open("2025-11-25");
     for (id, name) in [(1, "wait"), (2, "wait_blocking")] {
         session.meta = json!({"progressToken": name});
@@ -302,7 +302,7 @@ pub async fn serve(server: Server) -> String {
 }
 
 #[tokio::test]
-async fn p3_loopback_host_and_origin() {
+async fn only_loopback_and_allowed_hosts_and_origins_are_served() {
     let url = serve(
         Server::new(Registry::new()).allow_host("tools.test").allow_origin("https://app.test:443"),
     )
@@ -325,7 +325,7 @@ async fn p3_loopback_host_and_origin() {
 }
 
 #[tokio::test]
-async fn p3_a_layer_in_front_derives_the_context_and_the_source_follows_it() {
+async fn a_tower_layer_sets_the_context_that_chooses_each_callers_tools() {
     let mut registry = registry_of([echo(schema("look")).with_category(Category::Read)]);
     registry.register("admin", echo(schema("wipe"))).unwrap();
     let source = move |context: &Context| {
@@ -371,7 +371,7 @@ async fn p3_a_layer_in_front_derives_the_context_and_the_source_follows_it() {
 }
 
 #[tokio::test]
-async fn p4_two_tools_stand_for_all() {
+async fn discovery_lists_two_tools_that_find_and_call_the_rest() {
     let tools =
         [echo(schema("count_beans")).with_category(Category::Read), echo(schema("burn_beans"))];
     let server = Server::new(registry_of(tools))

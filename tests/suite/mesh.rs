@@ -31,16 +31,16 @@ macro_rules! on_both_buses {
 }
 
 on_both_buses!(
-    m1_one_node_for_each_identity,
-    m2_m3_messages_and_manifests,
-    m4_each_reach,
-    m5_a_bad_source_never_fails_the_rest,
-    m5_at_most_32_in_flight,
-    m6_disagreement,
-    m6_a_source_that_disagrees_keeps_its_guard_and_its_defaults,
-    m7_the_runner,
-    m8_compression_and_size,
-    m9_capabilities_disabled,
+    a_node_with_a_taken_or_invalid_identity_does_not_start,
+    each_source_answers_messages_and_gives_its_manifest,
+    an_inventory_covers_a_node_a_region_or_the_fleet,
+    a_bad_source_never_fails_the_rest,
+    an_inventory_asks_at_most_32_nodes_at_once,
+    a_source_that_disagrees_with_the_majority_is_reported_as_a_conflict,
+    a_source_that_disagrees_keeps_its_guard_and_its_defaults,
+    the_runner_routes_each_call_to_its_node_and_never_retries,
+    large_values_are_compressed_and_oversized_ones_are_refused,
+    a_node_with_capabilities_disabled_lists_nothing_but_still_answers_calls,
     a_fleet_is_followed,
 );
 
@@ -123,7 +123,7 @@ async fn impostor(
     });
 }
 
-async fn m1_one_node_for_each_identity(bus: impl Bus + Clone) {
+async fn a_node_with_a_taken_or_invalid_identity_does_not_start(bus: impl Bus + Clone) {
     let [_regional, agent, _east, _head] = fleet(&bus).await;
     let plain = || Node::new("west", "new");
     for refused in [
@@ -144,7 +144,7 @@ async fn m1_one_node_for_each_identity(bus: impl Bus + Clone) {
     assert!(first.is_ok() != second.is_ok());
 }
 
-async fn m2_m3_messages_and_manifests(bus: impl Bus + Clone) {
+async fn each_source_answers_messages_and_gives_its_manifest(bus: impl Bus + Clone) {
     let (_fleet, client) = (fleet(&bus).await, Client::new(bus));
     let send = async |to: &str, msg_type, action, params| {
         client.send(&to.parse().unwrap(), msg_type, action, params).await
@@ -184,7 +184,7 @@ async fn m2_m3_messages_and_manifests(bus: impl Bus + Clone) {
     assert_eq!(remote.as_json(), Some(&json!(offline["plugin/west/w1/p"])));
 }
 
-async fn m4_each_reach(bus: impl Bus + Clone) {
+async fn an_inventory_covers_a_node_a_region_or_the_fleet(bus: impl Bus + Clone) {
     let (_fleet, client) = (fleet(&bus).await, Client::new(bus));
     let all = take(&client, Reach::Global).await;
     assert_eq!(
@@ -227,7 +227,7 @@ async fn m4_each_reach(bus: impl Bus + Clone) {
     );
 }
 
-async fn m5_a_bad_source_never_fails_the_rest(bus: impl Bus + Clone) {
+async fn a_bad_source_never_fails_the_rest(bus: impl Bus + Clone) {
     let ([regional, _west, east, _head], client) =
         (fleet(&bus).await, Client::new(bus.clone()).deadline(Duration::from_secs(2)));
     drop(regional);
@@ -266,7 +266,7 @@ async fn m5_a_bad_source_never_fails_the_rest(bus: impl Bus + Clone) {
     );
 }
 
-async fn m5_at_most_32_in_flight(bus: impl Bus + Clone) {
+async fn an_inventory_asks_at_most_32_nodes_at_once(bus: impl Bus + Clone) {
     let (_fleet, client, asked) = (
         fleet(&bus).await,
         Client::new(bus.clone()).deadline(Duration::from_secs(3)),
@@ -284,7 +284,9 @@ async fn m5_at_most_32_in_flight(bus: impl Bus + Clone) {
     assert_eq!((tools(&inventory).len(), inventory.errors().len()), (5, 40));
 }
 
-async fn m6_disagreement(bus: impl Bus + Clone) {
+async fn a_source_that_disagrees_with_the_majority_is_reported_as_a_conflict(
+    bus: impl Bus + Clone,
+) {
     let odd = registry_of([echo(ToolSchema::new("ping", "Reworded.", json!({"type": "object"})))]);
     let _nodes = (fleet(&bus).await, start(Node::new("east", "a-first").tools(odd), &bus).await);
     let inventory = take(&Client::new(bus), Reach::Global).await;
@@ -300,7 +302,7 @@ async fn m6_disagreement(bus: impl Bus + Clone) {
     );
 }
 
-async fn m6_a_source_that_disagrees_keeps_its_guard_and_its_defaults(bus: impl Bus + Clone) {
+async fn a_source_that_disagrees_keeps_its_guard_and_its_defaults(bus: impl Bus + Clone) {
     let node = |agent: &str, category, days: u8| {
         let input = json!({"type": "object", "properties": {"days": {"default": days}}});
         Node::new("w", agent)
@@ -322,7 +324,7 @@ async fn m6_a_source_that_disagrees_keeps_its_guard_and_its_defaults(bus: impl B
     );
 }
 
-async fn m7_the_runner(bus: impl Bus + Clone) {
+async fn the_runner_routes_each_call_to_its_node_and_never_retries(bus: impl Bus + Clone) {
     let runs = Arc::new(AtomicUsize::new(0));
     let counted = runs.clone();
     let flaky = Tool::new(schema("flaky"), move |_| {
@@ -376,7 +378,7 @@ fn packed(text: &[u8]) -> String {
     base64::Engine::encode(&base64::engine::general_purpose::STANDARD, encoder.finish().unwrap())
 }
 
-async fn m8_compression_and_size(bus: impl Bus + Clone) {
+async fn large_values_are_compressed_and_oversized_ones_are_refused(bus: impl Bus + Clone) {
     let large = "é".repeat(1 << 20);
     let text = large.clone();
     let dump = registry_of([Tool::new(schema("dump"), move |_| std::future::ready(text.clone()))]);
@@ -418,7 +420,9 @@ async fn m8_compression_and_size(bus: impl Bus + Clone) {
     assert!(bomb.to_string().starts_with("plugin/west/w1/p: `text` unpacks to over"), "{bomb}");
 }
 
-async fn m9_capabilities_disabled(bus: impl Bus + Clone) {
+async fn a_node_with_capabilities_disabled_lists_nothing_but_still_answers_calls(
+    bus: impl Bus + Clone,
+) {
     let _nodes = (
         fleet(&bus).await,
         start(Node::new("east", "shy").tools(one("secret")).capabilities_enabled(false), &bus)

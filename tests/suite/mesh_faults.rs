@@ -40,7 +40,7 @@ fn processes(program: &Path, url: &str) -> [Process; 5] {
 
 #[test]
 #[ignore = "needs nats-server, nats-py and the official Python MCP client"]
-fn m10_the_example_in_one_process_and_in_many() {
+fn the_example_gives_the_same_output_in_one_process_and_in_many() {
     let (program, command) = (example("mesh"), interop::program("crewmaster"));
     assert_eq!(run(&program, [""; 0]), TOUR);
     for is_websocket in [false, true] {
@@ -160,7 +160,7 @@ async fn a_listener_to_everything_blocks_no_node_and_an_older_twin_wins() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
-async fn m10_accounts_see_and_call_nothing_of_each_other() {
+async fn accounts_see_and_call_nothing_of_each_other() {
     let broker = Broker::start(
         r#"accounts { A { users = [{user: a, password: "p@ss"}] }, B { users = [{user: b, password: "p@ss"}] } }"#,
     );

@@ -58,7 +58,7 @@ async fn work(log: &mut Vec<u64>, call: &Call) -> String {
 }
 
 #[tokio::test(start_paused = true)]
-async fn c4_an_action_runs_to_its_end_one_at_a_time() {
+async fn a_mounted_action_runs_to_its_end_and_one_at_a_time() {
     let (mut registry, context) = (Registry::new(), Context::default());
     registry
         .mount_mut(&namespace("mounted"), Vec::new(), |mut log, call| async move {

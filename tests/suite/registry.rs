@@ -12,7 +12,7 @@ use serde_json::{from_value, json};
 use crate::support::{call, echo, names, registry_of, schema, tools_of};
 
 #[tokio::test]
-async fn r1_schemas_and_capabilities() {
+async fn schemas_and_capabilities_round_trip_and_register_without_a_handler() {
     let capability = Capability::new(
         "charts",
         "Data visualization",
@@ -40,7 +40,7 @@ async fn r1_schemas_and_capabilities() {
 }
 
 #[test]
-fn r2_r3_scopes() {
+fn a_scope_holds_the_global_tools_and_then_its_own() {
     let mut registry = Registry::new();
     for (scope, name) in
         [("team", "z"), ("*", "g"), ("team", "a"), ("team", "g"), ("te*", "x"), ("Team", "y")]
@@ -55,7 +55,7 @@ fn r2_r3_scopes() {
 }
 
 #[tokio::test]
-async fn r4_one_name_means_one_tool() {
+async fn one_name_means_one_tool() {
     let (tool, mut registry) = (echo(schema("a")), Registry::new());
     registry.register("x", Capability::new("a", "Echoes.", schema("a"))).unwrap();
     registry.register("y", tool.clone()).unwrap();
@@ -98,7 +98,7 @@ impl ToolHandler for Motto {
 fn annotated() {}
 
 #[tokio::test]
-async fn r5_sources_defaults_and_overrides() {
+async fn every_kind_of_tool_has_the_same_defaults_and_can_override_them() {
     let sources =
         [tools_of("sources").retrieve("*").remove(0), echo(schema("closure")), Motto.into()];
     for tool in &sources {
@@ -117,7 +117,7 @@ async fn r5_sources_defaults_and_overrides() {
 }
 
 #[test]
-fn r6_filter_and_lookup() {
+fn tools_are_filtered_by_category_and_tags_and_looked_up_by_name() {
     let tool = |name, category, tags: &[&str]| {
         Tool::from(schema(name)).with_category(category).with_tags(tags.iter().copied())
     };
@@ -135,7 +135,7 @@ fn r6_filter_and_lookup() {
 }
 
 #[test]
-fn x3_a_registry_exports_as_its_catalog_does() {
+fn a_registry_exports_as_its_catalog_does() {
     assert_eq!(tools_of("tools").catalog().unwrap(), crate::namespace("tools"));
     assert_eq!(
         tools_of("tools").export(Format::Gemini),

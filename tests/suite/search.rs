@@ -14,7 +14,7 @@ fn capability(name: &str, description: &str) -> Tool {
 }
 
 #[test]
-fn s1_every_scope_best_first_then_by_name() {
+fn search_covers_every_scope_and_orders_by_score_then_name() {
     let mut registry = Registry::new();
     for (scope, name, description) in [
         ("x", "zz", "send mail"),
@@ -40,7 +40,7 @@ fn s1_every_scope_best_first_then_by_name() {
 }
 
 #[test]
-fn s2_fields_stems_identifiers_and_changes() {
+fn search_weighs_fields_stems_words_splits_identifiers_and_sees_new_tools() {
     let by_parameter = ToolSchema::new(
         "third",
         "",
@@ -70,7 +70,7 @@ fn s2_fields_stems_identifiers_and_changes() {
 }
 
 #[test]
-fn s2_other_languages_and_scripts() {
+fn search_works_in_other_languages_and_scripts() {
     let pairs = [
         ("查询指定城市的天气预报", "明天北京天气怎么样"),
         ("ファイルを削除する", "このファイルを消したい"),
@@ -116,7 +116,7 @@ impl Index for Lengths {
 }
 
 #[test]
-fn s2_s3_other_rankers() {
+fn the_ranker_can_be_replaced() {
     let mut registry = registry_of([
         capability("a", "Data visualization"),
         capability("b", "Send a message to someone"),
@@ -137,7 +137,7 @@ fn s2_s3_other_rankers() {
 }
 
 #[test]
-fn s4_the_system_tool() {
+fn request_capability_requires_a_description() {
     let tool = request_capability_tool();
     assert_eq!(
         (tool.name(), &tool.input_schema()["required"]),
@@ -148,7 +148,7 @@ fn s4_the_system_tool() {
 }
 
 #[test]
-fn s5_the_newest_call_in_either_shape() {
+fn the_newest_capability_request_is_found_in_openai_and_anthropic_messages() {
     let openai = |id: &str, arguments| json!({"role": "assistant", "tool_calls": [null, {"id": id, "function": {"name": "request_capability", "arguments": arguments}}]});
     let block = |id: &str, name: &str| json!({"type": "tool_use", "id": id, "name": name, "input": {"description": id}});
     let newest = |messages: &[_]| json!(extract_request_capability_call(messages));

@@ -24,7 +24,7 @@ fn skills(all: impl IntoIterator<Item = Skill>) -> SkillRegistry {
 }
 
 #[test]
-fn k5_a_file_loads_the_same_however_it_was_saved() {
+fn a_file_loads_the_same_however_it_was_saved() {
     let clean = json!(Skill::read(FILE.as_bytes()).unwrap());
     for text in [FILE.to_owned(), format!("{clean:#}")] {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -43,7 +43,7 @@ fn k5_a_file_loads_the_same_however_it_was_saved() {
 }
 
 #[tokio::test]
-async fn k5_inline_tools_have_a_body_and_belong_to_their_skill() {
+async fn inline_tools_have_a_body_and_belong_to_their_skill() {
     let double = InlineTool::new(ToolSchema::new(
         "double",
         "",
@@ -79,7 +79,7 @@ async fn k5_inline_tools_have_a_body_and_belong_to_their_skill() {
 }
 
 #[test]
-fn k6_the_registry() {
+fn skills_are_registered_once_listed_by_name_and_unregistered() {
     let mut skills = skills([skill("b", &["a"], &[]), skill("a", &[], &[])]);
     assert_eq!(skills.register(skill("a", &[], &[])).unwrap_err().kind(), ErrorKind::Validation);
     assert_eq!(skills.list_all().into_iter().map(Skill::name).collect::<Vec<_>>(), ["a", "b"]);
@@ -94,7 +94,7 @@ fn k6_the_registry() {
 }
 
 #[test]
-fn k7_order_diamonds_and_failures() {
+fn includes_resolve_depth_first_and_cycles_and_missing_names_are_errors() {
     let top = skill("top", &["left", "right"], &["r", "p"])
         .with_inline_tool(InlineTool::new(schema("own")).with_body("1"));
     let diamond = [
@@ -130,7 +130,7 @@ fn k7_order_diamonds_and_failures() {
 /// Each skill includes the one below it twice, so resolving each include anew would take 2^64
 /// steps.
 #[test]
-fn k7_a_ladder_of_diamonds_up_to_the_limit() {
+fn shared_includes_resolve_once_and_nest_up_to_64_levels() {
     let rung = |level: usize| {
         let below = (level > 0).then(|| format!("s{}", level - 1));
         skill(
@@ -147,7 +147,7 @@ fn k7_a_ladder_of_diamonds_up_to_the_limit() {
 }
 
 #[test]
-fn k8_validation() {
+fn validation_names_each_missing_tool_skill_and_description() {
     let doubtful =
         skill("s", &["ghost"], &["p", "x"]).with_inline_tool(InlineTool::new(schema("mute")));
     let messages = skills([]).validate_skill(&doubtful);

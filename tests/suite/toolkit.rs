@@ -27,7 +27,7 @@ async fn register(toolkit: &Toolkit, spec: Value) -> Result<Value, Error> {
 }
 
 #[tokio::test]
-async fn t1_the_five_tools() {
+async fn runtime_tools_are_registered_inspected_replaced_listed_and_unregistered() {
     let (toolkit, other) = (Toolkit::new(), Toolkit::new());
     let (before, mut changes) = (toolkit.snapshot(&Context::default()), toolkit.changes().unwrap());
     assert_eq!(
@@ -78,7 +78,7 @@ async fn t1_the_five_tools() {
 }
 
 #[tokio::test]
-async fn t1_a_change_that_fails_changes_nothing() {
+async fn a_change_that_fails_changes_nothing() {
     assert!(Toolkit::from_registry(registry_of([echo(schema("ListRuntimeTools"))])).is_err());
     let toolkit =
         Toolkit::from_registry(registry_of([echo(schema("host"))])).unwrap().with_max_tools(2);
@@ -133,7 +133,7 @@ async fn t1_a_change_that_fails_changes_nothing() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
-async fn t1_changes_at_the_same_time_keep_it_whole() {
+async fn concurrent_registrations_keep_the_toolkit_consistent() {
     let toolkit = Toolkit::new();
     let race = |index: u32| {
         let toolkit = toolkit.clone();
@@ -159,7 +159,7 @@ async fn t1_changes_at_the_same_time_keep_it_whole() {
 }
 
 #[tokio::test]
-async fn t2_specs() {
+async fn a_spec_is_validated_and_so_are_the_arguments_of_its_tool() {
     let (toolkit, context) = (Toolkit::new(), Context::default());
     for (pointer, value) in [
         ("/type", json!("")),
@@ -197,7 +197,7 @@ async fn t2_specs() {
 }
 
 #[tokio::test]
-async fn t5_a_failure_is_not_a_result_that_looks_like_one() {
+async fn an_evaluation_error_differs_from_a_result_that_looks_like_one() {
     let toolkit = Toolkit::new();
     let payload = json!({"status": "error", "tool_name": "f", "error_type": "ZeroDivisionError", "error": "division by zero"});
     register(&toolkit, spec("f", &format!("{payload} if x else 1 / 0"))).await.unwrap();
