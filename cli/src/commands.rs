@@ -27,11 +27,7 @@ pub fn export(arguments: &Export) -> Result<ExitCode, String> {
     }
     let format = to.parse::<Format>().ok();
     if arguments.strict && !format.is_some_and(Format::has_strict_mode) {
-        terminal::tell([line(
-            DOUBTFUL,
-            "warning",
-            format!("{to} has no strict mode, so --strict changes nothing"),
-        )]);
+        terminal::warn(format!("{to} has no strict mode, so --strict changes nothing"));
     }
     if arguments.defer && !matches!(format, Some(Format::Anthropic | Format::OpenAiResponses)) {
         return Err(format!("{to} cannot defer tools; anthropic and openai-responses can"));

@@ -2,12 +2,20 @@
 
 mod commands;
 mod files;
+#[cfg(feature = "mcp")]
 mod gateway;
+#[cfg(feature = "mcp")]
+mod json_file;
+mod left_out;
+#[cfg(feature = "mesh")]
 mod mesh;
 mod search;
+#[cfg(feature = "mcp")]
 mod server;
+#[cfg(feature = "mcp")]
 mod servers_file;
 mod terminal;
+#[cfg(feature = "mcp")]
 mod verify;
 
 use std::path::PathBuf;
@@ -40,13 +48,17 @@ enum Command {
     #[command(after_help = AFTER_HELP)]
     Search(Search),
     /// Print the tools of a running MCP server, for the other commands to read
+    #[cfg(feature = "mcp")]
     Snapshot(server::Snapshot),
     /// Call the tools of an MCP server, and report where it breaks its own schemas
+    #[cfg(feature = "mcp")]
     #[command(after_help = verify::AFTER_HELP)]
     Verify(verify::Arguments),
     /// Serve several MCP servers as one
+    #[cfg(feature = "mcp")]
     Gateway(gateway::Arguments),
     /// List, call or serve the tools of a fleet on NATS
+    #[cfg(feature = "mesh")]
     #[command(subcommand)]
     Mesh(mesh::Command),
     /// Print a completion script for a shell
@@ -140,6 +152,7 @@ fn format_names() -> impl Iterator<Item = String> {
     Format::ALL.iter().map(Format::to_string)
 }
 
+#[cfg(any(feature = "mcp", feature = "mesh"))]
 fn block_on(command: impl Future<Output = Result<ExitCode, String>>) -> Result<ExitCode, String> {
     let runtime =
         tokio::runtime::Runtime::new().map_err(|error| format!("cannot start threads: {error}"))?;
@@ -149,23 +162,32 @@ fn block_on(command: impl Future<Output = Result<ExitCode, String>>) -> Result<E
     outcome
 }
 
-fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+fn run() -> Result<ExitCode, String> {
+    let command = Command::try_parse()
+        .map_err(|error| left_out::advice(&error).unwrap_or_else(|| error.exit()))?;
+    match command {
         Command::Export(arguments) => commands::export(&arguments),
         Command::Lint(arguments) => commands::lint(&arguments),
         Command::Diff(arguments) => commands::diff(&arguments),
         Command::Search(arguments) => search::run(&arguments),
+        #[cfg(feature = "mcp")]
         Command::Snapshot(arguments) => block_on(server::snapshot(arguments)),
+        #[cfg(feature = "mcp")]
         Command::Verify(arguments) => block_on(verify::run(arguments)),
+        #[cfg(feature = "mcp")]
         Command::Gateway(arguments) => block_on(gateway::run(arguments)),
+        #[cfg(feature = "mesh")]
         Command::Mesh(command) => block_on(mesh::run(command)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "crewmaster", &mut script);
             terminal::data(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
         }
-    };
-    outcome.unwrap_or_else(|error| {
+    }
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
         terminal::tell([terminal::line(terminal::BAD, "error", error)]);
         ExitCode::from(2)
     })

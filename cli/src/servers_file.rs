@@ -8,7 +8,7 @@ use crewmaster::mcp::Endpoint;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::files::{self, Entries};
+use crate::json_file::{self, Entries};
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `mcpServers`")]
@@ -26,7 +26,7 @@ pub struct Entry {
 
 /// The servers that are not disabled.
 pub fn read(path: &Path) -> Result<Vec<Entry>, String> {
-    let File { servers } = files::json(path)?;
+    let File { servers } = json_file::read(path)?;
     let is_on =
         |(_, fields): &(String, Value)| fields["disabled"] != true && fields["enabled"] != false;
     let entry = |(name, fields): (String, Value)| Entry {

@@ -10,7 +10,8 @@ use crewmaster::testing::{Finding, Report, Verify};
 use serde_json::{Value, json};
 
 use crate::Style;
-use crate::files::{self, Entries};
+use crate::files;
+use crate::json_file::{self, Entries};
 use crate::server::{Server, seconds};
 use crate::terminal::{self, BAD, DOUBTFUL, FINE, line};
 
@@ -86,7 +87,7 @@ fn show_progress(text: &str) {
 }
 
 fn with_examples(mut verify: Verify, path: &Path) -> Result<Verify, String> {
-    for (tool, calls) in files::json::<Entries>(path)?.0 {
+    for (tool, calls) in json_file::read::<Entries>(path)?.0 {
         for call in if let Value::Array(calls) = calls { calls } else { vec![calls] } {
             if !call.is_object() {
                 let file = files::name(path);

@@ -1,3 +1,4 @@
+#[cfg(feature = "mcp")]
 mod live;
 
 use std::fs;
@@ -246,6 +247,24 @@ fn a_closed_pipe_is_no_failure() {
         .output()
         .unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]));
+}
+
+#[test]
+fn a_command_is_there_or_names_the_feature_that_it_needs() {
+    let (mcp, mesh) = (("mcp", cfg!(feature = "mcp")), ("mesh", cfg!(feature = "mesh")));
+    for (command, (feature, is_on)) in
+        [("snapshot", mcp), ("verify", mcp), ("gateway", mcp), ("mesh", mesh)]
+    {
+        for words in [format!("{command} --help"), format!("help {command}")] {
+            let (status, _, error) = run(&words, &[]);
+            let names_feature = error.contains(&format!("`--features {feature}`"));
+            assert_eq!(
+                (status, names_feature),
+                if is_on { (0, false) } else { (2, true) },
+                "{words}"
+            );
+        }
+    }
 }
 
 fn python(script: &str) {
