@@ -49,8 +49,8 @@ pub fn find<'p, 'a>(program: &'p Program<'a>, options: &Options) -> Result<Found
     Ok(Found { dispatchers, tools, finder })
 }
 
-/// Those that `--dispatch` names. Or else those that are marked or in the settings, and all that can
-/// be found in the packages whose settings name none.
+/// The dispatchers that `--dispatch` names. Without it: those that are marked or in the settings,
+/// and all that can be found in the packages whose settings name none.
 fn dispatchers<'a>(
     finder: &Finder<'_, 'a>,
     options: &Options,
@@ -88,8 +88,8 @@ fn no_dispatcher(program: &Program, tools: &[Tool]) -> Error {
     ))
 }
 
-/// A module that a library and a binary both declare has each entry in both crates. It is kept
-/// once, for the crate that has the dispatcher.
+/// Drops the copies of entries in a module that both a library and a binary declare. Each is kept
+/// for the crate that has the dispatcher.
 fn without_copies<'a>(
     program: &Program,
     mut tools: Vec<Tool<'a>>,
@@ -116,8 +116,8 @@ fn without_copies<'a>(
     tools
 }
 
-/// A program may also describe tools that others serve. A file is part of our list if it describes
-/// any name that is dispatched here.
+/// Keeps the entries that this program serves, since it may also describe tools that others do. A
+/// file counts if it describes any name that is dispatched here.
 fn served<'a>(
     program: &Program<'a>,
     mut tools: Vec<Tool<'a>>,
@@ -130,7 +130,8 @@ fn served<'a>(
     let lists: HashSet<_> = dispatched().map(list_of).collect();
     let mut lengths = HashMap::<_, usize>::new();
     tools.iter().for_each(|tool| *lengths.entry(list_of(tool)).or_default() += 1);
-    // A function with several tools of which none is dispatched is some other list, even there.
+    // Even in such a file, a function with several tools of which none is dispatched is some other
+    // list.
     tools.retain(|tool| {
         let list = list_of(tool);
         let may_join_ours = || lengths[&list] == 1 && !is_in_a_message(program, tool);
@@ -182,11 +183,11 @@ impl<'t, 'a> Takers<'t, 'a> {
             return self.routes.contains_key(tool.name.as_str());
         };
         self.routes.get(tool.name.as_str()).into_iter().flatten().any(|(dispatcher, route)| {
-            // A macro lists its own tools, so a second list counts only if the server gives it.
+            // A macro lists its own tools, so a second list counts only if the server sends it.
             let may_be_its_entry = !dispatcher.is_generated
                 || tool.at == route.label.at
                 || self.advertising.contains(&definer);
-            // Two examples may each have a tool of one name.
+            // The two must be in one program, since two examples may each have a tool of one name.
             let [own, other] =
                 [definer, route.branch.function].map(|id| program.function(id).krate);
             may_be_its_entry && program.share_a_program(own, other)

@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use crate::graph::closure;
 
-/// Each atom doubles the configurations to try.
+/// Predicates are compared by trying every configuration, and each atom doubles their number.
 const MOST_ATOMS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +51,7 @@ impl Cfg {
         self.0.is_empty()
     }
 
-    /// Whether no build but a test's has it.
+    /// Whether only test and doctest builds satisfy the conditions.
     pub fn is_test_only(&self) -> bool {
         let not = |name: &str| Predicate::Not(Box::new(Predicate::Atom(name.to_owned(), None)));
         !self.is_always()
@@ -63,7 +63,8 @@ impl Cfg {
             || !self.overlaps(&other.negated(), features)
     }
 
-    /// Whether some build has both. With too many atoms to try, it says yes.
+    /// Whether some build satisfies both sets of conditions. With too many atoms to try, the answer
+    /// is yes.
     pub fn overlaps(&self, other: &Cfg, features: &Features) -> bool {
         let both = Predicate::All(self.and(other).0);
         let mut atoms = Vec::new();

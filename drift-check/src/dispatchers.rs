@@ -1,4 +1,4 @@
-//! The dispatchers that the user names, with `--dispatch` or in the settings.
+//! Resolves the dispatchers that the user names, with `--dispatch` or in the settings.
 
 use std::collections::HashSet;
 
@@ -48,7 +48,7 @@ pub fn package_of(program: &Program, function: FunctionId) -> usize {
     program.crates[program.function(function).krate].package
 }
 
-/// `spec` is `[FILE:]FN`, where `FN` may be `Type::method`.
+/// The functions that fit `spec`, which is `[FILE:]FN`, where `FN` may be `Type::method`.
 fn fitting(program: &Program, spec: &str) -> Vec<FunctionId> {
     let (file, path) = spec.rsplit_once(".rs:").map_or((String::new(), spec), |(stem, path)| {
         (format!("{stem}.rs").replace('\\', "/"), path)
@@ -66,7 +66,8 @@ fn fitting(program: &Program, spec: &str) -> Vec<FunctionId> {
     matches.map(|(id, _)| id).collect()
 }
 
-/// They must all be in one place. A module that two crates declare has a function twice.
+/// Requires the functions to be one definition. There can still be several, since a module that two
+/// crates declare is loaded twice.
 fn one_of(
     program: &Program,
     found: Vec<FunctionId>,

@@ -1,4 +1,4 @@
-//! Replacements in files, shown as a diff or written.
+//! Text edits to source files, which can be shown as a diff or written to disk.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -21,7 +21,8 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// Without the words at either end that it leaves as they are.
+    /// Shrinks the edit to the words that really change, by dropping those at either end that it
+    /// would leave as they are.
     pub fn narrowed(self) -> Edit {
         let is_a_break = |letter: char| !letter.is_alphanumeric() && !"_\"\r".contains(letter);
         let old: Vec<_> = self.file.text[self.range.clone()].split_inclusive(is_a_break).collect();
@@ -79,7 +80,8 @@ impl Rewrites {
         self.0.iter().map(diff).collect()
     }
 
-    /// Every new file is written in full before the first takes the place of an old one.
+    /// Writes the files. All are staged before the first is replaced, so that a full disk or a
+    /// read-only file changes none of them.
     pub fn write(&self) -> Result<(), Error> {
         let failed = |name: &str, error| Error::new(format!("cannot write {name}: {error}"));
         let mut staged = Vec::new();
@@ -106,11 +108,11 @@ fn require_unchanged(file: &File) -> io::Result<()> {
     }
 }
 
-/// The new text of a file that exists, ready to take its place.
+/// New contents for an existing file, staged and ready to replace it.
 pub struct Replacement<'p> {
     path: &'p Path,
     text: String,
-    /// `None` if we may not give a new file the old one's owner.
+    /// The staged copy. `None` if we lack the permission to give a new file the old one's owner.
     copy: Option<TempPath>,
 }
 
@@ -134,7 +136,8 @@ impl<'p> Replacement<'p> {
         Ok(Replacement { path, text, copy: Some(copy.into_temp_path()) })
     }
 
-    /// A rename is atomic. Writing in place is the only way to keep another user's file theirs.
+    /// Replaces the file, by an atomic rename if there is a staged copy. Otherwise it writes in
+    /// place, which is the only way to keep the owner of another user's file.
     pub fn commit(self) -> io::Result<()> {
         match self.copy {
             Some(copy) => copy.persist(self.path).map_err(|error| error.error),

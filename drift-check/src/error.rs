@@ -1,3 +1,5 @@
+//! The error for a check that could not be made.
+
 use std::fmt;
 
 /// Why the check could not be made. Drift is not an error: it is in the [`Report`](crate::Report).
@@ -16,7 +18,7 @@ impl fmt::Display for Error {
     }
 }
 
-// `unwrap` prints `Debug`, so it has to be readable.
+// `unwrap` prints an error with `Debug`, so `Debug` gives the same readable message as `Display`.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, formatter)

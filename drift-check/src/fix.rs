@@ -18,7 +18,8 @@ pub struct Repairs {
 pub fn plan(report: &Report, sources: &Sources) -> Repairs {
     let (mended, left): (Vec<_>, Vec<_>) =
         report.findings().iter().cloned().partition(|it| !it.safe_changes().is_empty());
-    // Two dispatchers may read one key of an action in different ways, and it takes one `param`.
+    // Two dispatchers may read one key of an action in different ways, but the action must get only
+    // one `param` for it.
     let mut seen = HashSet::new();
     let distinct = mended.iter().filter(|it| it.parameter().is_none_or(|it| seen.insert(it)));
     let edits = Editor::new(sources).edits(distinct.flat_map(Finding::safe_changes));

@@ -1,9 +1,10 @@
-//! Reachability.
+//! Reachability in a directed graph.
 
 use std::collections::HashSet;
 use std::hash::Hash;
 
-/// The starting points, and all that `next` leads to from them.
+/// The transitive closure: the nodes in `reached`, and all that `next` leads to from them, in
+/// breadth-first order.
 pub fn closure<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
     mut reached: Vec<T>,
     next: impl Fn(T) -> I,

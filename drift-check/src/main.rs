@@ -1,3 +1,5 @@
+//! The `drift-check` command.
+
 fn main() -> std::process::ExitCode {
     drift_check::run()
 }

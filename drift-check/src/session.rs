@@ -82,7 +82,8 @@ pub fn check(program: &Program) -> Result<Report, Error> {
 
 pub fn audit(program: &Program, options: &audit::Options) -> Result<Report, Error> {
     let files = program.sources.names();
-    // A first look goes on past a gap, but a gap is the likeliest reason for finding nothing.
+    // An audit goes on past unreadable source. But if it finds nothing, that source is the
+    // likeliest reason, so its error is given.
     let found = audit::find(program, options)
         .map_err(|error| require_whole_source(program).err().unwrap_or(error))?;
     let mut actions = Actions::listed(program, &found.tools, &found.dispatchers);

@@ -1,4 +1,4 @@
-//! The text of the files that were read, and places in them.
+//! The source files that were read, and spans that point into them.
 
 use std::collections::HashMap;
 use std::fs;
@@ -14,7 +14,7 @@ pub const BOM: char = '\u{feff}';
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
 
-/// A line from 1, and a column from 0, in characters.
+/// A line, counted from 1, and a column, counted in characters from 0.
 pub type Position = (u32, u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,15 +25,17 @@ pub struct Span {
     pub expanded: Expanded,
 }
 
-/// What ties a span to the output of macros, whose tokens are numbered through each file.
+/// The part of a span that locates it in the output of macros.
 ///
-/// A place in a macro's definition is used once for each expansion and each round of a repetition,
-/// so lines and columns alone can neither tell the uses apart nor say which block holds one.
+/// Every expansion of a macro, and every round of a repetition, points to the same lines of the
+/// definition. Lines and columns alone can therefore neither tell two expansions apart nor say
+/// which block contains one. So the tokens that macros write in a file are numbered, and a span
+/// also keeps ranges of those numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Expanded {
-    /// Its own tokens. Empty for source as it was written.
+    /// The expanded tokens that the span covers. Empty for source that no macro wrote.
     tokens: (u32, u32),
-    /// For a block, the tokens that the macro calls in it write.
+    /// For the span of a block: the tokens written by the macro calls inside the block.
     enclosed: (u32, u32),
 }
 
@@ -55,13 +57,13 @@ impl Span {
         Span { file, start: position(span.start()), end: position(span.end()), ..Span::default() }
     }
 
-    /// Whether it is in the output of a macro. Its place is then in the call or in the definition,
-    /// and must not be edited.
+    /// Whether a macro wrote this code. The span then points into the macro's call or definition,
+    /// so it must not be edited.
     pub fn is_generated(self) -> bool {
         self.expanded.tokens != (0, 0)
     }
 
-    /// Its place in the file, which all expansions of a macro share.
+    /// The span without its token numbers, which is the same for every expansion of a macro.
     pub fn as_written(self) -> Span {
         Span { expanded: Expanded::default(), ..self }
     }
@@ -80,7 +82,7 @@ impl Span {
 /// Source that the program needs, and that is missing or does not parse.
 #[derive(Clone)]
 pub struct Gap {
-    /// What asks for it, or where its syntax is wrong.
+    /// The `mod` or `include!` that names the missing file, or the place of the syntax error.
     pub at: Span,
     pub reason: String,
 }
@@ -90,7 +92,7 @@ pub struct File {
     pub path: PathBuf,
     /// The path as reports show it.
     pub name: String,
-    /// Without a byte order mark.
+    /// The contents, without a byte order mark.
     pub text: String,
     pub has_bom: bool,
     line_starts: OnceLock<Vec<usize>>,
@@ -120,7 +122,7 @@ impl File {
         self.offset(span.start)..self.offset(span.end)
     }
 
-    /// What stands before `position` on its line.
+    /// The text between the start of the line and `position`.
     pub fn before(&self, position: Position) -> &str {
         &self.text[self.offset((position.0, 0))..self.offset(position)]
     }
@@ -130,7 +132,7 @@ impl File {
     }
 }
 
-/// Every file is read once, whichever thread and crate asks for it.
+/// The table of files, shared by all threads, so that each file has one id and one stored copy.
 pub struct Sources {
     root: PathBuf,
     table: Mutex<Table>,
@@ -199,7 +201,8 @@ fn read_and_strip_bom(path: &Path) -> Result<(String, bool), Error> {
     })
 }
 
-/// UTF-8, or the UTF-16 that PowerShell saves a redirected catalog in.
+/// Decodes UTF-8, or UTF-16 with a byte order mark, which is how PowerShell saves redirected
+/// output.
 fn decode(bytes: Vec<u8>) -> Option<String> {
     let unit = match bytes.get(..2) {
         Some([0xff, 0xfe]) => u16::from_le_bytes,

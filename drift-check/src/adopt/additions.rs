@@ -1,4 +1,5 @@
-//! The parameters that a server may add to its schemas as it sends them, which the list in its source lacks.
+//! Finds the parameters that a server may add to its schemas as it sends them, which the list in
+//! its source lacks.
 
 use crate::contracts::Wiring;
 

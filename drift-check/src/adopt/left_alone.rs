@@ -8,8 +8,8 @@ use crate::guess::Guess;
 use crate::lists::Tool;
 use crate::resolve::Program;
 
-/// Takes them out, with the tools that only they serve, and gives a note on each.
-/// It is an error if a guess is all that there was to annotate.
+/// Removes those dispatchers, and the tools that only they serve, and returns a note on each. It is
+/// an error if a guess is all that there was to annotate.
 pub fn leave_alone(
     program: &Program,
     dispatchers: &mut Vec<Dispatcher>,

@@ -29,9 +29,9 @@ pub struct Plan {
     pub manifests: BTreeSet<String>,
 }
 
-/// `wiring` is that of the annotations already there, `tools` the hand-written list, and `entries`
-/// the tool for each name in a pattern. `replies` is empty unless results are to be described from
-/// the code.
+/// Plans the annotations to add. `wiring` is that of the existing annotations, `tools` is the
+/// hand-written list, and `entries` gives the index of the tool for each name in a pattern.
+/// `replies` is empty unless results are to be described from the code.
 pub fn plan(
     wiring: &Wiring,
     tools: &[Tool],
@@ -147,13 +147,15 @@ impl<'p, 'a> Planner<'p, 'a> {
                 None if lines.is_empty()
                     && group.iter().all(|(route, _)| self.is_described(route)) => {}
                 None if lines.is_empty() => hidden.extend(group.iter().map(|&(route, _)| route)),
-                // In `ignore`, a tool would drop out of the catalog unseen.
+                // Such a tool is not put in `ignore`, where it would drop out of the catalog
+                // unnoticed.
                 None => group.iter().for_each(|(route, _)| {
                     self.note(route, "has no line of its own to annotate; move its code to a function, and run adopt again")
                 }),
             }
         }
-        // With no action to go by, the check would take any match in a marked function for the dispatch.
+        // A function without actions is not marked: the check would have nothing to go by, and take
+        // any match in it for the dispatch.
         let has_actions = self.plan.annotated > annotated_before
             || links.iter().any(|link| !link.takes().is_empty());
         let is_marked = has_actions && !dispatcher.is_registry;
@@ -262,7 +264,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             .map(|read| &read.name)
             .collect();
         let is_a_parameter = |key: &str| match self.tools {
-            // With no catalog to ask, a key that few arms use is taken to be theirs.
+            // Without a list, a key that at most half of the arms use is taken to be their
+            // parameter.
             [] => (1..=reads.len() / 2).contains(
                 &reads
                     .iter()

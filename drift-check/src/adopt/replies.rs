@@ -9,13 +9,13 @@ use crate::shape::{Kind, Shape};
 use crate::source::Span;
 use crate::spelling::{self, Attribute};
 
-/// What each route replies to a valid call, by the place of its name and that of its branch.
+/// What each route replies to a valid call, keyed by the spans of its name and its branch.
 #[derive(Default)]
 pub struct Replies(HashMap<(Span, Span), Vec<Shape>>);
 
 impl Replies {
-    /// Replies are followed only where a result is described, so each route is given one that says
-    /// nothing.
+    /// Follows the replies of every route. Replies are followed only where a result is described,
+    /// so each route is given a result that allows anything.
     pub fn of(wiring: &Wiring) -> Replies {
         let open_ended = |link: &Link| {
             let action = link.takes().first().map(|&action| &wiring.actions.all[action]);
@@ -65,7 +65,8 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// A new attribute goes below all others, so it belongs to the last action there.
+    /// Where a `returns` for the action can go. A new attribute goes below all others, so the
+    /// action must be the last one there.
     fn place_for_returns(&self, action: &Action) -> Option<Span> {
         let annotation = action.annotation.filter(|_| action.is_checked)?;
         let at = match action.holder {

@@ -1,4 +1,4 @@
-//! What the command line may say.
+//! The arguments of the command line.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -103,7 +103,8 @@ pub enum Format {
 }
 
 impl Arguments {
-    /// Cargo runs `cargo drift-check ..` as `cargo-drift-check drift-check ..`.
+    /// Parses the arguments. Cargo runs `cargo drift-check ..` as
+    /// `cargo-drift-check drift-check ..`, so that extra word is dropped.
     pub fn from_words(words: impl IntoIterator<Item = OsString>) -> Arguments {
         let (mut words, mut command) = (Vec::from_iter(words), Arguments::command());
         let program = words.first().and_then(|first| Path::new(first).file_stem());
@@ -116,7 +117,8 @@ impl Arguments {
         Arguments { is_run_by_cargo, ..parsed.unwrap_or_else(|error| error.exit()) }
     }
 
-    /// With no PATH, a subcommand of cargo takes the nearest package, as cargo itself does.
+    /// The path to check. Without one, `cargo drift-check` takes the nearest package, as cargo
+    /// itself does.
     pub fn path(&self) -> Result<PathBuf, Error> {
         let place = match &self.command {
             None | Some(Command::Explain { .. }) => &self.place,

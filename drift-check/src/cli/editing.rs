@@ -1,4 +1,4 @@
-//! What `adopt` and `fix` write and say.
+//! Writes the edits of `adopt` and `fix`, and prints what they did.
 
 use std::io;
 
@@ -54,7 +54,8 @@ pub fn fix(repairs: &Repairs, is_dry_run: bool, format: Format) -> Result<(), Er
     carry_out(rewrites, &lines, json!({"fixed": mended, "left": left}), is_dry_run, format)
 }
 
-/// `lines` tell a person what was done, and `outcome` a program.
+/// Writes the files, unless this is a dry run, and prints `lines` for a person or `outcome` as
+/// JSON.
 fn carry_out(
     rewrites: &Rewrites,
     lines: &[String],

@@ -36,7 +36,8 @@ pub fn run() -> ExitCode {
     }
 }
 
-/// Runs the command that `words` spell, the program's name first, and says whether it found drift.
+/// Runs the command with these arguments, the program's name first, and returns whether it found
+/// drift.
 pub fn run_with(words: impl IntoIterator<Item = OsString>) -> Result<bool, Error> {
     execute(&Arguments::from_words(words))
 }
@@ -71,7 +72,7 @@ fn execute(arguments: &Arguments) -> Result<bool, Error> {
     Ok(false)
 }
 
-/// Shows what `check` finds, and says whether that fails the run.
+/// Prints what `check` finds, and returns whether that fails the run.
 fn report(
     arguments: &Arguments,
     check: impl FnOnce(&Program) -> Result<Report, Error> + Send,
@@ -93,7 +94,8 @@ fn report(
     Ok(has_failed)
 }
 
-/// A baseline on the command line takes the place of those in the settings.
+/// Writes the baseline if asked to, and removes the known findings. A baseline on the command line
+/// replaces those in the settings.
 fn without_known(
     mut report: Report,
     program: &Program,

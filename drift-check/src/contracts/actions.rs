@@ -18,7 +18,7 @@ pub struct Action<'a> {
     pub name: Name,
     pub aliases: Vec<Name>,
     pub namespace: Option<Name>,
-    /// `None` if it is a constant that cannot be read.
+    /// The message type, or `None` if it is a constant that cannot be read.
     pub msg_type: Option<String>,
     pub at: Span,
     /// The function that holds the description.
@@ -35,14 +35,16 @@ pub struct Action<'a> {
     pub definition: Option<&'a Expr>,
 }
 
+/// Where an action's description is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Holder {
+    /// On this function.
     Handler(FunctionId),
-    /// The arm with this pattern.
+    /// On the arm of this function whose pattern has this span.
     Arm(FunctionId, Span),
-    /// A `#[tool]`, which needs no arm.
+    /// On a `#[tool]` function, which needs no arm.
     Tool,
-    /// A hand-written list.
+    /// In a hand-written list.
     List,
 }
 
@@ -60,7 +62,8 @@ impl<'a> Action<'a> {
         if let Holder::Handler(handler) = self.holder { Some(handler) } else { None }
     }
 
-    /// An entry of a saved list is in no function, and is given that of a `dispatcher`.
+    /// The action for a list's entry. An entry of a saved list is in no function, so it is placed
+    /// in `dispatcher`.
     fn listed(program: &Program<'a>, tool: &Tool<'a>, dispatcher: FunctionId) -> Action<'a> {
         let function = tool.definition.map_or(dispatcher, |(function, _)| function);
         Action {
@@ -144,7 +147,8 @@ impl<'a> Actions<'a> {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         let mut by_function: HashMap<_, Vec<_>> = HashMap::new();
         for (index, action) in all.iter().enumerate() {
-            // No arm can take an entry that is not served.
+            // An entry that is not served is left out of the indexes, so that no arm is paired with
+            // it.
             if action.is_checked || action.holder != Holder::List {
                 by_holder.entry(action.holder).or_default().push(index);
                 by_function.entry(action.function).or_default().push(index);
@@ -156,7 +160,7 @@ impl<'a> Actions<'a> {
         Actions { all, origin, by_holder, by_name, by_function }
     }
 
-    /// The actions to report on. One in a module that two crates declare comes once.
+    /// The actions to report on. An action in a module that two crates declare comes only once.
     pub fn checked(&self) -> impl Iterator<Item = &Action<'a>> {
         let mut seen = HashSet::new();
         self.all
@@ -185,7 +189,8 @@ impl<'a> Actions<'a> {
         Actions::new(all, Origin::Annotations)
     }
 
-    /// A hand-written list, in the place of annotations. The actions are in the order of `tools`.
+    /// The actions of a hand-written list, which stands in for annotations. They are in the order
+    /// of `tools`.
     pub fn listed(
         program: &Program<'a>,
         tools: &[Tool<'a>],
@@ -247,7 +252,8 @@ impl<'a> Actions<'a> {
     }
 }
 
-/// A list has no place for aliases, so the unlisted names of an or-pattern are taken as such.
+/// The aliases of each listed name. A list cannot state aliases, so the unlisted names of an
+/// or-pattern are taken as such.
 fn aliases(listed: &HashSet<&Name>, dispatchers: &[Dispatcher]) -> HashMap<Name, Vec<Name>> {
     let mut patterns: HashMap<Span, Vec<&Name>> = HashMap::new();
     for route in dispatchers.iter().flat_map(|dispatcher| &dispatcher.routes) {

@@ -16,15 +16,15 @@ pub const ITEMS: &str = "[]";
 
 #[derive(Clone, Default)]
 pub struct Declared {
-    /// Add to it with `push`, which keeps the index.
+    /// The parameters. Add to them with `push`, which keeps `by_key` up to date.
     pub params: Vec<DeclaredParam>,
     /// Keys that the handler may read without declaring them.
     pub routing: Vec<String>,
-    /// Why the list may be incomplete.
+    /// Why there may be more parameters than these, if there may.
     pub open: Option<String>,
-    /// Whether it says that keys other than these are refused.
+    /// Whether the description says that other keys are refused.
     pub is_closed: bool,
-    /// From `#[returns]`, or from an `outputSchema`.
+    /// The shape of the result, from `#[returns]` or an `outputSchema`.
     pub result: Option<Shape>,
     pub is_read_only: bool,
     /// The index of the parameter that each name or alias belongs to.
@@ -38,11 +38,11 @@ pub struct DeclaredParam {
     pub at: Span,
     pub shape: Shape,
     pub presence: Presence,
-    /// False if it is described only under a condition that cannot be told.
+    /// False if the parameter is described only under a condition that we cannot decide.
     pub is_certain: bool,
-    /// Whether its schema was written by hand, and not derived from a Rust type.
+    /// Whether the parameter's schema was written by hand, and not derived from a Rust type.
     pub is_written_out: bool,
-    /// Whether its attribute has `min`.
+    /// Whether the parameter's attribute has `min`, as opposed to a minimum that its type implies.
     pub has_own_minimum: bool,
     pub allow: Vec<Allow>,
 }
@@ -52,7 +52,8 @@ impl DeclaredParam {
         [&self.name].into_iter().chain(&self.aliases)
     }
 
-    /// The fields of an object, and the items of a list or a map. `None` if nothing is said of those.
+    /// What is described inside the parameter: the fields of an object, and the items of a list or
+    /// a map. `None` if nothing is.
     pub fn inside(&self) -> Option<Declared> {
         let (object, mut inside) = (self.shape.object().unwrap_or_default(), Declared::default());
         let values =
@@ -73,7 +74,7 @@ impl DeclaredParam {
         (!inside.params.is_empty()).then_some(inside)
     }
 
-    /// Whether it describes the fields of an object, or of the objects in a list.
+    /// Whether the parameter describes the fields of an object, or of the objects in a list.
     pub fn has_fields(&self) -> bool {
         let object = self.shape.object().or_else(|| self.shape.items()?.object());
         object.is_some_and(|object| !object.fields.is_empty())
@@ -96,7 +97,8 @@ impl DeclaredParam {
 }
 
 impl Declared {
-    /// `place` gives the best place to point at for a property. A `Null` schema describes nothing.
+    /// Reads an input schema. `place` gives the span to point at for a property. A `Null` schema
+    /// describes no parameters.
     pub fn from_schema(schema: &Partial, place: impl Fn(&str) -> Span) -> Declared {
         let (mut declared, shape) = (Declared::default(), Shape::from_schema(schema));
         let Some(object) = shape.object() else {
@@ -220,7 +222,7 @@ impl<'a> Reader<'_, '_, 'a> {
 
     fn field(&self, name: String, param: &'a Param, side: Side) -> Field {
         let presence = match (param.required, &param.shape) {
-            // No caller is told of it, so nothing is promised about leaving it out.
+            // A hidden parameter is not advertised, so nothing is promised about leaving it out.
             _ if param.is_hidden => Presence::Unknown,
             (Some(true), _) => Presence::Required,
             (Some(false), _) => Presence::Optional,
@@ -237,7 +239,7 @@ impl<'a> Reader<'_, '_, 'a> {
     /// The shape that the attribute states, narrowed by its other keys.
     fn shape(&self, param: &'a Param, side: Side) -> Shape {
         if param.is_compressed {
-            // It may travel as a string, whatever its type.
+            // A compressed value may travel as a string, whatever its type.
             return Shape::default();
         }
         let mut shape = self.stated_shape(param, side);
@@ -263,7 +265,8 @@ impl<'a> Reader<'_, '_, 'a> {
             ParamShape::Rust(ty) => {
                 let place = self.program.place(self.function, param.scope);
                 let shape = self.shapes.of_type(ty, place, side);
-                // A result's type needs no `Serialize` if it is there only to describe the reply.
+                // A type that is there only to describe the reply may derive `JsonSchema` and not
+                // `Serialize`.
                 if shape.is_unknown() {
                     self.shapes.of_type(ty, place, Side::Schema)
                 } else {
@@ -289,7 +292,8 @@ impl<'a> Reader<'_, '_, 'a> {
     }
 }
 
-/// Puts `values` in the place of the shape's own texts. On a list, they speak of each item.
+/// Applies a `values = [..]` key, replacing the shape's own strings. On a list, it applies to each
+/// item.
 fn with_texts(shape: Shape, texts: Option<Vec<String>>) -> Shape {
     let kind = match (&shape.kind, texts) {
         (Kind::Array(items), texts) => Shape::array(with_texts(Shape::clone(items), texts)).kind,

@@ -1,7 +1,7 @@
-//! Code outside the lists and the arms that uses a tool's name.
+//! Queries for code outside the lists and the arms that uses a tool's name.
 //!
-//! That a name is missing is proven only if every use of it is explained: it is the list's own
-//! entry, the arm itself, or only picks a label, a flag or a constant.
+//! A missing arm or entry is proven only if every use of the name is explained: it is the list's
+//! own entry, the arm itself, or only picks a label, a flag or a constant.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -22,10 +22,11 @@ pub struct Elsewhere<'w, 'a> {
     dispatched: HashSet<&'w Name>,
     /// The functions that hold entries of a list.
     listing: HashSet<FunctionId>,
-    /// It takes a walk over the whole program, so it is built only when a claim needs it.
+    /// The index of mentions. It takes a walk over the whole program, so it is built only when a
+    /// claim needs it.
     mentions: OnceCell<Mentions<'a>>,
     gaps: OnceCell<Vec<(FunctionId, Span)>>,
-    /// For a function, those that it passes on or stores.
+    /// For each function asked about, the functions that it passes on or stores.
     passed_on: RefCell<HashMap<FunctionId, HashSet<FunctionId>>>,
 }
 
@@ -50,8 +51,8 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         }
     }
 
-    /// Where code that reaches into the properties of a finished schema names this key, as it
-    /// does to add one parameter to every tool.
+    /// Where code may add `key` to the `properties` of a finished schema, as it would to give every
+    /// tool one more parameter.
     pub fn adds_property(&self, key: &str) -> Option<Span> {
         let opens_properties = |expr: &Expr| {
             let keys = match &expr.kind {
@@ -111,7 +112,8 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
             (Some(handler), Some(id)) => self.names_as_a_value(id, handler),
             _ => action.holder == Holder::List || matches!(mention.role, Role::Opaque),
         };
-        // An entry that does not spell its name has it from one of the uses, such as a table's row.
+        // If the entry does not spell its name, one of the uses, such as a table's row, supplies
+        // it, and that use is skipped.
         let is_computed = action.definition.is_some_and(|definition| {
             !definition.any(|it| Name::of(self.program, it, action.function).as_ref() == Some(name))
         });
@@ -169,7 +171,7 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         index.of(text)
     }
 
-    /// The mentions of a name, but for the labels of routes.
+    /// The mentions of a name, other than the labels of routes.
     fn others(&self, name: &Name) -> impl Iterator<Item = &Mention<'a>> {
         let mentions = name.text().map_or(&[][..], |text| self.mentions(text));
         mentions.iter().filter(|mention| !self.labels.contains(&mention.at))
@@ -191,14 +193,15 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         !declines(self.program, id, branch) && (works(branch) || picks_a_handler())
     }
 
-    /// Whether the function gives a flag or a text, and no dispatcher replies with that type.
+    /// Whether the function returns a boolean or a string, which no dispatcher replies with, so
+    /// that it can only describe a call.
     fn only_describes(&self, id: FunctionId) -> bool {
         let kind = |id| self.program.function(id).ir.output.as_ref().map(without_option);
         let is_reply = || self.dispatchers.iter().any(|other| kind(other.function) == kind(id));
         matches!(kind(id), Some("bool" | "str" | "String")) && !is_reply()
     }
 
-    /// Whether `user` names the handler other than to call it at once.
+    /// Whether `user` passes the handler on or stores it, as opposed to calling it.
     fn names_as_a_value(&self, user: FunctionId, handler: FunctionId) -> bool {
         let mut passed_on = self.passed_on.borrow_mut();
         passed_on
@@ -212,7 +215,7 @@ fn without_option(ty: &Type) -> &str {
     ty.arguments.first().filter(|_| ty.last() == "Option").unwrap_or(ty).last()
 }
 
-/// The value that a branch gives, returns or assigns. Of a tuple, the first part.
+/// The value that a branch yields, returns or assigns. For a tuple, its first element.
 fn result_of(branch: &Expr) -> &Expr {
     let result = branch.tail();
     match (&result.kind, result.call()) {

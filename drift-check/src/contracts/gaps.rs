@@ -1,4 +1,5 @@
-//! Places where a list of tools gets entries that were not read, such as another crate's.
+//! Finds the places where a list of tools gets entries that we did not read, such as another
+//! crate's.
 
 use std::collections::HashSet;
 
@@ -71,7 +72,7 @@ impl<'a> Search<'_, 'a> {
         if let Kind::Local(local) = expr.kind {
             return self.locals.contains(&local);
         }
-        // An object that merely holds the list, such as a request, is no part of one.
+        // An object that merely holds the list, such as a request, is not itself part of a list.
         let mut has_one = false;
         if !matches!(expr.kind, Kind::Map(_) | Kind::Struct { .. }) {
             expr.for_each_child(&mut |part| has_one = has_one || self.is_read(part));

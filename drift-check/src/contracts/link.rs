@@ -1,5 +1,5 @@
-//! Which action each route serves: the one on its arm, else one on the handler that it calls, else
-//! the one of its name.
+//! Links each route to the action that it serves: the one annotated on its arm, else one on the
+//! handler that it calls, else the one of its name.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -12,18 +12,20 @@ use crate::frontends::{Dispatcher, Name, Route};
 use crate::resolve::{FunctionId, Program};
 
 pub enum Link {
-    /// More than one if they exist under different `cfg`s, or are entries of rival lists.
+    /// The route serves these actions. There are several if they exist under different `cfg`s, or
+    /// are entries of rival lists.
     Serves(Vec<usize>),
-    /// It leads to this action's handler, under a name that cannot be compared with the action's.
+    /// The route leads to this action's handler, under a name that cannot be compared with the
+    /// action's.
     Unverified(usize),
-    /// Its name is that of the `named` actions, but it leads to the `reached` one, or has left its
-    /// own handler to another arm.
+    /// The route has the name of the `named` actions, but it leads to the `reached` one, or another
+    /// arm calls their handler in its place.
     Miswired { named: Vec<usize>, reached: Option<usize> },
-    /// No action has its name. It may lead to the handler of one.
+    /// No action has the route's name. It may lead to the handler of this one.
     Undescribed(Option<usize>),
-    /// The one entry of its name is in the list of another dispatcher, which has other names.
+    /// The only entry of the route's name is this one, which belongs to another server's list.
     Unpaired(usize),
-    /// The dispatcher's `ignore` lists it, or it hands over to another dispatcher.
+    /// The dispatcher's `ignore` lists the name, or the route hands over to another dispatcher.
     Ignored,
 }
 
@@ -44,7 +46,8 @@ pub(super) struct Linker<'l, 'a> {
     dispatchers: &'l [Dispatcher<'a>],
     pairing: &'l Pairing<'l, 'a>,
     dispatching: HashSet<FunctionId>,
-    /// For each action, the dispatcher that reaches it directly. No other takes it by name.
+    /// For each action, the dispatcher that reaches it directly. Others may take it by name only if
+    /// they can share it.
     owners: Vec<Option<usize>>,
 }
 
@@ -55,7 +58,7 @@ struct Siblings<'l, 'a> {
     ignored: Ignored,
     /// For each function, the names of the routes that call it.
     callers: HashMap<FunctionId, Vec<&'l Name>>,
-    /// The same, counting calls through wrappers.
+    /// Like `callers`, but counting calls through wrappers.
     indirect_callers: OnceCell<HashMap<FunctionId, Vec<&'l Name>>>,
 }
 
@@ -127,7 +130,8 @@ impl<'l, 'a> Linker<'l, 'a> {
         }
     }
 
-    /// Wrappers that lead to the route's own handler count for more than a helper beside them.
+    /// Links a route by what it calls through wrappers. Reaching its own handler that way outweighs
+    /// a direct call to another action's handler, which may be just a helper.
     fn link_through_wrappers(
         &self,
         route: &Route<'a>,
@@ -152,7 +156,7 @@ impl<'l, 'a> Linker<'l, 'a> {
             .then(|| Link::Miswired { named: named.to_vec(), reached: wrapped.first().copied() })
     }
 
-    /// Those of the actions that an arm for `name` takes, if there are any.
+    /// Those of `actions` that an arm for `name` takes, or `None` if there are none.
     fn covered(&self, name: &Name, actions: &[usize]) -> Option<Vec<usize>> {
         let is_covered =
             |action: &usize| self.actions.all[*action].names().any(|it| name.covers(it));

@@ -1,4 +1,4 @@
-//! What the `dispatch` attributes of a dispatcher leave out of the comparison.
+//! Reads what a dispatcher's `#[dispatch]` attributes leave out of the comparison.
 
 use std::collections::HashSet;
 
@@ -19,14 +19,14 @@ impl Ignored {
         Ignored(names)
     }
 
-    /// The entries that list the label.
+    /// The entries of `ignore` that match the label.
     pub fn listing(&self, program: &Program, label: &Label) -> Vec<&Name> {
         let those = |fits: &dyn Fn(&str) -> bool| {
             self.0.iter().filter(|entry| entry.text().is_some_and(fits)).collect()
         };
         match &label.name {
             Name::Prefix(prefix) => those(&|entry| entry.trim_end_matches('*') == prefix),
-            // An arm with no readable name is listed by any word of its pattern.
+            // An arm with no readable name is matched by any piece of its pattern's text.
             Name::Unreadable => {
                 let file = program.sources.file(label.at.file);
                 those(&|entry| file.text[file.range(label.at)].contains(entry))

@@ -14,11 +14,13 @@ use crate::source::Span;
 pub struct Mention<'a> {
     pub at: Span,
     pub krate: usize,
-    /// `None` in a macro among items, or in an attribute of a type.
+    /// The function that holds the mention. `None` in a macro in item position, or in an attribute
+    /// of a type.
     pub function: Option<FunctionId>,
     pub role: Role<'a>,
 }
 
+/// What the code does with a string.
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
     /// A pattern or a comparison, with the branch that it leads to, if there is one.
@@ -27,19 +29,19 @@ pub enum Role<'a> {
     Prefix(Option<&'a Expr>),
     /// A key to look up, a part of a message, or a part of an entry that has been read.
     Label,
-    /// It is in a JSON document, which can describe a tool but cannot hold a handler.
+    /// Part of a JSON document, which can describe a tool but cannot hold a handler.
     Json,
-    /// It is stored, returned or passed on.
+    /// A value that is stored, returned or passed on.
     Value,
-    /// It is in a macro that is not expanded, or in another crate's attribute.
+    /// Part of a macro call that is not expanded, or of another crate's attribute.
     Opaque,
 }
 
-/// The mentions of every text, but for mere labels.
+/// The mentions of every string that could be a name, leaving out those that are only labels.
 pub struct Mentions<'a>(HashMap<String, Vec<Mention<'a>>>);
 
 impl<'a> Mentions<'a> {
-    /// `entries` are the expressions that define the entries of a list.
+    /// Indexes the program, skipping `entries`, the expressions that define a list's entries.
     pub fn new(program: &Program<'a>, entries: &HashSet<*const Expr>) -> Mentions<'a> {
         let mut mentions = Mentions(HashMap::new());
         let mut constants: HashMap<&str, Vec<String>> = HashMap::new();
@@ -52,7 +54,8 @@ impl<'a> Mentions<'a> {
             }
             let texts = function.is_constant.then(|| texts(program, &function.ir.body, id));
             match texts.flatten() {
-                // A constant counts where it is used, but the uses of a trait's cannot be seen.
+                // A constant is indexed where it is used. One in a trait impl is indexed here,
+                // since its uses cannot be resolved.
                 Some(texts) if function.implements.is_none() => {
                     constants.entry(&function.ir.name).or_default().extend(texts);
                 }
@@ -154,8 +157,8 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// Walks a test that leads to `branch`.
-    /// Gives `None`, and does nothing, if there is no branch and the expression is no test.
+    /// Walks a test that leads to `branch`. If there is no branch and the expression is not a test,
+    /// it does nothing and returns `None`.
     fn condition(&mut self, test: &'a Expr, branch: Option<&'a Expr>) -> Option<()> {
         match (&test.kind, self.library_call(test)) {
             (Kind::Binary(BinaryOp::And | BinaryOp::Or, left, right), _) if branch.is_some() => {
@@ -182,7 +185,8 @@ impl<'a> Walk<'_, 'a> {
         Some(())
     }
 
-    /// If the match is itself a condition, as `matches!` is, its patterns lead to `branch`.
+    /// Walks a match. If the match is itself a condition, as `matches!` is, its patterns lead to
+    /// `branch`.
     fn arms(&mut self, matched: &'a Match, role: Role<'a>, branch: Option<&'a Expr>) {
         self.expr(&matched.scrutinee, Role::Label);
         for arm in &matched.arms {
@@ -205,7 +209,8 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// A key may name a tool unless it holds plain data, or the schema of a parameter.
+    /// Walks an entry of a JSON object. Its key may name a tool, unless the value is plain data or
+    /// the schema of a parameter.
     fn pair(&mut self, key: &'a Expr, value: &'a Expr) {
         let key_role = match &value.kind {
             Kind::Map(entries) => {
@@ -231,7 +236,8 @@ impl<'a> Walk<'_, 'a> {
         self.children(expr, role);
     }
 
-    /// The name of a call tells what it does only if the function is not the program's own.
+    /// The name and arguments of a call that is not to the program's own code. Only then does the
+    /// name tell what the call does.
     fn library_call(&self, expr: &'a Expr) -> Option<(&'a str, &'a [Expr])> {
         expr.call().filter(|_| self.program.callees(expr, self.function).is_empty())
     }

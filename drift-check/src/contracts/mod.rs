@@ -1,4 +1,4 @@
-//! For each action, what is described beside what the code does.
+//! Pairs what is described for each action with what its code does.
 
 mod actions;
 mod declared;

@@ -1,4 +1,4 @@
-//! Which of the actions of one name is a dispatcher's own.
+//! Decides which of several actions with one name belongs to a dispatcher.
 //!
 //! A program may describe a tool once for each provider, briefly and in full, or for each of two
 //! servers. Entries that no evidence tells apart stay together, as rivals.
@@ -13,7 +13,8 @@ use crate::guess::names::{self, LIST_AND_CALL_METHODS, LIST_REQUEST};
 use crate::resolve::{FunctionId, Program};
 use crate::source::Span;
 
-/// How well an action fits by each kind of evidence, strongest first, with the words for it.
+/// An action's score by each kind of evidence, strongest first, with the words that `--explain`
+/// uses for it.
 type Fit = [(usize, &'static str); 9];
 
 pub(super) struct Pairing<'p, 'a> {
@@ -24,7 +25,7 @@ pub(super) struct Pairing<'p, 'a> {
     /// The names that each dispatcher takes.
     names: Vec<HashSet<&'p Name>>,
     servers: OnceCell<Vec<Server>>,
-    /// Whether a dispatcher takes most of the names that a function lists.
+    /// A cache of whether a dispatcher takes most of the names that a function lists.
     agreement: RefCell<HashMap<(usize, FunctionId), bool>>,
     /// For each dispatcher, the evidence that has decided between actions.
     decisive: RefCell<Vec<BTreeSet<&'static str>>>,
@@ -97,8 +98,9 @@ impl<'p, 'a> Pairing<'p, 'a> {
         }
     }
 
-    /// Two servers in one program may share a few names by chance. An entry of a list then belongs
-    /// to the nearer one.
+    /// Unlinks the routes whose entry belongs to another server. Two servers in one program may
+    /// share a few names by chance, and an entry then goes to the one that is nearer in the file
+    /// tree.
     pub fn unpair(&self, links: &mut [Vec<Link>]) {
         let mut takers = vec![Vec::new(); self.actions.all.len()];
         for (dispatcher, links) in links.iter().enumerate() {
@@ -123,7 +125,8 @@ impl<'p, 'a> Pairing<'p, 'a> {
         }
     }
 
-    /// For each dispatcher, the evidence that chose between actions, as what the chosen one does.
+    /// For each dispatcher, the evidence that chose between actions, worded to follow "the one
+    /// that".
     pub fn into_evidence(self) -> Vec<BTreeSet<&'static str>> {
         self.decisive.into_inner()
     }
@@ -220,7 +223,7 @@ impl<'p, 'a> Pairing<'p, 'a> {
         servers
     }
 
-    /// How many folders, and then the file, two places share.
+    /// How many leading components the paths of two spans' files share.
     fn shared_path(&self, a: Span, b: Span) -> usize {
         let (a, b) = (self.program.sources.file(a.file), self.program.sources.file(b.file));
         a.path.components().zip(b.path.components()).take_while(|(a, b)| a == b).count()

@@ -1,4 +1,4 @@
-//! Which functions a piece of code leads to.
+//! Queries on the call graph: which functions a piece of code leads to.
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,7 +19,7 @@ pub fn callees<'a>(program: &Program<'a>, body: &'a Expr, within: FunctionId) ->
     found
 }
 
-/// The same, without the methods that are resolved by their name alone.
+/// Like `callees`, without the methods that are resolved by their name alone.
 pub fn sure_callees<'a>(
     program: &Program<'a>,
     body: &'a Expr,
@@ -104,7 +104,7 @@ pub(super) fn live(program: &Program, dispatchers: &[Dispatcher]) -> HashSet<Fun
     closure(roots, |id| uses.get(&id).into_iter().flatten().copied()).into_iter().collect()
 }
 
-/// Whether an attribute may hand its item to code that is not in the source.
+/// Whether an attribute may register its item with code that is not in the source.
 pub fn may_register(attribute: &Attribute) -> bool {
     !attribute.path.iter().any(|segment| INERT_ATTRIBUTES.contains(&segment.as_str()))
 }

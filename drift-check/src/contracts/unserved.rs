@@ -1,4 +1,4 @@
-//! Entries of lists that are still in the source, but that no live code uses.
+//! Finds the entries of lists that are still in the source, but that no live code uses.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,8 @@ use crate::frontends::Dispatcher;
 use crate::lists::Tool;
 use crate::resolve::{FunctionId, Program};
 
-/// Whether each entry is served. If no list is in use, nothing tells them apart, and all count.
+/// Whether each entry is served. If no list is seen to be in use, nothing tells them apart, so all
+/// count as served.
 pub(super) fn are_served(
     program: &Program,
     tools: &[Tool],
@@ -24,7 +25,8 @@ pub(super) fn are_served(
     let dispatched: HashSet<_> = routes.filter_map(|route| route.label.name.text()).collect();
     let has_rival = |tool: &&Tool| live_names.contains(&tool.name);
     let replaced: HashSet<_> = tools.iter().filter(has_rival).map(list_of).collect();
-    // A list that alone describes its arms may be used in a way that cannot be seen.
+    // A list that is the only one to describe its arms counts as served, since it may be used in a
+    // way that we cannot see.
     let has_arm = |tool: &&Tool| dispatched.contains(tool.name.as_str());
     let needed: HashSet<_> = tools.iter().filter(has_arm).map(list_of).collect();
     let is_served = |tool: &Tool| {

@@ -1,4 +1,4 @@
-//! The actions and the dispatchers, joined: all that the rules look at.
+//! Joins the actions and the dispatchers into the one structure that the rules look at.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
@@ -25,9 +25,10 @@ pub struct Wiring<'w, 'a> {
     pub tools: Vec<(usize, Reads)>,
     /// The source that could not be read. Only an audit goes on without it.
     pub gaps: Vec<Gap>,
-    /// The packages that hand their dispatcher to a registry.
+    /// The packages that mount their dispatcher in a registry.
     mounting: OnceCell<HashSet<usize>>,
-    /// For each dispatcher, what chose between actions of one name. Each completes "the one that".
+    /// For each dispatcher, the evidence that chose between actions of one name, worded to follow
+    /// "the one that".
     pub evidence: Vec<BTreeSet<&'static str>>,
 }
 
@@ -89,7 +90,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
         self.mounting.get_or_init(mounting).contains(&package(action.function))
     }
 
-    /// A gap that may hide code of the same program as the function.
+    /// Unreadable source that may hide code of the same program as `function`.
     pub fn gap_beside(&self, function: FunctionId) -> Option<Span> {
         let (program, own) = (self.program, self.program.function(function).krate);
         let mut broken = program.crates.iter().enumerate().filter(|(_, it)| !it.gaps.is_empty());

@@ -1,4 +1,5 @@
-//! Calls of functions, methods and closures: which are entered, and what the others may do.
+//! Evaluates calls of functions, methods and closures: decides which to enter, and what the others
+//! may do.
 
 use std::rc::Rc;
 
@@ -18,19 +19,20 @@ use crate::resolve::{FunctionId, is_json, is_json_enum};
 use crate::source::Span;
 
 const DEEPEST_CALL: usize = 128;
-/// A function that calls itself with new arguments is followed this many levels.
+/// How many levels deep a function that calls itself with new arguments is followed.
 const DEEPEST_RECURSION: usize = 2;
 /// A function of up to this many expressions is entered even if it is given nothing of the request,
-/// since it may build a failure or give a constant.
+/// since it may build a failure or return a constant.
 const SMALL: usize = 80;
-/// When a quarter of the budget is spent, only this many calls below the arm are entered.
+/// Once a quarter of the budget is spent, calls are entered only this many levels below the arm.
 const NEAR_THE_ARM: usize = 4;
 
 /// What a method call reaches, as far as the written types say.
 #[derive(Clone)]
 pub struct Callees {
     functions: Rc<[FunctionId]>,
-    /// Whether the receiver is of the program's own type, so that its `get` is not a library's.
+    /// Whether the receiver has one of the program's own types, so that a method such as `get` is
+    /// not the library's.
     is_on_our_type: bool,
 }
 
@@ -67,7 +69,8 @@ impl<'a> Evaluator<'_, 'a> {
                 }
                 Value::Present(inner) => this.apply(inner, arguments.clone(), at),
                 Value::Closure(..) => this.give_up(),
-                // It may be no function at all, but the argument of a method that only looks like an adapter.
+                // The value may be no function at all, but the argument of a method that only
+                // shares an adapter's name, so it escapes too.
                 other => this.call_unseen(
                     "a function that is chosen at run time",
                     &[&arguments[..], std::slice::from_ref(other)].concat(),
@@ -171,7 +174,8 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// The value of the receiver tells its type more surely than the source around it does.
+    /// Resolves a method call. The receiver's value is tried first, since it tells the type more
+    /// surely than inference from the source.
     fn callees(&mut self, call: &'a Expr, name: &str, values: &[Value<'a>]) -> Callees {
         let program = self.program;
         if program.members_named(name).is_empty() {
@@ -192,7 +196,8 @@ impl<'a> Evaluator<'_, 'a> {
         let within = self.function();
         let written = self.callees.entry(ByAddress(call)).or_insert_with(|| {
             let mut functions = program.callees(call, within);
-            // A provided method may be overridden, so on a value of unknown type it says nothing.
+            // A trait's default method that some impl overrides may not be the one that runs, so it
+            // is not entered.
             functions.retain(|&method| !program.is_overridden(method));
             let receiver = call
                 .call()
@@ -252,7 +257,8 @@ impl<'a> Evaluator<'_, 'a> {
                     .iter()
                     .filter_map(Value::as_text)
                     .for_each(|key| self.read_elsewhere(key, at));
-                // It may have its own answer to a value that is missing.
+                // The callee may supply its own default for a missing value, so log that it may
+                // unwrap the part.
                 let as_sent =
                     arguments.iter().filter(|argument| matches!(argument, Value::Part(..)));
                 as_sent.for_each(|argument| self.log_parts(argument, at, Fact::Unwrapped));
@@ -263,6 +269,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
+    /// Logs which parts the arm itself passes to `function`.
     fn note_handover(&mut self, function: FunctionId, arguments: &[Value<'a>], at: Span) {
         let Some(course) = self.run.course.clone() else { return };
         let is_from_the_arm =
@@ -274,7 +281,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// `None` if the function is not worth entering. To enter all would be to run the whole program.
+    /// Decides whether to enter a call, since entering all of them would run the whole program.
+    /// Returns the callee's count of detours, or `None` to skip it.
     fn detours_to(&mut self, function: FunctionId, arguments: &[Value<'a>]) -> Option<usize> {
         let contents = arguments.iter().map(|argument| self.load(argument).contents());
         let contents = contents.fold(Contents::LEAF, Contents::with);
@@ -311,8 +319,8 @@ impl<'a> Evaluator<'_, 'a> {
         (is_in_reach && (is_wanted || self.size_of(function) <= SMALL)).then_some(detours)
     }
 
-    /// The less budget is left, the nearer the arm a run stays. One long way into the program then
-    /// costs what is passed down it, and not the rest of the arm.
+    /// Whether the run is too far below the arm for the budget that is left. One long chain of
+    /// calls then loses only what is passed down it, and the rest of the arm is still followed.
     fn is_too_deep_for_the_budget(&self) -> bool {
         let is_half_spent = self.run.steps > self.run.purpose.most_steps() / 2;
         let deepest = if is_half_spent { 1 } else { NEAR_THE_ARM };
@@ -373,8 +381,9 @@ impl<'a> Evaluator<'_, 'a> {
         result
     }
 
-    /// A function that looks at none of its inputs stands in for one that will, so what it is given
-    /// has not been forgotten. A handler is called with whatever was sent, and has to be empty.
+    /// Whether a function is a stub that uses none of its parameters. What a stub is given counts
+    /// as used, since the real function would use it. A handler counts as a stub only if its body
+    /// is empty, because it is given all arguments whether it needs them or not.
     fn is_a_placeholder(&self, function: FunctionId) -> bool {
         let ir = self.program.function(function).ir;
         let is_handler = self.run.course.as_ref().is_some_and(|course| matches!(&course.start, Start::Handlers(handlers, _) if handlers.contains(&function)));
@@ -398,7 +407,8 @@ impl<'a> Evaluator<'_, 'a> {
             return built;
         }
         let [receiver] = values else { return self.call_unseen(&format!("`{name}`"), values, at) };
-        // It may be an accessor of another crate's envelope, as in `request.arguments()`.
+        // A method without arguments may be an accessor of another crate's envelope, as in
+        // `request.arguments()`, so it is followed as a field.
         receiver.map(|option| match option.bare() {
             Value::Part(node, Form::Raw) => {
                 self.log(node, at, Fact::Used);
@@ -410,7 +420,8 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// A call that cannot be seen into. Its string arguments may be keys that it reads.
+    /// Evaluates a call whose body we cannot see. Its arguments escape, and the strings among them
+    /// may be keys that it reads.
     pub(super) fn call_unseen(
         &mut self,
         callee: &str,
@@ -430,8 +441,8 @@ impl<'a> Evaluator<'_, 'a> {
         result
     }
 
-    /// What is known of the `self` of a method. That of a trait's provided method has the type of
-    /// `sibling`, which implements the trait.
+    /// The `self` of a method, of which only the type is known. For a trait's default method, that
+    /// is the type of `sibling`, a method that implements the trait.
     pub(super) fn receiver_of(&self, sibling: FunctionId, method: FunctionId) -> Value<'a> {
         let shape = |ty| &self.program.ty(ty).ir.shape;
         let owner = self.program.function(method).owner;

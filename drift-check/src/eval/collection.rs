@@ -1,4 +1,4 @@
-//! Lists and records that the code has built.
+//! The interpreter's lists and records, which hold what the analysed code has built.
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
@@ -20,7 +20,7 @@ pub enum ListKind {
     /// A vector, an array, a set or a tuple.
     Items,
     Iterator,
-    /// A text of which only some pieces are known.
+    /// A string of which only some pieces are known, as from `format!("Invalid {x}")`.
     Pieces,
 }
 
@@ -29,9 +29,9 @@ pub enum ListKind {
 pub struct Record<'a> {
     pub tag: Tag,
     pub fields: IndexMap<Rc<str>, Entry<'a>>,
-    /// Whether it may have other fields too.
+    /// Whether the record may have other fields too.
     pub is_open: bool,
-    /// The struct that serde wrote this JSON from, as long as its fields are as serde left them.
+    /// The struct that serde serialized to this JSON, as long as no field has been changed since.
     pub written_from: Option<TypeId>,
     pub contents: Contents,
 }
@@ -49,20 +49,23 @@ pub enum Tag {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Entry<'a> {
     pub value: Value<'a>,
-    /// If not, it may be missing. In a list it may then also stand for many items.
+    /// False if the entry may be missing. In a list, it may then also stand for many items.
     pub is_certain: bool,
 }
 
-/// What a value holds at any depth, kept beside it so that no one has to walk it to find out.
+/// A summary of what a value holds at any depth, stored with it so that no one has to walk the
+/// value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Contents {
+    /// The number of values inside, as a measure of size.
     pub weight: usize,
     pub has_parts: bool,
-    /// Whether keys may yet be read from some part.
+    /// Whether it holds a part of the request from which keys may still be read.
     pub has_keys: bool,
     pub has_closures: bool,
     pub has_borrows: bool,
-    /// Whether it holds a struct, a variant or a function, which is not yet JSON.
+    /// Whether it holds a struct, a variant or a function, which would have to be serialized to be
+    /// JSON.
     pub has_types: bool,
 }
 
@@ -87,12 +90,13 @@ impl Contents {
         }
     }
 
-    /// Whether it refers to variables, and so means nothing once their call has ended.
+    /// Whether the value refers to local variables, and so means nothing once their call has
+    /// returned.
     pub fn is_local(self) -> bool {
         self.has_closures || self.has_borrows
     }
 
-    /// Whether it matters where the value goes.
+    /// Whether the interpreter must track where the value goes.
     pub fn is_followed(self) -> bool {
         self.has_parts || self.is_local()
     }
@@ -146,7 +150,8 @@ impl<'a> Record<'a> {
         Record { is_open: true, ..Record::new(tag) }
     }
 
-    /// An entry that is not certain leaves the earlier one possible.
+    /// Inserts a field. If the new entry is not certain, the field may still have its earlier
+    /// value.
     pub fn insert(&mut self, key: Rc<str>, entry: Entry<'a>) {
         self.contents = self.contents.with(entry.value.contents());
         match self.fields.get_mut(&key) {
@@ -165,7 +170,8 @@ impl<'a> Record<'a> {
     }
 }
 
-/// Equal records may have their fields in different orders, so the fields are left out.
+/// Equal records may have their fields in different orders, so only the field with the least key is
+/// hashed.
 impl Hash for Record<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.tag, self.contents, self.fields.len()).hash(state);

@@ -1,4 +1,5 @@
-//! Questions about a value that need no interpreter.
+//! Queries on values that need no interpreter: equality, JSON type, and whether a value is a
+//! failure.
 
 use std::rc::Rc;
 
@@ -11,7 +12,8 @@ use crate::shape::JsonType;
 const DEEPEST_MARK: usize = 4;
 
 impl<'a> Value<'a> {
-    /// For a value that is to be bound although no path seems to give one.
+    /// Replaces `Never` with `Unknown`, for a variable that must be bound although no path seems to
+    /// give it a value.
     pub fn or_unknown(self) -> Value<'a> {
         if self.is_never() { Value::Unknown } else { self }
     }
@@ -30,7 +32,8 @@ impl<'a> Value<'a> {
             || matches!(self, Value::List(list) if list.kind == ListKind::Pieces)
     }
 
-    /// Whether the two are equal on every path, or on none.
+    /// `Some(true)` if the values are equal on every path, `Some(false)` if on none, and otherwise
+    /// `None`.
     pub fn equals(&self, other: &Value<'a>) -> Option<bool> {
         let pairs = self
             .options()
@@ -67,7 +70,8 @@ impl<'a> Value<'a> {
         )
     }
 
-    /// Whether it is JSON of this type, or `null` for `None`, if that can be told.
+    /// Whether the value has this JSON type, where `None` is the type of `null`. The answer is
+    /// `None` if we cannot tell.
     pub fn is_json(&self, json: Option<JsonType>) -> Option<bool> {
         let own = match self {
             Value::Null | Value::Absent => None,
@@ -84,7 +88,8 @@ impl<'a> Value<'a> {
         Some(own == json)
     }
 
-    /// Whether each thing that it may be tells the caller that the call failed. A panic does too.
+    /// Whether every alternative of the value tells the caller that the call failed. `Never`, as
+    /// after a panic, counts too.
     pub fn always_fails(&self) -> bool {
         self.fails_within(DEEPEST_MARK)
     }
@@ -109,7 +114,8 @@ fn is_marked_as_failure(record: &Record, depth: usize) -> bool {
     fields.any(|(key, entry): (&Rc<str>, _)| match &entry.value {
         Value::Bool(flag) => models::flags_a_failure(key, *flag),
         Value::Absent | Value::Null => false,
-        // In a struct, an unknown `error` may well be a `None`.
+        // An unknown `error` marks a failure only in a JSON object with no other payload. In a
+        // struct it may well be a `None`.
         Value::Unknown | Value::Veiled | Value::Either(_) if &**key == models::ERROR_KEY => {
             record.tag == Tag::Map
                 && record.fields.keys().all(|key| models::goes_with_an_error(key))

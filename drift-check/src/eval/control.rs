@@ -1,4 +1,4 @@
-//! Blocks, branches and exits.
+//! Evaluates blocks, `if`, `match`, `?` and `return`.
 
 use super::Evaluator;
 use super::trace::{Fact, Node, Phase};
@@ -22,7 +22,8 @@ impl<'a> Evaluator<'_, 'a> {
             if value.is_never() && !(is_forced_on && self.run.phase == Phase::Before) {
                 break;
             }
-            // After a `continue` that may have been taken, the rest may not run.
+            // After a `break` or `continue` that may have been taken, the rest of the block is
+            // conditional.
             let frame = self.frame();
             if frame.may_have_broken || frame.may_have_continued {
                 self.run.doubts = doubts + 1;
@@ -40,13 +41,14 @@ impl<'a> Evaluator<'_, 'a> {
         if matches!(step.kind, Kind::Let { .. }) && !value.is_never() { Value::Null } else { value }
     }
 
-    /// A statement under `#[cfg]` is in some builds only, so control may get past it.
+    /// Runs a statement under `#[cfg]`. Only some builds have it, so control may get past it even
+    /// if it returns.
     pub(super) fn under_cfg(&mut self, step: &'a Expr) -> Value<'a> {
         let is_binding = matches!(step.kind, Kind::Let { .. });
         self.in_doubt_if(!is_binding, |this| this.eval(step)).or(Value::Unknown)
     }
 
-    /// As a condition, it gives whether the pattern fits.
+    /// Evaluates a `let`. In a condition, its value is whether the pattern matches.
     pub(super) fn let_binding(
         &mut self,
         pattern: &'a Pat,
@@ -134,7 +136,8 @@ impl<'a> Evaluator<'_, 'a> {
         if test.depends_on_name() && !value.is_never() { value.or(Value::Veiled) } else { value }
     }
 
-    /// After `if let Some(sent) = part { place = sent }`, what the place held is the part's default.
+    /// Notes the default in `if let Some(sent) = part { place = sent }`: it is what `place` held
+    /// before.
     fn note_overridden(&mut self, part: Node, then: &'a Expr, at: Span) {
         let Kind::Block(steps) = &then.kind else { return };
         let Some(Kind::Assign(place, _)) = steps.first().map(|step| &step.kind) else { return };
@@ -144,7 +147,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Its value, and the part whose presence it tests.
+    /// Evaluates a condition. Also returns the part whose presence it tests, if it is an `if let`.
     fn condition(&mut self, condition: &'a Expr) -> (Value<'a>, Option<Node>) {
         if let Kind::Let { pattern, value: Some(value), .. } = &condition.kind {
             let value = self.eval(value);
@@ -156,6 +159,7 @@ impl<'a> Evaluator<'_, 'a> {
         (value, None)
     }
 
+    /// Marks the parts that a condition's events are about as [`Fact::Screened`].
     fn screen(&mut self, test: std::ops::Range<usize>) {
         let tested: Vec<_> =
             self.run.ledger.events[test].iter().map(|event| (event.node, event.at)).collect();
@@ -177,7 +181,8 @@ impl<'a> Evaluator<'_, 'a> {
         let tested = scrutinee.parts().first().map(|&(node, _)| node);
         let has_text = |arm: &Arm| arm.choices.iter().any(|choice| choice.name.is_some());
         let text_arms = arms.iter().filter(|(arm, _)| has_text(arm)).count();
-        // This may be another dispatch, on a name that we have lost sight of.
+        // The match may be a second dispatch, on a name that we have lost track of. Its arms then
+        // depend on the name.
         let is_blind = tested.is_none()
             && self.run.phase == Phase::Arm
             && (guess::inputs::may_be_a_dispatch(text_arms)
@@ -200,8 +205,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Whether a method of another type than the tool's matches on an enum in its `self`. Each tool
-    /// may have built that helper with a variant of its own.
+    /// Whether a helper type's method matches on an enum in its `self`, as in `match self.mode`.
+    /// Each tool may have built that helper with a different variant.
     fn is_on_a_helpers_mode(&mut self, matched: &'a Match) -> bool {
         let Some(course) = &self.run.course else { return false };
         let (method, tool) =
@@ -259,7 +264,7 @@ impl<'a> Evaluator<'_, 'a> {
         present
     }
 
-    /// Returns from the current function or closure.
+    /// Returns `value` from the current function or closure.
     pub(super) fn leave(&mut self, value: Value<'a>) -> Value<'a> {
         let is_veiled =
             self.run.veil.is_some() && self.run.phase == Phase::Arm && !value.always_fails();

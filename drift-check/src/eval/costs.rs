@@ -1,6 +1,6 @@
-//! Leaves out the costly calls that cannot matter, going by what their functions did in earlier runs.
+//! Skips costly calls that cannot matter, judging by what their functions did in earlier runs.
 //!
-//! To leave a call out is always sound: its result is unknown, so nothing is proven from it.
+//! Skipping a call is always sound: its result is unknown, so nothing is proven from it.
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,10 +11,11 @@ use super::{Evaluator, Purpose};
 use crate::resolve::FunctionId;
 use crate::shape::JsonType;
 
-/// A probe enters a function that has taken more steps only if it has to do with the probed part.
+/// A probe enters a function that took more steps than this only if the function touched the probed
+/// part.
 const CHEAP_FOR_A_PROBE: usize = 200;
-/// A check on the name that takes more steps, such as a search of the tool list, is entered once.
-/// To enter it for each action would take time in the square of their number.
+/// A function that is given only the name and takes more steps than this, such as a search of the
+/// tool list, is entered once. Entering it for each action would take quadratic time.
 const CHEAP_FOR_A_NAME: usize = 1_000;
 
 pub type Costs = HashMap<FunctionId, Cost>;
@@ -25,7 +26,7 @@ pub struct Cost {
     most_steps: usize,
     most_steps_for_a_name: usize,
     has_always_failed: bool,
-    /// The parts that it has read, tested, set or given back.
+    /// The parts that the function has read, tested, set or returned.
     concerns: HashSet<Node>,
 }
 
@@ -78,7 +79,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
-/// All but the facts that only say where a part went.
+/// Whether a fact may bear on a probe's outcome. Those that only say where a part went do not.
 fn may_decide_a_probe(fact: &Fact) -> bool {
     match fact {
         Fact::TakenAs(json) => *json == Some(JsonType::Boolean),

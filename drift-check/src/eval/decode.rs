@@ -1,7 +1,8 @@
-//! What happens when a part of the request meets a Rust type.
+//! Deserialization: what happens when a part of the request is converted to a Rust type.
 //!
-//! The type is often named only after the conversion, by a `let`, a parameter or a field. So a
-//! conversion first makes the part `Pending`, and `coerce` finishes it wherever a type is written.
+//! The type is often named only after the conversion, as in `let args: Args = from_value(json)?`.
+//! So a conversion first makes the part `Pending`, and `coerce` finishes it wherever a type is
+//! written: on a `let`, a parameter or a field.
 
 use serde_json::Number;
 
@@ -14,7 +15,8 @@ use crate::resolve::{Place, TypeId, is_json};
 use crate::shape::{Field, JsonType, Member, Presence, Rest, Shape, Side, Tagging};
 use crate::source::Span;
 
-/// Objects inside each other. Types that hold each other would give a tree without end.
+/// How many levels of nested objects are followed. Recursive types would otherwise give an endless
+/// tree.
 const DEEPEST: usize = 4;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -44,7 +46,7 @@ impl<'a> Evaluator<'_, 'a> {
             {
                 text.entries[0].value.clone()
             }
-            // A list is rebuilt in the SDK's types, and means the same.
+            // While a tool list is built, converting JSON to an SDK's type keeps its meaning.
             (_, Conversion::Serde | Conversion::Into) if self.run.purpose.follows_constants() => {
                 option.clone()
             }
@@ -65,7 +67,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// Whether a probe's own value is what serde was found to refuse.
+    /// Whether `value` is the probed value, and serde is known to refuse it.
     fn is_refused_by_serde(&self, value: &Value<'a>) -> bool {
         let assumed = &self.run.assumed;
         assumed
@@ -100,7 +102,7 @@ impl<'a> Evaluator<'_, 'a> {
         Value::Part(node, Form::Pending(how))
     }
 
-    /// Tells a value which type it has, and so finishes any conversion that was waiting for that.
+    /// Gives a value its written type, which finishes any pending conversion in it.
     pub(super) fn coerce(&mut self, value: Value<'a>, ty: &'a Type, place: Place) -> Value<'a> {
         if !value.parts().iter().any(|(_, form)| matches!(form, Form::Pending(_))) {
             return value;
@@ -143,7 +145,8 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn coerce_to_ours(&mut self, value: &Value<'a>, ty: TypeId, at: Span) -> Value<'a> {
         self.finish(value, &mut |this, node, how| match how {
             Conversion::Serde => {
-                // The action's own variant is read when its arm is reached.
+                // For the enum that is dispatched on, only the action's own variant counts, and it
+                // is decoded when its arm is reached.
                 let is_dispatched_on = this
                     .run
                     .course
@@ -184,13 +187,14 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Value<'a> {
         value.map(|option| match option {
             Value::Present(inner) => self.finish(inner, finish).wrapped(),
-            // Whether the conversion failed was settled before its type was known.
+            // The code has already dealt with a failed conversion, before the type was named, so
+            // only the success is kept.
             &Value::Part(node, Form::Pending(how)) => finish(self, node, how).opened().or_unknown(),
             other => other.clone(),
         })
     }
 
-    /// `text.parse::<Type>()`, by the program's `FromStr` or by strum's.
+    /// Evaluates `text.parse::<Type>()`, by the program's `FromStr` or by strum's.
     fn parse_as(&mut self, text: Value<'a>, ty: TypeId, at: Span) -> Value<'a> {
         if let [parser] = self.program.members(ty, "from_str")[..] {
             return self.call_ours(&[parser], &[], vec![text], at);
@@ -246,7 +250,8 @@ impl<'a> Evaluator<'_, 'a> {
         match &object.rest {
             Rest::Unknown(why) => self.log(node, at, Fact::Escapes(why.as_str().into())),
             Rest::Values(values) => {
-                // The keys of a map that is the whole conversion are seen when they are looked up.
+                // A map that is the whole target, as in `from_value::<HashMap<..>>`, does not
+                // escape: its keys are logged when they are looked up.
                 if depth < DEEPEST || !object.fields.is_empty() {
                     self.log(node, at, Fact::Escapes("its keys go into a map".into()));
                 }
@@ -287,7 +292,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// How a decoded value of this type is held.
+    /// The form that a part has once it is deserialized to this type.
     fn form_of(&self, ty: &'a Type, place: Place) -> Form {
         let (ty, place) = self.program.unwrapped(ty, place);
         let item = ty.arguments.first().map(|item| self.program.unwrapped(item, place));
@@ -325,7 +330,8 @@ impl<'a> Evaluator<'_, 'a> {
         let Some((written, place)) =
             self.field_type(variant.map_or(Tag::Struct(ty), |index| Tag::Variant(ty, index)), name)
         else {
-            // `.0` opens another crate's wrapper, such as `Parameters`. Any other name goes through `Deref`.
+            // `.0` opens another crate's wrapper, such as `Parameters`. Any other field is reached
+            // through a `Deref` that we do not follow.
             return if name == "0" { whole } else { self.operate(&[whole], at) };
         };
         let object = variant.map_or(object, |index| self.payload_node(object, ty, index, at));
@@ -348,7 +354,8 @@ impl<'a> Evaluator<'_, 'a> {
         if is_left_out { part } else { self.as_assumed(part) }
     }
 
-    /// Where the fields of a variant lie.
+    /// The part of the request that holds a variant's fields, which depends on how the enum is
+    /// tagged.
     fn payload_node(&mut self, object: Node, ty: TypeId, variant: usize, at: Span) -> Node {
         let key = match self.shapes.tagging(ty) {
             _ if self.is_own_variant(object) => None,
@@ -367,7 +374,7 @@ impl<'a> Evaluator<'_, 'a> {
         *self.tree.step(node) == Step::Root(Root::Variant)
     }
 
-    /// To match on a decoded enum is to look at its tag.
+    /// Logs a match on a deserialized enum, which uses the enum's tag.
     pub(super) fn match_decoded_variant(&mut self, object: Node, ty: TypeId, at: Span) {
         self.log(object, at, Fact::Tested);
         if let Tagging::Internal(tag) | Tagging::Adjacent(tag, _) = self.shapes.tagging(ty) {
@@ -376,7 +383,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// What the action's arm matches, if serde has put the arguments in its variant.
+    /// The value that the action's arm matches, where serde has deserialized the whole call to an
+    /// enum with the arguments in this variant.
     pub(super) fn decode_own_variant(
         &mut self,
         ty: TypeId,

@@ -1,4 +1,4 @@
-//! Expressions.
+//! Evaluates expressions, other than calls and control flow.
 
 use std::rc::Rc;
 
@@ -11,9 +11,10 @@ use crate::ir::{BinaryOp, Expr, Kind, Path};
 use crate::models;
 use crate::source::Span;
 
-/// Expressions inside each other, those of the callers included. Each takes some of the stack.
+/// The deepest that expressions may nest, counting those of the callers. Each level takes stack.
 const DEEPEST: usize = 20_000;
-/// A value that doubles at each step would fill the memory long before the steps ran out.
+/// The greatest weight of a value. One that doubles at each step would fill the memory long before
+/// the steps ran out.
 const HEAVIEST: usize = 1 << 21;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -42,7 +43,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.load(&value)
     }
 
-    /// `None` if control leaves before the last is done.
+    /// Evaluates expressions in order. `None` if one of them diverges.
     pub(super) fn eval_all(
         &mut self,
         exprs: impl IntoIterator<Item = &'a Expr>,
@@ -126,7 +127,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// An operation whose result is not worked out, and which reads no key.
+    /// Evaluates an operation that we do not model. It uses its operands, reads no key from them,
+    /// and has an unknown result.
     pub(super) fn operate(&mut self, operands: &[Value<'a>], at: Span) -> Value<'a> {
         operands.iter().for_each(|operand| self.consume(operand, at));
         Value::made_from(operands)
@@ -134,7 +136,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     pub(super) fn index(&mut self, base: &Value<'a>, key: &'a Expr) -> Value<'a> {
         let position = self.value(key);
-        // A range slices a text or a list.
+        // Indexing with a range takes a slice, and reads no key.
         if matches!(key.kind, Kind::Range { .. } | Kind::Other(_)) {
             let whole = self.load(base);
             return if whole.contents().has_parts {
@@ -173,7 +175,8 @@ impl<'a> Evaluator<'_, 'a> {
             BinaryOp::Greater | BinaryOp::GreaterOrEqual => {
                 self.is_below(&second, &first, op == BinaryOp::GreaterOrEqual, left.at)
             }
-            // Counting with variables would give each call of a helper arguments of its own.
+            // Arithmetic on variables is left unknown. A counter would give each call of a helper
+            // different arguments, so that no summary could be reused.
             _ if [left, right].iter().any(|side| matches!(side.kind, Kind::Local(_))) => {
                 self.operate(&[first, second], left.at)
             }
@@ -182,7 +185,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// `decides` is the value of the left side that leaves the right one out.
+    /// Evaluates `&&` or `||`. `decides` is the value of the left side that skips the right: `true`
+    /// for `||`.
     fn short_circuit(&mut self, decides: bool, left: &'a Expr, right: &'a Expr) -> Value<'a> {
         let first = self.value(left);
         match first.truth() {
@@ -253,7 +257,8 @@ impl<'a> Evaluator<'_, 'a> {
         record.into()
     }
 
-    /// Gives a struct or a variant its fields, whose types settle any pending conversion.
+    /// Fills in the fields of a struct or variant. Their declared types finish any pending
+    /// conversion.
     pub(super) fn fill(
         &mut self,
         record: &mut Record<'a>,
@@ -276,7 +281,8 @@ impl<'a> Evaluator<'_, 'a> {
         let field = base.map(|option| match option {
             Value::Present(inner) => self.field(inner, name, at),
             Value::Borrowed(slot) => self.lend_inside(slot, name.into()),
-            // JSON has no fields in Rust's sense, so this is a schema that schemars derived.
+            // A JSON object has no Rust fields, so this is the `.schema` of a schema that schemars
+            // derived.
             Value::Record(record)
                 if record.tag == Tag::Map && name == models::ROOT_SCHEMA_FIELD =>
             {

@@ -1,5 +1,5 @@
-//! Where a run starts, and which inputs may hold the request. To follow the program's state too would
-//! be to run the whole program.
+//! Starts a run, and chooses which of a function's inputs may hold the request. Following the
+//! program's state too would mean running the whole program.
 
 use std::rc::Rc;
 
@@ -12,12 +12,13 @@ use crate::guess;
 use crate::ir::{Expr, Kind, LocalId, Pat};
 use crate::resolve::{FunctionId, Program, holds_json, is_json};
 
+/// Where the run for an action starts.
 pub enum Start<'a> {
-    /// From the top of this function, on the way to the arm.
+    /// At the top of this function, from which the run is steered to the arm.
     Top(Entrance),
-    /// The arm is an entry of a table, or a type that implements a trait. It holds these handlers.
+    /// In these handlers, because the arm is a table's entry or a type that implements a trait.
     Handlers(Vec<FunctionId>, Intake),
-    /// The arm is an entry of a table, and holds this closure.
+    /// In this closure, which is a table's entry.
     Closure(&'a Expr),
 }
 
@@ -41,28 +42,30 @@ pub enum NameSource {
 /// How a handler gets the arguments of a call. Inputs count from 0, and `self` is one of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Intake {
-    /// The frontend does not know, so the interpreter works it out.
+    /// The frontend does not know, so the interpreter infers it from the handler's signature.
     #[default]
     Inferred,
-    /// That input, such as `Parameters<T>`, `Self::Input` or `self`, is deserialized from them.
+    /// The arguments are deserialized to this input, such as `Parameters<T>`, `Self::Input` or
+    /// `self`.
     Decoded { input: usize },
-    /// Each of these inputs is deserialized from one key, or from all of them if its key is empty.
+    /// Each listed input is deserialized from the named key, or from all the arguments if its key
+    /// is empty.
     Spread(Vec<(usize, String)>),
 }
 
-/// How likely an input is to hold the arguments. Only the likeliest kind is followed, with any
-/// that is at least a `Holder`.
+/// How likely an input is to hold the arguments. `Possible` inputs are followed only if no input is
+/// `Json`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likelihood {
     None,
-    /// A text, or a type of another crate.
+    /// A string, or a type of another crate whose name suggests a request.
     Possible,
     /// A map, or a struct with JSON or a map in it.
     Holder,
     Json,
 }
 
-/// For each input, `None` if it is not followed.
+/// The likelihood of each input that is followed, and `None` for the others.
 pub type Followed = Vec<Option<Likelihood>>;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -79,7 +82,8 @@ impl<'a> Evaluator<'_, 'a> {
                             if index == 0 { intake } else { &Intake::Inferred },
                             course.arm.body,
                         );
-                        // The others may only validate or describe a call, and their `Ok` says nothing of its fate.
+                        // Later handlers may only validate or describe the call, so a plain `true`
+                        // or `false` from one says nothing of its outcome.
                         if index > 0 && !result.contents().is_followed() && result.truth().is_some()
                         {
                             Value::Never
@@ -94,8 +98,11 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The dispatcher may be the parser, with the arm in a function that it never calls. And other code
-    /// may answer for the name before it gets to the arm, so the last try goes past any exit.
+    /// Runs until the action's arm is reached, trying up to three entrances in turn.
+    ///
+    /// The parser of names comes first, if it is a separate function, and then the dispatcher. The
+    /// last try starts in the arm's own function and ignores early returns, since the dispatcher
+    /// may never call that function, or other code may answer for the name first.
     fn run_to_arm(&mut self, course: &Course<'a>, dispatcher: Entrance) {
         let plain = |function| Entrance { function, name: NameSource::Unknown };
         let parser = course
@@ -148,7 +155,8 @@ impl<'a> Evaluator<'_, 'a> {
         self.run_function(&Invocation { function, arguments, types: Rc::default(), detours: 0 })
     }
 
-    /// A request that arrives in a variable, from a socket or a channel, is followed from there.
+    /// Starts following a request that arrives in a local variable, as from a socket or a channel.
+    /// `None` if `local` does not look like one.
     pub(super) fn request_in(&mut self, local: LocalId, value: &Value<'a>) -> Option<Value<'a>> {
         let entrance = self.run.entrance.filter(|_| {
             self.run.frames.first().is_some_and(|first| first.scope == self.scope_index())
@@ -172,7 +180,7 @@ impl<'a> Evaluator<'_, 'a> {
         is_request.then(|| Value::Part(self.tree.root(Root::Local(function, local.0)), Form::Raw))
     }
 
-    /// Runs what a table holds, as the table would.
+    /// Runs a table's entry as the action's arm.
     fn run_entry(&mut self, course: &Course<'a>, run: impl FnOnce(&mut Self) -> Value<'a>) {
         (self.run.phase, self.run.has_json) = (Phase::Arm, true);
         let scope = self.new_scope(course.arm.function, Rc::default(), 0);
@@ -202,7 +210,7 @@ impl<'a> Evaluator<'_, 'a> {
         Value::Part(self.tree.root(Root::Handed(method.into(), position)), Form::Raw)
     }
 
-    /// The table deserializes the arguments on the handler's behalf.
+    /// An input that the framework deserializes from the arguments before it calls the handler.
     fn decoded_input(&mut self, entry: &Expr) -> Value<'a> {
         let node = self.tree.root(Root::Decoded);
         self.run.is_refused |= self.run.assumed.refused.contains(&node);
@@ -232,7 +240,8 @@ impl<'a> Evaluator<'_, 'a> {
                 }
             }
             Intake::Inferred => {
-                // All tools of one trait get their arguments in the same input of the same method.
+                // All tools of one trait get their arguments in the same input of the same method,
+                // so they share a root that is named after it.
                 let method = if about.ir.has_receiver { about.ir.name.as_str() } else { "" };
                 let inputs = followed(self.program, handler, NameSource::Unknown)
                     .into_iter()
@@ -274,7 +283,8 @@ impl<'a> Evaluator<'_, 'a> {
 }
 
 impl Intake {
-    /// A handler that takes no JSON may take a struct that was deserialized from it, or be one.
+    /// Infers the intake of a handler that takes no JSON: it may take a struct that was
+    /// deserialized from the arguments, or its `self` may be one.
     fn or_inferred<'a>(self, evaluator: &Evaluator<'_, 'a>, handler: FunctionId) -> Intake {
         let (program, about) = (evaluator.program, evaluator.program.function(handler));
         if self != Intake::Inferred
@@ -296,8 +306,8 @@ impl Intake {
     }
 }
 
-/// Whether an input is a whole call, with the arguments in one of its fields. A struct that holds
-/// JSON, and that the same method of another tool takes too, is not this tool's own.
+/// Whether an input is a whole call, with the arguments in one of its fields. That includes a
+/// struct that holds JSON and that another tool's method of the same name takes too.
 fn is_an_envelope(program: &Program, handler: FunctionId, input: usize) -> bool {
     let written = |function: FunctionId| {
         let ty = &program.function(function).ir.inputs.get(input)?.ty;

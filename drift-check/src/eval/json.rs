@@ -1,4 +1,4 @@
-//! Between the interpreter's values and JSON.
+//! Converts between the interpreter's values and JSON.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use crate::shape::{Member, Partial, Side, Tagging};
 use crate::source::Span;
 
 impl<'a> Value<'a> {
-    /// The value, if it is a text, a number or a flag.
+    /// The value as JSON, if it is a known string, number or boolean.
     pub fn as_json(&self) -> Option<serde_json::Value> {
         match self {
             Value::Bool(flag) => Some((*flag).into()),
@@ -59,7 +59,8 @@ impl<'a> From<&Partial> for Value<'a> {
 }
 
 impl<'a> Evaluator<'_, 'a> {
-    /// The value as serde writes it. Raw JSON of the request may then be of any type.
+    /// The value as serde would serialize it. Raw JSON of the request that is passed through may
+    /// have any type, which is logged.
     pub(super) fn serialized(&mut self, value: &Value<'a>, at: Span) -> Value<'a> {
         self.run.steps += 1;
         value.map(|option| match option {
@@ -86,7 +87,8 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Record(record) if record.contents.has_types && !self.is_out_of_budget() => {
                 self.serialized_record(record, at)
             }
-            // `input_schema: brew_schema`, to be called when the list is sent.
+            // In a list, a function such as `input_schema: brew_schema` stands for its result, as
+            // it is called when the list is sent.
             Value::Function(path, within) if self.run.purpose.follows_constants() => {
                 match self.resolve(path.0, *within) {
                     Target::Functions(functions)
@@ -129,7 +131,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// A struct that serde does not write stays what it is, with its fields in JSON where they can be.
+    /// A struct or variant whose serialized form we do not know keeps its type, and only its fields
+    /// are serialized.
     fn unwritten(&mut self, record: &Record<'a>, at: Span) -> Value<'a> {
         let mut copy = record.clone();
         copy.fields.values_mut().for_each(|entry| entry.value = self.serialized(&entry.value, at));
@@ -202,8 +205,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The value as JSON. A struct that serde does not write is given as its fields, and such a
-    /// variant as its name.
+    /// The value as partly known JSON. A struct without `Serialize` is given as its fields, and a
+    /// unit variant of such an enum as its name.
     pub(super) fn json_of(&mut self, value: &Value<'a>) -> Partial {
         let written = self.in_frame(0, |this| this.serialized(&this.load(value), Span::default()));
         self.partial(&written)
@@ -234,11 +237,11 @@ impl<'a> Evaluator<'_, 'a> {
                     is_open: record.is_open,
                 },
             },
-            // JSON as text.
+            // A string that holds serialized JSON stands for that JSON.
             Value::List(text) if matches!(&text.entries[..], [only] if matches!(only.value, Value::Record(_))) => {
                 self.partial(&text.entries[0].value)
             }
-            // A result that may be an `Err` is of interest only when it is not.
+            // Of a `Result`, only the `Ok` side matters here.
             Value::Either(options) => {
                 match &options.iter().filter(|option| **option != Value::Failed).collect::<Vec<_>>()
                     [..]

@@ -1,4 +1,5 @@
-//! Loops. One over known items is run for each of them, and any other as if it ran any number of times.
+//! Evaluates loops. A loop over known items is unrolled, and any other is taken to run any number
+//! of times.
 
 use std::mem;
 
@@ -35,7 +36,8 @@ impl<'a> Evaluator<'_, 'a> {
                 break;
             }
         }
-        // `for key in keys { if let Some(value) = args.get(key) { return value } }`
+        // Keys tried in turn stand in for the first: `for key in keys { if let Some(value) =
+        // args.get(key) { return value } }`.
         let returned = self.frame().returned.clone();
         if let (false, Some(&(first, _))) = (returned_before, returned.parts().first()) {
             self.note_fallbacks(first, &returned, items.at);
@@ -71,11 +73,12 @@ impl<'a> Evaluator<'_, 'a> {
         let frame = self.frame();
         frame.may_have_broken |= jump != Jump::Continue;
         frame.may_have_continued |= jump != Jump::Break;
-        // A label may be that of a block, whose end control does reach.
+        // The label may be a block's, after which control goes on, so a labelled jump is not taken
+        // to diverge.
         if jump == Jump::Labelled { Value::Unknown } else { Value::Never }
     }
 
-    /// Whether there may have been a `break`, and a `continue`, since this was last asked.
+    /// Takes and clears the flags that say whether a `break`, and a `continue`, may have run.
     pub(super) fn take_jumps(&mut self) -> (bool, bool) {
         let frame = self.frame();
         (mem::take(&mut frame.may_have_broken), mem::take(&mut frame.may_have_continued))

@@ -1,8 +1,15 @@
-//! The one interpreter of the IR. It runs the code that builds a tool list, and it follows a request
-//! through a dispatcher to see what becomes of each part.
+//! The abstract interpreter of the IR. It runs the code that builds a tool list, and it follows a
+//! request through a dispatcher to see what becomes of each part.
 //!
-//! It is abstract: it knows constants, what the code builds from them, closures, and the parts of the
-//! request. All else is `Unknown`. It takes every branch that it cannot rule out.
+//! It knows constants, what the code builds from them, closures, and the parts of the request. All
+//! else is `Unknown`. It takes every branch that it cannot rule out.
+//!
+//! Some words recur:
+//!
+//! - A *part* is a place in the request, such as `arguments["city"]`. See [`Node`].
+//! - An *event* records one [`Fact`] about a part, such as that it was read.
+//! - A part *escapes* when it goes to code that cannot be followed, which may read any of its keys.
+//! - A *run* is one execution, for one [`Purpose`]. A [`Course`] steers it to one action's arm.
 //!
 //! Invariant: a part of the request never vanishes. Whatever takes one either passes it on, or logs
 //! that it was used or that it escaped. So "no event says that this key is read, and the object did
@@ -50,20 +57,21 @@ use crate::ir::{Expr, Kind, Path};
 use crate::resolve::{FunctionId, Program};
 use crate::shape::{Partial, Shapes};
 
+/// The interpreter, with the caches that outlast a single run.
 pub struct Evaluator<'p, 'a> {
     program: &'p Program<'a>,
     shapes: Shapes<'p, 'a>,
     pub tree: Tree,
     run: Run<'a>,
-    /// The summaries that hold for every run of one purpose.
+    /// The function summaries that are valid for every run of one purpose.
     summaries: HashMap<Purpose, Summaries<'a>>,
     costs: costs::Costs,
 
-    /// The dispatcher's branches, and the functions that hold its arms.
+    /// The dispatcher's branches on the name, and the functions that hold its arms.
     turns: Turns<'a>,
     parts: HashSet<FunctionId>,
 
-    // What has been worked out about the source, and so need not be again.
+    // Caches of facts about the source, which are the same in every run.
     targets: HashMap<ByAddress<'a, Path>, paths::Target>,
     callees: HashMap<ByAddress<'a, Expr>, calls::Callees>,
     sizes: HashMap<FunctionId, usize>,
@@ -80,24 +88,27 @@ enum Purpose {
     /// To follow a request.
     #[default]
     Request,
-    /// To see whether a request is refused.
+    /// To see whether a request is refused when one parameter is missing or has a given value.
     Probe,
     /// To see what a valid request is answered with.
     Reply,
 }
 
 impl Purpose {
-    /// A run that takes more steps gives up, and what depends on it is `unchecked`.
+    /// The budget of steps. A run that exceeds it gives up, and what depends on that run is
+    /// `unchecked`.
     fn most_steps(self) -> usize {
         if self == Purpose::Constant { 3_000_000 } else { 400_000 }
     }
 
-    /// How many calls in a row are entered that are given no object of the request.
+    /// The most *detours* in a row: nested calls that are entered although no argument has keys of
+    /// the request to read.
     fn most_detours(self) -> usize {
         if self == Purpose::Constant { 12 } else { 3 }
     }
 
-    /// A probe enters the functions that a request does, so the two share their summaries.
+    /// The purpose whose summaries this one uses. A probe enters the same functions as a request,
+    /// so the two share theirs.
     fn of_summaries(self) -> Purpose {
         if self == Purpose::Probe { Purpose::Request } else { self }
     }
@@ -107,10 +118,11 @@ impl Purpose {
     }
 }
 
-/// What a function gives, and the records with names that its own expressions build on the way.
+/// What a function returns, and the possible tool definitions that its own expressions build on the
+/// way.
 pub struct Built<'a> {
     pub result: Partial,
-    /// Inner expressions come first.
+    /// Each definition with the expression that built it, inner expressions first.
     pub records: Vec<(Partial, &'a Expr)>,
 }
 
@@ -134,7 +146,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
     }
 
-    /// An evaluator for the actions of one dispatcher, which has these turns in these functions.
+    /// An evaluator for the actions of one dispatcher, given its branches on the name and the
+    /// functions that hold them.
     pub fn for_dispatcher(
         program: &'p Program<'a>,
         turns: Turns<'a>,
@@ -147,12 +160,13 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         &self.shapes
     }
 
-    /// What a function gives for these arguments. Any others, and `self`, are unknown.
+    /// What a function returns for these leading arguments. The remaining ones are unknown.
     pub fn result_of(&mut self, function: FunctionId, arguments: &[Partial]) -> Partial {
         let result = self.run_for_constant(function, arguments, None);
         self.json_of(&result)
     }
 
+    /// Runs a function with unknown arguments, to collect the tool definitions that it builds.
     pub fn built_by(&mut self, function: FunctionId) -> Built<'a> {
         let result = self.run_for_constant(function, &[], Some(Vec::new()));
         let records = self.run.built.take().unwrap_or_default();
@@ -184,13 +198,13 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         if self.is_out_of_budget() { Value::Unknown } else { result }
     }
 
-    /// The value of an expression in a function, whose variables are all unknown.
+    /// The value of an expression inside a function, taking all local variables as unknown.
     pub fn value_of(&mut self, function: FunctionId, expr: &'a Expr) -> Partial {
         let value = self.run_alone(function, expr, Purpose::Constant);
         self.json_of(&value)
     }
 
-    /// Whether an expression surely gives or returns a failure or a `None`, or panics.
+    /// Whether an expression always panics, or yields or returns a failure or a `None`.
     pub fn always_fails(&mut self, function: FunctionId, expr: &'a Expr) -> bool {
         let value = self.run_alone(function, expr, Purpose::Request);
         value.options().iter().all(|option| *option == Value::Absent || option.always_fails())
@@ -205,14 +219,15 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         })
     }
 
-    /// Follows a request for one action. `name` is a part of it that is known to hold the name.
+    /// Follows a request for one action. `name` is the part that holds the action's name, if that
+    /// is already known.
     pub fn follow(&mut self, course: &Rc<Course<'a>>, name: Option<Node>) -> Trace {
         let assumed = name.map(|node| Assumptions::of_name(node, course)).unwrap_or_default();
         Trace { name, ..self.run_course(course, Purpose::Request, assumed) }
     }
 
-    /// Runs a caller of the dispatcher, to see what it does with the arguments before it hands them to
-    /// a function of one of these names. `None` if it is too long to follow.
+    /// Runs a caller of the dispatcher, to see what it does with the arguments before it passes
+    /// them to a function named in `dispatchers`. `None` if the run exceeds its budget.
     pub fn follow_caller(
         &mut self,
         function: FunctionId,
@@ -251,7 +266,8 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
     }
 
-    /// The arguments of a call may be a definition too, as in `register(name, description, schema, handler)`.
+    /// Keeps the arguments of a call if they may be a tool's definition, as in
+    /// `register(name, description, schema, handler)`.
     fn note_arguments(&mut self, arguments: &[Value<'a>], call: &'a Expr) {
         if let (Some(built), [Value::Text(..), Value::Text(..), _, ..]) =
             (&mut self.run.built, arguments)
@@ -261,7 +277,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
     }
 
-    /// Keeps what may be the definition of a tool, if the function that the run started in built it.
+    /// Keeps a value that may be a tool's definition, if the run's first function built it.
     fn note_if_built(&mut self, value: &Value<'a>, expr: &'a Expr) {
         if self.run.built.is_none() || self.scope_index() != 0 {
             return;

@@ -16,7 +16,7 @@ impl<'a> Value<'a> {
     }
 }
 
-/// `None` unless both are whole numbers and the result fits.
+/// Folds `+`, `-` and `*`. `None` unless both sides are known integers and the result fits.
 pub(super) fn arithmetic<'a>(op: BinaryOp, left: &Value, right: &Value) -> Option<Value<'a>> {
     let (left, right) = (left.as_number()?.as_i64()?, right.as_number()?.as_i64()?);
     let result = match op {
@@ -29,7 +29,7 @@ pub(super) fn arithmetic<'a>(op: BinaryOp, left: &Value, right: &Value) -> Optio
 }
 
 impl<'a> Evaluator<'_, 'a> {
-    /// `left < right`, or `left <= right`.
+    /// Evaluates `left < right`, or `left <= right`.
     pub(super) fn is_below(
         &mut self,
         left: &Value<'a>,
@@ -49,7 +49,7 @@ impl<'a> Evaluator<'_, 'a> {
             .map_or(unknown, |(left, right)| Value::Bool(left < right || or_equal && left == right))
     }
 
-    /// `(start..end).contains(&item)`
+    /// Evaluates `(start..end).contains(&item)`.
     pub(super) fn is_in_range(
         &mut self,
         start_item_end: [&'a Expr; 3],
@@ -62,7 +62,8 @@ impl<'a> Evaluator<'_, 'a> {
         all(answers.map(|answer| answer.truth())).map_or(Value::Unknown, Value::Bool)
     }
 
-    /// After `let short = wait.min(9)`, other code may still use all of `wait`.
+    /// Whether a limit applies only to a copy: after `let short = wait.min(9)`, later code may
+    /// still use all of `wait`.
     pub(super) fn limits_only_a_copy(&self, meaning: Method, receiver: &Expr) -> bool {
         let (Method::Limit(_), Kind::Local(limited)) = (meaning, &receiver.kind) else {
             return false;
@@ -73,7 +74,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// `min`, `max` and `clamp`, with limits that are constants.
+    /// Evaluates `min`, `max` or `clamp`. `None` unless the limits are constants.
     pub(super) fn limit(
         &mut self,
         limit: Limit,

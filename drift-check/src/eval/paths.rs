@@ -1,4 +1,4 @@
-//! What a path stands for, with the type arguments of the current call filled in.
+//! Resolves paths for the interpreter, with the type arguments of the current call filled in.
 
 use std::rc::Rc;
 
@@ -104,7 +104,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// `T::NAME`, where the call has said what `T` is.
+    /// Resolves `T::NAME`, if the current call has given the type parameter `T`.
     fn member_of_type_argument(&self, path: &'a Path, within: FunctionId) -> Option<Target> {
         let [parameter, name] = &path.segments[..] else { return None };
         let (ty, place) = self.type_argument(parameter).filter(|_| within == self.function())?;
@@ -127,7 +127,8 @@ impl<'a> Evaluator<'_, 'a> {
         scope.types.get(index).copied()
     }
 
-    /// The type, or the one that the current call gives for it if it is a type parameter.
+    /// Replaces a type parameter with the type that the current call gives for it. Any other type
+    /// is returned as it is.
     pub(super) fn substituted(&self, ty: &'a Type, place: Place) -> Written<'a> {
         let given =
             if let [parameter] = &ty.segments[..] { self.type_argument(parameter) } else { None };

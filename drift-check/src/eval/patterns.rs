@@ -119,7 +119,7 @@ impl<'a> Evaluator<'_, 'a> {
         all([is_this_case].into_iter().chain(fields.iter().map(field_fits)))
     }
 
-    /// Gives the pattern's variables their parts of the value, and logs what the pattern tests.
+    /// Binds the pattern's variables to their pieces of the value, and logs what the pattern tests.
     pub(super) fn bind(&mut self, pattern: &'a Pat, value: Value<'a>, at: Span) {
         match pattern {
             Pat::Wild => self.log_parts(&value, at, Fact::Dropped),
@@ -148,7 +148,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The cases bind the same variables, and each variable may come from any case that fits.
+    /// Binds an or-pattern. Each variable may get its value from any case that can match.
     fn bind_cases(&mut self, cases: &'a [Pat], value: &Value<'a>, at: Span) {
         let (scope, mut locals) = (self.scope_index(), Vec::new());
         cases.iter().take(1).for_each(|case| bound_by(case, &mut locals));
@@ -202,7 +202,8 @@ impl<'a> Evaluator<'_, 'a> {
                 self.log_parts(&value, at, Fact::Tested);
                 None
             }
-            // Another crate's `Json(args)` or `Parameters(args)` only wraps.
+            // Another crate's `Json(args)` or `Parameters(args)` is only a wrapper around the
+            // value.
             Case::Other
                 if path.is_some_and(|path| {
                     models::function(path.owner(), path.last()) == Some(models::Function::Same)
@@ -223,7 +224,7 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let is_slice = |option: &Value| matches!(option, Value::List(list) if list.entries.len() != fields.len());
         if path.is_none() && value.options().iter().any(is_slice) {
-            // Which item a name stands for depends on a `..` that the IR does not keep.
+            // The IR does not keep the `..` of a slice pattern, so each binding may be any item.
             let item = Value::any_of(self.items(&value, at).into_iter().map(|entry| entry.value))
                 .or(Value::Unknown);
             return fields.iter().for_each(|(_, field)| self.bind(field, item.clone(), at));
@@ -239,7 +240,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// What the value can be if it is this struct or variant.
+    /// Narrows a value to the alternatives that can be this struct or variant.
     fn as_case(&mut self, value: &Value<'a>, tag: Tag, at: Span) -> Value<'a> {
         let (Tag::Struct(ty) | Tag::Variant(ty, _)) = tag else { return value.clone() };
         self.coerce_to_ours(value, ty, at).map(|option| match option {
@@ -275,7 +276,7 @@ fn bound_by(pattern: &Pat, locals: &mut Vec<usize>) {
     }
 }
 
-/// Whether any holds, where `None` is "cannot tell".
+/// A three-valued "or", where `None` means "cannot tell".
 pub(super) fn any(answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
     let mut result = Some(false);
     for answer in answers {

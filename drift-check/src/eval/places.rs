@@ -1,5 +1,7 @@
-//! Mutable borrows and assignments. Only a value that the code has built is lent out; any other is
-//! passed as it is.
+//! Mutable borrows and assignments.
+//!
+//! Only a value that the analysed code has built is borrowed, since only such a value can go out of
+//! date. Any other is passed by value.
 
 use std::rc::Rc;
 
@@ -11,7 +13,7 @@ use crate::ir::{Expr, Kind, LocalId};
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
-    /// The value of `&mut place`.
+    /// Evaluates `&mut place`.
     pub(super) fn lend(&mut self, place: &'a Expr) -> Value<'a> {
         match &place.kind {
             Kind::Local(local)
@@ -41,7 +43,8 @@ impl<'a> Evaluator<'_, 'a> {
         Slot { scope: self.scope_index(), local: local.0, path: Vec::new(), doubts }
     }
 
-    /// A field or an item of a borrowed value. One that is not there yet can still be assigned.
+    /// Borrows a field or an item of a borrowed value. One that does not exist yet can still be
+    /// assigned.
     pub(super) fn lend_inside(&mut self, slot: &Slot, key: Rc<str>) -> Value<'a> {
         let inner = slot.inside(key);
         match self.peek(&inner) {
@@ -59,7 +62,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// The value behind any borrow.
+    /// The value, read through any mutable borrow.
     pub(super) fn load(&self, value: &Value<'a>) -> Value<'a> {
         match value {
             Value::Borrowed(slot) => self.peek(slot).cloned().unwrap_or_default(),
@@ -71,12 +74,13 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Whether a change that is made through the slot now is made on every path.
+    /// Whether a change made through the slot now happens on every path since its variable was
+    /// bound.
     pub(super) fn is_certain(&self, slot: &Slot) -> bool {
         self.run.doubts <= slot.doubts
     }
 
-    /// Changes a value in place. `added` is what the change puts into it.
+    /// Changes a value in place. `added` summarises what the change puts into it.
     pub(super) fn modify(
         &mut self,
         slot: &Slot,
@@ -148,7 +152,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The IR has no `*`, so `x = ..` also stands for an assignment through the reference `x`.
+    /// Assigns to a variable. The IR drops `*`, so if `x` holds a borrow, `x = ..` assigns through
+    /// it.
     fn assign_variable(&mut self, local: LocalId, value: Value<'a>, at: Span) {
         let held = self.scope().variables[local.0].value.clone();
         if let (Value::Borrowed(slot), false) = (&held, value.contents().has_borrows) {
@@ -193,7 +198,7 @@ impl Slot {
     }
 }
 
-/// Whether a change to the value would make something that we know of it untrue.
+/// Whether we know something about the value that a mutation could make untrue.
 fn is_known(value: &Value) -> bool {
     value.options().iter().any(|option| match option {
         Value::Present(inner) => is_known(inner),
@@ -209,7 +214,8 @@ fn is_known(value: &Value) -> bool {
     })
 }
 
-/// Makes the entry if a record lacks it, as indexing JSON does.
+/// The entry of a record or list at `key`, for changing it. A record that lacks the key gets it, as
+/// in `json["key"] = ..`.
 fn entry_of<'v, 'a>(
     value: &'v mut Value<'a>,
     key: &Rc<str>,

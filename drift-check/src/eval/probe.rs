@@ -40,8 +40,8 @@ impl<'t, 'a> Prober<'t, 'a> {
         self.events.get(&node).into_iter().flatten().copied()
     }
 
-    /// Whether the call surely fails if `node`, a part of `arguments`, is sent so. `None` if the budget
-    /// has run out.
+    /// Whether the call always fails if the part `node` of `arguments` is sent as `sent`. `None` if
+    /// the budget has run out.
     pub fn is_refused(
         &mut self,
         evaluator: &mut Evaluator<'_, 'a>,
@@ -49,7 +49,7 @@ impl<'t, 'a> Prober<'t, 'a> {
         node: Node,
         sent: Sent,
     ) -> Option<bool> {
-        // A call that always fails says nothing about any one parameter.
+        // A call that fails whatever is sent says nothing about any one parameter.
         if self.trace.always_fails {
             return Some(false);
         } else if self.steps > Purpose::Probe.most_steps() {
@@ -75,8 +75,9 @@ impl<'t, 'a> Prober<'t, 'a> {
         (!evaluator.is_out_of_budget()).then_some(probe.always_fails)
     }
 
-    /// The parts that serde fails to read. A part that is read as several types may be read as the
-    /// second when the first fails, so it is left out.
+    /// The parts that serde fails to deserialize when `node` is sent as `sent`. A part that is
+    /// deserialized to several types is left out, since the code may try a second when the first
+    /// fails.
     fn refused_by_serde(&self, node: Node, sent: Sent) -> HashSet<Node> {
         let is_listed = |text: &str| {
             self.events_of(node)
@@ -104,7 +105,7 @@ impl<'t, 'a> Prober<'t, 'a> {
 }
 
 impl<'a> Assumptions<'a> {
-    /// That this part holds the action's name.
+    /// The assumption that this part holds the action's name.
     pub fn of_name(node: Node, course: &Course<'a>) -> Assumptions<'a> {
         let name = course.name.clone().map(|name| (node, Value::Text(name, Source::Name)));
         Assumptions { values: name.into_iter().collect(), ..Assumptions::default() }

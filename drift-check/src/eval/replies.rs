@@ -1,4 +1,4 @@
-//! What an action answers to a valid call, and whether it changes a file on the way.
+//! Works out what an action replies to a valid call, and whether it changes a file on the way.
 
 use std::rc::Rc;
 
@@ -14,24 +14,25 @@ use crate::resolve::FunctionId;
 use crate::shape::{Field, JsonType, Kind, Object, Presence, Rest, Shape, Side};
 use crate::source::Span;
 
-/// Values inside each other whose shapes are worked out.
+/// How many levels of a reply are given a shape.
 const DEEPEST: usize = 8;
 
 pub struct Answer {
-    /// The replies that are not marked as failures. None if the run was cut short.
+    /// The replies that are not marked as failures. Empty if the run was cut short.
     pub replies: Vec<Reply>,
     pub events: Vec<Event>,
 }
 
 pub enum Reply {
-    /// The reply itself, and then each thing that it carries: the JSON in an MCP result, or in a text.
+    /// The shapes of the reply and of each thing nested in it as a payload, outermost first: an MCP
+    /// result, its text, and the JSON in that text.
     Layers(Vec<Shape>),
     /// The request is sent back, with whatever has been set on it.
     Request,
 }
 
 impl<'a> Evaluator<'_, 'a> {
-    /// Runs an action for a call that has these parts.
+    /// Runs an action for a call in which the parts in `present` are sent.
     pub fn answer(
         &mut self,
         course: &Rc<Course<'a>>,
@@ -84,7 +85,7 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Part(node, _) if *self.tree.step(*node) == Step::Length => {
                 JsonType::Integer.into()
             }
-            // A cast may have turned one kind of number into the other.
+            // The IR drops casts, so an integer may have become a float, or the other way round.
             Value::Part(_, Form::Plain(Some(JsonType::Integer | JsonType::Number))) => {
                 nullable(JsonType::Number)
             }
@@ -98,7 +99,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// What the values do not tell, the type that the record was written from does.
+    /// The shape of a JSON object. If it was serialized from a struct, the struct's type fills in
+    /// what the values do not tell.
     fn object_of(&self, record: &Record<'a>, depth: usize) -> Object {
         let typed =
             record.written_from.and_then(|ty| self.shapes.of_named(ty, Side::Write).object());
@@ -124,7 +126,8 @@ impl<'a> Evaluator<'_, 'a> {
         object
     }
 
-    /// What a function that is not entered gives, as far as its written type says.
+    /// The result of a function that is not entered, as far as its return type says. Only replies
+    /// need this.
     pub(super) fn typed_result(&self, function: FunctionId) -> Option<Value<'a>> {
         let output = self
             .program
@@ -151,7 +154,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// Whether every call that succeeds has come this way.
+    /// Whether every call that succeeds passes through the current point.
     pub(super) fn is_on_every_path(&self) -> bool {
         let frames =
             &self.run.frames[self.run.arm_depth.saturating_sub(1).min(self.run.frames.len())..];
@@ -165,7 +168,8 @@ impl<'a> Evaluator<'_, 'a> {
         self.log(unfollowed, at, Fact::ChangesFile(function.into()));
     }
 
-    /// The fields of JSON-RPC's envelope, such as its `id`, are no part of the result that it carries.
+    /// Notes a field that is set outside the arm, unless it belongs to JSON-RPC's envelope, as `id`
+    /// does, and so is no part of the result.
     pub(super) fn note_field_outside_arm(
         &mut self,
         record: &Record<'a>,
@@ -178,9 +182,10 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Code around the arm may add a key to the reply, or wrap the reply in an object that has it.
+    /// Notes a key that code around the arm sets. It may be added to the reply, or wrap it.
     pub(super) fn note_key_outside_arm(&mut self, key: &Rc<str>, value: &Value<'a>, at: Span) {
-        // The tool list may be built nearby, and names every field of the result.
+        // A key whose value is a schema is skipped: the tool list may be built nearby, and it names
+        // every field of the result.
         let is_a_schema =
             matches!(value, Value::Record(record) if record.fields.contains_key("type"));
         if !is_a_schema && (self.run.phase == Phase::After || !self.run.dispatchers.is_empty()) {
@@ -193,7 +198,8 @@ impl<'a> Evaluator<'_, 'a> {
 }
 
 impl<'a> Value<'a> {
-    /// What the value carries, if it is only a wrapper.
+    /// The payload inside a wrapper, such as the JSON in a string or the `content` of an MCP
+    /// result.
     fn carried(&self) -> Option<Value<'a>> {
         let inner = match self {
             Value::Text(text, _) => {

@@ -1,4 +1,5 @@
-//! What happens to the parts of the request: they are read, compared, used, written or lost sight of.
+//! Logs what happens to the parts of the request: they are read, compared, used or written, or they
+//! escape.
 
 use std::rc::Rc;
 
@@ -20,7 +21,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.as_assumed(Value::Part(node, Form::Raw))
     }
 
-    /// The key may or may not be read from each object that the value is.
+    /// Logs that `key` may be read from each part that the value can be.
     pub(super) fn may_read(&mut self, value: &Value<'a>, key: &Rc<str>, at: Span) {
         for (object, _) in value.parts().into_iter().filter(|(_, form)| form.is_whole()) {
             let node = self.tree.child(object, Step::Key(Rc::clone(key)));
@@ -28,8 +29,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The key may be read from an object that is not followed. If that object is the arguments after
-    /// all, it would be wrong to say that the key is never read.
+    /// Logs that `key` may be read from an object that is not followed. That object could be the
+    /// arguments after all, so it would be wrong to say that the key is never read.
     pub(super) fn read_elsewhere(&mut self, key: &Rc<str>, at: Span) {
         let object = self.tree.root(Root::Elsewhere);
         self.may_read(&Value::Part(object, Form::Raw), key, at);
@@ -53,7 +54,7 @@ impl<'a> Evaluator<'_, 'a> {
         Value::Unknown
     }
 
-    /// Puts in the place of each part what the run assumes it to be.
+    /// Replaces each part in the value with what the run assumes it to be.
     pub(super) fn as_assumed(&mut self, value: Value<'a>) -> Value<'a> {
         if self.run.assumed.values.is_empty() || value.parts().is_empty() {
             return value;
@@ -85,14 +86,15 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The code sets a key of the request. What it sets may differ from one action to the next.
+    /// Logs that the code sets a key of the request. What it sets may differ from one action to the
+    /// next, so later reads depend on the name.
     pub(super) fn write(&mut self, object: Node, key: &Rc<str>, at: Span) {
         let node = self.tree.child(object, Step::Key(Rc::clone(key)));
         self.log(node, at, Fact::Written);
         self.assume(node, Value::Veiled);
     }
 
-    /// Logs a fact about each part that the value is.
+    /// Logs a fact about each part that the value can be.
     pub(super) fn log_parts(&mut self, value: &Value<'a>, at: Span, fact: Fact) {
         value.parts().into_iter().for_each(|(node, _)| self.log(node, at, fact.clone()));
     }
@@ -126,7 +128,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// The value is used in a way that reads no key from it.
+    /// Logs that the value is used in a way that reads no key from it.
     pub(super) fn consume(&mut self, value: &Value<'a>, at: Span) {
         self.visit(&self.load(value), &mut |this, leaf| {
             if let Value::Part(node, _) = leaf {
@@ -135,7 +137,8 @@ impl<'a> Evaluator<'_, 'a> {
         });
     }
 
-    /// The value goes to code that cannot be seen, which may read, call or change anything in it.
+    /// Logs that the value goes to code that we cannot see, which may read, call or change anything
+    /// in it.
     pub(super) fn escape(&mut self, value: &Value<'a>, at: Span, why: &str) {
         self.visit(value, &mut |this, leaf| match leaf {
             Value::Part(node, form) => {
@@ -167,7 +170,7 @@ impl<'a> Evaluator<'_, 'a> {
         });
     }
 
-    /// Whether the two are equal.
+    /// Evaluates `left == right`, and logs what each part is compared with.
     pub(super) fn compare(&mut self, left: &Value<'a>, right: &Value<'a>, at: Span) -> Value<'a> {
         let (left, right) = (self.load(left), self.load(right));
         for (value, other) in [(&left, &right), (&right, &left)] {
@@ -190,8 +193,10 @@ impl<'a> Evaluator<'_, 'a> {
         texts.into_iter().flatten().for_each(|text| self.log(node, at, Fact::Compared(text)));
     }
 
-    /// `value` is `first` if that is there. Any other key of the same object in it is its fallback,
-    /// and so is a constant, if that is all that it may be otherwise.
+    /// Logs the fallbacks of `first`, given `value`, which is `first` whenever that is sent.
+    ///
+    /// Another key of the same object stands in for it, as in `args.get("a").or(args.get("b"))`. A
+    /// constant is its default, if it is the only other alternative.
     pub(super) fn note_fallbacks(&mut self, first: Node, value: &Value<'a>, at: Span) {
         let bare = value.bare();
         if let [Value::Part(node, _), constant] | [constant, Value::Part(node, _)] = bare.options()
@@ -213,8 +218,9 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Of the keys that were read since `first_event` because `first` was missing, those that look
-    /// like it are its other spellings. An unlike one is a parameter of its own.
+    /// Logs other spellings of `first`: the keys that were read since `first_event`, because
+    /// `first` was missing, and that look like it. A key that looks different is a parameter of its
+    /// own.
     pub(super) fn note_respellings(&mut self, first: Node, first_event: usize) {
         let Some((object, key)) = self.tree.key(first) else { return };
         let is_alike = |node| {
@@ -230,8 +236,8 @@ impl<'a> Evaluator<'_, 'a> {
         alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
     }
 
-    /// Makes a call. A literal key among its arguments is a better place to point at than the
-    /// helper that looks it up.
+    /// Runs a call, and points its events at the literal keys among the arguments. For
+    /// `required(args, "city")`, a finding should point at `"city"` and not into the helper.
     pub(super) fn pointing_at_keys(
         &mut self,
         arguments: &'a [Expr],

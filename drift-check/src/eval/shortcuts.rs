@@ -1,5 +1,5 @@
-//! Skips the arms and the `if`s that are for other names. To try each of them for each action would
-//! take time in the square of their number.
+//! Indexes the branches of a long `match` or block by name, so that a run skips those for other
+//! names. Trying every branch for every action would take quadratic time.
 
 use foldhash::HashMap;
 
@@ -14,9 +14,9 @@ const WORTH_AN_INDEX: usize = 16;
 /// The positions of the branches of one match or block.
 #[derive(Default)]
 pub struct Shortcut {
-    /// Those that only these names or variants take.
+    /// For each name or variant, the branches that only it can take.
     selected: HashMap<Selector, Vec<usize>>,
-    /// Those that have to be tried whatever the name.
+    /// The branches that have to be tried whatever the name.
     general: Vec<usize>,
 }
 
@@ -66,7 +66,8 @@ impl<'a> Evaluator<'_, 'a> {
         if steps.len() < WORTH_AN_INDEX || !self.parts.contains(&self.function()) {
             return (0..steps.len()).collect();
         }
-        // The first and the last step always run: one may find the name, and the other gives the value.
+        // The first few steps and the last always run: an early one may find the name, and the last
+        // gives the block's value.
         let body = |(index, step): (usize, &'a Expr)| match &step.kind {
             Kind::If { then, otherwise: None, .. }
                 if index >= WORTH_AN_INDEX && index + 1 < steps.len() =>

@@ -17,25 +17,27 @@ use crate::source::Span;
 pub struct Run<'a> {
     pub purpose: Purpose,
     pub course: Option<Rc<Course<'a>>>,
-    /// For each `if` and `match` around the course's arms, by its condition, the side that leads there.
+    /// For each `if` and `match` around the course's goals, keyed by its condition, the index of
+    /// the side that leads to the goal.
     pub way: HashMap<ByAddress<'a, Expr>, usize>,
     /// The function that the run has started in.
     pub entrance: Option<Entrance>,
-    /// When a caller of the dispatcher is run, the names of the functions that lead to the dispatch.
+    /// Only in the run of a dispatcher's caller: the names of the functions that lead to the
+    /// dispatch, where the run stops.
     pub dispatchers: HashSet<&'a str>,
     pub phase: Phase,
     /// Whether the first function goes on to the arm even where it would have returned.
     pub ignores_exits: bool,
     /// Whether serde refuses the call before the arm or the handler is reached.
     pub is_refused: bool,
-    /// The numbers of frames and of doubts where the arm runs.
+    /// The number of frames, and of undecided conditions, when the arm began.
     pub arm_depth: usize,
     pub arm_doubts: usize,
     pub has_arrived: bool,
     pub has_json: bool,
     /// What the arm gives or returns.
     pub outcome: Option<Value<'a>>,
-    /// What the arm that parses the name gave, for the arm that acts on it.
+    /// The variant that the parser's arm built, kept for the arm that matches on it.
     pub payload: Option<Value<'a>>,
     pub assumed: Assumptions<'a>,
 
@@ -43,20 +45,22 @@ pub struct Run<'a> {
     pub frames: Vec<Frame<'a>>,
     /// The events of the function that is being summarised.
     pub ledger: Ledger<'a>,
-    /// The summaries that hold for this run alone.
+    /// The function summaries that are valid for this run alone.
     pub summaries: Summaries<'a>,
 
     /// How many conditions around the current expression could not be decided.
     pub doubts: usize,
-    /// The innermost of them that depends on the action's name.
+    /// The innermost undecided condition that depends on the action's name.
     pub veil: Option<Span>,
-    /// How many loops around it may run any number of times.
+    /// How many loops around the current expression may run any number of times.
     pub repeats: usize,
-    /// Counts the changes to known values that may or may not have been made.
+    /// How many conditional changes have been made to known values. A loop checks it to see whether
+    /// it needs a second round.
     pub changes: usize,
     pub steps: usize,
     pub depth: usize,
-    /// The named records that expressions of the first function gave, if they are wanted.
+    /// The possible tool definitions that the first function has built, if the caller asked for
+    /// them.
     pub built: Option<Vec<(Value<'a>, &'a Expr)>>,
 }
 
@@ -65,7 +69,7 @@ pub struct Run<'a> {
 pub struct Assumptions<'a> {
     pub values: HashMap<Node, Value<'a>>,
     pub probed: Option<Node>,
-    /// The parts that are there, since a part inside them is probed.
+    /// The parts that are taken to be sent, such as the objects around a probed part.
     pub present: HashSet<Node>,
     /// The parts that serde refuses.
     pub refused: HashSet<Node>,
@@ -90,14 +94,15 @@ pub struct Scope<'a> {
     pub variables: Vec<Variable<'a>>,
     /// The function's type arguments, as far as the call spells them out.
     pub types: Rc<[Written<'a>]>,
-    /// How many calls in a row were entered that hold no object of the request.
+    /// How many calls in a row, ending with this one, were entered without being given any keys of
+    /// the request.
     pub detours: usize,
 }
 
 #[derive(Clone, Default)]
 pub struct Variable<'a> {
     pub value: Value<'a>,
-    /// The number of doubts when it was bound.
+    /// The number of undecided conditions when the variable was bound.
     pub doubts: usize,
 }
 
@@ -107,7 +112,8 @@ pub struct Frame<'a> {
     pub returned: Value<'a>,
     pub may_have_broken: bool,
     pub may_have_continued: bool,
-    /// Whether it may have returned, without failing, under a condition that depends on the name.
+    /// Whether the call may have returned successfully under a condition that depends on the name.
+    /// The rest of its body then depends on the name too.
     pub has_veiled_exit: bool,
 }
 
@@ -145,7 +151,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.run.scopes.len() - 1
     }
 
-    /// Runs the body of a function or a closure, and gives all that it may return.
+    /// Runs the body of a function or a closure, and returns every value that it may return.
     pub(super) fn in_frame(
         &mut self,
         scope: usize,
@@ -219,7 +225,8 @@ impl<'a> Evaluator<'_, 'a> {
             event.fact = Fact::ReadInDoubt(veil);
         }
         if !matches!(event.fact, Fact::ChangesFile(_)) || self.is_on_every_path() {
-            // In a caller of the dispatcher, the branch that an event lies in decides what it means.
+            // In a caller of the dispatcher, repeated events are kept, because the branch that each
+            // lies in decides which action it is for.
             self.run.ledger.add(event, !self.run.dispatchers.is_empty());
         }
     }

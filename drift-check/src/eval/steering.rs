@@ -1,4 +1,4 @@
-//! Steering a run to the arm of the action in hand, and past the branches for other names.
+//! Steers a run to the arm of one action, and past the branches for other names.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use crate::models;
 use crate::resolve::{FunctionId, TypeId};
 use crate::source::Span;
 
-/// What a branch asks of the action.
+/// What a branch tests the action's name for.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Selector {
     Name(String),
@@ -24,24 +24,26 @@ pub enum Selector {
 
 /// A branch that depends on the action's name.
 pub struct Turn {
-    /// None for a catch-all.
+    /// The names or variants that select the branch. Empty for a catch-all.
     pub selectors: Vec<Selector>,
-    /// Whether a name that it selects is sure to take it.
+    /// Whether a name that it selects is sure to take the branch, as it is not if there is a guard.
     pub is_sure: bool,
-    /// Whether it is the arm of one action, which no other action's run should enter.
+    /// Whether the branch is one action's arm, which no other action's run should enter.
     pub is_exclusive: bool,
 }
 
-/// The turns of a dispatcher, by their bodies.
+/// A dispatcher's branches on the name, keyed by their bodies.
 pub type Turns<'a> = HashMap<ByAddress<'a, Expr>, Turn>;
 
+/// An arm that a run is steered to.
 #[derive(Clone, Copy)]
 pub struct Goal<'a> {
     pub function: FunctionId,
     pub body: &'a Expr,
 }
 
-/// The action that a run is for.
+/// The plan of a run: the action that it is for, where it starts, and the arms that it is steered
+/// through.
 pub struct Course<'a> {
     pub name: Option<Rc<str>>,
     pub selectors: Vec<Selector>,
@@ -70,7 +72,8 @@ impl<'a> Course<'a> {
     }
 }
 
-/// The branch that a branch lies in: which side of which `if` or `match`, by its condition.
+/// One side of an `if` or `match`: its condition, the side's index, and the body of the side that
+/// encloses it.
 #[derive(Clone, Copy)]
 pub struct Fork<'a> {
     condition: ByAddress<'a, Expr>,
@@ -78,7 +81,7 @@ pub struct Fork<'a> {
     around: Option<ByAddress<'a, Expr>>,
 }
 
-/// The forks of one function, by the bodies of their sides.
+/// The forks of one function, keyed by the body of each side.
 pub type Forks<'a> = HashMap<ByAddress<'a, Expr>, Fork<'a>>;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -111,12 +114,12 @@ impl<'a> Evaluator<'_, 'a> {
         is_part && !self.run.has_arrived
     }
 
-    /// Whether the action in hand takes a branch, if its name settles that.
+    /// Whether the current action takes the branch with this body, if its name decides that.
     pub(super) fn takes(&mut self, body: &'a Expr) -> Option<bool> {
         let (turn, course) = (self.turns.get(&ByAddress(body))?, self.run.course.as_ref()?);
         self.run.ledger.is_tied = true;
         if turn.selectors.is_empty() {
-            // Once the name is served, it gets to no fallback.
+            // A catch-all cannot be reached once the name has been served.
             return (self.run.phase == Phase::After).then_some(false);
         } else if turn.is_exclusive && self.run.phase != Phase::Arm {
             return Some(false);
@@ -127,7 +130,7 @@ impl<'a> Evaluator<'_, 'a> {
         (!is_selected || turn.is_sure).then_some(is_selected)
     }
 
-    /// The same for an `if`, whose condition has logged the events from `first_event` on.
+    /// Like `takes`, for an `if` whose condition logged the events from `first_event` on.
     pub(super) fn takes_if(
         &mut self,
         condition: &'a Expr,
@@ -144,7 +147,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.side_to_goal(condition).map(|side| side == 0).or_else(|| self.takes(then))
     }
 
-    /// Runs the one arm that leads to the goal, if the match has one.
+    /// Runs only the arm that leads to a goal. `None` if this match is not on the way to one.
     pub(super) fn steer_through(
         &mut self,
         matched: &'a Match,
@@ -179,7 +182,8 @@ impl<'a> Evaluator<'_, 'a> {
         Some(Value::Text(self.run.course.as_ref()?.name.clone()?, Source::Name))
     }
 
-    /// The part that selects the action holds its name from here on.
+    /// Logs that a part selects the action, and assumes from here on that it holds the action's
+    /// name.
     fn found_name(&mut self, name: &Value<'a>, at: Span) {
         for (node, _) in name.parts() {
             self.log(node, at, Fact::IsName);
@@ -187,7 +191,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// A variable that is matched as the name depends on it, even if it came from unseen code.
+    /// Gives the action's name to the variable that the dispatcher matches on, even if its value
+    /// came from code that we cannot see.
     fn learn_name(&mut self, mut scrutinee: &'a Expr) -> Option<Value<'a>> {
         while let Some((_, [receiver, ..])) =
             scrutinee.call().filter(|(name, _)| models::keeps_text(name))
@@ -216,12 +221,15 @@ impl<'a> Evaluator<'_, 'a> {
         self.perhaps_as_goal(body, |this| this.eval(body))
     }
 
-    /// Whether the step is a guard that turns other names away, so that the steps after it are the arm.
+    /// Whether a statement is a guard such as `if name != "brew" { return .. }`, so that the
+    /// statements after it are the arm.
     pub(super) fn guards_the_arm(&self, step: &'a Expr) -> bool {
         let is_the_arm = |course: &Rc<Course>| std::ptr::eq(course.arm.body, step);
         self.run.phase != Phase::Arm && self.run.course.as_ref().is_some_and(is_the_arm)
     }
 
+    /// Calls `run`. If `body` is one of the course's goals, it does so in [`Phase::Arm`], and
+    /// records the outcome.
     pub(super) fn perhaps_as_goal(
         &mut self,
         body: &'a Expr,
@@ -262,7 +270,7 @@ impl<'a> Evaluator<'_, 'a> {
         self.forget_summaries_of_run();
     }
 
-    /// The arm has ended, with this result.
+    /// Records that the arm has ended with this result.
     pub(super) fn arrive(&mut self, result: Value<'a>, at: Span) {
         let result = self.load(&result);
         for option in result.options().iter().filter(|option| !option.always_fails()) {
@@ -278,7 +286,8 @@ impl<'a> Evaluator<'_, 'a> {
         self.enter_phase(Phase::After);
     }
 
-    /// The parser's arm has ended. If it cannot give a variant, no other arm is going to run.
+    /// Records that the parser's arm has ended. If it always fails, no other arm runs, so that is
+    /// the action's outcome.
     fn parsed(&mut self, result: Value<'a>) {
         if result.always_fails() {
             (self.run.outcome, self.run.has_arrived) = (Some(result), true);
@@ -288,7 +297,8 @@ impl<'a> Evaluator<'_, 'a> {
         self.enter_phase(Phase::Before);
     }
 
-    /// Whether a caller of the dispatcher has got to the dispatch. If so, it logs what is handed over.
+    /// Whether this call, in the run of a dispatcher's caller, is the dispatch. If so, it logs the
+    /// parts that are handed over.
     pub(super) fn is_dispatch(&mut self, callee: &str, arguments: &[Value<'a>], at: Span) -> bool {
         let is_dispatch = self.run.dispatchers.contains(callee);
         if is_dispatch {

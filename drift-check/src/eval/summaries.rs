@@ -14,9 +14,11 @@ use super::value::Value;
 use crate::resolve::FunctionId;
 use crate::source::Span;
 
-/// Heavier arguments cost more to compare than the summary would save.
+/// A call with a heavier argument is not cached, since comparing the argument would cost more than
+/// the summary saves.
 const HEAVIEST_ARGUMENT: usize = 256;
 
+/// A call, as the key of its summary.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Invocation<'a> {
     pub function: FunctionId,
@@ -30,23 +32,26 @@ pub struct Summary<'a> {
     ledger: Ledger<'a>,
 }
 
-/// Empty while its function is still running.
+/// A summary, which is empty while its function is still running.
 type SummaryCell<'a> = Rc<OnceCell<Summary<'a>>>;
 
 pub type Summaries<'a> = HashMap<Invocation<'a>, SummaryCell<'a>>;
 
+/// The events of a run or of one call in it, without repeats.
 #[derive(Default)]
 pub struct Ledger<'a> {
     pub events: Vec<Event>,
     seen: HashSet<(Node, Phase, Fact, Option<Span>)>,
-    /// The running functions that this one called back. Their events are its own too.
+    /// The functions that this one called recursively while they were still running. Their events
+    /// count as its own, once they are known.
     leans_on: Vec<SummaryCell<'a>>,
     /// Whether the events depend on the action or on an assumption, and so hold for this run alone.
     pub is_tied: bool,
 }
 
 impl<'a> Ledger<'a> {
-    /// An event that repeats another is left out, unless its place matters and differs.
+    /// Adds an event, unless it repeats an earlier one. With `place_matters`, the same fact at
+    /// another place is no repeat.
     pub fn add(&mut self, event: Event, place_matters: bool) {
         let place = place_matters.then(|| event.place());
         if self.seen.insert((event.node, event.phase, event.fact.clone(), place)) {
@@ -87,7 +92,8 @@ impl<'a> Evaluator<'_, 'a> {
         _ = cell.set(summary);
         self.replay(&cell, callee, at, None);
 
-        // A change of phase or of assumptions on the way has emptied the run's table.
+        // The entry is gone if the phase or the assumptions changed during the call, and the
+        // summary is then not safe to reuse.
         if can_be_kept
             && self.run.summaries.remove(&invocation).is_some()
             && !result.contents().is_local()
@@ -108,7 +114,8 @@ impl<'a> Evaluator<'_, 'a> {
             let mut events = cell.get().into_iter().flat_map(|summary| &summary.ledger.events);
             !events.any(|event| self.run.assumed.concern(event.node))
         };
-        // A caller's run has to stop at the dispatch, which a summary of another run may have gone through.
+        // The run of a dispatcher's caller has to stop at the dispatch, so it cannot reuse
+        // summaries from other runs, which may have gone through it.
         let lasting = || {
             self.summaries
                 .get(&self.run.purpose.of_summaries())?
@@ -128,7 +135,8 @@ impl<'a> Evaluator<'_, 'a> {
         Summary { result, ledger }
     }
 
-    /// Logs the events of a call as the caller's own, in `phase` if it was first made in another.
+    /// Logs the events of a call as the caller's own. `phase` overrides theirs, for a summary that
+    /// may have been made in another phase.
     fn replay(
         &mut self,
         first: &SummaryCell<'a>,
@@ -154,7 +162,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// Notes that what this run does next may differ from what it did before.
+    /// Drops this run's summaries, because the same call may behave differently from here on.
     pub(super) fn forget_summaries_of_run(&mut self) {
         self.run.ledger.is_tied = true;
         self.run.summaries.clear();

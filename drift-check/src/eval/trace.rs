@@ -31,9 +31,9 @@ pub enum Step {
 /// Where a request comes in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
-    /// An input of a function that is followed from its top.
+    /// An input of a function that is run from its top.
     Input(FunctionId, usize),
-    /// One of its variables, whose value comes from a socket, a channel or the like.
+    /// A local variable of such a function, whose value comes from a socket, a channel or the like.
     Local(FunctionId, usize),
     /// An input of the handlers in a table, or of all the trait methods of this name.
     Handed(Rc<str>, usize),
@@ -41,10 +41,11 @@ pub enum Root {
     Decoded,
     /// What serde has put in the variant that the arm matches.
     Variant,
-    /// Any object that is not followed. It is there so that no read of a key goes unrecorded.
+    /// Stands for every object that is not followed, so that no read of a key goes unrecorded.
     Elsewhere,
 }
 
+/// The parts of a request that the code has touched, each interned as a step from its parent.
 #[derive(Default)]
 pub struct Tree {
     nodes: Vec<(Option<Node>, Step)>,
@@ -96,10 +97,10 @@ impl Tree {
     }
 }
 
-/// One run for one action.
+/// The result of one run for one action.
 #[derive(Default)]
 pub struct Trace {
-    /// Each fact once, where it first held.
+    /// Each fact once, at the place where it first held.
     pub events: Vec<Event>,
     /// The part that was taken to hold the action's name from the start.
     pub name: Option<Node>,
@@ -117,6 +118,7 @@ pub struct Event {
     pub fact: Fact,
     pub at: Span,
     pub phase: Phase,
+    /// The calls that lead from the run's first function to `at`.
     pub via: Option<Rc<Call>>,
 }
 
@@ -132,7 +134,8 @@ impl Event {
         std::iter::successors(self.via.as_deref(), |call| call.next.as_deref())
     }
 
-    /// Where it happens in the outermost function: at the first call, if there is one.
+    /// Where the event happens as seen from the run's first function: at the outermost call, if
+    /// there is one.
     pub fn place(&self) -> Span {
         self.via.as_ref().map_or(self.at, |call| call.at)
     }
@@ -147,79 +150,88 @@ pub enum Phase {
     After,
 }
 
+/// What happened to a part of the request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     /// The key is looked up.
     Read,
-    /// It is looked up in a branch that may be for other actions only. The span is the condition's.
+    /// The key is looked up in a branch that may be for other actions only. The span is the
+    /// condition's.
     ReadInDoubt(Span),
-    /// Code that cannot be seen into is given its name, or it is only thrown away.
+    /// The key's name is given to code that we cannot see, or the key is only removed and thrown
+    /// away.
     MayBeRead,
-    /// It is looked up when this other key is missing, or is that key's other spelling.
+    /// The key is looked up when this other key is missing, or is that key's other spelling.
     StandsInFor(Node),
-    /// It is put in a struct or a tuple, whose holder may or may not look at it.
+    /// The part is put in a struct or a tuple, whose holder may or may not look at it.
     Carried,
-    /// serde fills a field with it.
+    /// serde fills a struct's field with the part.
     Filled,
-    /// The code names that field.
+    /// The code accesses the field that serde filled with the part.
     Accessed,
-    /// The code asks whether it is there, or how long it is.
+    /// The code asks whether the part is there, or how long it is.
     Tested,
-    /// A pattern tests whether it is there, or a function that is not entered may.
+    /// A pattern such as `Some(x)` unwraps the part, or a function that is not entered may do so.
     Unwrapped,
-    /// `?`, `ok_or` or `unwrap` fails if it is not there.
+    /// `?`, `ok_or` or `unwrap` fails if the part is missing.
     Demanded,
-    /// The field that serde filled with it is given a value that owes nothing to the request.
+    /// The field that serde filled with the part is assigned a value that does not come from the
+    /// request.
     Overwritten,
-    /// The code does something with it, and so perhaps with anything inside it.
+    /// The code does something with the part, and so perhaps with anything inside it.
     Used,
-    /// The code sets it, so a later read need not be of the caller's value.
+    /// The code sets the part, so a later read need not see the caller's value.
     Written,
-    /// It selects the action.
+    /// The part holds the name that selects the action.
     IsName,
-    /// A call that has it is refused before the arm, for names that only a run could tell.
+    /// Before the arm, a call may be refused because of this part, for names that we cannot work
+    /// out.
     Screened,
-    /// It is converted to this JSON type; `None` if any will do.
+    /// The part is converted to this JSON type. `None` if any type will do.
     TakenAs(Option<JsonType>),
-    /// It is compared with this text.
+    /// The part is compared with this string.
     Compared(Rc<str>),
-    /// One arm takes both of these texts.
+    /// One arm takes both of these strings for the part, as in `"gray" | "grey"`.
     Synonyms(Rc<str>, Rc<str>),
-    /// It is tested for being above, below or equal to this number.
+    /// The part is tested for being above, below or equal to this number.
     ComparedWith(Number),
-    /// It is made at least this number.
+    /// The part is raised to at least this number, as by `max`.
     RaisedTo(Number),
-    /// It is made at most this number.
+    /// The part is lowered to at most this number, as by `min`.
     LoweredTo(Number),
-    /// This constant stands in for it when it is missing.
+    /// This constant is used when the part is missing.
     FallsBackTo(Rc<serde_json::Value>),
-    /// It is bound to `_`, or to a variable that nothing names.
+    /// The part is bound to `_`, or to a variable that is never used.
     Dropped,
-    /// The arm gives it back as its reply.
+    /// The arm returns the part as its reply.
     Returned,
     /// Code around the arm builds an object with this key.
     Built,
     /// Every call that succeeds has called this function, which changes a file.
     ChangesFile(Rc<str>),
-    /// It is handed to serde, for a type that is named later.
+    /// The part is handed to serde, for a type that is named later.
     Deserialized,
-    /// serde reads it as this type; `None` for a type that is not the program's.
+    /// serde deserializes the part to this type. `None` for a type that is not the program's.
     Decoded(Option<TypeId>),
-    /// serde fails to read that other part unless this one is there.
+    /// Deserializing the given outer part fails if this part is missing.
     DemandedBy(Node),
-    /// serde fails to read that other part unless this one is a text that it is compared with.
+    /// Deserializing the given outer part fails unless this part is one of the strings that it is
+    /// `Compared` with.
     ListedBy(Node),
-    /// serde fails to read that other part if this one is above the number.
+    /// Deserializing the given outer part fails if this part is above the number.
     CappedBy(Node, Number),
+    /// The part is a string that is parsed to this type, by `FromStr`.
     ParsedAs(TypeId),
-    /// The arm itself passes it to this function.
+    /// The arm itself passes the part to this function.
     HandedTo(FunctionId),
-    /// It is passed to the dispatcher.
+    /// The part is passed to the dispatcher.
     Dispatched,
-    /// It goes where it cannot be followed, for this reason.
+    /// The part goes where it cannot be followed, for this reason.
     Escapes(Rc<str>),
-    /// The code goes through all its entries. It escapes there too, since any key may be read.
+    /// The code iterates over all the part's entries. It escapes there too, since any key may be
+    /// read.
     Enumerated,
-    /// A method that cannot be seen is called on it. That says nothing about the parts inside it.
+    /// A method that we cannot see is called on the part. Unlike an escape, that says nothing about
+    /// the parts inside it.
     Opaque(Rc<str>),
 }

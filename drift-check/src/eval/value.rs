@@ -12,17 +12,18 @@ use crate::ir::{Expr, Path};
 use crate::resolve::{FunctionId, TypeId};
 use crate::shape::JsonType;
 
-/// Branches multiply the possible constants, and few of them matter.
+/// The most alternatives in one value. Branches multiply the possible constants, and past this they
+/// are replaced by `Unknown`.
 const MOST_OPTIONS: usize = 32;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Value<'a> {
     #[default]
     Unknown,
-    /// Unknown, but decided by the action's name. Only one branch on it is taken for this action,
-    /// and we cannot tell which.
+    /// Unknown, but decided by the action's name. A branch on it has one side for this action, and
+    /// we cannot tell which.
     Veiled,
-    /// Control does not get here.
+    /// No value, because control does not get here.
     Never,
     /// `None`.
     Absent,
@@ -43,7 +44,9 @@ pub enum Value<'a> {
     Closure(ByAddress<'a, Expr>, usize),
     /// A function as a value, and the function in which its path is written.
     Function(ByAddress<'a, Path>, FunctionId),
+    /// A mutable borrow of a variable, or of a place inside one.
     Borrowed(Rc<Slot>),
+    /// One of several alternatives, from branches that could not be decided.
     Either(Rc<[Value<'a>]>),
 }
 
@@ -68,7 +71,7 @@ pub enum Form {
     Items,
     /// A string, a number or the like, from which no key can be read.
     Plain(Option<JsonType>),
-    /// On its way to a type that the code has yet to name.
+    /// Being converted to a type that the code has yet to name.
     Pending(Conversion),
     Decoded(TypeId),
     DecodedItems(TypeId),
@@ -83,21 +86,22 @@ pub enum Conversion {
     Parse,
 }
 
-/// A variable, or a place inside one, that has been lent out to be changed.
+/// A variable, or a place inside one, that is mutably borrowed.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub scope: usize,
     pub local: usize,
     pub path: Vec<Rc<str>>,
-    /// A change is certain if it is made under no more undecided conditions than this.
+    /// The number of undecided conditions when the variable was bound. A change under more of them
+    /// may not happen.
     pub doubts: usize,
 }
 
-/// A piece of the program, which equals only itself.
+/// A reference into the IR that is compared and hashed by address.
 pub struct ByAddress<'a, T>(pub &'a T);
 
 impl Form {
-    /// Whether keys may still be read from it.
+    /// Whether keys may still be read from a part in this form.
     pub fn is_whole(self) -> bool {
         matches!(
             self,
@@ -114,6 +118,7 @@ impl<'a> Value<'a> {
         Value::Text(text.into(), Source::Code)
     }
 
+    /// The alternatives that the value may be. `Never` has none.
     pub fn options(&self) -> &[Value<'a>] {
         match self {
             Value::Either(options) => options,
@@ -122,7 +127,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The value of one of several branches.
+    /// The union of the values of several branches.
     pub fn any_of(values: impl IntoIterator<Item = Value<'a>>) -> Value<'a> {
         let mut values = values.into_iter().filter(|value| !value.is_never());
         let Some(first) = values.next() else { return Value::Never };
@@ -146,7 +151,7 @@ impl<'a> Value<'a> {
         Value::any_of([self, other])
     }
 
-    /// Changes each of the things that the value may be.
+    /// Applies `change` to each alternative of the value.
     pub fn map(&self, change: impl FnMut(&Value<'a>) -> Value<'a>) -> Value<'a> {
         Value::any_of(self.options().iter().map(change))
     }
@@ -175,7 +180,7 @@ impl<'a> Value<'a> {
         matches!(self, Value::Never)
     }
 
-    /// Whether the action's name decides what it is.
+    /// Whether the action's name decides the value.
     pub fn depends_on_name(&self) -> bool {
         self.options().iter().any(|option| match option {
             Value::Present(inner) => inner.depends_on_name(),
@@ -183,7 +188,8 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// What is known of the result of an operation on these values, if the operation is not.
+    /// The result of an unknown operation on these values: unknown, but still dependent on the name
+    /// if an input is.
     pub fn made_from<'v>(inputs: impl IntoIterator<Item = &'v Value<'a>>) -> Value<'a>
     where
         'a: 'v,
@@ -191,7 +197,7 @@ impl<'a> Value<'a> {
         if inputs.into_iter().any(Value::depends_on_name) { Value::Veiled } else { Value::Unknown }
     }
 
-    /// Whether it holds as a condition, if that can be told.
+    /// The value as a condition, if it is a known boolean.
     pub fn truth(&self) -> Option<bool> {
         if let Value::Bool(flag) = self { Some(*flag) } else { None }
     }
@@ -200,12 +206,13 @@ impl<'a> Value<'a> {
         if let Value::Text(text, _) = self { Some(text) } else { None }
     }
 
-    /// Every text that it may be, if it can be nothing else.
+    /// Every string that the value may be, if it can be nothing else.
     pub fn texts(&self) -> Option<Vec<Rc<str>>> {
         self.options().iter().map(|option| option.as_text().cloned()).collect()
     }
 
-    /// The parts of the request that it may be. Parts inside records are not among them.
+    /// The parts of the request that the value may be. Parts inside records and lists are not among
+    /// them.
     pub fn parts(&self) -> Vec<(Node, Form)> {
         let parts = |option: &Value| match option {
             Value::Part(node, form) => vec![(*node, *form)],

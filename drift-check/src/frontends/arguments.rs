@@ -13,21 +13,22 @@ use crate::models::Function;
 use crate::resolve::{FunctionId, Place, TypeId, holds_json, is_json};
 use crate::shape::Tagging;
 
-/// How many of the functions that some code calls are looked into.
+/// The most callees of one function or arm that are examined.
 const MOST_CALLEES: usize = 16;
 
+/// The signs that a function or an arm handles a call's arguments.
 #[derive(Default)]
 pub struct Footprint {
-    /// The keys that it looks up in one of its inputs, such as `args["hue"]`.
+    /// The keys that the code looks up in one of its inputs, as in `args["hue"]`.
     pub looked_up: HashSet<String>,
-    /// Whether it looks a key up in an input, or deserializes one.
+    /// Whether the code looks a key up in an input, or deserializes one.
     pub opens_an_input: bool,
-    /// Every text that may be a key, and the fields of the types that may be deserialized.
+    /// Every string that may be a key, and the field names of the types that may be deserialized.
     spelled: HashSet<String>,
     callees: Vec<FunctionId>,
 }
 
-/// A key as it is compared here, so that a field fits its key under any `rename_all`.
+/// Normalises a key, so that a field matches its key under any `rename_all`.
 fn plain(key: &str) -> String {
     key.replace(['_', '-'], "").to_lowercase()
 }
@@ -73,7 +74,7 @@ impl<'a> Finder<'_, 'a> {
         footprint
     }
 
-    /// How many of the keys are spelled by the code, by what it calls, or by what that calls.
+    /// How many of the keys are mentioned by the code, or by its callees up to two levels down.
     fn count_spelled(&self, own: &Footprint, keys: &HashSet<String>) -> usize {
         let near: Vec<_> = own.callees.iter().map(|&id| self.footprint(id)).collect();
         let far: Vec<_> =
@@ -121,7 +122,8 @@ impl<'a> Finder<'_, 'a> {
     fn is_use_of_arguments(&self, expr: &'a Expr, site: &Site<'a>) -> bool {
         let (program, function) = (self.program, site.function);
         if let Kind::Local(local) = expr.kind {
-            // `let text = |key| args[key].as_str();`
+            // A closure that captures the arguments counts too:
+            // `let text = |key| args[key].as_str();`.
             let closure = program
                 .origin(function, local)
                 .value
@@ -190,7 +192,8 @@ impl<'a> Finder<'_, 'a> {
         if (0..ir.inputs.len()).any(|index| self.is_json_input(handler, index)) {
             return Intake::Inferred;
         }
-        // Settings are deserialized too, but have no schema and are no associated type.
+        // A configuration is deserializable too, so the input must also derive `JsonSchema` or be
+        // an associated type.
         let is_the_arguments = |index: &usize| {
             let is_associated = ir.inputs[*index].ty.owner() == "Self";
             self.decoded_input(handler, *index)
@@ -210,8 +213,8 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    /// The same for a listed name. A type without a schema is then told from settings by having a
-    /// field for a described parameter.
+    /// Like `intake`, for a listed name. A type without a schema then counts as the arguments if it
+    /// has a field for a described parameter.
     pub(super) fn intake_for(&self, handler: FunctionId, name: &Name) -> Intake {
         let (intake, ir) = (self.intake(handler), self.program.function(handler).ir);
         let inputs = usize::from(ir.has_receiver)..ir.inputs.len();
@@ -253,7 +256,8 @@ fn deserializes(call: &Expr) -> bool {
     meaning(call) == Some(Function::Deserialize)
 }
 
-/// The keys of a `json!` are left out: they are written, not read.
+/// The subexpressions that may be keys being read. The keys of a `json!` are left out, since they
+/// are written.
 fn possible_keys(expr: &Expr) -> &[Expr] {
     match &expr.kind {
         Kind::Index(_, key) => std::slice::from_ref(key),

@@ -1,4 +1,4 @@
-//! The names that a condition or a pattern tests for.
+//! Reads which names a condition or a pattern tests for.
 
 use super::key::{Folded, folding};
 use super::{Key, Label, Name};
@@ -9,7 +9,7 @@ use crate::resolve::{FunctionId, Program};
 pub struct Test {
     pub key: Folded,
     pub labels: Vec<Label>,
-    /// Whether the condition needs more than the name.
+    /// Whether the condition tests more than the name, as `name == "a" && is_admin` does.
     pub is_guarded: bool,
 }
 
@@ -55,7 +55,8 @@ impl<'a> Reader<'_, 'a> {
         Some(Label::new(name?, expr.at))
     }
 
-    /// A comparison may also ask a function for the name, as in `name == Brew::name()`.
+    /// The label that a name is compared with. Unlike a pattern, a comparison may call a function
+    /// for it: `name == Brew::name()`.
     fn compared_label(self, expr: &'a Expr) -> Option<Label> {
         self.label(expr).or_else(|| {
             let (Kind::Call { .. }, (_, [])) = (&expr.kind, expr.call()?) else { return None };
@@ -84,7 +85,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    /// `matches!(name, "a" | "b")`
+    /// Reads `matches!(name, "a" | "b")`, which was lowered to a `match`.
     fn matches_macro(self, matched: &'a Match) -> Option<Test> {
         let is_true =
             |arm: &&Arm| matches!(&arm.body.kind, Kind::Literal(value) if **value == true);
@@ -99,7 +100,8 @@ impl<'a> Reader<'_, 'a> {
             (Some((Some(Method::Text(TextMethod::StripPrefix)), [key, start])), _) => {
                 self.prefix(key, start)
             }
-            // `cast::<Poke>(request)` takes its name from the type.
+            // In `if let Some(..) = cast::<Poke>(request)`, the name comes from the type, so it
+            // cannot be read.
             (_, Kind::Call { callee, .. })
                 if callee.path().is_some_and(|path| !path.arguments.is_empty()) =>
             {

@@ -21,7 +21,8 @@ pub enum Name {
 }
 
 impl Name {
-    /// `None` for a constant that is not text, such as a number or a variant.
+    /// The name that an expression stands for. `None` for a constant that is not a string, such as
+    /// a number or a variant.
     pub fn of<'a>(program: &Program<'a>, expr: &'a Expr, within: FunctionId) -> Option<Name> {
         program
             .text(expr, within)
@@ -58,6 +59,7 @@ impl fmt::Display for Name {
     }
 }
 
+/// A name as it is written in a pattern, a condition or a table.
 #[derive(Clone)]
 pub struct Label {
     pub name: Name,
@@ -73,12 +75,12 @@ pub struct Branch<'a> {
     pub at: Span,
     pub body: &'a Expr,
     pub arm: Option<&'a Arm>,
-    /// Empty for a catch-all, and in a match on an enum.
+    /// The names that select the branch. Empty for a catch-all, and in a match on an enum.
     pub labels: Vec<Label>,
-    /// The variants that its pattern names, in a match on an enum.
+    /// The variants that the branch's pattern names, in a match on an enum.
     pub variants: Vec<(TypeId, usize)>,
     pub cfg: Cfg,
-    /// Whether it needs more than the name to be taken.
+    /// Whether the branch needs more than the name to be taken.
     pub is_guarded: bool,
 }
 
@@ -90,7 +92,7 @@ pub struct Route<'a> {
     pub parser: Option<Branch<'a>>,
     /// The variant whose derive gives the name.
     pub derived: Option<(TypeId, usize)>,
-    /// The functions that the branch calls directly. For an entry, those that may get the
+    /// The functions that the branch calls directly. For a table's entry, those that may get the
     /// arguments, with the likeliest first.
     pub calls: Vec<FunctionId>,
     /// Whether `branch.body` is a handler stored in a table, rather than code that runs.
@@ -99,12 +101,15 @@ pub struct Route<'a> {
     pub unreachable: Option<Unreachable>,
     /// How the first of `calls` gets the arguments.
     pub intake: Intake,
-    /// Set if only a heuristic made its branch a part of the dispatch.
+    /// Set if only a heuristic made the branch a part of the dispatcher.
     pub guess: Option<Guess>,
 }
 
+/// Why no call can reach a route.
 pub enum Unreachable {
+    /// The earlier branch at this span takes the name.
     TakenBy(Span),
+    /// The name is converted to this case before it is matched, and the label is not in that case.
     Folded(Case),
 }
 
@@ -115,17 +120,19 @@ pub struct Dispatcher<'a> {
     pub routes: Vec<Route<'a>>,
     /// Every branch that depends on the key, whether it dispatches or not.
     pub branches: Vec<Branch<'a>>,
-    /// Where the names that no arm takes are handed on, to code that may serve them.
+    /// Where names that no arm takes are passed on to code that may serve them.
     pub fallback: Option<Span>,
     /// The other functions that hold some of the routes.
     pub parts: Vec<FunctionId>,
-    /// Whether the routes come from a trait, attributes or a guard, so that no function can be marked.
+    /// Whether the routes come from a trait, attributes or a guard, so that there is no function to
+    /// put `#[dispatch]` on.
     pub is_registry: bool,
-    /// Whether another crate's macro makes both its list and its dispatch.
+    /// Whether another crate's macro generates both the list and the dispatch.
     pub is_generated: bool,
-    /// Sentences that say why it was chosen, and what pairs it with its list.
+    /// Sentences for `--explain` that say why this dispatcher was chosen, and what pairs it with
+    /// its list.
     pub reasons: Vec<String>,
-    /// Set if only heuristics support it. Then no finding about it is proven.
+    /// Set if only heuristics support the dispatcher. No finding about it is then proven.
     pub guess: Option<Guess>,
 }
 
@@ -157,7 +164,8 @@ impl<'a> Branch<'a> {
         self.arm.is_some_and(|arm| !arm.annotations.is_empty())
     }
 
-    /// Tells branches apart, which their places do not if a macro wrote them.
+    /// The branch's identity. Its span would not do, since the branches that one macro writes share
+    /// theirs.
     pub(super) fn id(&self) -> BranchId {
         self.body
     }
@@ -193,7 +201,8 @@ impl<'a> Route<'a> {
 }
 
 impl<'a> Dispatcher<'a> {
-    /// A dispatcher without a match, named after the function of the first. `None` without any.
+    /// A dispatcher that has no match. It is named after the function of its first route, so it is
+    /// `None` without routes.
     pub(super) fn registry(routes: Vec<Route<'a>>, reason: String) -> Option<Dispatcher<'a>> {
         Some(Dispatcher {
             function: routes.first()?.branch.function,
@@ -217,7 +226,7 @@ impl<'a> Dispatcher<'a> {
         self.routes.iter().map(|route| &route.label.name)
     }
 
-    /// What its routes call, with repeats.
+    /// The functions that the routes call, with repeats.
     pub fn handlers(&self) -> impl Iterator<Item = FunctionId> {
         self.routes.iter().flat_map(|route| &route.calls).copied()
     }

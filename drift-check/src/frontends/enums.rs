@@ -22,18 +22,19 @@ pub struct Memos<'a> {
 
 /// Where the names of an enum's variants come from.
 enum Source<'a> {
-    /// With the indices of the branches that build each variant.
+    /// A parser, with the indices of its branches that build each variant.
     Parser(Rc<Site<'a>>, HashMap<usize, Vec<usize>>),
-    /// The names of each variant, by a derive or a method.
+    /// A derive or a method, which gives each variant these names.
     Spelled(HashMap<usize, Vec<String>>),
 }
 
-/// Notes the variants that each branch matches, and returns their enum if it is one of ours.
+/// Records the variants that each branch matches, and returns their enum if the program defines it.
 pub fn read_variants<'a>(reader: Reader<'_, 'a>, branches: &mut [Branch<'a>]) -> Option<TypeId> {
     for branch in branches.iter_mut() {
         let Some(arm) = branch.arm else { continue };
         branch.variants = variants(reader, &arm.pattern);
-        // `Call::List { page: None }` leaves some of its variant to a later arm.
+        // A pattern such as `Call::List { page: None }` takes only some values of its variant, so
+        // it counts as guarded.
         if !branch.variants.is_empty() && branch.labels.is_empty() {
             branch.is_guarded |= tests_a_payload(&arm.pattern);
         }
@@ -95,7 +96,8 @@ impl<'a> Finder<'_, 'a> {
         namings
     }
 
-    /// The names that the parser serves itself, or whose variants are left to a working catch-all.
+    /// The routes that end in the parser: names that it serves itself, and names whose variants
+    /// only a working catch-all of `executor` takes.
     pub(super) fn routes_left_to_parser(&self, ty: TypeId, executor: &Site<'a>) -> Vec<Route<'a>> {
         let Some(parser) = self.parser(ty) else { return Vec::new() };
         let matched: HashSet<_> = executor.branches.iter().flat_map(|arm| &arm.variants).collect();
@@ -124,7 +126,8 @@ impl<'a> Finder<'_, 'a> {
         })
     }
 
-    /// The match that acts on what `parser` builds, if that is where the work is done.
+    /// The match that acts on the variants that `parser` builds, if it is the one that does the
+    /// tools' work.
     pub(super) fn executor(&self, parser: &Site<'a>) -> Option<Rc<Site<'a>>> {
         let ty = self.parsed_enum(parser)?;
         let matches = self.sites_about(ty).into_iter().filter(|site| site.form == Form::Enum(ty));
@@ -190,7 +193,8 @@ impl<'a> Finder<'_, 'a> {
         if !derived.is_empty() || variants.iter().any(|variant| !variant.fields.is_empty()) {
             return derived;
         }
-        // `ALL.iter().find(|tool| tool.name() == name)`
+        // With no derive, a method may name the variants, for use as in
+        // `ALL.iter().find(|tool| tool.name() == name)`.
         let in_methods = sites.iter().filter(|site| {
             site.form == Form::Enum(ty) && self.program.function(site.function).owner == Some(ty)
         });
@@ -212,7 +216,7 @@ impl<'a> Finder<'_, 'a> {
         texts
     }
 
-    /// The enum that the site's names turn into, if it is a parser.
+    /// The enum that the site turns names into, if the site is a parser.
     fn parsed_enum(&self, site: &Site<'a>) -> Option<TypeId> {
         if !matches!(site.form, Form::Match | Form::If) {
             return None;
@@ -237,7 +241,8 @@ impl<'a> Finder<'_, 'a> {
         self.variant_in(branch.body, branch.function)
     }
 
-    /// The variant that `value` is, or else the only one among the arguments of the call that wraps it.
+    /// The variant that `value` builds, looking through a call such as `Ok(..)` that has exactly
+    /// one among its arguments.
     fn variant_in(&self, value: &'a Expr, function: FunctionId) -> Option<Variant> {
         let (program, value) = (self.program, value.tail());
         let path = match &value.kind {
@@ -253,7 +258,8 @@ impl<'a> Finder<'_, 'a> {
             return own;
         }
         let (name, arguments) = value.call()?;
-        // A call that is given more than constants is a handler, and its variant a mode.
+        // A call that is also given variables, as in `run(Mode::Fast, args)`, is a handler, and its
+        // variant only a mode.
         let wraps = matches!(name, "Ok" | "Some" | "into" | "map")
             || !value.any(|part| matches!(part.kind, Kind::Local(_)));
         let wrapped = arguments.iter().filter(|_| wraps);

@@ -22,7 +22,8 @@ impl<'a> Finder<'_, 'a> {
         (0..steps.len()).find_map(|index| self.behind_guard(function, &steps[index..]))
     }
 
-    /// The guard is the first step. It stands for the arm, which is the steps after it.
+    /// The dispatcher for a guard in the first of `steps`. The guard stands for the arm, whose code
+    /// is the steps after it.
     fn behind_guard(&self, function: FunctionId, steps: &'a [Expr]) -> Option<Dispatcher<'a>> {
         let (guard, rest) = steps.split_first()?;
         let Kind::If { condition, then, otherwise: None } = &guard.kind else { return None };

@@ -1,4 +1,4 @@
-//! The `impl` blocks of a program, with what `resolve` does not keep of them.
+//! An index of a program's `impl` blocks, which `resolve` flattens into functions.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ pub struct Impl<'a> {
     pub implements: Option<&'a ir::Path>,
     pub attributes: &'a [Attribute],
     pub associated_types: &'a [(String, Type)],
-    /// Its functions and constants. There is at least one.
+    /// The block's functions and constants. There is at least one.
     pub members: Vec<FunctionId>,
 }
 
@@ -19,7 +19,7 @@ pub struct Impls<'a> {
     pub all: Vec<Impl<'a>>,
     of_member: HashMap<FunctionId, usize>,
     of_type: HashMap<TypeId, Vec<usize>>,
-    /// The members that each trait of ours gives a body.
+    /// The default methods of each trait that the program defines.
     provided: HashMap<TypeId, Vec<FunctionId>>,
 }
 
@@ -88,13 +88,13 @@ impl<'a> Finder<'_, 'a> {
         self.impls.get_or_init(|| Impls::of(self.program))
     }
 
-    /// The trait that the block implements, if it is one of ours.
+    /// The trait that the block implements, if the program defines it.
     pub(super) fn trait_of(&self, block: &Impl<'a>) -> Option<TypeId> {
         let path = block.implements?;
         self.program.named_type(path, self.program.place(block.members[0], path.at))
     }
 
-    /// The members that the block leaves to its trait.
+    /// The trait's default methods that the block does not override.
     pub(super) fn provided_members(&self, block: &Impl<'a>) -> Vec<FunctionId> {
         let provided = self.trait_of(block).and_then(|id| self.impls().provided.get(&id));
         let is_overridden =
@@ -102,7 +102,8 @@ impl<'a> Finder<'_, 'a> {
         provided.into_iter().flatten().copied().filter(|&id| !is_overridden(id)).collect()
     }
 
-    /// The type of an input, with `Self::Input` replaced by what the `impl` says that it is.
+    /// The type of an input, with an associated type such as `Self::Input` replaced by the impl's
+    /// definition of it.
     pub(super) fn input_type(
         &self,
         function: FunctionId,

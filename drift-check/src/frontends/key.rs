@@ -1,4 +1,5 @@
-//! The identity of the value that is matched on, so that two tests of it can be told to be the same.
+//! Identifies the value that a match or a condition tests, so that two tests of the same name can
+//! be recognised.
 
 use crate::ir::{Expr, Kind, LocalId};
 use crate::models::{self, Function, Lookup, Method, OptionMethod, TextMethod};
@@ -6,6 +7,8 @@ use crate::resolve::{FunctionId, Program};
 
 const DEEPEST: usize = 64;
 
+/// A value, as a path from a variable: `request.params["name"]` is `request` and the steps `params`
+/// and `name`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     pub root: Root,
@@ -41,7 +44,7 @@ impl Case {
     }
 }
 
-/// A key, and the case that it has been folded to.
+/// A key, and the case that it has been converted to, if any.
 pub type Folded = (Key, Option<Case>);
 
 impl Key {
@@ -60,7 +63,7 @@ impl Key {
         self.root == other.root && self.steps.starts_with(&other.steps)
     }
 
-    /// Whether one of the two is a part of the other.
+    /// Whether one of the two keys is inside the other, or they are equal.
     pub(super) fn overlaps(&self, other: &Key) -> bool {
         self.starts_with(other) || other.starts_with(self)
     }
@@ -100,7 +103,7 @@ impl<'a> Tracer<'_, 'a> {
             Kind::Field(base, name) => step(base, name.clone()),
             Kind::Index(base, index) => step(base, text(index)?),
             Kind::Block(steps) => self.trace(steps.last()?, fuel),
-            // `match name { Some(name) => name, None => return .. }`
+            // A match that only unwraps: `match name { Some(name) => name, None => return .. }`.
             Kind::Match(matched) => {
                 let mut arms = matched.arms.iter().filter(|arm| !models::diverges(&arm.body));
                 let only = arms.next().filter(|_| arms.next().is_none())?;
@@ -125,7 +128,7 @@ impl<'a> Tracer<'_, 'a> {
             },
             Kind::Call { arguments, .. } => match &arguments[..] {
                 [inner] if converts(expr) => self.trace(inner, fuel),
-                // `text(args, "op")`
+                // A helper that looks a key up: `text(args, "op")`.
                 [base, key] => step(base, text(key)?),
                 _ => None,
             },
@@ -134,7 +137,7 @@ impl<'a> Tracer<'_, 'a> {
     }
 }
 
-/// What a call of a library's function does.
+/// What a call means, if it is to a library function in `models`.
 pub(super) fn meaning(call: &Expr) -> Option<Function> {
     let Kind::Call { callee, .. } = &call.kind else { return None };
     let path = callee.path()?;
@@ -168,7 +171,7 @@ fn convert_key(convert: &Expr) -> Option<&Expr> {
     found
 }
 
-/// The case that a conversion ends in, as with `.map(str::to_lowercase)`.
+/// The case that a conversion leaves a string in, as with `.map(str::to_lowercase)`.
 pub(super) fn folding(convert: &Expr) -> Option<Case> {
     match &convert.kind {
         Kind::Closure { body, .. } => folding(body.tail()),

@@ -50,7 +50,7 @@ impl<'a> Walk<'_, '_, 'a> {
             kind => {
                 expr.for_each_child(&mut |child| self.expr(child, context));
                 self.note_entries(expr, context);
-                // A static may hold a table.
+                // A constant or static is noted as a call, since it may hold a table.
                 let is_a_constant =
                     expr.path().is_some_and(|path| !path.last().contains(char::is_lowercase));
                 if is_a_constant || matches!(kind, Kind::Call { .. } | Kind::Method { .. }) {
@@ -63,7 +63,8 @@ impl<'a> Walk<'_, '_, 'a> {
 
     fn note_entries(&mut self, expr: &'a Expr, context: &Context) {
         for entry in self.finder.entries(expr, self.reader.function) {
-            // `"brew" => timed("brew", || ..)` has arrived, and fills no table.
+            // A name repeated in its own arm, as in `"brew" => timed("brew", || ..)`, is no entry
+            // of a table.
             let is_in_its_own_arm = context.inside.iter().any(|around| {
                 let labels = &self.survey.sites[around.site].branches[around.branch].labels;
                 labels.iter().any(|label| label.name == entry.label.name)
@@ -122,12 +123,14 @@ impl<'a> Walk<'_, '_, 'a> {
         if has_named_pattern { Some(self.reader.scrutinee_key(matched)) } else { guarded_key }
     }
 
-    /// An arm that picks some names out in a way that we cannot read is no catch-all.
+    /// Labels an arm as `Unreadable` if it selects some names in a way that we cannot read, so that
+    /// it is not taken for a catch-all.
     fn label_if_unreadable(&self, branch: &mut Branch<'a>) {
         let Some(arm) = branch.arm.filter(|_| branch.labels.is_empty()) else { return };
         let is_selective = matches!(arm.pattern, Pat::Unreadable)
             || arm.guard.is_some() && !self.finder.refuses(branch);
-        // When the last arm is deleted, its annotation falls on the one that refuses all else.
+        // When the last named arm is deleted, its annotation is left on the catch-all that refuses
+        // other names. That arm stays a catch-all.
         let is_the_refusal = || {
             arm.pattern.is_irrefutable()
                 && declines(self.finder.program, branch.function, branch.body)
@@ -137,7 +140,7 @@ impl<'a> Walk<'_, '_, 'a> {
         }
     }
 
-    /// `if .. else if ..` on one key is one site.
+    /// Walks an `if`. A chain of `if .. else if ..` that tests one key becomes one site.
     fn chain(&mut self, first: &'a Expr, context: &Rc<Context>) {
         let function = self.reader.function;
         let (mut key, mut branches, mut rest) = (None, Vec::new(), Some(first));
@@ -176,7 +179,8 @@ impl<'a> Walk<'_, '_, 'a> {
         otherwise: Option<&'a Expr>,
         context: &Rc<Context>,
     ) {
-        // The condition always runs: `if let Some(reply) = route(name) { return reply }`.
+        // The condition always runs, so a call in it is unconditional: `if let Some(reply) =
+        // route(name) { return reply }`.
         self.expr(condition, context);
         let inner = Rc::new(Context { is_conditional: true, ..(**context).clone() });
         [then].into_iter().chain(otherwise).for_each(|part| self.expr(part, &inner));
@@ -202,7 +206,7 @@ impl<'a> Walk<'_, '_, 'a> {
         });
         let index = self.survey.sites.len();
         self.survey.sites.push(Rc::clone(&site));
-        // The entries of a table were walked where they stand.
+        // A table's entries are skipped, as the walk has already been through them.
         for (position, branch) in site.branches.iter().enumerate().filter(|_| !site.is_table()) {
             let mut inner = enter(context, branch, branch.is_guarded);
             inner.inside.push(Enclosing { site: index, branch: position });

@@ -1,4 +1,4 @@
-//! Answers that are worked out once.
+//! A cache that can be filled through a shared reference.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    /// `compute` may ask this memo about other keys.
+    /// The value for `key`, computed on first use. `compute` may ask this memo about other keys.
     pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
         if let Some(known) = self.0.borrow().get(&key) {
             return known.clone();

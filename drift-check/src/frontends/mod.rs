@@ -56,7 +56,8 @@ use crate::models::diverges;
 use crate::resolve::{FunctionId, Program, TypeId};
 use crate::shape::Shapes;
 
-/// What is known of the actions beforehand. It tells a dispatch from a decoy.
+/// What is known of the actions before the search. It helps to tell a dispatcher from other matches
+/// on strings.
 #[derive(Default)]
 pub struct Hints {
     pub names: HashSet<Name>,
@@ -70,7 +71,8 @@ pub struct Hints {
     definers: HashSet<FunctionId>,
 }
 
-/// Answers questions about a program's dispatch. It reads a function only once it is asked about it.
+/// Finds a program's dispatchers. It examines a function only when first asked about it, and caches
+/// the answers.
 pub struct Finder<'p, 'a> {
     pub program: &'p Program<'a>,
     hints: Hints,
@@ -104,17 +106,19 @@ impl<'p, 'a> Finder<'p, 'a> {
         }
     }
 
-    /// Adds to the entries that are written out in the source those that only a frontend can see.
+    /// Completes the list with the entries that only a frontend can see, such as tools that
+    /// describe themselves through a trait.
     pub fn complete_list(&mut self, mut tools: Vec<Tool<'a>>) -> Vec<Tool<'a>> {
         self.learn(&tools);
-        // Each goes by what is known from those before it.
+        // Each search uses the names that the ones before it found.
         for find in [Finder::self_described_tools, Finder::tagged_enum_tools, Finder::struct_tools]
         {
             let found = find(self);
             self.learn(&found);
             tools.extend(found);
         }
-        // The macro that makes these dispatches them too, so their names point to no match.
+        // These are not learnt as hints: the macro that makes them dispatches them too, so their
+        // names point to no match.
         tools.extend(self.function_tools());
         tools
     }
@@ -129,7 +133,7 @@ impl<'p, 'a> Finder<'p, 'a> {
             hints.entries.entry(name.clone()).or_default().extend(definer);
             hints.names.insert(name);
         }
-        // These answers depend on which names are described.
+        // These caches depend on which names are described, so they are cleared.
         (self.fits, self.enums) = Default::default();
     }
 

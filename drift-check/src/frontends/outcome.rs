@@ -1,4 +1,4 @@
-//! What a branch or a function comes to: a failure, a constant, or some work.
+//! Classifies what a branch or a function does: it fails, gives a constant, or does some work.
 
 use super::key::converts;
 use super::{Branch, Finder};
@@ -10,13 +10,14 @@ use crate::resolve::{FunctionId, Program};
 use crate::shape::Partial;
 
 impl<'a> Finder<'_, 'a> {
-    /// Whether it is proven to give a failure or a `None`.
+    /// Whether the expression is proven to give a failure or a `None`.
     pub(super) fn always_fails(&self, expr: &'a Expr, function: FunctionId) -> bool {
         let prove = || self.evaluator.borrow_mut().always_fails(function, expr);
         self.failures.get_or(expr, prove)
     }
 
-    /// Whether the branch ends in a failure. With a `None`, it may only leave the name to other code.
+    /// Whether the branch always ends in a failure. A `None` does not count, since it may only
+    /// leave the name to other code.
     pub(super) fn refuses(&self, branch: &Branch<'a>) -> bool {
         !gives_none(branch.body) && self.always_fails(branch.body, branch.function)
     }
@@ -40,11 +41,13 @@ impl<'a> Finder<'_, 'a> {
             _ if ir.is_async => true,
             Some("Result" | "Pin" | "Future" | "BoxFuture") => true,
             Some("Option") | None => false,
-            // Another crate's alias of `Result` shows in the use of `?`.
+            // The type may be another crate's alias of `Result`, which a `?` in the body gives
+            // away.
             Some(_) => ir.body.any(|expr| matches!(expr.kind, Kind::Try(_))),
         }
     }
 
+    /// Classifies the function's return type.
     pub(super) fn gives(&self, function: FunctionId) -> Gives {
         let is_unit = |ty: &Type| ty.last() == "()" && ty.arguments.is_empty();
         let Some(output) = &self.program.function(function).ir.output else {
@@ -62,7 +65,8 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    /// Whether the function answers a question about a call, prints it, or amends its arguments.
+    /// Whether the function only tests a call, prints it or amends its arguments, and so cannot be
+    /// a dispatcher.
     pub(super) fn only_inspects(&self, function: FunctionId) -> bool {
         let about = self.program.function(function);
         let amends =
@@ -93,12 +97,12 @@ fn gives_none(body: &Expr) -> bool {
     }
 }
 
-/// An arm kept only to show that its name is handled elsewhere.
+/// Whether an arm is only `unreachable!()`, kept to show that its name is handled elsewhere.
 pub fn is_stub(body: &Expr) -> bool {
     matches!(&body.tail().kind, Kind::Macro { name, .. } if name == "unreachable")
 }
 
-/// Whether it does more than give a constant or an `Err`, as its syntax alone shows.
+/// Whether a body does more than give a constant or an `Err`, judging by syntax alone.
 pub fn works(body: &Expr) -> bool {
     !(is_constant(body)
         || is_stub(body)

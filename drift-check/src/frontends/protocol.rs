@@ -36,7 +36,7 @@ pub fn is_method(name: &str) -> bool {
         || name.split_once('/').is_some_and(|(group, _)| GROUPS.contains(&group))
 }
 
-/// Whether a match on this name can only be on the protocol's methods.
+/// Whether a match with an arm for this name must be a match on MCP's methods.
 pub fn is_telltale(name: &str) -> bool {
     matches!(name, CALL | "tools/list" | "notifications/initialized" | "resources/list")
 }
@@ -46,7 +46,8 @@ pub fn is_telltale(name: &str) -> bool {
 pub struct CallPaths(HashMap<FunctionId, Step>);
 
 struct Step {
-    /// `None` in the function that takes the request from the protocol.
+    /// The function from which the request reaches this one. `None` where it first arrives from the
+    /// protocol.
     caller: Option<FunctionId>,
     depth: usize,
     /// The inputs that are given the tool's name.
@@ -58,12 +59,14 @@ impl CallPaths {
         self.0.is_empty()
     }
 
-    /// How many calls away the function is.
+    /// How many calls lie between the request and the function. `None` if the request does not
+    /// reach it.
     pub fn depth(&self, function: FunctionId) -> Option<usize> {
         self.0.get(&function).map(|step| step.depth)
     }
 
-    /// Whether the site is reached, and branches on the name that the request gives.
+    /// Whether the request reaches the site, and the site branches on the tool's name from that
+    /// request.
     pub fn brings_name_to(&self, site: &Site) -> bool {
         self.is_name(&site.key, site.function)
     }
@@ -135,7 +138,8 @@ impl<'a> Finder<'_, 'a> {
         arms.filter(|(site, arm)| self.takes_calls(site, arm)).map(|(_, arm)| arm.body).collect()
     }
 
-    /// Whether the site lies in the arm of another method. `prompts/get` has a `name` too.
+    /// Whether the site lies in the arm of another MCP method, such as `prompts/get`, which has a
+    /// `name` too.
     pub(super) fn is_for_another_method(&self, site: &Site<'a>) -> bool {
         let survey = self.survey(site.function);
         site.context.inside.iter().any(|around| {
@@ -144,6 +148,7 @@ impl<'a> Finder<'_, 'a> {
         })
     }
 
+    /// Whether the branch is the one for `tools/call`.
     pub(super) fn takes_calls(&self, site: &Site<'a>, branch: &Branch<'a>) -> bool {
         match site.form {
             Form::Enum(ty) => {

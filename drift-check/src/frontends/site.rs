@@ -1,4 +1,5 @@
-//! A site is a place that branches on a name. These are the questions that any site can be asked.
+//! Sites: the places that branch on a name, whether by a match, an `if` chain or a table. This file
+//! has the queries that work on all of them.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -20,14 +21,15 @@ pub struct Survey<'a> {
 
 pub struct Site<'a> {
     pub function: FunctionId,
-    /// Where it comes in the function, among sites and calls.
+    /// The site's position in its function, among the sites and calls.
     pub order: usize,
     pub form: Form<'a>,
     pub key: Key,
     pub case: Option<Case>,
     pub branches: Vec<Branch<'a>>,
     pub context: Rc<Context>,
-    /// Whether it is on the methods of MCP, and so lies around the tools or has them among its arms.
+    /// Whether the site matches on MCP's methods, and so encloses the tools or has them among its
+    /// arms.
     pub is_protocol: bool,
 }
 
@@ -38,7 +40,7 @@ pub enum Form<'a> {
     Match,
     If,
     Enum(TypeId),
-    /// With the method, function or struct that makes each entry.
+    /// A table, with the name of the method, function or struct that makes each entry.
     Table(&'a str),
 }
 
@@ -51,12 +53,12 @@ pub struct Call<'a> {
 /// What lies on the way from the top of a function to a site or a call.
 #[derive(Clone, Default)]
 pub struct Context {
-    /// The branches around, outermost first.
+    /// The enclosing branches, outermost first.
     pub inside: Vec<Enclosing>,
     pub cfg: Cfg,
-    /// Whether some condition that is no test of a name lies on the way.
+    /// Whether the way passes a condition that is not a test of a name.
     pub is_conditional: bool,
-    /// What the patterns on the way demand.
+    /// What else the enclosing patterns require, such as a message type.
     pub qualifiers: Vec<String>,
 }
 
@@ -104,7 +106,8 @@ impl<'a> Site<'a> {
 }
 
 impl<'a> Finder<'_, 'a> {
-    /// The names that lead to a branch. The protocol's own methods are no tools.
+    /// The names that lead to a branch. MCP's own methods are left out, unless they are described
+    /// as tools.
     pub(super) fn names(&self, site: &Site<'a>, branch: &Branch<'a>) -> Vec<Naming<'a>> {
         let written = |label: &Label| Naming { label: label.clone(), parser: None, derived: None };
         let mut names = match site.form {
@@ -203,7 +206,7 @@ impl<'a> Finder<'_, 'a> {
         if self.hints.handlers.is_empty() || names.is_empty() {
             return false;
         }
-        // A name that this source does not spell may be any action's.
+        // A name that cannot be read may be that of any action.
         let may_be = |name: &Name, action: &Name| {
             name.covers(action) || matches!(name, Name::Foreign(_) | Name::Unreadable)
         };
@@ -212,7 +215,8 @@ impl<'a> Finder<'_, 'a> {
         actions.any(|action| names.iter().any(|naming| may_be(&naming.label.name, action)))
     }
 
-    /// Whether some branch for an exact name calls an annotated handler, of whichever name.
+    /// Whether some branch for an exact name calls an annotated handler, even one that is described
+    /// under another name.
     pub(super) fn calls_a_handler(&self, site: &Site<'a>) -> bool {
         site.branches.iter().any(|branch| {
             self.calls(site, branch).iter().any(|id| self.hints.handlers.contains_key(id))

@@ -14,7 +14,8 @@ use crate::resolve::{FunctionId, TypeId};
 const DEEPEST: usize = 4;
 
 pub struct Entry<'a> {
-    /// The method, function or struct that makes the entry. Those of one maker are one table.
+    /// The method, function or struct that makes the entry. Entries with the same maker form one
+    /// table.
     maker: &'a str,
     pub label: Label,
     stored: Stored<'a>,
@@ -64,7 +65,7 @@ impl<'a> Tables<'a> {
 }
 
 impl<'a> Finder<'_, 'a> {
-    /// What `expr` would put in a table.
+    /// The table entries that `expr` may make.
     pub(super) fn entries(&self, expr: &'a Expr, function: FunctionId) -> Vec<Entry<'a>> {
         let entry = match &expr.kind {
             Kind::Method { name, arguments, .. } => {
@@ -88,7 +89,8 @@ impl<'a> Finder<'_, 'a> {
         Vec::from_iter(entry)
     }
 
-    /// The name comes first, or after the table itself, and the handler last, or before some settings.
+    /// Reads an entry from a call's arguments or a tuple. The name comes first, or after a
+    /// `&mut table`. The handler is the last part that is not a literal or a variant.
     fn entry_of_parts(
         &self,
         maker: &'a str,
@@ -130,7 +132,8 @@ impl<'a> Finder<'_, 'a> {
         Some(Entry { maker, label, stored })
     }
 
-    /// `json!` is a map too, so only a function or a closure counts here.
+    /// Reads a `name => value` entry. A `json!` object is a map too, so the value must be a
+    /// function or a closure.
     fn entry_of_pair(
         &self,
         (name, value): &'a (Expr, Expr),
@@ -182,7 +185,8 @@ impl<'a> Finder<'_, 'a> {
         labels.max_by_key(|&(rank, _)| rank).map(|(_, label)| label)
     }
 
-    /// `None` for what cannot be a handler, such as a number.
+    /// Traces an entry's value back to its handler. `None` for what cannot be a handler, such as a
+    /// number.
     fn stored(&self, expr: &'a Expr, function: FunctionId, depth: usize) -> Option<Stored<'a>> {
         let inner = unboxed(expr);
         if let Some((value, within)) = self.written_elsewhere(inner, function).filter(|_| depth > 0)
@@ -228,7 +232,8 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    /// A struct may hold a function for the schema too, which takes nothing.
+    /// Whether a stored function takes inputs. A struct may also hold a function for the schema,
+    /// which takes none.
     fn takes_inputs(&self, Stored { expr, function, .. }: Stored<'a>) -> bool {
         if let Kind::Closure { inputs, .. } = &unboxed(expr).kind {
             return !inputs.is_empty();
@@ -249,7 +254,8 @@ impl<'a> Finder<'_, 'a> {
         ty.map_or(Vec::new(), |ty| self.stored_methods.get_or(ty, || self.runners_of_type(ty)))
     }
 
-    /// Says how the handler of an entry gets its arguments, or that it could not be found.
+    /// Finishes the route of a table's entry: sets how its handler gets the arguments, or a guess
+    /// if the handler was not found.
     pub(super) fn complete_entry(&self, route: &mut Route<'a>) {
         route.is_entry = true;
         let Branch { body, function, .. } = route.branch;

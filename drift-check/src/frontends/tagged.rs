@@ -9,7 +9,7 @@ use crate::resolve::TypeId;
 use crate::shape::{Kind, Object, Partial, Shape, Side, Tagging};
 
 impl<'a> Finder<'_, 'a> {
-    /// The entries of each such enum whose tools no other list has.
+    /// The tools of each such enum, unless another list already has one of them.
     pub(super) fn tagged_enum_tools(&self) -> Vec<Tool<'a>> {
         let is_listed = |tool: &Tool| self.hints.names.contains(&Name::Text(tool.name.clone()));
         let lists = self.program.types().filter_map(|(ty, _)| self.variants_as_tools(ty));
@@ -33,7 +33,8 @@ impl<'a> Finder<'_, 'a> {
                 continue;
             };
             let shape = self.derived_payload(ty, index)?;
-            // A description may come from anywhere, such as a method or a file.
+            // Without a doc comment the description is unknown, and not empty, since it may come
+            // from a method or a file.
             let description = layout.description.clone().or(shape.description.clone());
             let tool = Tool::from_parts(
                 &name,
@@ -45,7 +46,7 @@ impl<'a> Finder<'_, 'a> {
         Some(tools)
     }
 
-    /// `None` if schemars derives nothing for the variant.
+    /// The schema shape of a variant's payload. `None` if schemars derives nothing for it.
     fn derived_payload(&self, ty: TypeId, index: usize) -> Option<Shape> {
         let info = self.program.ty(ty);
         let shape = match &info.variants()[index].fields[..] {

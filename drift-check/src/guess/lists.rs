@@ -1,11 +1,13 @@
-//! What the definition of a tool looks like, in code and in JSON. These propose what to run and read.
+//! Heuristics for what a tool's definition looks like, in code and in JSON. They only propose which
+//! functions to run, and which values to read.
 
 use crate::ir::{Expr, Kind, Type};
 
-/// The keys of a record that may be a definition, or wrap one.
+/// A record with one of these keys may be a tool's definition, or wrap one.
 pub const NAME_KEYS: &[&str] = &["name", "function", "toolSpec", "id"];
 
-// Keys are compared as `plain` spells them.
+// The keys under which providers nest a definition. This list and the next ones are spelled as
+// [`plain`] gives them.
 pub const WRAPPER_KEYS: &[&str] = &["function", "toolspec"];
 pub const DESCRIPTION_KEYS: &[&str] = &["description", "desc"];
 pub const SCHEMA_KEYS: &[&str] = &[
@@ -21,19 +23,20 @@ pub const SCHEMA_KEYS: &[&str] = &[
     "argumentsschema",
     "argsschema",
 ];
-/// The keys under which a reply or a request keeps its list.
+/// The keys under which a reply or a request keeps its list of tools.
 pub const LIST_KEYS: &[&str] =
     &["result", "toolconfig", "tools", "functiondeclarations", "functions", "manifests", "actions"];
 
 /// How many helpers may stand between a tool's name and its definition.
 pub const MOST_HELPERS: usize = 3;
 
-/// One spelling for `input_schema` and `inputSchema`.
+/// Normalises a key, so that `input_schema` and `inputSchema` compare equal.
 pub fn plain(key: &str) -> String {
     key.replace('_', "").to_lowercase()
 }
 
-/// Whether another crate's function of this name, given a type and nothing else, gives its schema.
+/// Whether a function of another crate, called as `function::<T>()`, probably returns the schema of
+/// `T`.
 pub fn derives_a_schema(function: &str) -> bool {
     function.contains("schema")
 }
@@ -68,7 +71,8 @@ pub fn looks_like_a_tool(expr: &Expr) -> bool {
         && keys.iter().any(|key| *key == "params" || is_a_schema_key(key))
 }
 
-/// `("brew", "Brews a pot.", json!({"type": "object"}), ..)`
+/// Whether arguments or tuple fields look like a definition: `("brew", "Brews a pot.",
+/// json!({"type": "object"}), ..)`.
 fn starts_a_definition(parts: &[Expr]) -> bool {
     let is_a_schema = |part: &Expr| matches!(&part.kind, Kind::Map(entries) if entries.iter().any(|(key, _)| key.text() == Some("type")));
     let spelled =
@@ -88,7 +92,7 @@ pub fn is_a_name(text: &str) -> bool {
     !text.is_empty() && !text.contains(char::is_whitespace)
 }
 
-/// Whether a function that returns this type may give or change a list.
+/// Whether a function that returns this type may build or change a list of tools.
 pub fn may_be_a_list(ty: &Type) -> bool {
     let mut types = std::iter::successors(Some(ty), |ty| ty.arguments.first());
     types.any(|ty| {

@@ -1,7 +1,7 @@
-//! What the name of a trait's member, or of a field, suggests about its job.
+//! Heuristics for what the name of a trait's method, or of a field, suggests about its job.
 //!
-//! Each rank is 0 for no sign, and higher for a stronger one. They break ties between members
-//! whose structure is alike.
+//! Each function gives a rank: 0 for no sign, and higher for a stronger one. Ranks only break ties
+//! between members that have the same structure.
 
 use super::has_word;
 
@@ -10,11 +10,13 @@ const NAMERS: &[&str] = &["name", "id"];
 const DESCRIBERS: &[&str] = &["description", "desc", "summary", "about", "help"];
 const SCHEMAS: &[&str] = &["input", "parameters", "params", "arguments", "args", "schema"];
 const RESULTS: &[&str] = &["output", "result", "response", "return", "returns", "config"];
-/// The keys under which a tagged enum has the name of a tool, and those of its arguments.
+/// The keys under which a tagged enum usually keeps a tool's name. The next list has those for its
+/// arguments.
 const NAME_TAGS: &[&str] = &["name", "tool", "tool_name", "toolName", "function"];
 const ARGUMENT_TAGS: &[&str] = &["arguments", "args", "input", "parameters", "params"];
 
-/// An identifier that is one of the words outranks one that only has it, and earlier words later ones.
+/// Ranks an identifier against a word list. Being one of the words beats containing one, and
+/// earlier words beat later ones.
 fn rank(identifier: &str, words: &[&str]) -> usize {
     let position = |fits: &dyn Fn(&str) -> bool| words.iter().rposition(|word| fits(word));
     let exact = position(&|word| word.eq_ignore_ascii_case(identifier));

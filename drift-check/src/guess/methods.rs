@@ -1,8 +1,9 @@
-//! When a method may be taken on its name alone.
+//! Heuristics for resolving a method call by its name alone.
 
 use crate::models;
 
-/// On a receiver of unknown type, such a method is far more likely a library's than the program's.
+/// Whether libraries commonly have a method of this name. On a receiver of unknown type, such a
+/// call must not be taken for the program's own method.
 #[rustfmt::skip]
 pub fn is_common(name: &str) -> bool {
     const ALSO_COMMON: &[&str] = &[

@@ -1,4 +1,4 @@
-//! Every word list and threshold, one file for each topic.
+//! The heuristics: every word list and threshold, one file for each topic.
 //!
 //! A guess may propose a dispatcher or break a tie. It never makes an error: whatever rests on one
 //! carries a [`Guess`], and is reported as `unchecked`.
@@ -41,7 +41,7 @@ pub fn is_half_or_more(part: usize, whole: usize) -> bool {
     part * 2 >= whole
 }
 
-/// Whether one of the words stands between the underscores of an identifier, in either case.
+/// Whether a snake_case identifier contains one of the words, ignoring case.
 fn has_word(identifier: &str, words: &[&str]) -> bool {
     identifier.split('_').any(|own| words.iter().any(|word| word.eq_ignore_ascii_case(own)))
 }

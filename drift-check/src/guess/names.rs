@@ -3,10 +3,10 @@
 /// How many wrappers may stand between an arm and its handler.
 pub const MOST_WRAPPERS: usize = 3;
 
-/// With more candidates than this, no spelling is suggested, as each is compared with each.
+/// With more candidates than this, no spelling is suggested, because the search is quadratic.
 pub const MOST_SUGGESTIONS: usize = 200;
 
-/// Calls that give their one argument back, as far as a name is concerned.
+/// Calls that leave a name as it is, as `"brew".to_string()` does.
 pub const CONVERSIONS: &[&str] = &[
     "Borrowed",
     "Ok",
@@ -54,7 +54,8 @@ pub const MESSAGE_MACROS: &[&str] = &[
     "writeln",
 ];
 
-/// The keywords of JSON Schema whose strings are about a parameter, and so name no tool.
+/// The JSON Schema keywords whose strings describe a parameter, and so are never the name of a
+/// tool.
 pub const SCHEMA_KEYWORDS: &[&str] = &["default", "enum", "examples", "required", "type"];
 
 /// Attributes that neither register an item nor call it.
@@ -89,7 +90,7 @@ pub const INERT_DERIVES: &[&str] = &[
     "Serialize",
 ];
 
-/// The method of MCP that asks for the list.
+/// The MCP method that asks for the list of tools.
 pub const LIST_REQUEST: &str = "tools/list";
 
 /// The trait methods by which MCP's SDKs ask for the list, and call a tool.
@@ -101,7 +102,7 @@ pub fn is_mostly_unlisted(unlisted: usize, arms: usize) -> bool {
     unlisted == arms || unlisted > 3 && unlisted * 3 > arms * 2
 }
 
-/// Whether so little of a list has an arm that it may be another dispatcher's.
+/// Whether so few of a list's names have an arm that the list may belong to another dispatcher.
 pub fn is_mostly_unserved(served: usize, listed: usize) -> bool {
     listed > 2 && served * 3 <= listed
 }

@@ -1,5 +1,7 @@
-//! Which of several matches on the names of a list runs the tools. The others label, preview,
-//! validate or permit them. Only what the code does counts here, never how it is spelled.
+//! Scores the matches that branch on a list's names, to find the one that runs the tools.
+//!
+//! The others only label, preview, validate or permit calls. The score depends on what the code
+//! does, never on how its identifiers are spelled.
 
 use super::{Guess, is_half_or_more, is_most};
 
@@ -9,39 +11,42 @@ pub enum Gives {
     /// `()` or `Result<()>`.
     #[default]
     Nothing,
-    /// A text that cannot fail, as a label is.
+    /// A plain string, with no way to fail, as a function that makes a label returns.
     Text,
     Reply,
 }
 
+/// What is known of one match that may be the dispatcher.
 #[derive(Default)]
 pub struct Evidence {
-    /// Its names that the list has, and those that it lacks.
+    /// How many of the match's names the list has, and how many it lacks.
     pub listed: usize,
     pub unlisted: usize,
-    /// Whether the list has names that it does not take.
+    /// Whether the list has names that the match does not handle.
     pub is_partial: bool,
-    /// Of the listed names, those with parameters whose arm uses arguments, and those whose arm
-    /// calls something that no other arm calls.
+    /// How many listed names have parameters and an arm that uses arguments, and how many have an
+    /// arm that calls something no other arm calls.
     pub with_arguments: usize,
     pub with_own_call: usize,
-    /// The parameters of the listed names, and how many of them it seems to read.
+    /// How many parameters the listed names have, and how many of them the match seems to read.
     pub described_keys: usize,
     pub read_keys: usize,
-    /// Whether its arms only build values, and call nothing.
+    /// Whether the arms only build values, and call nothing.
     pub is_inert: bool,
     pub gives: Gives,
     /// Whether the function is async or can fail.
     pub has_effects: bool,
     pub refuses_other_names: bool,
-    /// Whether `tools/call` leads to it.
+    /// Whether a `tools/call` request leads to the match.
     pub is_called: bool,
-    /// Whether it serves tools as methods of the protocol, though it has a `tools/call` too.
+    /// Whether the match serves tools as top-level protocol methods, beside an arm for
+    /// `tools/call`.
     pub is_a_side_door: bool,
 }
 
 impl Evidence {
-    /// Quality counts for more than size, so that one part of a split dispatch beats a whole preview.
+    /// The match's score. Quality counts for more than size, so that one part of a split dispatcher
+    /// beats a preview that covers every name.
     pub fn points(&self) -> f64 {
         let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
         let quality = 2.0
@@ -66,21 +71,24 @@ impl Evidence {
         self.read_keys > 0 && is_half_or_more(self.read_keys, self.described_keys)
     }
 
-    /// Whether it runs the tools whatever other matches do, since a server may have two front doors.
+    /// Whether the match clearly runs tools. A rival with a like score is then no reason for doubt,
+    /// since a server may have two dispatchers.
     fn is_evident(&self) -> bool {
         self.gives == Gives::Reply
             && self.reads_its_keys()
             && (self.refuses_other_names || self.is_called)
     }
 
-    /// Whether it may serve names beside a dispatcher that gives `first`.
+    /// Whether the match may serve more names beside the best dispatcher, whose function returns
+    /// `first`.
     pub fn may_serve_beside(&self, first: Gives) -> bool {
         self.reads_its_keys()
             || self.gives == first && (self.gives != Gives::Text || self.described_keys == 0)
             || self.gives == Gives::Reply && self.has_effects
     }
 
-    /// Whether the best of the matches is too much like a label or a log to be relied on.
+    /// A doubt if this match, though it scored best, looks too much like code that labels or logs
+    /// calls.
     pub fn doubt(&self) -> Option<Guess> {
         let reads_little = self.described_keys > 4 && self.read_keys * 3 < self.described_keys;
         let shows_nothing = self.gives != Gives::Reply && !self.has_effects && !self.is_called;
@@ -97,7 +105,7 @@ impl Evidence {
 /// What a match would add to the dispatchers that were found before it.
 pub struct Gain {
     pub names: usize,
-    /// Its listed names that no dispatcher takes yet.
+    /// How many of the match's listed names no dispatcher handles yet.
     pub new: usize,
     /// How many names are described in all.
     pub described: usize,

@@ -1,18 +1,18 @@
-//! What one match looks like: the dispatch, a wrapper around it, or a parser.
+//! Heuristics for the role of one match: the dispatcher, a wrapper around it, or a parser of names.
 
-/// A match that scores this much is the dispatch itself.
+/// A match with at least this score is taken for the dispatcher itself.
 const SURE_SCORE: usize = 64;
 
 /// An arm that does some work for a name.
 pub struct Arm {
     pub uses_variables: bool,
     pub is_described: bool,
-    /// Whether it is annotated, or calls the handler of its own name.
+    /// Whether the arm is annotated, or calls the handler that is described under the arm's name.
     pub agrees: bool,
 }
 
 impl Arm {
-    /// What it adds to the score of its match. Each sign outweighs all weaker ones together.
+    /// What the arm adds to the score of its match. Each sign outweighs all weaker ones together.
     pub fn weight(&self) -> usize {
         1 + usize::from(self.uses_variables)
             + 4 * usize::from(self.is_described)
@@ -20,7 +20,7 @@ impl Arm {
     }
 }
 
-/// Whether the dispatch may lie below an arm of a match with this score.
+/// Whether a match with this score may only wrap the real dispatcher, which one of its arms calls.
 pub fn may_be_a_wrapper(score: usize) -> bool {
     score < SURE_SCORE
 }
@@ -35,7 +35,8 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// Many arms that give `Reply::Text(..)` or `Reply::Json(..)` parse nothing.
+    /// Whether the match turns names into variants. One whose many arms all give `Reply::Text(..)`
+    /// or `Reply::Json(..)` does not.
     pub fn is_likely(&self) -> bool {
         let tells_names_apart = self.variants > 1 && self.variants * 3 > self.arms;
         super::is_most(self.building, self.arms)
@@ -43,7 +44,8 @@ impl Parser {
     }
 }
 
-/// A parser has about a variant for each arm, and waits for nothing.
+/// Whether a match builds replies, and so is no parser. A parser has about one variant for each
+/// arm, and awaits nothing.
 pub fn builds_replies(arms: usize, variants: usize, awaiting: usize) -> bool {
     variants * 3 < arms * 2 || super::is_most(awaiting, arms)
 }

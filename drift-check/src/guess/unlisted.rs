@@ -1,5 +1,7 @@
-//! Which matches may dispatch tools, where there is no list to go by. Two in three matches on
-//! strings are decoys. All that is found with these words is marked as a guess.
+//! Heuristics for finding a dispatcher in a program that has no list of tools to compare with.
+//!
+//! Two in three matches on strings dispatch nothing, so all that is found this way is marked as a
+//! guess.
 
 use super::{Guess, has_word};
 
@@ -40,7 +42,7 @@ pub fn guess() -> Guess {
     Guess::new("no list of tools has its names, and no `tools/call` request leads to it")
 }
 
-/// A match on names, and the function around it.
+/// The outward features of a match on names, and of the function around it.
 pub struct Looks<'l> {
     pub function: &'l str,
     pub variables: &'l [String],
@@ -54,7 +56,8 @@ pub struct Looks<'l> {
     pub is_a_match: bool,
     pub gives_text: bool,
     pub has_a_flag_for_a_name: bool,
-    /// The arms that do any work, those of them that use arguments, and those with a handler of their own.
+    /// How many arms do any work, how many of those use arguments, and how many call a handler of
+    /// their own.
     pub working: usize,
     pub with_arguments: usize,
     pub with_own_handler: usize,
@@ -83,7 +86,7 @@ impl Looks<'_> {
             && (self.with_own_handler >= 2 || is_on_a_name || self.is_about_tools())
     }
 
-    /// Whether it looks like a dispatch of commands that take no JSON.
+    /// Whether the match looks like a dispatcher of commands that take no JSON.
     pub fn has_handlers(&self) -> bool {
         self.with_own_handler >= 3
             && super::is_most(self.with_own_handler, self.working)
@@ -92,7 +95,8 @@ impl Looks<'_> {
             && !has_word(self.function, &["main", "cli"])
     }
 
-    /// A parser or a renderer matches on many names too, but speaks of nodes, kinds and events.
+    /// Whether the names around the match speak of requests. A parser or a renderer matches on many
+    /// strings too, but speaks of nodes, kinds and events.
     fn is_on_a_request(&self) -> bool {
         match self.on_enum.map(str::to_lowercase) {
             Some(name) => !self.gives_text && REQUESTS.iter().any(|noun| name.ends_with(noun)),
@@ -105,7 +109,8 @@ impl Looks<'_> {
     }
 }
 
-/// A program with this many definitions has tools, and no other kind of dispatcher is wanted.
+/// Whether a program has enough tool definitions that only dispatchers of tools are worth
+/// reporting.
 pub fn has_tools(definitions: usize) -> bool {
     definitions > 2
 }

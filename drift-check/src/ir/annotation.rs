@@ -1,4 +1,5 @@
-//! Annotations, with their text still as expressions: any of it may be a constant.
+//! crewmaster's attributes in the IR. Their text stays an expression, since it may name a constant
+//! that has yet to be resolved.
 
 use crewmaster_syntax::Rule;
 
@@ -6,7 +7,8 @@ use super::{Expr, Type};
 use crate::cfg::Cfg;
 use crate::source::Span;
 
-/// An `action` attribute, with the defaults of its blocks filled in.
+/// An `#[action]` attribute, with the defaults of the enclosing `#[capabilities]` and `#[dispatch]`
+/// filled in.
 pub struct Annotation {
     pub at: Span,
     pub cfg: Cfg,
@@ -26,7 +28,7 @@ pub struct Annotation {
 
 pub struct Param {
     pub at: Span,
-    /// A place in the block whose items its type may name.
+    /// A span in the annotated body, so that the parameter's type can name items declared there.
     pub scope: Span,
     /// `None` for a flattened struct, and for a `returns` that describes the whole reply.
     pub name: Option<Expr>,
@@ -57,7 +59,7 @@ pub struct Allow {
     pub at: Span,
 }
 
-/// A `dispatch` attribute.
+/// A `#[dispatch]` attribute, which marks a function as a dispatcher.
 pub struct Mark {
     pub ignore: Vec<Expr>,
     pub envelope: Vec<Expr>,

@@ -3,14 +3,14 @@
 use super::Expr;
 use crate::source::Span;
 
-/// An attribute, or one of its arguments: the two have the same grammar.
+/// An attribute, or one of its arguments. The two have the same grammar, so they share a type.
 pub struct Attribute {
     /// Empty for an argument that is a bare value, as in `#[route("/")]`.
     pub path: Vec<String>,
     pub at: Span,
-    /// What follows `=`.
+    /// The value in `name = value`.
     pub value: Option<Expr>,
-    /// What stands in the parentheses.
+    /// The arguments in `name(..)`.
     pub arguments: Vec<Attribute>,
 }
 

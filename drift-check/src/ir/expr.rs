@@ -1,16 +1,19 @@
+//! Expressions and patterns in the IR.
+
 use serde_json::Value;
 
 use super::{Annotation, Path, Type};
 use crate::cfg::Cfg;
 use crate::source::Span;
 
-/// A variable of one function. Each binding has its own, so shadowing needs no thought later.
+/// A local variable of one function. Every binding gets its own id, so later passes need not handle
+/// shadowing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(pub usize);
 
 pub struct Expr {
     pub kind: Kind,
-    /// The token that best stands for the expression.
+    /// The token that a finding should point to, such as the name of a method.
     pub at: Span,
 }
 
@@ -22,7 +25,7 @@ pub enum Kind {
         callee: Box<Expr>,
         arguments: Vec<Expr>,
     },
-    /// The receiver is the first argument.
+    /// A method call. The receiver is the first of the arguments.
     Method {
         name: String,
         turbofish: Vec<Type>,
@@ -34,7 +37,7 @@ pub enum Kind {
     Not(Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     Assign(Box<Expr>, Box<Expr>),
-    /// Its value is that of the last expression.
+    /// A block, whose value is that of its last expression.
     Block(Vec<Expr>),
     /// A `let` statement, or a `let` in a condition.
     Let {
@@ -62,7 +65,7 @@ pub enum Kind {
     Jump(Jump, Option<Box<Expr>>),
     /// `&mut place`. Shared references are left out, since nothing changes through them.
     Lend(Box<Expr>),
-    /// An `async` block, which `return` and `?` leave as they would a closure.
+    /// An `async` block. `return` and `?` leave the block, and not the function around it.
     Async(Box<Expr>),
     Tuple(Vec<Expr>),
     /// An array, a `vec!`, or an array in `json!`.
@@ -74,14 +77,15 @@ pub enum Kind {
         fields: Vec<(String, Expr)>,
         rest: Option<Box<Expr>>,
     },
-    /// If its tokens are not expressions, the arguments are the variables and strings among them.
+    /// An unexpanded macro call. If its tokens do not parse as expressions, `arguments` holds the
+    /// variables and literals among them.
     Macro {
         name: String,
         arguments: Vec<Expr>,
     },
     /// A statement under `#[cfg]`.
     Conditional(Cfg, Box<Expr>),
-    /// `start..end`, with both ends.
+    /// `start..end` or `start..=end`. A range that lacks an end is `Other`.
     Range {
         start: Box<Expr>,
         end: Box<Expr>,
@@ -103,7 +107,7 @@ pub enum BinaryOp {
     LessOrEqual,
     Greater,
     GreaterOrEqual,
-    /// `+=` and its like, which change their left side.
+    /// A compound assignment, such as `+=`.
     Update,
     Other,
 }
@@ -112,19 +116,20 @@ pub enum BinaryOp {
 pub enum Jump {
     Break,
     Continue,
-    /// Either of them, with a label.
+    /// A `break` or `continue` with a label.
     Labelled,
 }
 
 pub struct Match {
     pub scrutinee: Expr,
-    /// The steps from the scrutinee to the name in it.
+    /// Where the tool's name is inside the scrutinee, as field names and indices: `["1"]` in
+    /// `match (kind, name)`.
     pub position: Vec<String>,
     pub arms: Vec<Arm>,
 }
 
 pub struct Arm {
-    /// The pattern, with its guard.
+    /// The span of the pattern and its guard.
     pub at: Span,
     pub cfg: Cfg,
     pub pattern: Pat,
@@ -134,7 +139,7 @@ pub struct Arm {
     pub annotations: Vec<Annotation>,
 }
 
-/// One alternative of a pattern, as the `dispatch` macro reads it.
+/// One alternative of an arm's pattern, as the `dispatch` macro reads it: `"a" | "b"` has two.
 pub struct Choice {
     pub name: Option<Expr>,
     pub qualifiers: Vec<String>,
@@ -146,18 +151,18 @@ pub enum Pat {
     /// A literal or a constant.
     Value(Expr),
     Or(Vec<Pat>),
-    /// A tuple or slice, whose fields are indices, or a struct or variant.
+    /// A struct, variant, tuple or slice pattern. Positional fields are named by their index.
     Fields {
         path: Option<Path>,
         fields: Vec<(String, Pat)>,
     },
     Typed(Box<Pat>, Type),
-    /// A range or a macro.
+    /// A pattern that is not analysed: a range, or a macro that was not expanded.
     Unreadable,
 }
 
 impl Pat {
-    /// Whether it matches any value.
+    /// Whether the pattern matches every value.
     pub fn is_irrefutable(&self) -> bool {
         match self {
             Pat::Wild | Pat::Bind(_, None) => true,
@@ -186,7 +191,7 @@ impl Expr {
         }
     }
 
-    /// The name of the function, method or macro that it calls, and the arguments.
+    /// If this is a call: the name of the function, method or macro, and the arguments.
     pub fn call(&self) -> Option<(&str, &[Expr])> {
         match &self.kind {
             Kind::Call { callee, arguments } => Some((callee.path()?.last(), arguments)),
@@ -197,7 +202,8 @@ impl Expr {
         }
     }
 
-    /// The last thing that a block does.
+    /// The tail expression of a block, through any nested blocks. Any other expression is its own
+    /// tail.
     pub fn tail(&self) -> &Expr {
         match &self.kind {
             Kind::Block(steps) => steps.last().map_or(self, Expr::tail),
@@ -260,7 +266,7 @@ impl Expr {
         }
     }
 
-    /// Visits this expression and all inside it.
+    /// Visits this expression and every expression inside it.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         visit(self);
         self.for_each_child(&mut |child| child.walk(visit));

@@ -18,20 +18,20 @@ impl Side {
 }
 
 pub enum Layout {
-    /// A string, through `FromStr` or `Display`.
+    /// A string, converted with `FromStr` or `Display`.
     Text,
-    /// The discriminant, as serde_repr has it.
+    /// The enum's discriminant, as serde_repr reads and writes it.
     Integer,
-    /// The JSON of another type, by `from`, `try_from`, `into` or `#[schemars(with)]`.
+    /// The same JSON as another type, through `from`, `try_from`, `into` or `#[schemars(with)]`.
     Like(Type),
     Struct(Container, Body),
-    /// The variants are in the order of the type's own.
+    /// An enum, with its variants in the order of declaration.
     Enum(Container, Vec<VariantLayout>),
 }
 
 pub struct Container {
     pub tagging: Tagging,
-    /// What a struct with a `tag` writes under it.
+    /// The type's name, which a struct with `#[serde(tag = "..")]` writes under that key.
     pub name: String,
     pub denies_unknown_fields: bool,
     pub description: Option<String>,
@@ -43,9 +43,9 @@ pub enum Tagging {
     /// `"name"`, or `{"name": payload}`.
     #[default]
     External,
-    /// The key of the name, which lies among the payload's fields.
+    /// `{"tag": "name", ..fields}`. Holds the key of the tag.
     Internal(String),
-    /// The key of the name, and the key of the payload.
+    /// `{"tag": "name", "content": payload}`. Holds the two keys.
     Adjacent(String, String),
     Untagged,
 }
@@ -55,17 +55,17 @@ pub struct VariantLayout {
     pub names: Vec<String>,
     pub is_skipped: bool,
     pub is_untagged: bool,
-    /// Whether it stands for every name that no other variant has.
+    /// Whether the variant is `#[serde(other)]`, and so takes every unknown name.
     pub is_other: bool,
-    /// Whether it is marked `#[default]`.
+    /// Whether the variant is marked `#[default]`.
     pub is_default: bool,
-    /// Whether a function of the user's reads or writes the payload.
+    /// Whether a custom function, as in `#[serde(with = "..")]`, reads or writes the payload.
     pub is_custom: bool,
     pub description: Option<String>,
     pub body: Body,
 }
 
-/// The fields of a struct or variant, in the order of its own.
+/// The fields of a struct or variant, in the order of declaration.
 pub struct Body {
     pub style: Style,
     pub fields: Vec<FieldLayout>,
@@ -76,9 +76,10 @@ pub enum Style {
     Unit,
     Named,
     Tuple,
-    /// The JSON of its one field.
+    /// A newtype, which has the JSON of its only field.
     Newtype,
-    /// The JSON of the field with this index. Unlike a newtype, it may be missing if that may.
+    /// `#[serde(transparent)]`: the JSON of the field with this index. Unlike a newtype, the value
+    /// may be missing whenever that field may.
     Transparent(usize),
 }
 
@@ -87,7 +88,7 @@ pub struct FieldLayout {
     pub names: Vec<String>,
     pub is_skipped: bool,
     pub is_flattened: bool,
-    /// Whether it is under a `cfg`, so that some builds lack it.
+    /// Whether the field is under a `cfg`, so that some builds lack it.
     pub is_conditional: bool,
     pub codec: Codec,
     pub omission: Omission,
@@ -96,31 +97,31 @@ pub struct FieldLayout {
 
 /// What decides a field's JSON.
 pub enum Codec {
-    /// Its type.
+    /// The field's own type.
     Own,
     /// The type that `#[schemars(with)]` names.
     Like(Type),
-    /// A function of the user's.
+    /// A custom function, as in `#[serde(with = "..")]`, so the JSON is unknown.
     Custom,
 }
 
 /// Whether a field's attributes let its key be left out.
 pub enum Omission {
-    /// They do not, though an `Option` may be missing all the same.
+    /// No attribute allows it, though an `Option` may be missing all the same.
     Unstated,
     /// `#[schemars(required)]`.
     Never,
-    /// It is read as the `Default` of its type.
+    /// `#[serde(default)]`: a missing key is read as the `Default` of the field's type.
     TypeDefault,
-    /// It is read as what this function returns.
+    /// `#[serde(default = "function")]`: a missing key is read as what the function returns.
     Function(Path),
-    /// It is not written when it is `None`.
+    /// `#[serde(skip_serializing_if = "Option::is_none")]`.
     IfNone,
-    /// It has some other default, or some other condition on being written.
+    /// The field has some other default, or some other condition for being written.
     Other,
 }
 
-/// What only a schema says.
+/// What schemars adds to a field's schema, beyond what serde knows.
 #[derive(Default)]
 pub struct Notes {
     pub description: Option<String>,

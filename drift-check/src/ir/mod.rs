@@ -1,7 +1,8 @@
-//! The program, cut down to what the analyses need.
+//! The intermediate representation (IR): the program, cut down to what the analyses need.
 //!
-//! syn's trees cannot leave the thread that parsed them, and say much that makes no difference
-//! here: references, parentheses, `.await`. These can, and do not.
+//! syn's trees cannot leave the thread that parsed them, and they record much that makes no
+//! difference here, such as shared references, parentheses and `.await`. The IR can be sent between
+//! threads, and leaves those things out.
 
 mod annotation;
 mod attribute;
@@ -55,7 +56,7 @@ pub enum ItemKind {
         name: Option<String>,
     },
     Function(Box<Function>),
-    /// A `const` or `static`, as a function of no parameters.
+    /// A `const` or `static`, represented as a function without parameters.
     Constant(Box<Function>),
     Type(TypeDef),
     Impl {
@@ -67,7 +68,8 @@ pub enum ItemKind {
         types: Vec<(String, Type)>,
         items: Vec<Item>,
     },
-    /// A macro that is defined or called among items, with the words, strings and `#`s in it.
+    /// A macro definition, or an unexpanded macro call in item position. `words` holds the
+    /// identifiers, strings and `#` signs among its tokens.
     Macro {
         name: String,
         is_definition: bool,
@@ -79,28 +81,30 @@ pub enum ItemKind {
 pub struct Module {
     pub name: String,
     pub items: Vec<Item>,
-    /// While the crate loads: which of the files that its parent declares hold its items.
+    /// The files that hold the module's items, as indices into its parent's list of pending files.
+    /// Only used while the crate loads.
     pub files: Range<usize>,
 }
 
 pub struct Function {
     pub name: String,
-    /// The name.
+    /// The span of the function's name.
     pub at: Span,
-    /// The first token after the attributes.
+    /// The span of the first token after the attributes.
     pub head: Span,
     pub generics: Vec<String>,
-    /// `self` comes first, as the type `Self`.
+    /// The parameters. A `self` comes first, and has the type `Self`.
     pub inputs: Vec<Input>,
     pub has_receiver: bool,
     pub is_async: bool,
-    /// Whether it is known that no other crate can name it.
+    /// Whether the function is known to be invisible to other crates.
     pub is_private: bool,
     pub is_documented: bool,
     /// The doc comment, with each line trimmed.
     pub docs: String,
     pub attributes: Vec<Attribute>,
-    /// Whether `action` would ask about one of its inputs, if it declared no parameter.
+    /// Whether a parameter is plain data, such as `city: String`, which `#[action]` would reject
+    /// unless a `#[param]` describes it.
     pub takes_plain_data: bool,
     pub output: Option<Type>,
     pub body: Expr,
@@ -110,7 +114,8 @@ pub struct Function {
     /// The items declared in each block of the body, inner blocks first.
     pub blocks: Vec<(Span, Vec<Item>)>,
     pub annotations: Vec<Annotation>,
-    /// A `tool` attribute. A registry dispatches it, so it is no sign of a dispatcher.
+    /// The function's `#[tool]` attribute. It is kept apart from `annotations` because a registry
+    /// calls such a function, so it needs no dispatcher.
     pub tool: Option<Annotation>,
     pub mark: Option<Mark>,
 }
@@ -118,7 +123,7 @@ pub struct Function {
 pub struct Input {
     pub pattern: Pat,
     pub ty: Type,
-    /// Whether it is a `&mut`.
+    /// Whether the parameter is a `&mut` reference.
     pub is_mutable: bool,
     pub attributes: Vec<Attribute>,
 }
@@ -128,14 +133,15 @@ pub struct TypeDef {
     pub attributes: Vec<Attribute>,
     pub generics: Vec<Generic>,
     pub derives: Vec<String>,
-    /// For each [`Side`], in order.
+    /// The JSON layout for each [`Side`], in the order of [`Side::ALL`].
     pub layouts: [Option<Box<Layout>>; 3],
     pub strum: Options,
     pub shape: TypeShape,
 }
 
 impl TypeDef {
-    /// `None` if that side is not derived, or if its attributes leave a doubt.
+    /// The JSON layout for one derive. `None` if the type lacks that derive, or if its attributes
+    /// make the layout uncertain.
     pub fn layout(&self, side: Side) -> Option<&Layout> {
         self.layouts[side as usize].as_deref()
     }
@@ -161,7 +167,7 @@ pub struct Variant {
 }
 
 pub struct Field {
-    /// The index, for a field of a tuple.
+    /// The field's name, or its index in a tuple struct.
     pub name: String,
     pub at: Span,
     pub ty: Type,
@@ -173,7 +179,7 @@ impl Field {
     }
 }
 
-/// The entries of `#[strum(..)]`. One without a value has the empty text.
+/// The entries of `#[strum(..)]`, as keys and values. A bare key has an empty value.
 #[derive(Default)]
 pub struct Options(pub Vec<(String, String)>);
 

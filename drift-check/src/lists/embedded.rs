@@ -22,7 +22,8 @@ pub fn read_embedded<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     files.sort_unstable();
     files.dedup();
     for path in files {
-        // Most JSON files are about something else, which is no error.
+        // Most included JSON files are about something else, so one that is no list is skipped
+        // without an error.
         let text = crate::source::read_text(path.as_ref()).unwrap_or_default();
         if !in_text(&text).is_empty() {
             tools.extend(read_file(path.as_ref(), program.sources).unwrap_or_default());

@@ -15,7 +15,8 @@ pub(super) fn entries(json: &Partial) -> Vec<Cow<'_, Partial>> {
     field(json, LIST_KEYS).map_or_else(|| vec![Cow::Borrowed(json.if_present())], entries)
 }
 
-/// `{"brew": {"description": .., "parameters": ..}}`. An entry that has no name takes its key.
+/// The entries of a list that is keyed by name: `{"brew": {"description": .., "parameters": ..}}`.
+/// An entry without a name takes its key.
 fn keyed_by_name(json: &Partial) -> Option<Vec<Cow<'_, Partial>>> {
     let fields = json.fields().filter(|fields| !fields.is_empty())?;
     let is_a_definition = |entry: &Partial| {

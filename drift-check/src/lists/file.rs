@@ -1,4 +1,4 @@
-//! `--catalog FILE`: a saved tool list, bare or wrapped.
+//! Reads a saved tool list, bare or wrapped, for `--catalog`.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
@@ -38,14 +38,16 @@ pub fn read_file<'a>(path: &Path, sources: &Sources) -> Result<Vec<Tool<'a>>, Er
     entries.iter().map(AsRef::as_ref).enumerate().map(tool).collect()
 }
 
-/// In a saved list, every entry is a tool, so one without a schema takes no parameters.
+/// Marks an entry as a function, so that it is read as a tool without parameters. In a saved list,
+/// even an entry that has no schema is a tool.
 fn as_function(entry: &Partial) -> Partial {
     let fields =
         entry.fields().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone()));
     Partial::object(fields.chain([("type", "function".into())]))
 }
 
-/// The places of the strings that may name a tool: the values of `"name"`, marked `true`, and the keys.
+/// The spans of the strings that may name a tool, in order. They are keyed by the string, and by
+/// whether it is the value of a `"name"` rather than a key.
 fn places_of_names(file: &File) -> HashMap<(String, bool), VecDeque<Span>> {
     let mut places: HashMap<_, VecDeque<_>> = HashMap::new();
     let mut follows_name = false;

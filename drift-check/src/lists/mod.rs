@@ -1,4 +1,4 @@
-//! The hand-written list of tools, from the source or from a saved file.
+//! Reads the hand-written list of tools, from the source or from a saved file.
 
 mod embedded;
 mod entries;

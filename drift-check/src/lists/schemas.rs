@@ -1,4 +1,5 @@
-//! Parameters that are written in some form of the program's own, and made a schema when the list is sent.
+//! Builds a schema from parameters that the program writes in a form of its own, and converts only
+//! when it sends the list.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +7,7 @@ use super::tool::field;
 use crate::guess::lists::{names_a_type, plain};
 use crate::shape::{JsonType, Partial};
 
-/// A schema, or only the map of its properties.
+/// Reads an object that is either a schema, or only the map of a schema's properties.
 pub(super) fn from_map(written: &Partial) -> Partial {
     let mut fields = written.fields().into_iter().flatten();
     let is_a_property = |value: &Partial| value.get("type").is_some_and(|ty| ty.fields().is_none());
@@ -19,7 +20,8 @@ pub(super) fn from_map(written: &Partial) -> Partial {
     object(written.clone(), Partial::Unknown)
 }
 
-/// A record for each parameter. The tool may say which are required, instead of each record.
+/// Builds a schema from one record for each parameter. `required` is the tool's own list of
+/// required names, if it has one in place of a flag in each record.
 pub(super) fn from_records(records: &[Partial], required: Option<&Partial>) -> Option<Partial> {
     let (mut properties, mut flagged) = (BTreeMap::new(), Some(Vec::new()));
     for record in records {
@@ -50,7 +52,7 @@ fn property(record: &BTreeMap<String, Partial>) -> Partial {
             _ if names_a_type(&key) && JsonType::from_name(&word).is_some() => {
                 ("type", Partial::Text(word))
             }
-            // Only the program knows what it makes of any other field.
+            // Any other field may become a keyword that we do not know, so the schema is left open.
             _ => {
                 is_open = true;
                 continue;

@@ -36,8 +36,8 @@ pub fn read_source<'a>(program: &Program<'a>) -> Vec<Tool<'a>> {
     tools
 }
 
-/// The functions that hold what looks like a definition, and those of their callers that may change
-/// the list or give them something to write.
+/// The functions to run: those that hold what looks like a definition, and those of their callers
+/// that may change the list or pass them constants.
 fn writers(program: &Program) -> BTreeSet<FunctionId> {
     let holders =
         program.functions().filter(|(_, function)| function.ir.body.any(looks_like_a_tool));
@@ -71,7 +71,8 @@ fn is_spelled_out(argument: &Expr) -> bool {
 struct Reader<'p, 'a> {
     program: &'p Program<'a>,
     evaluator: Evaluator<'p, 'a>,
-    /// The tools whose names are written in their definitions, and the index of each by that place.
+    /// The tools whose names are written in their definitions. `by_literal` has the index of each,
+    /// keyed by where its name is written.
     written: Vec<Tool<'a>>,
     by_literal: HashMap<(Span, String), usize>,
     /// The tools that are built from a name that is written elsewhere, such as in a table.
@@ -112,7 +113,7 @@ impl<'a> Reader<'_, 'a> {
         self.returned.extend(returned.into_iter().map(placed));
     }
 
-    /// Where each constant text in an expression is first written.
+    /// Where each constant string in an expression is first written.
     fn spellings(&self, within: FunctionId, expr: &'a Expr) -> HashMap<String, Span> {
         let mut places = HashMap::new();
         expr.walk(&mut |part| {
@@ -124,7 +125,8 @@ impl<'a> Reader<'_, 'a> {
         places
     }
 
-    /// An expression around an earlier one is a builder's next step, and knows more.
+    /// Adds a tool. A later expression with the same name literal replaces the earlier one, since
+    /// it is a builder's next step and knows more.
     fn add_written(&mut self, literal: Span, tool: Tool<'a>) {
         match *self.by_literal.entry((literal, tool.name.clone())).or_insert(self.written.len()) {
             index if index < self.written.len() => self.written[index] = tool,
@@ -132,7 +134,8 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    /// A list may be added to after its entries are written out.
+    /// Takes schemas from the returned lists where they have grown, since code may add properties
+    /// after the entries are written out.
     fn take_finished_schemas(&mut self) {
         let mut namesakes: HashMap<String, Vec<&mut Tool>> = HashMap::new();
         for tool in self.written.iter_mut().chain(&mut self.computed) {
@@ -143,7 +146,8 @@ impl<'a> Reader<'_, 'a> {
         };
         for finished in &self.returned {
             let Some(tools) = namesakes.get_mut(&finished.name) else { continue };
-            // Entries that differ are different lists' entries, and it is not known which was finished.
+            // If the entries of one name differ, they belong to different lists, and we cannot tell
+            // which one was added to.
             let mut read =
                 tools.iter().map(|tool| &tool.schema).filter(|schema| **schema != Partial::Unknown);
             let first = read.next().unwrap_or(&Partial::Unknown);
@@ -155,7 +159,8 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    /// `fn describe(name: &str) -> Tool`, run for each name that it matches on and that is not yet known.
+    /// Runs a function such as `fn describe(name: &str) -> Tool` for each name that it matches on
+    /// and that is not yet known.
     fn by_name(&mut self, writer: FunctionId, known: &HashSet<String>) -> Vec<Tool<'a>> {
         let (program, mut tools) = (self.program, Vec::new());
         program.function(writer).ir.body.walk(&mut |expr| {
@@ -184,7 +189,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-/// The input of the function whose text the expression gives.
+/// The index of the function's parameter whose string the expression is, as in `name.as_str()`.
 fn input_of(program: &Program, expr: &Expr, within: FunctionId) -> Option<usize> {
     match (&expr.kind, expr.call()) {
         (Kind::Local(local), _) => program.origin(within, *local).input,

@@ -11,10 +11,10 @@ use crate::source::Span;
 
 pub struct Tool<'a> {
     pub name: String,
-    /// `None` if it cannot be read.
+    /// The description, or `None` if it cannot be read.
     pub description: Option<String>,
     pub schema: Partial,
-    /// `Null` if it has none.
+    /// The schema of the result, or `Null` if the entry has none.
     pub output_schema: Partial,
     pub title: Option<String>,
     pub read_only: Option<bool>,
@@ -22,7 +22,7 @@ pub struct Tool<'a> {
     pub idempotent: Option<bool>,
     pub open_world: Option<bool>,
     pub at: Span,
-    /// The function and the expression that define it, if it is in the source.
+    /// The function and the expression that define the tool, if it is defined in the source.
     pub definition: Option<(FunctionId, &'a Expr)>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Tool<'a> {
     pub fn from_json(value: &Partial) -> Option<Tool<'a>> {
         let definition =
             field(value, WRAPPER_KEYS).filter(|inner| inner.fields().is_some()).unwrap_or(value);
-        // Where `name` is a title, `id` is what a call gives.
+        // A `name` with spaces is a title, and the `id` is then what a call gives.
         let mut names =
             ["name", "id"].into_iter().map_while(|key| field(definition, &[key])?.text());
         let name = names.find(|name| is_a_name(name))?.to_owned();
@@ -73,12 +73,12 @@ impl<'a> Tool<'a> {
         ]))
     }
 
-    /// The names of its parameters, as far as they are known.
+    /// The names of the tool's parameters, as far as they are known.
     pub fn parameters(&self) -> impl Iterator<Item = &String> {
         self.schema["properties"].fields().into_iter().flat_map(|properties| properties.keys())
     }
 
-    /// Where each property of its definition is first written.
+    /// Where each property in the tool's definition is first written.
     pub fn places(&self) -> HashMap<&'a str, Span> {
         let mut places = HashMap::new();
         self.definition.iter().for_each(|(_, definition)| {
@@ -95,13 +95,15 @@ impl<'a> Tool<'a> {
     }
 }
 
-/// `None` if the record is no tool. A job or a rule may have a name and a description too.
+/// The input schema of a definition. `None` if the record is no tool: a job or a rule may have a
+/// name and a description too.
 fn schema_of(definition: &Partial, is_described: bool, is_a_function: bool) -> Option<Partial> {
     let params = || {
         field(definition, &["params"])
             .filter(|params| params.fields().is_none_or(|fields| !fields.is_empty()))
     };
-    // A builder may be given a handler where others take the schema, and the schema in a later step.
+    // Prefer a value that is an object: a builder may be given a handler where others take the
+    // schema, and the schema in a later step.
     let mut schemas = SCHEMA_KEYS.iter().filter_map(|key| field(definition, &[key]));
     let written = (schemas.find(|schema| schema.fields().is_some()))
         .or_else(|| field(definition, SCHEMA_KEYS))
@@ -126,7 +128,8 @@ fn schema_of(definition: &Partial, is_described: bool, is_a_function: bool) -> O
     })
 }
 
-/// The first of the fields, whether it is written `input_schema` or `inputSchema`.
+/// The first field among `names` that the object has. Keys are normalised, so `input_schema` and
+/// `inputSchema` are both `inputschema`.
 pub(super) fn field<'v>(object: &'v Partial, names: &[&str]) -> Option<&'v Partial> {
     let fields: Vec<_> = object.fields()?.iter().map(|(key, value)| (plain(key), value)).collect();
     names

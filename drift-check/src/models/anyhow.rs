@@ -1,4 +1,4 @@
-//! anyhow, and eyre, which follows it.
+//! What the calls of anyhow mean, and those of eyre, which has the same interface.
 
 use super::{Library, Macro, Method, OptionMethod};
 

@@ -1,10 +1,10 @@
-//! How SDKs construct the definition of a tool, a schema or a parameter.
+//! How the SDKs' constructors and builders make the definition of a tool, a schema or a parameter.
 
-/// The record that a constructor starts.
+/// The JSON object that a constructor such as `Tool::new(name, description, schema)` stands for.
 pub struct Constructor {
     /// The key under which each argument goes.
     pub keys: &'static [&'static str],
-    /// What the record holds besides, as JSON.
+    /// The entries that the object has besides the arguments, as JSON text.
     pub preset: &'static str,
 }
 
@@ -14,7 +14,8 @@ pub enum BuilderStep<'n> {
     Append(&'n str),
 }
 
-/// What `Owner::function` of another crate makes of that many arguments.
+/// What `owner::function(..)` of another crate builds from that many arguments, if it is a known
+/// constructor.
 pub fn constructor(owner: &str, function: &str, arguments: usize) -> Option<Constructor> {
     const TOOL: &[&str] = &["name", "description", "schema"];
     let is_a_tool = owner.contains("Tool") || owner.contains("Function");
@@ -48,7 +49,8 @@ pub fn builder_step(method: &str) -> BuilderStep<'_> {
     }
 }
 
-/// Whether a step that cannot be read may have changed what is under this key.
+/// Whether this key holds a schema, or part of one. A builder step that we do not know may have
+/// changed such a value.
 pub fn holds_a_schema(key: &str) -> bool {
     matches!(key, "schema" | "input_schema" | "parameters" | "properties" | "required")
 }

@@ -31,7 +31,8 @@ pub fn method(name: &str) -> Option<Method> {
     METHODS.get(name).copied()
 }
 
-/// `owner` is the type or module before the function's name, or empty.
+/// What a function means. `owner` is the type or module before its name, as in `Vec::new`, or
+/// empty.
 pub fn function(owner: &str, name: &str) -> Option<Function> {
     static FUNCTIONS: LazyLock<HashMap<&str, Function>> =
         LazyLock::new(|| index(|library| library.functions));
@@ -44,7 +45,8 @@ pub fn macro_named(name: &str) -> Option<Macro> {
     MACROS.get(name).copied()
 }
 
-/// Whether the method gives its receiver, or the value inside it, so that the type stays the same.
+/// Whether the method returns its receiver, or the value inside it, so that type inference can look
+/// through the call.
 pub fn keeps_type(name: &str) -> bool {
     matches!(
         method(name),
@@ -57,7 +59,8 @@ pub fn keeps_type(name: &str) -> bool {
     )
 }
 
-/// Whether the method gives the text that its receiver holds, if it holds one.
+/// Whether the method returns the same string that its receiver holds, as `as_str` and `to_string`
+/// do.
 pub fn keeps_text(name: &str) -> bool {
     matches!(
         method(name),
@@ -78,7 +81,8 @@ pub fn keeps_text(name: &str) -> bool {
     )
 }
 
-/// Whether control never comes out of the end of an expression, as its syntax alone shows.
+/// Whether an expression never finishes normally, judging by syntax alone: it ends in `return`,
+/// `panic!`, `Err(..)?` or the like.
 pub fn diverges(body: &Expr) -> bool {
     let called = |call: &Expr| match &call.kind {
         Kind::Call { callee, .. } => {

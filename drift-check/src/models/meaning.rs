@@ -1,26 +1,26 @@
-//! The vocabulary in which the other files say what a call does.
+//! The vocabulary in which each library's table says what a call does.
 
 use super::JsonType;
 
 /// What a method does. The receiver may be an `Option` or a `Result` around the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// Gives the receiver, or a copy of it.
+    /// Returns the receiver, or a copy of it, as `clone` does.
     Same,
-    /// Gives the receiver, and may change it through the result.
+    /// Returns a mutable view of the receiver, as `as_mut` does.
     SameMut,
-    /// Gives the receiver as a type that the context chooses.
+    /// Converts the receiver to a type that the context chooses, as `into` does.
     Into,
-    /// Gives what a lock or a cell holds.
+    /// Returns what a lock holds, as `lock` does.
     Open,
-    /// Gives what its closure makes, the first time that it is called.
+    /// `get_or_init`, which returns what its closure made on the first call.
     Initialize,
     Option(OptionMethod),
     Iterator(IteratorMethod),
     Text(TextMethod),
     Lookup(Lookup),
     Change(Change),
-    /// Compares for equality. The answer is this flag if the two are equal.
+    /// `eq` or `ne`. The flag is the result for equal values.
     Equals(bool),
     Limit(Limit),
     Length,
@@ -38,17 +38,17 @@ pub enum OptionMethod {
     UnwrapOr,
     UnwrapOrDefault,
     Or,
-    /// Also an iterator's.
+    /// `map`, on an iterator too.
     Map,
     AndThen,
     MapOr,
-    /// Also an iterator's.
+    /// `filter`, on an iterator too.
     Filter,
-    /// Also an iterator's.
+    /// `flatten`, on an iterator too.
     Flatten,
-    /// Gives this flag if there is a value, and the opposite if not.
+    /// `is_some`, `is_none` and their like. The flag is the result when there is a value.
     IsPresent(bool),
-    /// Tests the value, and gives this flag if there is none.
+    /// `is_some_and` or `is_none_or`. The flag is the result when there is no value.
     Test(bool),
     Then,
     Transpose,
@@ -68,12 +68,12 @@ pub enum IteratorMethod {
     FlatMap,
     FindMap,
     Find,
-    /// Gives this flag as soon as the test does: `true` for `any`, `false` for `all`.
+    /// Stops as soon as the predicate returns this flag: `true` for `any`, `false` for `all`.
     Until(bool),
     ForEach,
-    /// Gives one of the items.
+    /// Returns one of the items, as `first` does.
     Pick,
-    /// Keeps some of the items.
+    /// Keeps some of the items, as `take` and `skip` do.
     Thin,
 }
 
@@ -93,7 +93,7 @@ pub enum TextMethod {
     Parse,
 }
 
-/// Moves a number to within limits.
+/// A method that holds a number within limits: `max`, `min` or `clamp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     AtLeast,
@@ -101,7 +101,7 @@ pub enum Limit {
     Between,
 }
 
-/// A look into JSON or a map.
+/// A method that reads from a JSON value or a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lookup {
     Get,
@@ -114,7 +114,7 @@ pub enum Lookup {
     IsNull,
 }
 
-/// A change to a map, a list or a text.
+/// A method that changes a map, a list or a string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     Insert,
@@ -130,11 +130,11 @@ pub enum Change {
 /// What a function of another crate does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
-    /// Gives its argument, in another type.
+    /// Returns its argument in another type, as `Box::new` does.
     Same,
     /// `Some` or `Ok`.
     Wrap,
-    /// Gives an `Err`, or a reply that is marked as a failure.
+    /// Makes an `Err`, or a reply that is marked as a failure.
     Fail,
     /// Ends the process.
     Exit,
@@ -142,11 +142,11 @@ pub enum Function {
     Call,
     Serialize,
     SerializeToText,
-    /// Gives a record that has its argument under this key.
+    /// Makes an object that has the argument under this key.
     Carry(&'static str),
     ChangeFile,
     Deserialize,
-    /// Gives the schema of its type argument.
+    /// Returns the JSON Schema of its type argument.
     DeriveSchema,
     EmptyList,
     EmptyMap,
@@ -156,15 +156,15 @@ pub enum Function {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Macro {
-    /// Gives its argument as JSON.
+    /// Converts its argument to JSON.
     Json,
     Format,
     Concat,
     IncludeText,
     DeriveSchema,
-    /// Shows values to a person, and does nothing else with them.
+    /// Prints or logs its arguments, and does nothing else with them.
     Show,
-    /// Acts as a function does, so it holds no `return`.
+    /// Behaves as a function call does, so it cannot hide a `return`.
     Call,
     /// Makes an error value.
     MakeError,
@@ -180,7 +180,7 @@ pub enum Macro {
 /// What one library's calls mean. Where libraries share a name, they mean the same by it.
 pub struct Library {
     pub methods: &'static [(Method, &'static [&'static str])],
-    /// Written `Owner::name`, or `name` for any owner.
+    /// Each name is written `Owner::name`, or just `name` to match any owner.
     pub functions: &'static [(Function, &'static [&'static str])],
     pub macros: &'static [(Macro, &'static [&'static str])],
 }

@@ -1,6 +1,6 @@
-//! How a reply tells its reader that the call failed.
+//! The conventions by which a JSON reply marks a failure, or wraps the real result.
 
-/// The key of JSON-RPC's failure, which most other JSON replies copy.
+/// The key under which JSON-RPC reports a failure. Most other JSON replies use it too.
 pub const ERROR_KEY: &str = "error";
 
 /// The key that marks an object as JSON-RPC's envelope.
@@ -15,19 +15,21 @@ pub fn flags_a_failure(key: &str, flag: bool) -> bool {
     }
 }
 
-/// Whether a sentence starts as a complaint. A lone word is a value like any other.
+/// Whether a text opens as an error message does, as in "Invalid city". A single word does not
+/// count, since it may be an ordinary value.
 pub fn complains(text: &str) -> bool {
     const OPENINGS: &[&str] = &["error", "invalid", "unknown", "unsupported"];
     let Some((first, _)) = text.split_once(' ') else { return false };
     OPENINGS.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word))
 }
 
-/// Whether a reply that has this key beside `error` is still a failure, and no result with a note.
+/// Whether this key belongs in a failure beside `error`. With any other key, the reply may be a
+/// result that merely has an `error` field.
 pub fn goes_with_an_error(key: &str) -> bool {
     matches!(key, ERROR_KEY | ENVELOPE_KEY | "id" | "code" | "message")
 }
 
-/// The keys under which MCP and JSON-RPC keep the reply itself, the most telling first.
+/// The keys under which MCP and JSON-RPC keep the real result, in order of preference.
 pub fn payload_keys() -> impl Iterator<Item = &'static str> {
     ["structuredContent", "structured_content", "result", "content", "text"].into_iter()
 }
@@ -38,7 +40,8 @@ pub fn is_an_envelope_key(key: &str) -> bool {
         || payload_keys().any(|own| own == key)
 }
 
-/// Whether a failure under this key is a failure of the whole. `0` is the field of a newtype.
+/// Whether the value under this key is the whole reply, so that a failure there is a failure of the
+/// call. `0` is the field of a newtype.
 pub fn holds_the_reply(key: &str) -> bool {
     key == "0" || payload_keys().any(|own| own == key)
 }

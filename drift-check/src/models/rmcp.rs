@@ -1,4 +1,5 @@
-//! rmcp, and the other MCP SDKs, which take their names from the protocol as it does.
+//! What the calls of rmcp mean. Other MCP SDKs take the same names from the protocol, so this table
+//! serves them too.
 
 use super::{Function, Library, Macro};
 

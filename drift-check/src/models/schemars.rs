@@ -1,4 +1,4 @@
-//! schemars.
+//! What the calls of schemars mean.
 
 use super::{Function, Library, Macro, Method};
 

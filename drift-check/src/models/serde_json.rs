@@ -1,4 +1,4 @@
-//! serde and serde_json.
+//! What the calls of serde and serde_json mean.
 
 use super::{Function, JsonType, Library, Lookup, Macro, Method};
 

@@ -1,4 +1,4 @@
-//! rusqlite and sqlx.
+//! What the macros of rusqlite and sqlx mean.
 
 use super::{Library, Macro};
 

@@ -1,4 +1,5 @@
-//! The standard library, and the crates that copy its collections and cells.
+//! What the calls of the standard library mean, and those of crates that imitate its collections
+//! and cells.
 
 use super::{
     Change, Function, IteratorMethod, Library, Limit, Lookup, Macro, Method, OptionMethod,
@@ -130,7 +131,8 @@ const MACROS: &[(Macro, &[&str])] = &[
     (Macro::Assert, &["assert"]),
 ];
 
-/// Whether a method call sees through a type of this name, or it is opened on the way to one.
+/// Whether a type of this name only wraps the value that matters, as `Arc<T>` and `Option<T>` do,
+/// so that type inference should look inside it.
 #[rustfmt::skip]
 pub fn wraps(type_name: &str) -> bool {
     const WRAPPERS: &[&str] = &[

@@ -1,4 +1,4 @@
-//! tracing and log.
+//! What the calls of tracing and log mean.
 
 use super::{Library, Macro, Method};
 

@@ -28,7 +28,7 @@ impl JsonType {
         }
     }
 
-    /// In any case, since Gemini's schemas say `STRING`.
+    /// Looks a type up by its name, ignoring case, since Gemini's schemas say `STRING`.
     pub fn from_name(name: &str) -> Option<JsonType> {
         Self::ALL.into_iter().find(|ty| ty.name().eq_ignore_ascii_case(name))
     }
@@ -59,18 +59,18 @@ pub enum ForeignType {
     Formatted,
     Null,
     Option,
-    /// The JSON of its first argument.
+    /// A wrapper such as `Box<T>`, which has the JSON of `T`.
     Wrapper,
-    /// An array of its first argument.
+    /// An array whose items have the first type argument.
     List,
     Tuple,
-    /// An object whose values are its second argument.
+    /// An object whose values have the second type argument.
     Map,
     /// An object with any values.
     JsonObject,
     /// Any JSON.
     Json,
-    /// Several JSON types, or one that depends on features. It is known only not to be an `Option`.
+    /// A type whose JSON varies, or depends on features. All we know is that it is not an `Option`.
     Varied,
 }
 
@@ -111,10 +111,12 @@ const TYPES: &[(&[&str], &[&str], ForeignType)] = {
 };
 
 impl ForeignType {
-    /// `path` is the type's full path, or its bare name if the prelude or a glob brought it.
+    /// Looks a type up by its full path, or by its bare name if it came from the prelude or a glob
+    /// import.
     pub fn at(path: &[String]) -> Option<ForeignType> {
         let (name, modules) = path.split_last()?;
-        // One crate may export another, as in `rmcp::serde_json::Value`.
+        // Any segment may name the crate, since one crate may re-export another:
+        // `rmcp::serde_json::Value`.
         let is_from = |crates: &[&str]| {
             modules.is_empty() || modules.iter().any(|module| crates.contains(&module.as_str()))
         };

@@ -27,7 +27,7 @@ struct Stored {
     findings: Vec<Entry>,
 }
 
-/// The fields are in the order that a file is sorted by.
+/// A known finding. The order of the fields is the order in which the file is sorted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Entry {
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -37,9 +37,9 @@ pub(super) struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub param: Option<String>,
     pub rule: String,
-    /// The rule's own, whatever the settings make of it.
+    /// The rule's own level, whatever the settings make of it.
     pub level: Level,
-    /// The values that it is about, so that one more is a new finding.
+    /// The values that the finding is about, so that one more value makes a new finding.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub values: BTreeSet<String>,
     pub message: String,
@@ -48,30 +48,32 @@ pub(super) struct Entry {
 /// What a baseline did to a report.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Comparison {
-    /// How many findings it held back.
+    /// How many findings the baseline hid.
     pub known: usize,
-    /// Its entries that were not found again.
+    /// The baseline's entries that were not found again.
     pub mended: Vec<Entry>,
 }
 
 type Subject<'e> = (&'e str, &'e str, Option<&'e str>, Option<&'e str>);
 
 impl Entry {
-    /// A finding with no action and no parameter has only its words to tell it from others.
+    /// What identifies the entry. The message is part of that only if there is no action and no
+    /// parameter to go by.
     fn subject(&self) -> (Subject<'_>, Option<&str>) {
         let (action, param) = (self.action.as_deref(), self.param.as_deref());
         let message = action.or(param).is_none().then_some(self.message.as_str());
         ((&self.package, &self.rule, action, param), message)
     }
 
-    /// A finding that has grown worse is new.
+    /// Whether this entry hides `found`. It does not if the finding has grown worse, in its level
+    /// or its values.
     fn covers(&self, found: &Entry) -> bool {
         found.level <= self.level && found.values.is_subset(&self.values)
     }
 }
 
 impl Report {
-    /// Takes out the findings that the files hold.
+    /// Removes the findings that the baseline files hold.
     pub(crate) fn compare_with(&mut self, files: &BTreeSet<PathBuf>) -> Result<(), Error> {
         if files.is_empty() {
             return Ok(());
@@ -106,8 +108,8 @@ impl Report {
         Ok(())
     }
 
-    /// Writes the findings to `path`, and says how many. The entries of packages that this run did
-    /// not check stay as they are.
+    /// Writes the findings to `path`, and returns their number. The entries of packages that this
+    /// run did not check stay as they are.
     pub(crate) fn write_baseline(&self, path: &Path) -> Result<usize, Error> {
         let failed = |error| Error::new(format!("cannot write {}: {error}", path.display()));
         let mut entries: Vec<_> = self.findings.iter().filter_map(|it| it.entry.clone()).collect();
@@ -124,7 +126,8 @@ impl Report {
         Ok(written)
     }
 
-    /// One member of a workspace cannot tell what has become of the findings of the others.
+    /// Whether this run checked the entry's package. A run on one member cannot tell what has
+    /// become of the others' findings.
     fn speaks_for(&self, entry: &Entry) -> bool {
         let is_its_package = |it: &super::Package| it.is_checked && it.name == entry.package;
         self.root == self.cargo_root || self.packages.iter().any(is_its_package)
@@ -162,7 +165,7 @@ fn read(path: &Path) -> Result<Vec<Entry>, Error> {
     }
 }
 
-/// An entry has one line, which keeps diffs and merges small.
+/// The text of a baseline file. Each entry has one line, which keeps diffs and merges small.
 fn text(mut entries: Vec<Entry>) -> String {
     entries.sort();
     let line = |entry| format!("\n    {}", serde_json::to_string(entry).expect("it is plain data"));

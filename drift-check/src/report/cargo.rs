@@ -1,4 +1,5 @@
-//! The messages of `cargo check --message-format json`, which editors already show.
+//! Writes a report as the messages of `cargo check --message-format json`, which editors already
+//! show.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -65,11 +66,12 @@ fn target(package: &workspace::Package, target: &Target) -> Value {
 }
 
 impl Report {
-    /// One message to a line.
+    /// The report as cargo's JSON messages, one to a line.
     pub(crate) fn cargo(&self, is_success: bool) -> String {
         let findings = misspellings::joined(&self.findings);
         let mut messages = Vec::new();
-        // rust-analyzer drops a package's old messages when it next hears of it, or hears of none.
+        // rust-analyzer clears a package's old messages only when a run mentions that package, or
+        // mentions none. So clean packages get an empty artifact message.
         let troubled: HashSet<_> = findings.iter().map(|finding| finding.package).collect();
         for (index, package) in self.packages.iter().enumerate() {
             if !troubled.is_empty() && !troubled.contains(&index) && !package.target.is_null() {
@@ -103,7 +105,8 @@ impl Report {
                 if fix.is_safe { "MachineApplicable" } else { "MaybeIncorrect" }.into();
             suggestions.push(span);
         }
-        // rust-analyzer offers an edit where the spans of its help are, and it may be far away.
+        // rust-analyzer offers a fix at the spans of its help. The edit may be far from the
+        // finding, so the finding's own span is added.
         suggestions.extend(finding.fix.as_ref().map(|_| mark(&finding.snippets.primary, true)));
         let help = json!({
             "message": finding.help,

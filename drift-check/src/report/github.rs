@@ -1,4 +1,4 @@
-//! Workflow commands, which GitHub shows on the lines of a pull request.
+//! Writes a report as workflow commands, which GitHub shows on the lines of a pull request.
 
 use super::{Finding, Report, level};
 
@@ -23,7 +23,8 @@ impl Report {
     }
 }
 
-/// A line break in a name would otherwise start a command of its own.
+/// Escapes text for a workflow command. A line break in a name would otherwise start a command of
+/// its own.
 fn escape(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

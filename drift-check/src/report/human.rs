@@ -1,4 +1,4 @@
-//! A finding as rustc would show it.
+//! Renders a finding for the terminal, in rustc's style.
 
 use std::fmt;
 use std::ops::Range;
@@ -44,7 +44,8 @@ impl Snippets {
         }
     }
 
-    /// Its own place, and then the places of another finding, under that one's message.
+    /// Joins two findings' snippets: this one's primary place, and then the other's places,
+    /// labelled with `message`.
     pub fn beside(&self, other: &Snippets, message: &str) -> Snippets {
         let first = Note { text: message.to_owned(), ..other.primary.clone() };
         let mut related: Vec<_> = [first].into_iter().chain(other.related.clone()).collect();
@@ -54,7 +55,7 @@ impl Snippets {
 }
 
 impl Note {
-    /// `None` if the lines are too long to show.
+    /// The lines to show. `None` if they are too long.
     fn excerpt(&self) -> Option<Excerpt<'_>> {
         if self.at.start.1.max(self.at.end.1) as usize > LONGEST_LINE {
             return None;
@@ -84,7 +85,7 @@ impl Note {
     }
 }
 
-/// `None` if the lines are too long to show.
+/// An edit as a patch to show. `None` if its lines are too long.
 fn patch(Edit { file, range, text }: &Edit) -> Option<Element<'_>> {
     let (first, last) = (file.position(range.start).0, file.position(range.end).0);
     let (start, end) = (file.offset((first, 0)), file.offset((last + 1, 0)));
@@ -116,7 +117,8 @@ pub(super) fn render(finding: &Finding, renderer: &Renderer) -> String {
     renderer.render(&groups)
 }
 
-/// Names come from the source, and must bring no terminal escapes with them.
+/// Replaces control characters. Names come from the source, and must not bring terminal escapes
+/// with them.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

@@ -1,4 +1,5 @@
-//! What the code dispatches and reads.
+//! The report's list of dispatchers, with the names that each takes and the parameters that each
+//! name reads.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -16,7 +17,7 @@ pub(super) struct DispatcherEntry {
     file: String,
     line: u32,
     pub actions: Vec<ActionEntry>,
-    /// Whether it may serve other names too.
+    /// Whether the dispatcher may serve other names too.
     open: bool,
     #[serde(skip_serializing_if = "Evidence::is_hidden")]
     pub reasons: Evidence<String>,
@@ -27,7 +28,7 @@ pub(super) struct ActionEntry {
     name: String,
     aliases: Vec<String>,
     params: Vec<ParamEntry>,
-    /// Whether it may read other parameters too.
+    /// Whether the action may read other parameters too.
     open: bool,
     file: String,
     line: u32,
@@ -68,7 +69,7 @@ impl DispatcherEntry {
         }
     }
 
-    /// Empty without `--explain`.
+    /// Why this function is a dispatcher. Empty without `--explain`.
     pub fn explanation(&self) -> String {
         self.reasons
             .text(&format!("{}:{}: why `{}` is a dispatcher", self.file, self.line, self.function))

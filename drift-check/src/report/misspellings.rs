@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Finding;
 
-/// The findings, with each misspelling in the place of its two halves.
+/// The findings, with the two halves of each misspelling joined into one.
 pub(super) fn joined(findings: &[Finding]) -> Vec<Cow<'_, Finding>> {
     let mut by_subject = HashMap::new();
     for (index, finding) in findings.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! The outcome of a check, cut loose from the program that it was made on.
+//! The report of a check. It owns all its data, so it outlives the program that was analysed.
 
 mod baseline;
 mod cargo;
@@ -42,7 +42,7 @@ pub struct Report {
     files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<Comparison>,
-    /// How many findings were in paths that the settings leave out.
+    /// How many findings were in paths that the settings exclude.
     #[serde(skip)]
     excluded: usize,
     #[serde(skip)]
@@ -71,7 +71,7 @@ pub struct Finding {
     steps: Evidence<Step>,
     #[serde(skip)]
     snippets: Snippets,
-    /// Whether it is about the whole run.
+    /// Whether the finding is about the whole run, and so is shown first.
     #[serde(skip)]
     is_first: bool,
     #[serde(skip)]
@@ -80,15 +80,16 @@ pub struct Finding {
     misspelling: Option<Misspelling>,
     #[serde(skip)]
     fix: Option<Fix>,
-    /// The index of the package that it is in.
+    /// The index of the package that the finding is in.
     #[serde(skip)]
     package: usize,
-    /// What stands for it in a baseline. None may hide that a run has compared nothing.
+    /// The finding's entry in a baseline. `None` for "nothing was compared", which no baseline may
+    /// hide.
     #[serde(skip)]
     entry: Option<baseline::Entry>,
 }
 
-/// Changes that can be made, and their edits if no other change is made with them.
+/// The changes that mend a finding, and their edits when they are made on their own.
 #[derive(Clone, Debug)]
 struct Fix {
     changes: Vec<Change>,
@@ -127,7 +128,7 @@ impl Report {
         let mut findings: Vec<_> =
             findings.filter_map(|finding| Finding::new(wiring, &mut editor, finding)).collect();
         findings.sort_by(|a, b| a.order().cmp(&b.order()));
-        // A module that two crates declare is checked twice.
+        // A module that two crates declare is checked twice, so its findings come twice.
         findings.dedup_by(|a, b| a.order() == b.order());
         let all = findings.len();
         findings.retain(|finding| {
@@ -150,7 +151,7 @@ impl Report {
         }
     }
 
-    /// Adds the evidence to the text and to the JSON.
+    /// Makes the text and the JSON include the evidence, for `--explain`.
     pub(crate) fn explain(&mut self) {
         self.dispatchers.iter_mut().for_each(|dispatcher| dispatcher.reasons.show());
         self.findings.iter_mut().for_each(|finding| finding.steps.show());
@@ -178,7 +179,7 @@ impl Report {
         }
         for dispatcher in &self.dispatchers {
             text += &dispatcher.explanation();
-            // With nothing to compare them with, the dispatchers are the report.
+            // If nothing is described, the list of dispatchers is all that there is to show.
             if self.checked.actions == 0 {
                 text += &format!("{dispatcher}\n");
             }
@@ -186,7 +187,8 @@ impl Report {
         text + &self.summary(&findings)
     }
 
-    /// CI services want paths from the root of the repository, which is where they run us.
+    /// The finding's path from the current folder, which in CI is the root of the repository, as
+    /// those services expect.
     fn path_from_here(&self, finding: &Finding) -> String {
         let here = std::env::current_dir()
             .and_then(|here| here.canonicalize())
@@ -210,7 +212,8 @@ impl fmt::Display for Report {
 }
 
 impl Finding {
-    /// `None` if the settings allow its rule.
+    /// Builds a finding at the level that the settings give its rule. `None` if they allow the
+    /// rule.
     fn new(
         wiring: &Wiring,
         editor: &mut Editor,
@@ -256,12 +259,12 @@ impl Finding {
         })
     }
 
-    /// Its rule, and the action and the parameter that it is about.
+    /// The rule, the action and the parameter, for a finding about a parameter.
     pub(crate) fn parameter(&self) -> Option<(&str, Span, &str)> {
         Some((self.rule, self.action_at?, self.param.as_deref()?))
     }
 
-    /// What `fix` does about it.
+    /// The changes that `fix` makes for this finding.
     pub(crate) fn safe_changes(&self) -> &[Change] {
         self.fix.as_ref().filter(|fix| fix.is_safe).map_or(&[], |fix| &fix.changes)
     }

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0, for code scanning services.
+//! Writes a report as SARIF 2.1.0, for code scanning services.
 
 use serde_json::{Value, json};
 
@@ -51,7 +51,8 @@ impl Report {
 
 fn rule(definition: &Definition) -> Value {
     let page = rules::page(definition);
-    // GitHub shows the first as plain text, and takes at most 1,024 characters of it.
+    // GitHub shows `fullDescription` as plain text and takes at most 1,024 characters, so it gets
+    // only the first paragraph.
     let opening = page.split("\n\n").next().unwrap_or_default().replace('\n', " ");
     json!({
         "id": definition.rule.id(),

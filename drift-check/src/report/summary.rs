@@ -32,7 +32,7 @@ impl Totals {
 }
 
 impl Report {
-    /// It counts the findings that are `shown` above it.
+    /// The report's last lines. The counts are of the findings `shown` above them.
     pub(super) fn summary(&self, shown: &[impl Borrow<Finding>]) -> String {
         let Totals { files, dispatchers, arms, actions, params } = self.checked;
         let (arms, dispatchers) = (count(arms, "arm"), count(dispatchers, "dispatcher"));

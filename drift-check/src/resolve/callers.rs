@@ -1,4 +1,5 @@
-//! Who uses a function, without a walk over the whole program for each question.
+//! An index of the functions that use each function, so that a query needs no walk over the whole
+//! program.
 
 use std::cell::RefCell;
 
@@ -7,14 +8,14 @@ use foldhash::{HashMap, HashSet};
 use super::{FunctionId, Program};
 use crate::ir::{Expr, Kind, Pat};
 
-/// Where each name is spelled. The places of a name are resolved when it is first asked for.
+/// Where each name is mentioned. A name's mentions are resolved when it is first asked about.
 #[derive(Default)]
 pub(super) struct Uses<'a> {
     mentions: HashMap<&'a str, Vec<(FunctionId, Mention<'a>)>>,
     /// The other names that `use .. as ..` gives to a name.
     renames: HashMap<&'a str, Vec<&'a str>>,
     resolved_names: RefCell<HashSet<&'a str>>,
-    /// For each function, those that use it, and whether by a call.
+    /// For each function, the functions that use it, and whether each use is a call.
     users: RefCell<HashMap<FunctionId, Vec<(FunctionId, bool)>>>,
 }
 
@@ -22,22 +23,24 @@ pub(super) struct Uses<'a> {
 enum Mention<'a> {
     Call(&'a Expr),
     Value(&'a Expr),
-    /// In a pattern or a struct literal, where it cannot be a function.
+    /// A mention in a pattern or a struct literal, which cannot be a function.
     Other,
 }
 
 impl<'a> Program<'a> {
-    /// The other functions that call one of these, in the order of the source.
+    /// The functions that call one of `callees`, in source order. The callees themselves are left
+    /// out.
     pub fn callers(&self, callees: &[FunctionId]) -> Vec<FunctionId> {
         self.users_that(callees, |is_call| is_call)
     }
 
-    /// The other functions that call one of these, or name it as a value.
+    /// Like `callers`, but naming a function as a value counts too.
     pub fn users(&self, used: &[FunctionId]) -> Vec<FunctionId> {
         self.users_that(used, |_| true)
     }
 
-    /// The functions in which a path or a method ends in one of the names, whatever it means there.
+    /// The functions that mention one of the names as a method or at the end of a path, whatever it
+    /// resolves to.
     pub fn mentioners(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<FunctionId> {
         let uses = self.uses();
         let mentions = names.into_iter().flat_map(|name| uses.mentions_of(name));

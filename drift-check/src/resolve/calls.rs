@@ -1,4 +1,5 @@
-//! Which function a call reaches. Methods need types, which are inferred as far as they are written.
+//! Resolves calls to functions. A method call needs the receiver's type, which is inferred as far
+//! as written types allow.
 
 use super::{Def, FunctionId, Place, Program, TypeId};
 use crate::guess;
@@ -20,7 +21,7 @@ impl<'a> Program<'a> {
         self.callees_within(expr, within, DEEPEST)
     }
 
-    /// The struct or enum that `expr` gives, behind any wrappers.
+    /// The struct or enum of the program that `expr` evaluates to, ignoring wrappers such as `Arc`.
     pub fn type_of(&self, expr: &'a Expr, within: FunctionId) -> Option<TypeId> {
         if let Inferred::Ours(id) = self.infer(expr, within, DEEPEST) { Some(id) } else { None }
     }
@@ -37,7 +38,8 @@ impl<'a> Program<'a> {
         (ty, place)
     }
 
-    /// A struct of the program's is no wrapper, whatever its name, but an alias may stand for one.
+    /// Whether a type is a wrapper such as `Arc`. A struct of the program's never is, whatever its
+    /// name, but an alias may stand for one.
     fn is_a_wrapper(&self, ty: &'a Type, place: Place) -> bool {
         match self.named_type(ty, place).map(|id| &self.ty(id).ir.shape) {
             Some(TypeShape::Alias(target)) => models::wraps(target.last()),
@@ -46,7 +48,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Whether it is a method that a trait provides, and that some type has its own version of.
+    /// Whether `method` is a trait's default method that some impl overrides.
     pub fn is_overridden(&self, method: FunctionId) -> bool {
         let about = self.function(method);
         let Some(owner) = about
@@ -101,7 +103,8 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// A method is taken on its name alone if that name is rare, and only one type has it.
+    /// Resolves a method by its name alone, which is allowed only if the name is uncommon and one
+    /// type has it.
     fn guess(&self, name: &str, candidates: Vec<FunctionId>) -> Vec<FunctionId> {
         let has_one_owner = candidates
             .windows(2)
@@ -130,7 +133,8 @@ impl<'a> Program<'a> {
             Kind::Try(inner) | Kind::Lend(inner) | Kind::Async(inner) => {
                 self.infer(inner, within, fuel)
             }
-            // `match store { Some(store) => store, None => return }`
+            // A match with one arm that does not diverge has that arm's type: `match store {
+            // Some(store) => store, None => return }`.
             Kind::Match(matched) => {
                 let mut arms = matched.arms.iter().filter(|arm| !diverges(&arm.body));
                 match (arms.next(), arms.next()) {
@@ -157,7 +161,8 @@ impl<'a> Program<'a> {
                     self.written(&path.arguments[0], place, within)
                 }
                 (Some(path), _) => match self.built_by(self.resolve(path, place)) {
-                    // A derived `default` or `from_str` is not in the source.
+                    // A derived `default` or `from_str` is not in the source, so assume that
+                    // `Type::function()` returns a `Type`.
                     Inferred::Unknown if path.segments.len() > 1 => {
                         let owner = Type {
                             segments: path.segments[..path.segments.len() - 1].to_vec(),

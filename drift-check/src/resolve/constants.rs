@@ -1,4 +1,4 @@
-//! The text of constant expressions.
+//! Evaluates constant strings, for the steps that come before the interpreter.
 
 use super::{Def, FunctionId, Program};
 use crate::ir::{Expr, Kind};
@@ -6,7 +6,7 @@ use crate::ir::{Expr, Kind};
 const DEEPEST: usize = 32;
 
 impl<'a> Program<'a> {
-    /// The string that `expr` always gives, if the source says.
+    /// The string that `expr` always evaluates to, if constants alone determine it.
     pub fn text(&self, expr: &'a Expr, within: FunctionId) -> Option<String> {
         self.text_within(expr, within, DEEPEST)
     }
@@ -18,7 +18,8 @@ impl<'a> Program<'a> {
         items.iter().map(|item| self.text(item, within)).collect()
     }
 
-    /// A spelling for a constant of another crate, the same however it was imported.
+    /// The path of a constant from a crate that is not read, spelled the same however it was
+    /// imported.
     pub fn foreign_constant(&self, expr: &'a Expr, within: FunctionId) -> Option<String> {
         let (expr, within) = self.definition(expr, within, DEEPEST)?;
         let path = expr.path()?;

@@ -1,8 +1,9 @@
-//! Which types are JSON, or carry it.
+//! Decides which Rust types are JSON values, or contain one.
 
 use super::{Def, Place, Program, TypeInfo};
 use crate::ir::Type;
 
+/// Whether a type is untyped JSON, such as `Value` or `HashMap<String, Value>`, ignoring wrappers.
 pub fn is_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
     let (ty, place) = program.unwrapped(ty, place);
     match (ty.last(), &ty.arguments[..]) {
@@ -21,13 +22,15 @@ fn names_json(type_name: &str) -> bool {
     matches!(type_name, "Value" | "JsonValue" | "JsonObject" | "JsonMap" | "Json" | "RawValue")
 }
 
-/// A program's own JSON type. Its `get` and `as_str` are taken to mean what serde_json's do.
+/// Whether an enum is the program's own JSON type. Its `get` and `as_str` are assumed to mean what
+/// serde_json's do.
 pub fn is_json_enum(ty: &TypeInfo) -> bool {
     let has = |start| ty.variants().iter().any(|variant| variant.name.starts_with(start));
     has("Obj") && has("Null")
 }
 
-/// JSON, a map of texts, or a struct with either in a field, such as a tool call.
+/// Whether a type may hold a call's arguments: it is JSON, a map of strings, or a struct with one
+/// of those in a field.
 pub fn holds_json<'a>(program: &Program<'a>, ty: &'a Type, place: Place) -> bool {
     holds_json_within(program, ty, place, 2)
 }

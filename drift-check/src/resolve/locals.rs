@@ -1,20 +1,22 @@
-//! Where each variable of a function gets its value.
+//! Finds where each local variable of a function gets its value.
 
 use super::{FunctionId, Program};
 use crate::ir::{Expr, Kind, LocalId, Pat, Type};
 
+/// How a local variable is bound.
 #[derive(Clone, Default)]
 pub struct Origin<'a> {
-    /// The index of the input that binds it.
+    /// The index of the function's parameter that binds the variable, if one does.
     pub input: Option<usize>,
-    /// The expression that its pattern was matched against.
+    /// The expression that the variable's pattern was matched against.
     pub value: Option<&'a Expr>,
-    /// The fields that lead from that input or expression to it.
+    /// The fields that lead from that parameter or expression to the variable: `["name"]` in
+    /// `let Call { name, .. } = call`.
     pub steps: Vec<&'a str>,
     pub ty: Option<&'a Type>,
-    /// Whether a `let` declares it and leaves it to be assigned later.
+    /// Whether the variable is declared as `let x;`, to be assigned later.
     pub is_uninitialised: bool,
-    /// Whether any expression names it.
+    /// Whether any expression uses the variable.
     pub is_mentioned: bool,
 }
 
@@ -60,7 +62,8 @@ fn bind<'a>(pattern: &'a Pat, origin: Origin<'a>, origins: &mut [Origin<'a>]) {
         }
         Pat::Typed(inner, ty) => bind(inner, Origin { ty: Some(ty), ..origin }, origins),
         Pat::Or(cases) => cases.iter().take(1).for_each(|case| bind(case, origin.clone(), origins)),
-        // `Some(x)` and `Ok(x)` hold the value itself.
+        // `Some(x)`, `Ok(x)` and `Value::String(x)` only unwrap, so `x` has the origin of the
+        // whole.
         Pat::Fields { path: Some(path), fields }
             if fields.len() == 1 && matches!(path.last(), "Some" | "Ok" | "String") =>
         {

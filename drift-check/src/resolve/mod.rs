@@ -1,4 +1,5 @@
-//! An index over the lowered crates: what each name means, where it is used.
+//! Name resolution: an index over the lowered crates that says what each name means, and where it
+//! is used.
 
 mod callers;
 mod calls;
@@ -28,7 +29,7 @@ pub struct TypeId(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(usize);
 
-/// Where a path is written.
+/// The context in which a path is resolved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     scope: ScopeId,
@@ -40,10 +41,10 @@ pub struct Program<'a> {
     pub workspace: &'a Workspace,
     pub sources: &'a Sources,
     pub crates: &'a [Crate],
-    /// For each crate, the libraries that it can name, and their crates.
+    /// For each crate, the libraries that it can name, with the index of each one's crate.
     pub externs: Vec<HashMap<String, usize>>,
     pub macros: Vec<MacroItem<'a>>,
-    /// For each crate, itself and all that it can reach.
+    /// For each crate, itself and all its direct and indirect dependencies.
     linked: Vec<Vec<usize>>,
     roots: Vec<ScopeId>,
     scopes: Vec<Scope<'a>>,
@@ -70,7 +71,7 @@ pub struct Function<'a> {
     pub ir: &'a ir::Function,
     pub krate: usize,
     pub is_constant: bool,
-    /// Its own `cfg`, and those of the items around it.
+    /// The function's own `cfg`, combined with those of the items around it.
     pub cfg: Cfg,
     pub owner: Option<TypeId>,
     pub implements: Option<&'a ir::Path>,
@@ -82,9 +83,9 @@ pub struct Function<'a> {
 pub struct TypeInfo<'a> {
     pub ir: &'a ir::TypeDef,
     pub place: Place,
-    /// The traits that it implements, by name, and by id if they are ours.
+    /// The traits that the type implements: each one's name, and its id if the program defines it.
     traits: Vec<(&'a str, Option<TypeId>)>,
-    /// The associated types that its `impl` blocks give.
+    /// The associated types from the type's `impl` blocks.
     associated: Vec<(&'a str, &'a ir::Type, Place)>,
 }
 
@@ -143,7 +144,9 @@ impl<'a> Program<'a> {
             program.roots.push(root);
             program.add_items(&krate.items, root, &Cfg::default(), false, &mut impls);
         }
-        // Outer impls come last in the list, and must not claim the functions of inner ones.
+        // An impl can be nested in a method of another, whose range of members then includes the
+        // inner one's. Inner impls are listed first, so going backwards lets them claim their own
+        // functions last.
         impls.into_iter().rev().for_each(|block| program.attach(&block));
         program
     }
@@ -177,7 +180,7 @@ impl<'a> Program<'a> {
         self.package(self.function(function).krate)
     }
 
-    /// The place of something written at `at` in a function.
+    /// The context for resolving a path that is written at `at` in a function.
     pub fn place(&self, function: FunctionId, at: Span) -> Place {
         let function = self.function(function);
         let block = function.blocks.iter().rev().find(|(block, _)| block.contains(at));
@@ -189,7 +192,7 @@ impl<'a> Program<'a> {
         self.linked[krate].contains(&dependency)
     }
 
-    /// Whether some crate links both.
+    /// Whether some crate links both `a` and `b`, so that they can end up in one binary.
     pub fn share_a_program(&self, a: usize, b: usize) -> bool {
         self.linked.iter().any(|linked| linked.contains(&a) && linked.contains(&b))
     }
@@ -330,7 +333,7 @@ impl<'a> Program<'a> {
 }
 
 impl Function<'_> {
-    /// Whether the two are in one module.
+    /// Whether the two functions are in the same module.
     pub fn is_beside(&self, other: &Function) -> bool {
         self.scope == other.scope
     }

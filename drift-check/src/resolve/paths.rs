@@ -1,4 +1,4 @@
-//! Name resolution: modules, `use`, globs, `Self` and associated items.
+//! Resolves paths, through modules, `use`, globs, `Self` and associated items.
 
 use super::{FunctionId, Place, Program, ScopeId, TypeId};
 use crate::ir::{Path, Type, TypeShape};
@@ -15,10 +15,10 @@ pub enum Def {
     External(Vec<String>),
 }
 
-/// The look-ups in progress. Imports may refer to each other in a circle.
+/// The lookups in progress, kept so that circular imports do not recurse forever.
 type Trail<'t> = Vec<(ScopeId, &'t str)>;
 
-/// Aliases may be circular too, in source that does not compile.
+/// The most aliases followed in a row. They can be circular in source that does not compile.
 const MOST_ALIASES: usize = 16;
 
 impl<'a> Program<'a> {
@@ -63,7 +63,8 @@ impl<'a> Program<'a> {
                 (ty, place) = target;
                 continue;
             }
-            // The arguments of a generic alias, such as `Result<T>`, say more than its target does.
+            // A generic alias is not followed, because its arguments, as in `Result<T>`, say more
+            // than its target does.
             let Some(alias) = self
                 .declared_type(ty, place)
                 .map(|id| self.ty(id))
@@ -77,7 +78,8 @@ impl<'a> Program<'a> {
         (ty, place)
     }
 
-    /// What `Owner::Name` stands for, if just one of the owner's traits has such a type.
+    /// Resolves `Owner::Name` to an associated type, if exactly one of the owner's impls has one of
+    /// that name.
     pub fn associated_type(&self, ty: &Type, place: Place) -> Option<(&'a Type, Place)> {
         let (name, owner) = ty.segments.split_last()?;
         if !owner.last()?.starts_with(char::is_uppercase) {
@@ -96,7 +98,7 @@ impl<'a> Program<'a> {
             .find_map(|def| if let Def::Type(id) = def { Some(id) } else { None })
     }
 
-    /// The type's own members of that name, or else the defaults from its traits.
+    /// The type's own members of that name or, if it has none, the default methods from its traits.
     pub fn members(&self, owner: TypeId, name: &str) -> Vec<FunctionId> {
         let of = |owner| {
             self.members_named(name)
@@ -192,7 +194,8 @@ impl<'a> Program<'a> {
         }
         if found.is_empty() {
             for source in self.glob_sources(id) {
-                // Any name at all might come from another crate's glob, so none is assumed to.
+                // A glob from a crate that is not read could supply any name, so it is assumed to
+                // supply none.
                 found.extend(
                     self.inside(&source, name, trail)
                         .into_iter()
@@ -200,7 +203,8 @@ impl<'a> Program<'a> {
                 );
             }
         }
-        // A dead end stays on the trail, or a web of globs would be searched along every route.
+        // A failed lookup stays on the trail. Otherwise modules that glob-import each other would
+        // be searched along every possible route.
         if !found.is_empty() {
             trail.truncate(depth);
         }
@@ -215,7 +219,7 @@ impl<'a> Program<'a> {
             return known.clone();
         }
         self.lookups.borrow_mut().insert(key.clone(), Vec::new());
-        // Each glob may rely on those before it.
+        // The entry grows one glob at a time, since each glob's path may rely on those before it.
         for path in &self.scopes[id.0].globs {
             let sources = self.imported(path, id, &mut Trail::new());
             self.lookups.borrow_mut().entry(key.clone()).or_default().extend(sources);

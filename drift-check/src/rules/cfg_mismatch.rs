@@ -1,3 +1,5 @@
+//! `cfg-mismatch`: an arm and its annotation exist under different conditions.
+
 use crewmaster_syntax::Rule;
 
 use crate::cfg::Cfg;
@@ -17,7 +19,8 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
         let (Some(annotation), Some((first, _))) = (action.annotation, routes.first()) else {
             continue;
         };
-        // Two packages mean different things by one feature name.
+        // Conditions are compared only within a package, since two packages may mean different
+        // things by one feature name.
         let package_of = |function| wiring.program.package_of(function);
         let is_in_one_package =
             std::ptr::eq(package_of(action.function), package_of(first.branch.function));
@@ -30,11 +33,14 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     }
 }
 
-/// `attribute` is the condition of a `cfg_attr`, which only says when crewmaster is there at all.
+/// Whether the action and its arms exist in the same builds. `attribute` is the condition of a
+/// `cfg_attr` around the annotation, which only says when crewmaster is enabled, and so is no
+/// mismatch.
 fn agree(wiring: &Wiring, action: &Action, attribute: &Cfg, routes: &[(&Route, &Link)]) -> bool {
     let features = &wiring.program.package_of(action.function).features;
     let namesakes = wiring.actions.named(&action.name).iter().map(|&it| &wiring.actions.all[it]);
-    // Versions for several platforms are taken to cover all that the crate builds for.
+    // If the action has versions for several platforms, they are taken to cover every build
+    // together.
     let has_versions = namesakes.filter(|it| it.namespace == action.namespace).nth(1).is_some();
     let dispatched = Cfg::any_of(routes.iter().map(|(route, _)| &route.cfg));
     action.cfg.implies(&dispatched, features)

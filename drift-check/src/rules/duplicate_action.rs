@@ -1,3 +1,5 @@
+//! `duplicate-action`: one name is described twice in the same program or list.
+
 use std::collections::{HashMap, HashSet};
 
 use crewmaster_syntax::Rule;
@@ -19,7 +21,8 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     let lists = Lists::new(wiring);
     let mut seen: HashMap<_, Vec<&Action>> = HashMap::new();
     for action in &wiring.actions.all {
-        // A program may list one tool once for each provider, or in either branch of an `if`.
+        // An entry is a duplicate only within one list: a program may list a tool once for each
+        // provider, or in either branch of an `if`.
         let list = match action.holder {
             Holder::List => match lists.around(wiring, action) {
                 Some(list) if action.is_checked => Some(list),
@@ -27,7 +30,7 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
             },
             _ => None,
         };
-        // The aliases of an entry come from its arm, and are no description.
+        // An entry's aliases were inferred from its arm, so only its own name counts.
         let names = action.names().take(if list.is_some() { 1 } else { usize::MAX });
         for name in names.filter(|name| name.is_exact()) {
             let tool = match &action.namespace {
@@ -66,7 +69,7 @@ fn claim(tool: &str, name: &Name, first: &Action, second: &Action) -> Claim {
         ])
 }
 
-/// For each expression that is always in a list, the innermost such list.
+/// Maps each expression that is unconditionally part of a list literal to the innermost such list.
 struct Lists(HashMap<Span, Span>);
 
 impl Lists {

@@ -1,3 +1,5 @@
+//! `miswired-arm`: an arm calls another action's handler, or takes another type of message.
+
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
@@ -69,7 +71,8 @@ fn wrong_handler(
         .steps([arm_step(wiring, dispatcher, route), (at, format!("the arm {fault}"))])
 }
 
-/// A method on a value of unwritten type is resolved by its name alone, which proves nothing.
+/// A doubt if the claim rests on a method call on a value of unknown type. Such a call is resolved
+/// by its name alone, which proves nothing.
 fn rests_on_a_name<'a>(
     wiring: &Wiring<'_, 'a>,
     route: &Route<'a>,
@@ -119,7 +122,8 @@ fn surely_called<'a>(wiring: &Wiring<'_, 'a>, route: &Route<'a>) -> Vec<Function
 /// The message types under which each branch takes each name. An or-pattern may give several.
 type Qualifiers<'d> = HashMap<(Span, &'d Name), Vec<&'d String>>;
 
-/// What qualifies a name is a message type only if some action's message type is spelled so.
+/// The qualifiers of each route. They count as message types only if one of them is spelled as some
+/// action's message type.
 fn qualifiers<'d>(dispatcher: &'d Dispatcher, msg_types: &HashSet<String>) -> Qualifiers<'d> {
     let mut qualifiers = Qualifiers::new();
     let mut words = dispatcher.routes.iter().flat_map(|route| &route.label.qualifiers);
@@ -157,7 +161,7 @@ fn wrong_msg_type(
     Some(claim.help(help).steps([arm_step(wiring, dispatcher, route), description]))
 }
 
-/// What `KeepAlive` and `"KEEP_ALIVE"` have in common.
+/// Normalises a word, so that `KeepAlive` and `"KEEP_ALIVE"` compare equal.
 fn letters(word: &str) -> String {
     word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -68,7 +68,8 @@ const CHECKS: &[fn(&Wiring, &mut Verdict)] = &[
 
 pub fn all(wiring: &Wiring) -> Outcome {
     let mut verdict = Verdict::new(wiring);
-    // A list in the source that shares no name with any dispatcher says nothing about them.
+    // A list in the source that shares no name with any dispatcher is not theirs, so nothing is
+    // compared.
     let is_paired = wiring.routes().any(|(_, _, link)| !link.takes().is_empty());
     if is_paired || wiring.actions.origin != Origin::Source {
         CHECKS.iter().for_each(|check| check(wiring, &mut verdict));
@@ -83,7 +84,7 @@ pub fn all(wiring: &Wiring) -> Outcome {
     verdict.conclude(wiring)
 }
 
-/// The first step of a claim about an arm.
+/// The first step in the evidence for a claim about an arm.
 fn arm_step(wiring: &Wiring, dispatcher: &Dispatcher, route: &Route) -> (Span, String) {
     let function = wiring.function_name(dispatcher.function);
     (route.label.at, format!("`{function}` takes `{}` here", route.label.name))

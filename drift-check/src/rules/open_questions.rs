@@ -1,4 +1,5 @@
-//! What cannot be compared at all, so that no rule has a claim to make about it.
+//! Reports as `unchecked` what cannot be compared at all, so that no rule has a claim to make about
+//! it.
 
 use std::collections::HashSet;
 
@@ -21,7 +22,7 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     verdict.extend(wiring.dispatchers.iter().filter_map(|it| fallback(wiring, it)));
 }
 
-/// A run that proved no name must not pass for a clean one.
+/// The claim for a run that proved no name, which must not pass for a clean one.
 pub fn nothing_compared(wiring: &Wiring) -> Option<Claim> {
     let dispatcher = wiring.dispatchers.first()?;
     let at = wiring.program.function(dispatcher.function).ir.at;
@@ -39,7 +40,7 @@ pub fn nothing_compared(wiring: &Wiring) -> Option<Claim> {
     Some(Claim::open_question(at, "whether anything has drifted", doubt).about_the_whole_run())
 }
 
-/// One question for each gap, though two crates may declare the same module.
+/// One question for each piece of unreadable source, even if two crates declare its module.
 pub fn unread_source(wiring: &Wiring) -> Vec<Claim> {
     let mut seen = HashSet::new();
     let question = |gap: &Gap| {

@@ -4,12 +4,14 @@ use crate::verdict::{Definition, Level};
 
 const PAGE: &str = include_str!("../../rules.md");
 
-/// In Markdown, without its heading. Links to the other pages become their text.
+/// The rule's section in Markdown, without its heading. Links to other pages are reduced to their
+/// text.
 pub fn page(definition: &Definition) -> String {
     let (text, heading) = (PAGE.replace('\r', ""), format!("{}\n", definition.rule.id()));
     match text.split("\n## ").find_map(|section| section.strip_prefix(&heading)) {
         Some(section) => without_links(section.trim()).replace(",standalone_crate", ""),
-        // A checkout without symbolic links, as git makes on Windows, has no page here.
+        // `rules.md` is a symbolic link, so a checkout without those, as git makes on Windows, has
+        // no page here.
         None => format!("{}\n\n**Fix:** {}", definition.meaning, definition.fix),
     }
 }

@@ -1,3 +1,5 @@
+//! `read-only-writes`: an action is described as read-only, but every call changes a file.
+
 use crewmaster_syntax::Rule;
 
 use super::served;

@@ -1,5 +1,5 @@
-//! Arms and entries that differ throughout in case or in `_` alone, as they do when the name is
-//! converted before the match.
+//! Detects arms and entries that differ throughout only in case or in `_`, which suggests that the
+//! code converts the name before the match.
 
 use std::collections::HashSet;
 

@@ -1,3 +1,5 @@
+//! `result-shape`: compares the shape of each reply with the described result.
+
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -16,13 +18,15 @@ pub const DEFINITION: Definition = Definition {
     fix: "Reply with what is described, or describe what is replied.",
 };
 
-/// Shapes share their parts, so a walk down two of them may be far longer than either is large.
+/// The budget for one result. Shapes share their parts, so a walk down two of them may take far
+/// more steps than either has parts.
 const MOST_COMPARISONS: usize = 10_000;
 
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     for served in served::by_dispatcher(wiring).iter().flatten() {
         let Some(described) = &served.action.declared.result else { continue };
-        // The macro makes a `#[tool]`'s result from its function's own type.
+        // A `#[tool]` cannot drift here: the macro derives its result's schema from the function's
+        // own type.
         if served.action.holder == Holder::Tool {
             continue;
         }
@@ -62,7 +66,8 @@ impl Comparison<'_, '_> {
         let fits: Vec<_> = options.iter().map(|option| fits(option, &types)).collect();
         self.is_proven &= !fits.contains(&None);
         if let Some(misfit) = fits.iter().position(|fits| *fits == Some(false)) {
-            // A whole reply of another type may be a complaint that is not marked as one.
+            // If only some replies have another type, they may be error messages that are not
+            // marked as failures.
             let is_mild = path.is_empty() && fits.iter().any(|fits| *fits != Some(false));
             self.wrong_type(&types, options[misfit], path, at, is_mild);
         }
@@ -76,7 +81,8 @@ impl Comparison<'_, '_> {
                 let replied: Vec<_> = options.iter().filter_map(|option| option.object()).collect();
                 self.compare_objects(object, &replied, has_unknown, path, at);
             }
-            // Which option a reply is meant to be cannot be told.
+            // We cannot tell which alternative a reply is meant to be, so objects and arrays inside
+            // stay unproven.
             Kind::OneOf(_) => {
                 self.is_proven &= described.object().is_none() && described.items().is_none()
             }
@@ -173,7 +179,8 @@ impl Comparison<'_, '_> {
             .push(claim.help(help).misspelling(misspelling).mild(!is_never_there).doubt(doubt));
     }
 
-    /// The reply has `replied` in the place of `promised`, which is the last part of `path`.
+    /// The misspelling for a reply that has `replied` in place of `promised`, the last segment of
+    /// `path`.
     fn misspelling(&self, path: &str, promised: &str, replied: &str) -> Misspelling {
         let other = format!("{}{replied}", path.strip_suffix(promised).unwrap_or_default());
         let action = &self.served.action.name;
@@ -238,7 +245,7 @@ fn fits(shape: &Shape, types: &[JsonType]) -> Option<bool> {
     match shape.json_types()?[..] {
         [json] if types.contains(&json) => Some(true),
         [JsonType::Integer] if types.contains(&JsonType::Number) => Some(true),
-        // It may well be a whole number.
+        // A number of unknown kind may well be an integer.
         [JsonType::Number] if types.contains(&JsonType::Integer) => None,
         _ => Some(false),
     }

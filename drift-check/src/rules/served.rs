@@ -10,7 +10,7 @@ use crate::verdict::Claim;
 pub struct Served<'s, 'a> {
     pub wiring: &'s Wiring<'s, 'a>,
     pub action: &'s Action<'a>,
-    /// `None` for a `#[tool]`, which has no routes either.
+    /// The dispatcher, or `None` for a `#[tool]`, which has no routes either.
     pub dispatcher: Option<&'s Dispatcher<'a>>,
     routes: Vec<&'s Route<'a>>,
     /// What each route reads, or the function of a `#[tool]`.
@@ -32,7 +32,8 @@ pub fn by_dispatcher<'s, 'a>(wiring: &'s Wiring<'s, 'a>) -> Vec<Vec<Served<'s, '
     {
         let mut group = BTreeMap::new();
         for ((route, link), reads) in dispatcher.routes.iter().zip(links).zip(reads) {
-            // A miswired or unreachable arm has been reported, and what it does says nothing more.
+            // A miswired or unreachable arm is skipped. It has been reported, and comparing its
+            // reads would only add noise.
             let (Link::Serves(_) | Link::Unverified(_), None) = (link, &route.unreachable) else {
                 continue;
             };
@@ -55,7 +56,7 @@ pub fn by_dispatcher<'s, 'a>(wiring: &'s Wiring<'s, 'a>) -> Vec<Vec<Served<'s, '
 }
 
 impl Served<'_, '_> {
-    /// The arm, or the function of a `#[tool]`.
+    /// The first step in a claim's evidence: the arm, or the function of a `#[tool]`.
     pub fn first_step(&self) -> (Span, String) {
         match self.dispatcher.zip(self.routes.first()) {
             Some((dispatcher, route)) => super::arm_step(self.wiring, dispatcher, route),
@@ -66,7 +67,8 @@ impl Served<'_, '_> {
         }
     }
 
-    /// Says whose claim it is, so that the right `allow` lists and doubts apply.
+    /// Attaches this action and its dispatcher to a claim, so that their `allow` lists and doubts
+    /// apply.
     pub fn about(&self, claim: Claim) -> Claim {
         self.in_dispatcher(claim.action(self.action))
     }

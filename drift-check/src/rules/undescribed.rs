@@ -1,3 +1,5 @@
+//! `undescribed`: an action or a parameter has no text that tells a model what it is for.
+
 use crewmaster_syntax::Rule;
 
 use crate::contracts::{Action, Wiring};

@@ -1,3 +1,6 @@
+//! `unlinked-crate`: a dependency has annotations, but nothing mentions it, so the linker drops
+//! them.
+
 use std::collections::HashMap;
 
 use crewmaster_syntax::Rule;

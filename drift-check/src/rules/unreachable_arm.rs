@@ -1,3 +1,5 @@
+//! `unreachable-arm`: an earlier branch takes the arm's name, or case folding rules the name out.
+
 use crewmaster_syntax::Rule;
 
 use super::arm_step;

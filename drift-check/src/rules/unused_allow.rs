@@ -1,3 +1,5 @@
+//! `unused-allow`: an entry of `allow`, `ignore` or `envelope` silences nothing.
+
 use std::collections::{BTreeMap, HashSet};
 
 use crewmaster_syntax::Rule;
@@ -17,10 +19,11 @@ pub const DEFINITION: Definition = Definition {
     fix: "Remove it, so that it cannot hide drift later.",
 };
 
-/// What these rules find in a library depends on which of its users are checked with it.
+/// What these rules find in a library depends on which of its users are checked with it, so an
+/// `allow` for one may be needed elsewhere.
 const RULES_ACROSS_CRATES: [Rule; 2] = [Rule::UnlinkedCrate, Rule::DuplicateAction];
 
-/// It has to run after all other rules, once it is known what each `allow` has silenced.
+/// Must run after all other rules, once it is known what each `allow` has silenced.
 pub fn check<'a>(wiring: &Wiring<'_, 'a>, verdict: &mut Verdict) {
     // An entry may apply in many places, as on a block or in a macro. One use is enough.
     let mut claims = BTreeMap::new();
@@ -61,7 +64,7 @@ fn claim(at: Span, key: &str, entry: &str, why: &str) -> Claim {
         .steps([(at, why.to_owned())])
 }
 
-/// Each list, with the function that it is on and the list of the action around it.
+/// Each `allow` list, with the function that it is on, and the list of the action around it.
 fn allow_lists<'w>(wiring: &'w Wiring) -> Vec<(FunctionId, &'w [Allow], &'w [Allow])> {
     let mut lists = Vec::new();
     for action in wiring.actions.checked() {

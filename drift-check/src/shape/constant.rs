@@ -1,14 +1,15 @@
-//! The JSON of a default or a bound, where the source spells it out.
+//! Evaluates a default or a bound to JSON, where the source spells the value out.
 
 use serde_json::Value;
 
 use crate::ir::{Expr, Kind, Layout, Side, Style, Tagging, VariantLayout};
 use crate::resolve::{FunctionId, Program, TypeId};
 
-/// Constants may name each other in a circle, in source that does not compile.
+/// The most constants followed in a row. They can be circular in source that does not compile.
 const MOST_STEPS: usize = 16;
 
-/// A literal, a list of them or a variant without fields, also behind constants and `Some`.
+/// The JSON of a literal, a list of literals or a unit variant, looking through constants and
+/// `Some`.
 pub fn constant<'a>(
     program: &Program<'a>,
     mut expr: &'a Expr,
@@ -41,7 +42,8 @@ pub fn constant<'a>(
     None
 }
 
-/// The string that stands for the chosen variant, if the enum is read from strings.
+/// The string that serde uses for the chosen variant, if it is a unit variant that JSON gives as a
+/// plain string.
 pub(super) fn unit_variant(
     program: &Program,
     id: TypeId,

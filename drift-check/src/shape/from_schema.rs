@@ -1,4 +1,4 @@
-//! The shape that a JSON Schema describes.
+//! Reads a JSON Schema into a shape.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
@@ -9,7 +9,8 @@ use super::keywords::{
 };
 use super::{Field, JsonType, Kind, Object, Partial, Rest, Shape};
 
-/// Choices multiply, so the work is capped. What is left when it runs out is unknown.
+/// The budget for reading one schema. Nested `anyOf`s multiply, so the work is capped, and what is
+/// left over is unknown.
 const MOST_STEPS: usize = 250_000;
 const DEEPEST: usize = 64;
 
@@ -26,7 +27,8 @@ impl Shape {
 
 struct Reader<'s> {
     root: &'s Partial,
-    /// By the schemas that apply. An entry is unknown while it is being read, which cuts cycles.
+    /// The shapes read so far, keyed by the schemas that apply to the value. An entry is unknown
+    /// while it is being read, which cuts cycles.
     known: HashMap<Vec<*const Partial>, Shape>,
     steps: usize,
     depth: usize,
@@ -71,7 +73,8 @@ impl<'s> Reader<'s> {
                 None => {}
             }
             demands.choices.extend(["anyOf", "oneOf"].iter().filter_map(|key| stated(schema, key)));
-            // Leaving out a bare reference lets all uses of a definition share one shape.
+            // A schema that is only a `$ref` is left out of the cache key, so that all uses of a
+            // definition share one shape.
             let is_bare = schema.fields().is_some_and(|keys| keys.len() == 1) && !schema.is_open();
             if reference.is_none() || !is_bare {
                 demands.parts.push(schema);
@@ -122,7 +125,7 @@ impl<'s> Reader<'s> {
         self.choose(demands)
     }
 
-    /// The shape of schemas that leave nothing to choose but the type.
+    /// The shape of schemas that have no `anyOf` or `oneOf` left to choose from.
     fn plain(&mut self, parts: &[&'s Partial]) -> Shape {
         let listed = listed_values(parts);
         if !self.spend(listed.as_ref().map_or(0, Vec::len)) {

@@ -1,4 +1,5 @@
-//! What the keywords of JSON Schema say. `parts` are schemas that all apply to one value.
+//! Reads single keywords of JSON Schema. Throughout, `parts` are schemas that all apply to one
+//! value, as through `allOf`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -33,14 +34,16 @@ impl<'s> Required<'s> {
     }
 
     pub fn presence(&self, name: &str, schemas: &[&Partial]) -> Presence {
-        // Draft 3 put a flag on the property. Some readers heed it and some do not.
+        // Draft 3 put `"required": true` on the property itself. Some readers heed it and some do
+        // not, so the presence is unknown.
         let is_flagged = keyword(schemas, "required").any(|flag| flag.flag() == Some(true));
         let unnamed = if is_flagged { Presence::Unknown } else { self.others };
         self.named.get(name).copied().unwrap_or(unnamed)
     }
 }
 
-/// A keyword that is `null` is not there: a schema that is kept in a struct has `None` for those.
+/// The value of a keyword. `null` counts as absent, since a schema kept in a struct has `None` for
+/// the keywords that it lacks.
 pub fn stated<'s>(schema: &'s Partial, key: &str) -> Option<&'s Partial> {
     schema.get(key).filter(|value| !matches!(value, Partial::Null))
 }
@@ -61,7 +64,7 @@ pub fn if_certain(value: &Partial) -> &Partial {
     if is_perhaps(value) { &UNKNOWN } else { value }
 }
 
-/// Whether it is a schema, or a map of them, of which every key is known.
+/// Whether every key of a schema, or of a map of schemas, is known.
 pub fn is_whole(value: &Partial) -> bool {
     matches!(
         value.if_present(),
@@ -69,7 +72,8 @@ pub fn is_whole(value: &Partial) -> bool {
     )
 }
 
-/// Adds what a schema says of a value whatever its type. The outermost schema has the last word.
+/// Adds the keywords that apply to any type: `default`, `description` and `nullable`. The outermost
+/// schema wins.
 pub fn annotated(mut shape: Shape, parts: &[&Partial]) -> Shape {
     let default = keyword(parts, "default").next().and_then(Partial::exact);
     let description = keyword(parts, "description").find_map(Partial::text);
@@ -153,11 +157,12 @@ fn number(value: &Partial) -> Option<f64> {
     if let Partial::Number(number) = value { number.as_f64() } else { None }
 }
 
-/// An exclusive bound becomes the nearest value inside it, and a list of numbers is bounded by its ends.
+/// The inclusive bounds of a number. An exclusive bound becomes the nearest value inside it, and an
+/// `enum` of numbers is bounded by its least and greatest.
 pub fn number_bounds(parts: &[&Partial], ty: JsonType) -> Bounds {
     let inclusive = bounds(parts, "minimum", "maximum");
     let exclusive = bounds(parts, "exclusiveMinimum", "exclusiveMaximum");
-    // Draft 4 and OpenAPI 3.0 put a flag beside `minimum` instead.
+    // Draft 4 and OpenAPI 3.0 write `"exclusiveMinimum": true` beside `minimum`.
     let is_flagged = |key| keyword(parts, key).any(|flag| flag.flag() == Some(true));
     let above = exclusive.minimum.or(inclusive.minimum.filter(|_| is_flagged("exclusiveMinimum")));
     let below = exclusive.maximum.or(inclusive.maximum.filter(|_| is_flagged("exclusiveMaximum")));

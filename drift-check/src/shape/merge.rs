@@ -1,4 +1,4 @@
-//! Shapes that are one of several, and the fields that such options have between them.
+//! Builds unions of shapes, and merges the fields of their alternatives.
 
 use std::collections::{HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::{Field, Kind, Object, Presence, Rest, Shape};
 
 impl Shape {
-    /// A value that has any one of these shapes. Without any, it is unknown.
+    /// The union of these shapes. An empty union is unknown.
     pub fn one_of(shapes: impl IntoIterator<Item = Shape>) -> Shape {
         let shapes: Vec<_> = shapes.into_iter().collect();
         if let [only] = &shapes[..] {
@@ -31,10 +31,10 @@ impl Shape {
         Shape { is_nullable, default, ..shape }
     }
 
-    /// Its fields when it is an object. `None` unless it is known that it can be one.
+    /// The value's fields when it is an object. `None` unless it is known that it can be one.
     ///
-    /// The options of a `OneOf` are merged: a field that some lack has [`Presence::Unknown`], and a
-    /// tag lists all its values.
+    /// The alternatives of a `OneOf` are merged: a field that some lack has [`Presence::Unknown`],
+    /// and a tag lists all its values.
     pub fn object(&self) -> Option<Rc<Object>> {
         let options = self.options();
         let objects: Vec<_> = options.iter().filter_map(Shape::own_object).collect();
@@ -49,7 +49,7 @@ impl Shape {
             },
         };
         if has_others {
-            // The other form may take any value under these keys, or do without them.
+            // An unknown alternative may have any value under these keys, or lack them.
             merged.rest = Rest::Unknown("one of its forms may have any keys".to_owned());
             for field in &mut merged.fields {
                 field.shape = Shape::one_of([field.shape.clone(), Shape::default()]);
@@ -63,7 +63,8 @@ impl Shape {
         if let Kind::Object(object) = &self.kind { Some(object) } else { None }
     }
 
-    /// Equal for copies of one shape, and found without walking down it.
+    /// A key for removing duplicates: it is equal for clones of one shape, and needs no walk over
+    /// the shape.
     fn identity(&self) -> (Discriminant<Kind>, *const (), [Option<u64>; 4]) {
         let parts = match &self.kind {
             Kind::Text(Some(texts)) => Rc::as_ptr(texts).cast(),
@@ -78,13 +79,13 @@ impl Shape {
     }
 }
 
-/// Options that are all texts make one text.
+/// Joins alternatives that are all strings into one string shape.
 fn joined_texts(options: &[Shape]) -> Option<Kind> {
     let are_texts = options.iter().all(|option| matches!(option.kind, Kind::Text(_)));
     are_texts.then(|| Kind::Text(Shape::from(Kind::OneOf(options.into())).texts().map(Rc::from)))
 }
 
-/// One field for each name, from the fields of so many options.
+/// Merges the fields of a union's alternatives by name. `options` is the number of alternatives.
 pub(super) fn merged_fields<'f>(
     fields: impl IntoIterator<Item = &'f Field>,
     options: usize,
@@ -116,7 +117,7 @@ fn merged_field(group: &[&Field], options: usize) -> Field {
     }
 }
 
-/// The most that any of them lets through.
+/// The most permissive treatment of unknown keys among several objects.
 pub(super) fn merged_rest<'r>(rests: impl IntoIterator<Item = &'r Rest>) -> Rest {
     let (mut values, mut is_denied) = (Vec::new(), true);
     for rest in rests {

@@ -28,19 +28,19 @@ use crate::source::Span;
 pub struct Shape {
     pub kind: Kind,
     pub is_nullable: bool,
-    /// What stands in for the value when it is left out, if that is known and is not `null`.
+    /// The value that is used when this one is left out, if that is known and is not `null`.
     pub default: Option<Value>,
     pub bounds: Bounds,
-    /// Bounds on the length of a text, an array or a map.
+    /// Bounds on the length of a string, an array or a map.
     pub length: Bounds,
     pub description: Option<String>,
-    /// What the texts that it can be mean, as a list in Markdown.
+    /// For an enum of strings: what each value means, as a Markdown list.
     pub meanings: Option<Rc<str>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub enum Kind {
-    /// We cannot tell.
+    /// The analysis could not tell.
     #[default]
     Unknown,
     /// Any JSON at all.
@@ -49,15 +49,16 @@ pub enum Kind {
     Boolean,
     Integer,
     Number,
-    /// With the only texts that it can be, if they are listed.
+    /// A string, with the only values that it can have, if those are listed.
     Text(Option<Rc<[String]>>),
     Array(Rc<Shape>),
     Object(Rc<Object>),
-    /// Two or more options, none of them `Null` or a `OneOf`. [`Shape::one_of`] sees to that.
+    /// Two or more alternatives, none of them `Null` or a `OneOf`. Build it with [`Shape::one_of`],
+    /// which keeps to that.
     OneOf(Rc<[Shape]>),
 }
 
-/// Both ends are inclusive.
+/// A range of numbers. Both ends are inclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     pub minimum: Option<f64>,
@@ -76,9 +77,9 @@ pub enum Rest {
     #[default]
     Ignored,
     Denied,
-    /// The object is a map, with these values.
+    /// The object is a map, and its values have this shape.
     Values(Shape),
-    /// Why there may be fields that we do not know.
+    /// There may be fields that we do not know, for this reason.
     Unknown(String),
 }
 
@@ -88,9 +89,9 @@ pub struct Field {
     pub aliases: Vec<String>,
     pub shape: Shape,
     pub presence: Presence,
-    /// The Rust field.
+    /// Where the Rust field is declared, if the shape comes from a type.
     pub at: Option<Span>,
-    /// False if the field is there only under a condition that cannot be told.
+    /// False if the field exists only under a condition that we cannot decide, such as a `cfg`.
     pub is_certain: bool,
 }
 
@@ -98,7 +99,7 @@ pub struct Field {
 pub enum Presence {
     Required,
     Optional,
-    /// It cannot be read, or it differs between options.
+    /// The presence could not be read, or differs between the alternatives of a `OneOf`.
     #[default]
     Unknown,
 }
@@ -115,7 +116,7 @@ impl From<Object> for Shape {
     }
 }
 
-/// Any value of that type.
+/// The shape of any value of a JSON type.
 impl From<JsonType> for Shape {
     fn from(ty: JsonType) -> Shape {
         match ty {
@@ -143,7 +144,8 @@ impl Shape {
         if let Kind::OneOf(options) = &self.kind { options } else { std::slice::from_ref(self) }
     }
 
-    /// The types that it can have besides `null`. `None` if it can have any, or if we cannot tell.
+    /// The JSON types that the value can have besides `null`. `None` if it can have any, or if we
+    /// cannot tell.
     pub fn json_types(&self) -> Option<Vec<JsonType>> {
         let mut types = Vec::new();
         for option in self.options().iter().filter(|option| !matches!(option.kind, Kind::Null)) {
@@ -155,7 +157,8 @@ impl Shape {
         Some(types)
     }
 
-    /// The only strings that it takes. `None` if it takes others too, or none.
+    /// The only strings that the value can be. `None` if it can be other strings too, or no string
+    /// at all.
     pub fn texts(&self) -> Option<Vec<String>> {
         let mut texts = Vec::new();
         for option in self.options() {
@@ -170,7 +173,8 @@ impl Shape {
         (!texts.is_empty()).then(|| texts.into_iter().cloned().collect())
     }
 
-    /// What its items are when it is an array. `None` unless it is known that it can be one.
+    /// The shape of the items when the value is an array. `None` unless it is known that it can be
+    /// one.
     pub fn items(&self) -> Option<Shape> {
         let (mut items, mut is_an_array) = (Vec::new(), false);
         for option in self.options() {
@@ -202,7 +206,7 @@ impl Kind {
 }
 
 impl Bounds {
-    /// What lies within both.
+    /// The intersection of two ranges.
     pub fn and(self, other: Bounds) -> Bounds {
         Bounds {
             minimum: self.minimum.into_iter().chain(other.minimum).reduce(f64::max),

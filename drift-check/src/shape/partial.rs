@@ -1,4 +1,4 @@
-//! JSON of which some parts only a run of the program could tell.
+//! Partly known JSON: some of its parts could only be told by running the program.
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -13,14 +13,14 @@ pub enum Partial {
     Bool(bool),
     Number(Number),
     Text(String),
-    /// An `Unknown` item stands for any number of items.
+    /// A list. An `Unknown` item stands for any number of items.
     List(Vec<Partial>),
-    /// If it is open, it may have other keys too.
+    /// An object. If it is open, it may have other keys too.
     Object {
         fields: BTreeMap<String, Partial>,
         is_open: bool,
     },
-    /// An item or a field that is there only under a condition that cannot be told.
+    /// An item or a field that is present only under a condition that we cannot decide.
     Perhaps(Box<Partial>),
 }
 
@@ -30,7 +30,7 @@ impl Partial {
         Partial::Object { fields, is_open: false }
     }
 
-    /// The value itself, whether or not it is surely there.
+    /// The value, without any `Perhaps` around it.
     pub fn if_present(&self) -> &Partial {
         if let Partial::Perhaps(value) = self { value } else { self }
     }
@@ -43,7 +43,7 @@ impl Partial {
         if let Partial::Bool(flag) = self { Some(*flag) } else { None }
     }
 
-    /// The items of a list, and none of anything else.
+    /// The items of a list. Anything else has none.
     pub fn items(&self) -> &[Partial] {
         if let Partial::List(items) = self.if_present() { items } else { &[] }
     }
@@ -56,7 +56,7 @@ impl Partial {
         self.fields()?.get(key)
     }
 
-    /// Whether it may have keys that are not known.
+    /// Whether the value may have keys that are not known.
     pub fn is_open(&self) -> bool {
         matches!(self.if_present(), Partial::Unknown | Partial::Object { is_open: true, .. })
     }

@@ -1,4 +1,4 @@
-//! A shape as a JSON Schema, for a list that derives its schemas from types.
+//! Writes a shape as a JSON Schema, for a list that derives its schemas from types.
 
 use std::collections::BTreeMap;
 
@@ -6,16 +6,19 @@ use serde_json::Value;
 
 use super::{Bounds, Kind, Object, Partial, Presence, Rest, Shape};
 
-/// A schema spells out what shapes share, so its size is capped. The rest is left unknown.
+/// The most subschemas written. A schema repeats the parts that shapes share, so its size is
+/// capped, and the rest is left unknown.
 const MOST_SCHEMAS: usize = 50_000;
 const DEEPEST: usize = 16;
 
 type Keywords = BTreeMap<String, Partial>;
 
 impl Shape {
-    /// All but objects are left open, since schemars adds formats and patterns that we do not know.
+    /// The shape as a schema. The schemas of strings, numbers and arrays are left open, since
+    /// schemars adds formats and patterns that we do not know.
     pub fn to_schema(&self) -> Partial {
-        // Tries less and less depth, so that one deep field cannot use up the others' share.
+        // Retry with half the depth until it fits, so that one deep field cannot use up the budget
+        // of the others.
         let mut depth = DEEPEST;
         loop {
             let mut writer = Writer { written: 0 };
@@ -95,7 +98,7 @@ impl Writer {
     }
 }
 
-/// The keywords that hold no other schema.
+/// The keywords of a shape that hold no subschema.
 fn own_keywords(shape: &Shape) -> Keywords {
     let ty = match shape.kind.json_type().map(|ty| Partial::from(ty.name())) {
         Some(name) if shape.is_nullable => Some(Partial::List(vec![name, "null".into()])),

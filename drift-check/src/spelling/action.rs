@@ -1,4 +1,5 @@
-//! The attributes for one action, in the most readable form that gives back the list's entry.
+//! Writes the attributes for one action, in the most readable form from which the catalog gives
+//! back the list's entry.
 
 use serde_json::{Map, Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -11,30 +12,33 @@ use crate::guess;
 use crate::lists::Tool;
 use crate::shape::Partial;
 
-/// How closely the catalog has to match the list.
+/// How closely the catalog that the annotations give has to match the hand-written list.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Fidelity {
-    /// Its schemas take the same calls, and tell a model the same.
+    /// The schemas accept the same calls, and tell a model the same.
     #[default]
     Meaning,
-    /// Its schemas are the same JSON.
+    /// The schemas are the same JSON.
     Exact,
 }
 
-/// What the function or arm that takes the attributes asks of them.
+/// What the annotated function or arm requires of its attributes.
 #[derive(Default)]
 pub struct Needs<'n> {
     pub fidelity: Fidelity,
-    /// The doc comment that the handler has.
+    /// The doc comment that the handler already has.
     pub docs: Option<&'n str>,
     /// Whether other actions go in the same place, and would share a doc comment.
     pub is_shared: bool,
-    /// Whether it takes either a `param` or an `input_schema`.
+    /// Whether the macro would reject the handler unless it has a `param` or an `input_schema`.
     pub needs_schema: bool,
-    /// Whether its pattern has names that are served elsewhere, which would pass for aliases.
+    /// Whether the arm's pattern has names that are served elsewhere, which the macro would take
+    /// for aliases.
     pub has_other_names: bool,
 }
 
+/// The attributes for an action, from its list entry if it has one, or else from what its code
+/// reads.
 pub fn action(
     name: &str,
     aliases: &[&str],
@@ -66,7 +70,8 @@ pub fn action(
             (Some(text), None) if takes_a_comment && is_plain(&text) => {
                 doc = Some(Attribute::doc(&text));
             }
-            // An empty summary keeps the handler's doc comment out of a description that was empty.
+            // Even an empty summary is written if the handler has a doc comment, which would
+            // otherwise become the description.
             (Some(text), docs) if !text.is_empty() || docs.is_some() => keys.push(summary(text)),
             _ => {}
         }
@@ -102,8 +107,8 @@ pub fn action(
     doc.into_iter().chain([action]).chain(fields).collect()
 }
 
-/// `param`s cannot describe a schema's root. Its description, such as the doc comment of a struct
-/// that the schema is derived from, is therefore taken out to be a part of the tool's.
+/// Removes and returns the description of a schema's root, such as the doc comment of a struct that
+/// it was derived from. No `param` can express it, so it joins the tool's description.
 fn take_root_description(schema: &mut Value, fidelity: Fidelity) -> Option<String> {
     let root = schema.as_object_mut().filter(|_| fidelity == Fidelity::Meaning)?;
     let text = root.get("description")?.as_str().filter(|text| !text.is_empty())?.to_owned();
@@ -133,8 +138,9 @@ fn summary(text: String) -> Entry {
     Entry::Prose(Some("summary"), text)
 }
 
-/// Whether a doc comment gives this very text, and holds nothing for rustdoc or clippy to act on:
-/// no heading, code block, link, tag, quote, or list that runs into a paragraph.
+/// Whether the text can be a doc comment: it must read back unchanged, and hold nothing that
+/// rustdoc or clippy acts on, such as a heading, code block, link, tag, quote, or a list that runs
+/// into a paragraph.
 fn is_plain(text: &str) -> bool {
     let is_an_item = |line: &str| {
         let unnumbered = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
@@ -167,7 +173,7 @@ fn hints(tool: &Tool) -> Vec<Entry> {
     [title, category].into_iter().chain(flags.map(flag)).flatten().collect()
 }
 
-/// The value without what only a run could tell.
+/// The value without the parts that only running the program could tell.
 fn known_part(value: &Partial) -> Value {
     let Some(fields) = value.fields() else { return value.exact().unwrap_or_default() };
     let property = |(name, schema): (&String, &Partial)| {

@@ -1,4 +1,4 @@
-//! Changes to annotations, and the edits of text that carry them out.
+//! Changes to annotations, and the text edits that carry them out.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -11,23 +11,26 @@ use super::written::Written;
 use crate::edits::Edit;
 use crate::source::{File, FileId, Sources, Span};
 
-/// Nothing past this column is edited, as finding a column takes a walk along its line.
+/// Nothing past this column is edited, since finding a column's byte offset takes a walk along its
+/// line.
 pub(super) const LAST_COLUMN: u32 = 1000;
 
-/// Each `Span` but the first is some place inside the attribute that the change is to.
+/// A change to annotations. Except in `Annotate`, the span is any place inside the attribute to
+/// change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
-    /// Puts attributes on the function or the arm that starts here, on a line of its own.
+    /// Adds attributes to the function or arm that starts at the span, which must begin its line.
     Annotate(Span, Vec<Attribute>),
     /// Gives an `action` one more `param`.
     AddParam(Span, Attribute),
     RemoveParam(Span),
-    /// Takes this item out of its list, and the key with it if that empties the list.
+    /// Removes the list item at the span, and the list's key too if no item is left.
     RemoveItem(Span),
     /// Adds to the `values` of a `param`.
     AddValues(Span, Vec<String>),
-    /// Gives the `default` of a `param` this source.
+    /// Sets the `default` of a `param` to this source text.
     SetDefault(Span, String),
+    /// Makes a `param` required.
     Require(Span),
 }
 
@@ -65,8 +68,8 @@ impl<'s> Editor<'s> {
         Editor { sources, files: HashMap::new() }
     }
 
-    /// `None` if one of the changes is to something that is not written out plainly, such as the
-    /// output of a macro or a list that a constant holds.
+    /// The edits for the changes. `None` if one of them is to something that is not written out
+    /// plainly, such as the output of a macro or a list that a constant holds.
     pub fn edits<'c>(
         &mut self,
         changes: impl IntoIterator<Item = &'c Change>,
@@ -107,12 +110,14 @@ impl<'s> Editor<'s> {
 }
 
 impl Page {
-    /// A doc comment goes above the attributes that are there already, and all else below them.
+    /// Inserts attributes before the item at `offset`. A doc comment goes above the existing
+    /// attributes, and all else below them.
     fn annotate(&self, offset: usize, attributes: &[Attribute]) -> Vec<Edit> {
         let (own, indent) = (self.attributes_before(offset), self.before(offset));
         let top = own.first().map(|first| first.range.start);
         let top = top.filter(|&top| self.before(top) == indent).unwrap_or(offset);
-        // A doc comment that is there already would become a part of the summary.
+        // An existing doc comment would merge with a new one, so with no room the text becomes a
+        // `summary`.
         let is_documented = own.iter().any(|written| written.path == "doc");
         let room = if is_documented { 0 } else { self.style.room(indent) };
         let above = |attribute: &Attribute| if attribute.is_doc() { top } else { offset };
@@ -124,7 +129,7 @@ impl Page {
         docs_within(attributes, room).chunk_by(|a, b| above(a) == above(b)).map(insert).collect()
     }
 
-    /// It goes after the action's last `param`, or else after the action.
+    /// Inserts a `param` after the action's last one, or else after the action.
     fn add_param(&self, offset: usize, param: &Attribute) -> Option<Edit> {
         let index = self.attribute_at(offset)?;
         let action = &self.attributes[index];
@@ -267,7 +272,7 @@ impl Page {
         }
     }
 
-    /// Whether it is a `param` that describes one parameter, and not the fields of a struct.
+    /// Whether the attribute is a `param` for one parameter, and not a `#[param(..Struct)]`.
     fn is_one_param(&self, written: &Written) -> bool {
         let first = written.entries.first().map(|part| self.text(&part.range));
         written.path == "param" && first.is_some_and(|first| !first.starts_with(".."))
@@ -277,7 +282,7 @@ impl Page {
         &self.file.text[range.clone()]
     }
 
-    /// What stands before `offset` on its line.
+    /// The text between the start of the line and `offset`.
     fn before(&self, offset: usize) -> &str {
         self.file.text[..offset].rsplit('\n').next().unwrap_or_default()
     }
@@ -288,7 +293,7 @@ impl Page {
         (rest.trim().is_empty() || rest.trim().starts_with("//")).then(|| offset + rest.len() + 1)
     }
 
-    /// Gives `text` the line ends that the file has there.
+    /// An edit whose text has the line endings that the file uses at that place.
     fn edit(&self, range: Range<usize>, text: &str) -> Edit {
         let all = &self.file.text;
         let line_feed = all[range.start..].find('\n').map(|index| range.start + index);
@@ -298,7 +303,7 @@ impl Page {
     }
 }
 
-/// `name: T` for `name: Option<T>`, unless that would still be optional.
+/// Turns `name: Option<T>` into `name: T`, unless `T` is an `Option` too.
 fn without_option(head: &str) -> Option<String> {
     let (name, payload) = head.strip_suffix('>')?.split_once(": Option<")?;
     (!payload.starts_with("Option<")).then(|| format!("{name}: {payload}"))

@@ -1,4 +1,5 @@
-//! An attribute, and its lines as rustfmt would leave them.
+//! Lays an attribute out over lines as rustfmt would, so that formatting changes nothing
+//! afterwards.
 
 use std::fmt;
 
@@ -15,7 +16,7 @@ pub struct Attribute {
     pub entries: Vec<Entry>,
 }
 
-/// What stands between two commas.
+/// One comma-separated argument of an attribute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
     /// Source that is written as it is.
@@ -44,13 +45,14 @@ impl Attribute {
         self.path == "crewmaster::action"
     }
 
-    /// Whether it tells the macro what the parameters are.
+    /// Whether the attribute tells the macro what the parameters are.
     pub fn declares_params(&self) -> bool {
         let is_a_schema = |entry: &Entry| matches!(entry, Entry::Json("input_schema", _));
         self.path == "param" || self.entries.iter().any(is_a_schema)
     }
 
-    /// Its text where a line starts with `indent`. The first line lacks that indent.
+    /// The attribute's text, for a line that starts with `indent`. The first line comes without
+    /// that indent.
     pub(super) fn laid_out(&self, indent: &str, style: &Style) -> String {
         if let (true, [Entry::Prose(_, text)]) = (self.is_doc(), &self.entries[..]) {
             let lines = text.split('\n').map(|line| format!("/// {line}").trim_end().to_owned());
@@ -64,7 +66,7 @@ impl Attribute {
             return line;
         }
         let (open, inner) = (format!("#[{}(", self.path), style.deeper(indent));
-        // rustfmt keeps a sole entry of several lines between the brackets, if its first is short.
+        // rustfmt keeps a sole multi-line entry next to the brackets, if its first line is short.
         if let [entry] = &self.entries[..] {
             let text = entry.broken(indent, style);
             let room = style.room(&format!("{indent}{open})]")).min(style.arguments_width());
@@ -73,11 +75,11 @@ impl Attribute {
             }
         }
         let lines: Vec<_> = self.entries.iter().map(|it| it.fitted(&inner, style)).collect();
-        // rustfmt takes out a comma after the last entry.
+        // No trailing comma, since rustfmt would remove it.
         format!("{open}\n{inner}{}\n{indent})]", lines.join(&format!(",\n{inner}")))
     }
 
-    /// Whether rustfmt lays it out. It leaves any other as it is written.
+    /// Whether rustfmt formats the attribute, as it does only if every entry is a meta item.
     pub(super) fn is_formatted(&self) -> bool {
         self.entries.iter().all(|entry| is_a_meta_item(&entry.to_string()))
     }
@@ -87,7 +89,7 @@ impl Attribute {
     }
 }
 
-/// On one line.
+/// Writes the attribute on one line.
 impl fmt::Display for Attribute {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self.entries.is_empty() {
@@ -112,7 +114,7 @@ impl Entry {
         Entry::List(key.to_owned(), items.collect())
     }
 
-    /// On a line of its own, which has to hold a comma too.
+    /// The entry for a line of its own, broken over several if it would not fit with its comma.
     fn fitted(&self, indent: &str, style: &Style) -> String {
         let line = self.to_string();
         if line.width() < style.room(indent) { line } else { self.broken(indent, style) }
@@ -136,7 +138,7 @@ impl Entry {
     }
 }
 
-/// On one line.
+/// Writes the entry on one line.
 impl fmt::Display for Entry {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -151,7 +153,7 @@ impl fmt::Display for Entry {
     }
 }
 
-/// Whether it is a path, a literal or `key = literal`.
+/// Whether an entry is a meta item: a path, a literal or `key = literal`.
 fn is_a_meta_item(entry: &str) -> bool {
     let tokens: Vec<_> = entry.parse::<TokenStream>().into_iter().flatten().collect();
     match &tokens[..] {

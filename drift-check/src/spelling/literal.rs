@@ -1,4 +1,4 @@
-//! Rust source for values. Whatever the text holds, it stays text.
+//! Writes values as Rust literals, escaped so that no text can end its literal and become code.
 
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
@@ -9,10 +9,10 @@ pub fn string(text: &str) -> String {
     format!("{text:?}")
 }
 
-/// `start` and then a string literal, broken with `\` after a line feed and where a line is full.
-/// The first of `indents` is that of the first line, and the second that of the others.
+/// Writes `start` and then a string literal, continued with `\` after each line feed and wherever a
+/// line is full. `indents` holds the indent of the first line, and that of the others.
 pub(super) fn prose(start: &str, text: &str, indents: (&str, &str), style: &Style) -> String {
-    // The last line ends with `",`.
+    // The columns to keep free for the `",` that ends the last line.
     const END: usize = 2;
     let mut source = format!("{start}\"");
     let mut room = style.room(&format!("{}{source}", indents.0));
@@ -20,7 +20,8 @@ pub(super) fn prose(start: &str, text: &str, indents: (&str, &str), style: &Styl
         let quoted = string(word);
         let escaped = &quoted[1..quoted.len() - 1];
         let starts_a_line = source.ends_with("\\n") && word != "\n";
-        // A `\` at the end of a line swallows the spaces that start the next.
+        // Never break before a space: a `\` at the end of a line swallows the spaces that start the
+        // next.
         if index > 0 && word != " " && (starts_a_line || escaped.width() + END > room) {
             source += &format!("\\\n{}", indents.1);
             room = style.room(indents.1);
@@ -38,7 +39,7 @@ pub(super) fn field_name(name: &str) -> String {
     if is_word { name.to_owned() } else { string(name) }
 }
 
-/// A value that the grammar reads back as the same JSON, if there is one.
+/// Source text that the attribute grammar reads back as the same JSON, if there is any.
 pub fn value(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(string(text)),
@@ -64,7 +65,7 @@ pub(super) fn filled(items: &[String], indent: &str, style: &Style) -> String {
     lines.join(",\n")
 }
 
-/// JSON text in a raw string, with as many `#` as it takes.
+/// Writes JSON text as a raw string, with as many `#` as it needs.
 pub(super) fn raw(json: &str) -> String {
     let escape = |letter: char| match turns_text_round(letter) {
         true => format!("\\u{:04x}", u32::from(letter)),
@@ -76,7 +77,8 @@ pub(super) fn raw(json: &str) -> String {
     if fence.len() > 255 { string(&text) } else { format!("r{fence}\"{text}\"{fence}") }
 }
 
-/// rustc refuses the characters that change the direction of text, unless they are escaped.
+/// Whether a character changes the direction of text. rustc rejects those in source, unless they
+/// are escaped.
 pub(super) fn turns_text_round(letter: char) -> bool {
     matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -94,7 +96,7 @@ pub(super) fn json_line(value: &Value) -> String {
     }
 }
 
-/// A line for each field or item, and more for one that is too long for its line.
+/// Writes JSON with a line for each field or item, and more for one that is too long for its line.
 pub(super) fn json_lines(value: &Value, indent: &str, style: &Style) -> String {
     let inner = style.deeper(indent);
     let member = |(key, value): (String, &Value)| {
@@ -121,7 +123,8 @@ pub(super) fn json_lines(value: &Value, indent: &str, style: &Style) -> String {
     }
 }
 
-/// Each key as `"key": `, and its value. People start a schema with its type and its description.
+/// The fields, each key written as `"key": `. `type` and `description` come first, as people write
+/// them.
 fn in_reading_order(fields: &Map<String, Value>) -> impl Iterator<Item = (String, &Value)> {
     let mut fields: Vec<_> = fields.iter().collect();
     fields.sort_by_key(|&(key, _)| (key != "type", key != "description", key));

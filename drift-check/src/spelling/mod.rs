@@ -1,4 +1,5 @@
-//! Writes and edits annotations, for `adopt`, for `fix` and for the edits that findings suggest.
+//! Writes annotations as source text, and edits existing ones, for `adopt`, for `fix` and for the
+//! edits that findings suggest.
 
 mod action;
 mod changes;

@@ -1,4 +1,4 @@
-//! The `param` attributes for a schema, or for what the code reads.
+//! Writes the `param` attributes for a schema, or for what the code reads.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::lists::Tool;
 
 type Schema = Map<String, Value>;
 
-/// `None` if `param`s cannot give this root.
+/// One `param` for each property. `None` if the root has keywords that `param`s cannot express.
 pub(super) fn params(root: &Value, tool: &Tool, fidelity: Fidelity) -> Option<Vec<Attribute>> {
     let root = match fidelity {
         Fidelity::Meaning => plain::root(root.as_object()?),
@@ -28,7 +28,8 @@ pub(super) fn params(root: &Value, tool: &Tool, fidelity: Fidelity) -> Option<Ve
         "additionalProperties" => value == false,
         _ => false,
     };
-    // `required` takes its order from the attributes. The others keep the order of the source.
+    // Required parameters come first and in order, since the catalog builds `required` in the order
+    // of the attributes. The others keep the order of the source.
     let (places, is_required) = (tool.places(), required.iter().copied().collect::<HashSet<_>>());
     let mut optional: Vec<_> = properties.keys().map(String::as_str).collect();
     optional.retain(|name| !is_required.contains(name));
@@ -112,7 +113,8 @@ fn rust_type(json: &Value) -> Option<&'static str> {
         .map(|(_, rust)| rust)
 }
 
-/// `None` if the schema has a keyword that no key gives, or values that the keys would refuse.
+/// Writes a property with the keys of `param`, such as `min` and `values`. `None` if the schema has
+/// a keyword that no key expresses, or values that the macro would reject.
 fn by_keys(name: &str, schema: &Schema, is_required: bool) -> Option<Vec<Entry>> {
     let mut rest = schema.clone();
     let json = rest.remove("type")?;
@@ -144,8 +146,8 @@ fn by_keys(name: &str, schema: &Schema, is_required: bool) -> Option<Vec<Entry>>
     Some(entries)
 }
 
-/// Takes the default, the bounds and the values out of a schema of the type `json`, as keys.
-/// `items` is the type and the schema of the items of a list.
+/// Moves the default, the bounds and the values out of a schema of the type `json`, and returns
+/// them as keys. For a list, `items` is the type and the schema of its items.
 fn limits(
     json: &Value,
     schema: &mut Schema,
@@ -173,7 +175,7 @@ fn limits(
             min.is_none_or(|min| min <= size) && max.is_none_or(|max| size <= max)
         })
     };
-    // On a list, the other keys speak of each item.
+    // On a list, `format`, `pattern` and `values` apply to each item.
     let mut untyped = Schema::new();
     let (each_type, each) = match items {
         Some(items) => items,

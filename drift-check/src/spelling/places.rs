@@ -1,4 +1,4 @@
-//! Where the annotation of an arm goes: on its handler, or else on the arm.
+//! Chooses where an arm's annotation goes: on its handler, or else on the arm.
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,7 +19,8 @@ pub struct Places<'p, 'a> {
 #[derive(Clone, Copy)]
 pub struct Place {
     pub at: Span,
-    /// `None` for the arm itself, whose function then needs a `dispatch` attribute.
+    /// The function to annotate. `None` for the arm itself, whose function then needs a `dispatch`
+    /// attribute.
     pub handler: Option<FunctionId>,
 }
 
@@ -34,11 +35,12 @@ impl<'p, 'a> Places<'p, 'a> {
         Places { wiring, program: wiring.program, callers }
     }
 
-    /// `group` holds the routes of one arm. `None` if neither the arm nor a handler has a line of
+    /// The place for the routes of one arm. `None` if neither the arm nor a handler has a line of
     /// its own.
     pub fn of(&self, group: &[(&Route<'a>, &Reads)], has_params: bool) -> Option<Place> {
         let on_arm = self.on_arm(group[0].0);
-        // The defaults of a `dispatch` attribute reach only its arms.
+        // The defaults of a `dispatch` attribute apply only to annotations on its arms, so the arm
+        // is preferred if there are any.
         let mark = self.program.function(group[0].0.branch.function).ir.mark.as_ref();
         let has_defaults = mark.is_some_and(|it| it.namespace.is_some() || it.msg_type.is_some());
         let handler = self.handler(group, has_params, on_arm.is_none());
@@ -48,8 +50,8 @@ impl<'p, 'a> Places<'p, 'a> {
         }
     }
 
-    /// Whether the only place is a handler that takes plain data. A whole schema then has to tell
-    /// the macro that none of its inputs is a parameter.
+    /// Whether the only place is a handler that takes plain data. An `input_schema` then has to
+    /// tell the macro that none of its inputs is a parameter.
     pub fn needs_schema(&self, group: &[(&Route<'a>, &Reads)]) -> bool {
         self.on_arm(group[0].0).is_none() && self.handler(group, false, true).is_none()
     }
@@ -65,7 +67,8 @@ impl<'p, 'a> Places<'p, 'a> {
         function.ir.mark.is_some() || !function.is_constant && self.is_open(function.ir.head)
     }
 
-    /// Whether lines may go above `at`: it starts its line, in source that the settings leave in.
+    /// Whether lines can be inserted above `at`: it starts its line, no macro wrote it, and the
+    /// settings do not exclude its file.
     pub fn is_open(&self, at: Span) -> bool {
         let file = self.program.sources.file(at.file);
         !at.is_generated()
@@ -97,7 +100,8 @@ impl<'p, 'a> Places<'p, 'a> {
         let ir = self.program.function(handler).ir;
         let is_a_dispatcher =
             self.wiring.dispatchers.iter().any(|own| own.functions().any(|id| id == handler));
-        // With no parameter, plain arguments would each need a `#[param(skip)]` inside a line.
+        // Without a `param`, each plain input would need a `#[param(skip)]`, which cannot be added
+        // by inserting whole lines.
         let can_be_annotated = self.is_open(ir.head) && (has_params || !ir.takes_plain_data);
         let is_own = may_be_shared || self.does_all_the_work(handler, route, reads);
         (is_own && self.is_built_with(handler, route) && !is_a_dispatcher && can_be_annotated)
@@ -129,7 +133,8 @@ impl<'p, 'a> Places<'p, 'a> {
         }
     }
 
-    /// A function that is given a key, as in `text(args, "hue")`, is a helper and no handler.
+    /// The functions that the arm calls without a string literal. One that is given a key, as in
+    /// `text(args, "hue")`, is a helper and no handler.
     fn called_without_a_key(&self, route: &Route<'a>) -> Vec<FunctionId> {
         let mut called = Vec::new();
         route.branch.body.walk(&mut |expr| {

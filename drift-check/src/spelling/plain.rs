@@ -1,4 +1,4 @@
-//! Schemas in their plainest form: they take the same values, and `param`s can give more of them.
+//! Normalises schemas. The result accepts the same values, and more often fits the keys of `param`.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 
 type Schema = Map<String, Value>;
 
-/// The arguments of a call are always an object, and a root's title is the name of some Rust type.
+/// Normalises the root of an input schema. Arguments are always an object, and a root's title is
+/// only the name of some Rust type.
 pub fn root(schema: &Schema) -> Schema {
     let mut root = without_idle_keywords(schema);
     root.remove("$schema");
@@ -20,7 +21,7 @@ pub fn root(schema: &Schema) -> Schema {
     root
 }
 
-/// A property's schema without `null`, and whether it took `null` as well.
+/// Normalises a property's schema, and returns it without `null`, and whether it accepted `null`.
 pub fn property(schema: &Value) -> Option<(Schema, bool)> {
     let schema = match schema {
         Value::Bool(true) => Schema::new(),
@@ -35,7 +36,7 @@ pub fn property(schema: &Value) -> Option<(Schema, bool)> {
     Some((plain, is_nullable))
 }
 
-/// Leaves out the keywords that say what holds anyway.
+/// Removes the keywords that only state the default, such as `"required": []`.
 fn without_idle_keywords(schema: &Schema) -> Schema {
     let is_idle = |key: &str, value: &Value| match key {
         "additionalProperties" | "items" => *value == true || *value == json!({}),
@@ -51,7 +52,8 @@ fn without_idle_keywords(schema: &Schema) -> Schema {
     plain
 }
 
-/// `None` unless the schema is that of an `Option`, in one of the two usual forms.
+/// The schema without `null`. `None` unless it is nullable through `"type": [T, "null"]` or through
+/// `anyOf`.
 fn without_null(schema: &Schema) -> Option<Schema> {
     let other_than = |list: Option<&Value>, null: Value| match list?.as_array()?.as_slice() {
         [other, last] | [last, other] if *last == null => Some(other.clone()),
@@ -75,7 +77,7 @@ fn without_null(schema: &Schema) -> Option<Schema> {
     can_merge.then_some(plain)
 }
 
-/// A constant is a list of one value, and a list of texts is of the type `string`.
+/// Turns `const` into an `enum` of one value, and gives an `enum` of strings the type `string`.
 fn state_the_type(schema: &mut Schema) {
     if !schema.contains_key("enum")
         && let Some(value) = schema.remove("const")

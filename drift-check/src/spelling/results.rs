@@ -1,4 +1,4 @@
-//! The `returns` attributes for what an action is proven to reply.
+//! Writes the `returns` attributes for what an action is proven to reply.
 
 use serde_json::{Map, Value, json};
 
@@ -11,7 +11,8 @@ pub fn returns_from_replies(replies: &[Shape]) -> Vec<Attribute> {
     proven_fields(&Shape::one_of(replies.iter().cloned())).iter().map(attribute).collect()
 }
 
-/// The fields that the options of a shape are seen to have, each with what holds for all options.
+/// The fields that the alternatives of a shape are seen to have, each with only what holds for all
+/// alternatives.
 fn proven_fields(shape: &Shape) -> Vec<Field> {
     let objects = shape.options().iter().map(|option| option.object());
     let (Some(objects), Some(merged)) = (objects.collect::<Option<Vec<_>>>(), shape.object())
@@ -56,7 +57,7 @@ fn attribute(field: &Field) -> Attribute {
     Attribute::new("returns", entries)
 }
 
-/// `None` if the type would need a definition or an import.
+/// The Rust type for a shape. `None` if it would need a definition or an import.
 fn rust_type(shape: &Shape) -> Option<String> {
     let plain = match &shape.kind {
         Kind::Text(_) => "String".to_owned(),
@@ -69,7 +70,8 @@ fn rust_type(shape: &Shape) -> Option<String> {
     Some(if shape.is_nullable { format!("Option<{plain}>") } else { plain })
 }
 
-/// Enough for the fields of the objects in a list. More would bury the handler under its attributes.
+/// How deep a result's schema goes: enough for the fields of the objects in a list. More would bury
+/// the handler under its attributes.
 const DEEPEST: usize = 2;
 
 fn schema(shape: &Shape, depth: usize) -> Value {

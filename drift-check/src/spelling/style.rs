@@ -30,7 +30,8 @@ impl Default for Style {
 }
 
 impl Style {
-    /// From the nearest `rustfmt.toml`. It is for rustfmt to complain of a broken one.
+    /// The style from the nearest `rustfmt.toml`. A broken one gives the default, and is left for
+    /// rustfmt to report.
     pub fn of(file: &Path) -> Style {
         let names = |folder: &Path| [".rustfmt.toml", "rustfmt.toml"].map(|name| folder.join(name));
         let nearest = file.ancestors().skip(1).flat_map(names).find(|path| path.is_file());

@@ -7,13 +7,13 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use crate::source::File;
 
 pub struct Written {
-    /// From its `#` to its `]`, or the whole of a doc comment.
+    /// The bytes from the `#` to the `]`, or the whole of a doc comment.
     pub range: Range<usize>,
     pub path: String,
     pub entries: Vec<Part>,
-    /// Whether another attribute of the same item comes just before it.
+    /// Whether another attribute of the same item comes just before this one.
     pub follows_another: bool,
-    /// Whether it holds a comment, which a new layout would lose.
+    /// Whether the attribute holds a comment, which laying it out anew would lose.
     pub has_comment: bool,
 }
 
@@ -21,19 +21,19 @@ pub struct Part {
     pub range: Range<usize>,
     /// The word of `key = value`, or of a flag that stands alone.
     pub key: Option<String>,
-    /// The items, if its value is a list.
+    /// The bytes of each item, if the value is a list.
     pub items: Option<Vec<Range<usize>>>,
 }
 
 impl Written {
-    /// In the order of the file.
+    /// All attributes of a file, in order.
     pub fn all(file: &File) -> Vec<Written> {
         let mut all = Vec::new();
         collect(file.text.parse().unwrap_or_default(), &file.text, &mut all);
         all
     }
 
-    /// The last word of its path.
+    /// The last segment of the attribute's path.
     pub fn name(&self) -> &str {
         self.path.rsplit(':').next().unwrap_or_default()
     }
@@ -93,7 +93,7 @@ fn collect(tokens: TokenStream, text: &str, all: &mut Vec<Written>) {
     }
 }
 
-/// The tokens of each entry. The commas in the type of `name: Map<K, V>` part nothing.
+/// Splits an attribute's arguments at commas, except those inside a type, as in `name: Map<K, V>`.
 fn between_commas(group: &Group) -> Vec<Vec<TokenTree>> {
     let (mut entries, mut entry, mut depth) = (Vec::new(), Vec::new(), 0_usize);
     for token in group.stream() {
@@ -110,7 +110,8 @@ fn between_commas(group: &Group) -> Vec<Vec<TokenTree>> {
     entries
 }
 
-/// Only blanks and comments lie between tokens, so a `/` there is of a comment.
+/// Whether a group holds a comment. Only blanks and comments lie between tokens, so a `/` there
+/// gives one away.
 fn has_comment(group: &Group, text: &str) -> bool {
     let Range { start: mut after, end } = group.span().byte_range();
     let has_a_slash = |gap: Range<usize>| text.get(gap).is_some_and(|gap| gap.contains('/'));

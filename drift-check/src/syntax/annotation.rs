@@ -1,4 +1,5 @@
-//! Our attributes, read by the grammar that the macros use.
+//! Lowers crewmaster's attributes. They are parsed by the grammar that the macros use, so the two
+//! cannot disagree.
 
 use crewmaster_syntax::{Action, Attr, Dispatch, Errors, Field, Json, Kind, Shape, Text, Tool};
 use syn::{Attribute, Signature};
@@ -46,7 +47,8 @@ impl Lower<'_> {
         self.file.text.contains("use crewmaster")
     }
 
-    /// Other crates have attributes named `action` and `dispatch`, too.
+    /// Whether an attribute is crewmaster's. Other crates have attributes named `action` and
+    /// `dispatch` too.
     pub(super) fn is_ours(&self, attr: &Attr) -> bool {
         let segments = &attr.meta.path().segments;
         let first = segments[0].ident.to_string();
@@ -67,7 +69,8 @@ impl Lower<'_> {
         }
     }
 
-    /// All the attributes, if any of them is ours.
+    /// Flattens the attributes if any of them is crewmaster's. Otherwise it returns none, which
+    /// saves the work.
     pub(super) fn our_attrs(&self, attrs: &[Attribute]) -> Vec<Attr> {
         let has_ours = super::item::significant(attrs).iter().any(|attr| self.is_ours(attr));
         if has_ours { Attr::flatten(attrs) } else { Vec::new() }
@@ -82,7 +85,7 @@ impl Lower<'_> {
         parsed
     }
 
-    /// Lowers the inside of an item with the defaults of its `capabilities`.
+    /// Runs `lower` with the defaults that a `#[capabilities]` among `attrs` sets.
     pub(super) fn within_block<T>(
         &mut self,
         attrs: &[Attr],
@@ -102,7 +105,7 @@ impl Lower<'_> {
         lowered
     }
 
-    /// Also makes the attribute's keys the current defaults.
+    /// Lowers the `#[dispatch]` among `attrs`, and makes its keys the current defaults.
     pub(super) fn mark(&mut self, attrs: &[Attr]) -> Option<Mark> {
         let attr = attrs.iter().find(|attr| attr.kind() == Kind::Dispatch)?;
         let dispatch = self.parsed(|this, errors| {
@@ -227,7 +230,8 @@ impl Lower<'_> {
     }
 }
 
-/// Whether there is any text, or any in the doc comment before its first heading.
+/// Whether there is a description: a `text` that is not blank, or else a doc comment with some text
+/// before its first heading.
 fn is_described(text: &Option<Text>, docs: &[syn::Expr]) -> bool {
     let is_blank = |text: &Text| text.literal().is_some_and(|text| text.trim().is_empty());
     let is_heading = |line: &Text| {

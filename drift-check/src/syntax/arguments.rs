@@ -1,4 +1,5 @@
-//! The arguments of a macro whose rules we do not have: whatever in them reads as an expression.
+//! Lowers the arguments of a macro whose rules we do not have, keeping whatever parses as an
+//! expression.
 
 use proc_macro2::{TokenStream, TokenTree};
 use syn::ext::IdentExt;
@@ -20,7 +21,8 @@ enum Argument {
 }
 
 impl Lower<'_> {
-    /// A name that a format string captures is added as `name = name`.
+    /// Lowers a call's arguments. A variable that a format string captures, as in `"{city}"`, is
+    /// added as `city = city`.
     pub(super) fn macro_arguments(&mut self, call: &Macro) -> Vec<Expr> {
         let Ok(written) = arguments.parse2(call.tokens.clone()) else {
             return self.mentioned(call.tokens.clone());
@@ -40,8 +42,10 @@ impl Lower<'_> {
         lowered
     }
 
-    /// Any string may be a format string, since any macro may pass it to `format_args!`. Only where
-    /// it surely is one is a name that is no variable taken for a constant.
+    /// The names that format strings among the arguments capture.
+    ///
+    /// Any string may be a format string, since any macro may pass it to `format_args!`. A name
+    /// that is no variable is taken for a constant only in the template of `format!` itself.
     fn captures(&self, arguments: &[Argument], is_format: bool) -> Vec<Expr> {
         let is_label = |word: &str| {
             arguments
@@ -142,7 +146,8 @@ fn arguments(input: ParseStream) -> syn::Result<Vec<Argument>> {
     Ok(all)
 }
 
-/// Also reads the forms of `tracing` and `log`: `a.b = x`, `?x`, `%x` and `target: x`.
+/// Parses one argument, including the forms that `tracing` and `log` allow: `a.b = x`, `?x`, `%x`
+/// and `target: x`.
 fn argument(input: ParseStream) -> syn::Result<Argument> {
     let ahead = input.fork();
     let label = label(&ahead).ok().inspect(|_| input.advance_to(&ahead));

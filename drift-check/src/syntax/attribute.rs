@@ -1,4 +1,4 @@
-//! Doc comments, and the attributes of other crates.
+//! Lowers doc comments, and the attributes of other crates.
 
 use crewmaster_syntax::Attr;
 use proc_macro2::{TokenStream, TokenTree};
@@ -62,7 +62,8 @@ impl Lower<'_> {
         Some(Attribute { path: path.segments, at: path.at, value, arguments })
     }
 
-    /// An attribute may have any grammar, so an argument that does not fit ours is left out.
+    /// Lowers an attribute's arguments. An attribute may have any grammar, so an argument that does
+    /// not parse is left out.
     fn attribute_arguments(&mut self, tokens: TokenStream) -> Vec<Attribute> {
         let list = |input: ParseStream| {
             let mut arguments = Vec::new();

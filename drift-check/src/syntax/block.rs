@@ -1,4 +1,4 @@
-//! Blocks and their statements.
+//! Lowers blocks and their statements.
 
 use syn::{Attribute, Stmt};
 
@@ -39,7 +39,8 @@ impl Lower<'_> {
         Expr { kind: Kind::Block(contents.steps), at }
     }
 
-    /// `outer` is the `cfg` of the macro call that wrote the statements.
+    /// Lowers statements into `out`. `outer` is the `cfg` of the macro call that wrote them, if
+    /// any.
     fn statements(&mut self, statements: &[Stmt], outer: &Cfg, out: &mut Contents) {
         let is_import =
             |statement: &&Stmt| matches!(statement, Stmt::Item(item) if is_import(item));

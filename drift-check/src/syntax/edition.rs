@@ -33,7 +33,7 @@ pub fn parse<T>(
     Err(error)
 }
 
-/// Changes the tokens of one group.
+/// A rewrite of the tokens in one group, given the group's delimiter.
 type Rewrite = fn(&[TokenTree], Delimiter) -> Vec<TokenTree>;
 
 fn rewrite(tokens: TokenStream, delimiter: Delimiter, steps: &[Rewrite]) -> TokenStream {
@@ -68,7 +68,8 @@ fn group(token: &TokenTree, delimiter: Delimiter) -> Option<&Group> {
     }
 }
 
-/// In 2015, `async`, `await` and `try` are names, and so is a `dyn` that no trait follows.
+/// Writes `r#async` and so on. In the 2015 edition `async`, `await` and `try` are identifiers, and
+/// so is a `dyn` that no trait follows.
 fn escape_keywords(tokens: &[TokenTree], _: Delimiter) -> Vec<TokenTree> {
     let starts_trait = |next: &TokenTree| {
         matches!(next, TokenTree::Ident(_)) && !is_word(next, &["as", "in", "else", "if"])
@@ -85,7 +86,8 @@ fn escape_keywords(tokens: &[TokenTree], _: Delimiter) -> Vec<TokenTree> {
     tokens.iter().enumerate().map(escape).collect()
 }
 
-/// syn reads a bare trait object as a path, unless it has parentheses, as `Box<Fn(u8)>` does.
+/// Turns `Box<Fn(u8)>` into `Box<dyn Fn(u8)>`. syn reads other bare trait objects as paths, but
+/// rejects those with parentheses.
 fn add_dyn(tokens: &[TokenTree], delimiter: Delimiter) -> Vec<TokenTree> {
     let mut out: Vec<TokenTree> = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
@@ -94,7 +96,8 @@ fn add_dyn(tokens: &[TokenTree], delimiter: Delimiter) -> Vec<TokenTree> {
             && group(inputs, Delimiter::Parenthesis).is_some()
         {
             let start = start_of_bound(&out);
-            // A variant that is named `Fn` stands between commas in braces.
+            // Between commas in braces, `Fn(u8)` may be an enum's variant, which must not get a
+            // `dyn`.
             let may_be_variant = delimiter == Delimiter::Brace
                 && !after.first().is_some_and(|next| is_punct(next, "-+>"));
             if expects_type(&out[..start], may_be_variant) {
@@ -106,7 +109,7 @@ fn add_dyn(tokens: &[TokenTree], delimiter: Delimiter) -> Vec<TokenTree> {
     out
 }
 
-/// Where the `for<'a> std::ops::` that may end `before` begins.
+/// The index at which a prefix such as `for<'a> std::ops::` starts, at the end of `before`.
 fn start_of_bound(mut before: &[TokenTree]) -> usize {
     while let [rest @ .., first, second] = before
         && matches!(first, TokenTree::Punct(colon) if colon.spacing() == Spacing::Joint)
@@ -138,8 +141,11 @@ fn expects_type(before: &[TokenTree], may_be_variant: bool) -> bool {
     }
 }
 
-/// In 2015, a method of a trait may give only the type of a parameter. Every other parameter of a
-/// function has a colon or is `self`, so there is no need to know where the traits are.
+/// Turns `fn f(u8)` into `fn f(_: u8)`, since in the 2015 edition a trait's method may leave a
+/// parameter unnamed.
+///
+/// Every other parameter has a colon or is `self`, so this can be applied to all functions without
+/// finding the traits.
 fn name_parameters(tokens: &[TokenTree], _: Delimiter) -> Vec<TokenTree> {
     let (mut out, mut in_signature, mut angles) = (Vec::new(), false, Angles::default());
     for (index, token) in tokens.iter().enumerate() {

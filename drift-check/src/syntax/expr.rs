@@ -1,4 +1,4 @@
-//! Expressions and statements.
+//! Lowers expressions.
 
 use crewmaster_syntax::MatchNames;
 use serde_json::Value;
@@ -70,7 +70,7 @@ impl Lower<'_> {
                     },
                 };
             }
-            // `&name[..]`
+            // `name[..]` is the whole of `name`.
             E::Index(index)
                 if matches!(
                     &*index.index,
@@ -197,7 +197,8 @@ impl Lower<'_> {
         Expr { kind, at: self.span(span) }
     }
 
-    /// A `ref mut` in a pattern borrows the value, as `&mut` before it would.
+    /// Lowers a value that is matched against `patterns`. A `ref mut` in one of them borrows the
+    /// value, as `&mut value` would.
     pub(super) fn matched_by<'s>(
         &mut self,
         patterns: impl IntoIterator<Item = &'s syn::Pat>,

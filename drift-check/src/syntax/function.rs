@@ -1,4 +1,4 @@
-//! Functions and constants.
+//! Lowers functions and constants.
 
 use super::Lower;
 use super::attribute::docs;

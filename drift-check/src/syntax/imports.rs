@@ -1,4 +1,4 @@
-//! `use` and `extern crate`.
+//! Lowers `use` and `extern crate`.
 
 use crewmaster_syntax::Attr;
 use syn::{Ident, UseTree};

@@ -1,4 +1,4 @@
-//! Items, and the attributes that decide whether a build has them.
+//! Lowers items, and reads the attributes that decide whether a build has them.
 
 use crewmaster_syntax::Attr;
 use syn::ext::IdentExt;
@@ -13,13 +13,14 @@ pub(super) fn name(ident: &Ident) -> String {
     if name.starts_with("r#") { ident.unraw().to_string() } else { name }
 }
 
-/// The attributes that are not doc comments, of which there are many.
+/// The attributes other than doc comments, with `cfg_attr` flattened. Doc comments are skipped
+/// because there are so many.
 pub(super) fn significant(attrs: &[Attribute]) -> Vec<Attr> {
     let kept = attrs.iter().filter(|attr| !attr.path().is_ident("doc"));
     kept.flat_map(|attr| Attr::flatten(std::slice::from_ref(attr))).collect()
 }
 
-/// `None` for test code.
+/// The conditions that the attributes put on an item. `None` for test code, which is not analysed.
 pub(super) fn cfg(attrs: &[Attr]) -> Option<Cfg> {
     let is_test =
         |attr: &Attr| attr.meta.path().segments.last().is_some_and(|last| last.ident == "test");
@@ -27,7 +28,8 @@ pub(super) fn cfg(attrs: &[Attr]) -> Option<Cfg> {
         .filter(|cfg| !cfg.is_test_only() && !attrs.iter().any(is_test))
 }
 
-/// Imports are lowered first, since they decide what attributes and macros mean.
+/// Whether an item is an import. Imports are lowered first, since they decide what attributes and
+/// macros mean.
 pub(super) fn is_import(item: &syn::Item) -> bool {
     matches!(item, syn::Item::Use(_) | syn::Item::ExternCrate(_))
 }

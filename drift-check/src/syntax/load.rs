@@ -18,7 +18,8 @@ use crate::ir::{Item, ItemKind};
 use crate::source::{File, FileId, Gap, Sources, Span};
 use crate::workspace::{Package, Target, Workspace, libraries};
 
-/// `#[path]` and `include!` can name one file many times, so files on disk are no bound.
+/// The most files that one crate may load. `#[path]` and `include!` can name one file many times,
+/// so the number on disk is no bound.
 const MOST_FILES: usize = 50_000;
 
 /// A target, with the index of its package.
@@ -35,7 +36,8 @@ pub fn load(workspace: &Workspace, sources: &Sources) -> Result<Vec<Crate>, Erro
     let load_crate = |(own, &root): (usize, &Root)| {
         load_crate(workspace, sources, root, Linked::new(&outlines, &dependencies, own))
     };
-    // Collected in order first, so that the same error is reported on every run.
+    // All results are collected before the first error is picked, so that every run reports the
+    // same one.
     roots.par_iter().enumerate().map(load_crate).collect::<Vec<_>>().into_iter().collect()
 }
 
@@ -130,7 +132,8 @@ impl Loader<'_> {
             }
             Ok(())
         });
-        // Collected in order first, so that the same error is reported on every run.
+        // All results are collected before the first error is picked, so that every run reports the
+        // same one.
         outcomes.collect::<Vec<_>>().into_iter().collect()
     }
 

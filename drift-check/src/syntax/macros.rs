@@ -1,5 +1,5 @@
-//! The macros of other crates. They are not expanded, but the well-known ones are read for what
-//! they mean.
+//! Lowers calls to the macros of other crates. These cannot be expanded, but well-known ones, such
+//! as `json!` and `matches!`, are translated to what they mean.
 
 use std::path::PathBuf;
 
@@ -125,7 +125,8 @@ impl Lower<'_> {
             _ => None,
         };
         read.unwrap_or_else(|| {
-            // Part of a broken `json!` has been lowered, and a second try would double the work at each level.
+            // A `json!` that failed to parse has been partly lowered. Parsing it again would double
+            // the work at each level of nesting, so only its mentions are kept.
             let kind = if name == "json" {
                 Kind::Macro { name: "broken json".to_owned(), arguments: self.mentioned(tokens()) }
             } else if let Some(entries) = self.pairs(call) {
@@ -137,7 +138,7 @@ impl Lower<'_> {
         })
     }
 
-    /// `vec![a, b]`, or `vec![a; count]`, whose length is not followed.
+    /// Lowers `vec![a, b]`, or `vec![a; count]`, whose length is not tracked.
     fn vector(&mut self, call: &Macro) -> Option<Kind> {
         if let Ok(list) = call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated) {
             return Some(Kind::List(self.exprs(&list)));
@@ -159,7 +160,8 @@ impl Lower<'_> {
     pub(super) fn constant_text(&self, call: &Macro) -> Option<LitStr> {
         let ident = &call.path.segments.last()?.ident;
         if ident == "stringify" {
-            // The spaces between several tokens are up to the compiler.
+            // With several tokens, the compiler chooses the spaces between them, so the text is
+            // unknown.
             let [token] = &leaves(call.tokens.clone())[..] else { return None };
             return Some(LitStr::new(&token.to_string(), token.span()));
         } else if ident != "concat" {
@@ -196,7 +198,8 @@ impl Lower<'_> {
         self.keep(self.loader.sources.read(&path))
     }
 
-    /// `None` if only a build knows the path, as with `OUT_DIR`.
+    /// The path of the file that `include!` or `include_str!` names. `None` if only a build knows
+    /// it, as with `OUT_DIR`.
     fn included_path(&mut self, call: &Macro) -> Option<PathBuf> {
         fn text(expr: &Expr, package: &str) -> Option<String> {
             match expr.call() {
@@ -225,7 +228,8 @@ impl Lower<'_> {
 
     fn json(&mut self, input: ParseStream) -> syn::Result<Expr> {
         let at = self.span(input.span());
-        // `{..}.into()` and `[a, b].join(",")` are expressions.
+        // Braces or brackets are JSON only if nothing follows them: `[a, b].join(",")` is a Rust
+        // expression.
         let stands_alone = input.cursor().token_tree().is_some_and(|(_, rest)| {
             rest.eof() || rest.punct().is_some_and(|(mark, _)| mark.as_char() == ',')
         });
@@ -263,7 +267,7 @@ fn separated<T>(
     Ok(parts)
 }
 
-/// `key => value`
+/// One `key => value` entry, as in the macros that build maps.
 struct Pair(syn::Expr, syn::Expr);
 
 impl Parse for Pair {

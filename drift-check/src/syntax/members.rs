@@ -1,4 +1,4 @@
-//! The insides of `impl` blocks and traits.
+//! Lowers the members of `impl` blocks and traits.
 
 use crewmaster_syntax::Attr;
 use syn::{Attribute, ImplItem, TraitItem, Visibility};

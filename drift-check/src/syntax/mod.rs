@@ -1,4 +1,4 @@
-//! Reads each crate, expands its own macros, and lowers it from syn's trees to ours.
+//! Reads each crate, expands its own macros, and lowers syn's trees to the IR.
 
 mod annotation;
 mod arguments;
@@ -48,7 +48,8 @@ pub struct Crate {
     pub gaps: Vec<Gap>,
 }
 
-/// All that the program needs and that cannot be read: members, module files and included files.
+/// Collects the source that is needed but cannot be read: workspace members, module files and
+/// included files.
 pub fn gaps(workspace: &Workspace, crates: &[Crate], sources: &Sources) -> Result<Vec<Gap>, Error> {
     let mut gaps = workspace.gaps(sources)?;
     gaps.extend(crates.iter().flat_map(|krate| krate.gaps.iter().cloned()));
@@ -61,23 +62,25 @@ struct Lower<'a> {
     ancestors: Vec<FileId>,
     file: Arc<File>,
     folder: Folder,
-    /// The files of the modules that it has declared so far.
+    /// The files of the `mod name;` declarations met so far, which are lowered after this one.
     pending: Vec<Pending>,
     gaps: Vec<Gap>,
     macros: MacroScope,
-    /// In a cell because types may hold macros, and lowering a type changes nothing else.
+    /// The macro expander. It is in a cell so that lowering a type, which may hold a macro, needs
+    /// only `&self`.
     expander: RefCell<Expander>,
     /// Whether some builds lack the item that is being lowered.
     is_conditional: bool,
-    /// Attribute names like ours that this file imports from another crate.
+    /// The names, such as `action`, that this file imports from a crate other than crewmaster.
     foreign_imports: Vec<String>,
-    /// Many crates have a `tool` attribute, so a bare one is ours only if it was imported from us.
+    /// Whether this file imports `tool` from crewmaster. Many crates have a `tool` attribute, so a
+    /// bare one is ours only then.
     imports_our_tool: bool,
-    /// What this file calls crewmaster.
+    /// The names under which this file imports the crewmaster crate.
     crate_aliases: Vec<String>,
     defaults: Defaults,
     body: Body,
-    /// The first error. Lowering goes on past it, which spares every step a `Result`.
+    /// The first error. Lowering goes on after it, so that no step has to return a `Result`.
     error: Option<Error>,
 }
 
@@ -124,7 +127,7 @@ impl<'a> Lower<'a> {
         result.map_err(|error| _ = self.error.get_or_insert(error)).ok()
     }
 
-    /// Parses `file`, and lowers it as if it stood here.
+    /// Parses `file` and lowers it in the current context, as `include!` requires.
     fn inside<Syntax: syn::parse::Parse, T>(
         &mut self,
         file: &Arc<File>,

@@ -1,4 +1,4 @@
-//! Modules, and where rustc looks for their files.
+//! Lowers modules, and finds their files as rustc does.
 
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -27,7 +27,7 @@ pub struct Pending {
     pub macros: MacroScope,
 }
 
-/// Where the files of a module's own modules are.
+/// The folder in which a module's submodules have their files.
 #[derive(Clone)]
 pub struct Folder {
     path: PathBuf,
@@ -45,7 +45,8 @@ impl Folder {
         Folder { path, is_of_inline_module: true }
     }
 
-    /// The files that `mod name;` means outside tests. `cfg_attr` can make them several.
+    /// The files that `mod name;` refers to outside tests. With `#[cfg_attr(.., path = "..")]`
+    /// there can be several.
     pub fn files_of_module(&self, file: &Path, name: &str, attrs: &[Attr]) -> Vec<ModuleFile> {
         let stated = |(path, cfg): (PathBuf, Cfg)| ModuleFile {
             folder: Folder::new(path.with_file_name("")),
@@ -107,7 +108,8 @@ impl Lower<'_> {
         let files = self.folder.files_of_module(&self.file.path, &name, attrs);
         let (present, missing): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| file.path.exists());
-        // Under a `cfg`, the crate may build without the file.
+        // A missing file is a gap only if every build needs it. Under a `cfg`, the crate may build
+        // without it.
         let is_needed =
             cfg.is_always() && !self.is_conditional && !self.loader.package.is_lone_file;
         if let Some(expected) = missing.first().filter(|_| is_needed && present.is_empty()) {

@@ -2,17 +2,19 @@
 
 use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
 
-/// Brackets, type arguments and prefix operators, counted together.
+/// The deepest nesting allowed, counting brackets, type arguments and prefix operators together.
 const DEEPEST: usize = 256;
-/// Tokens in one expression, with those of the expressions around it. Each may cost a stack frame.
+/// The most tokens allowed in one expression and those around it. In a chain such as `a + b + c`,
+/// each may cost a stack frame.
 const LONGEST: usize = 16_384;
 
-/// Enough for `LONGEST` frames of syn, which are far larger unoptimized.
-/// Only the pages that get used are committed.
+/// A stack size that holds `LONGEST` frames of syn, which are far larger in a debug build. The
+/// system commits only the pages that get used.
 pub const STACK_SIZE: usize =
     if cfg!(debug_assertions) && usize::BITS >= 64 { 1 << 30 } else { 256 << 20 };
 
-/// Expansions are parsed one at a time, so together they may nest deeper than syn could follow.
+/// The deepest nesting allowed across macro expansions. They are parsed one at a time, so together
+/// they may nest deeper than syn could follow.
 const DEEPEST_EXPANDED: usize = 8 * DEEPEST;
 
 /// The greatest depth and length that some tokens reach.
@@ -60,7 +62,8 @@ fn check_group(
         *extent = Extent { depth: extent.depth.max(depth), length: extent.length.max(length) };
         if let TokenTree::Group(group) = token {
             let inner = group.stream();
-            // With the group gone the stream has one owner, and iterating it copies nothing.
+            // Once the group is dropped its stream has one owner, so iterating over the stream
+            // copies nothing.
             drop(group);
             check_group(inner, depth + 1, length, extent)?;
         }
@@ -68,7 +71,8 @@ fn check_group(
     Ok(())
 }
 
-/// The tokens since the parser was last back at the level of its group.
+/// Measures the current run of tokens: those since the last `;`, `,` or `=>`, at which the parser's
+/// recursion unwinds.
 #[derive(Default)]
 struct Run {
     length: usize,

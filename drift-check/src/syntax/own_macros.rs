@@ -1,4 +1,4 @@
-//! Defines and calls the macros whose rules we can read.
+//! Defines and expands the `macro_rules!` macros whose source is among the crates that we read.
 
 use std::mem;
 use std::sync::Arc;
@@ -21,7 +21,8 @@ pub(super) fn sequence<T: syn::parse::Parse>(input: ParseStream) -> syn::Result<
     Ok(all)
 }
 
-/// rustc lets a macro that stands for an expression end in a semicolon.
+/// Parses an expression and an optional semicolon, which rustc allows at the end of a macro in
+/// expression position.
 fn lone_expression(input: ParseStream) -> syn::Result<syn::Expr> {
     let expr = input.parse()?;
     input.parse::<Option<Token![;]>>()?;
@@ -29,7 +30,8 @@ fn lone_expression(input: ParseStream) -> syn::Result<syn::Expr> {
 }
 
 impl Lower<'_> {
-    /// Lowers what only builds with `cfg` have. A macro that is defined there may have a twin.
+    /// Runs `lower` on code that only builds with `cfg` have. A macro defined there may have
+    /// another definition in other builds.
     pub(super) fn under<T>(&mut self, cfg: &Cfg, lower: impl FnOnce(&mut Self) -> T) -> T {
         let is_conditional = self.is_conditional || !cfg.is_always();
         let outer = mem::replace(&mut self.is_conditional, is_conditional);
@@ -53,7 +55,8 @@ impl Lower<'_> {
         self.macros.resolve(&path, &self.loader.linked)
     }
 
-    /// `None` if the macro is not ours, or the call does not expand to what `parser` reads.
+    /// Expands a call, and parses the result. `None` if we lack the macro's definition, or if
+    /// expanding or parsing fails.
     pub(super) fn expand<T>(
         &self,
         call: &Macro,
@@ -80,8 +83,9 @@ impl Lower<'_> {
         }
     }
 
-    /// A call that may do anything with its arguments, and with the variables that its definition
-    /// can see. The name is qualified, so that it is not taken for a well-known macro.
+    /// Lowers a call that could not be expanded. It may do anything with its arguments, and with
+    /// the variables that its definition can see. The name is qualified, so that it is not taken
+    /// for a well-known macro.
     fn opaque_own_call(&mut self, call: &Macro, definition: &Definition) -> Expr {
         let at = self.path(&call.path).at;
         let words = definition.words();
@@ -95,8 +99,8 @@ impl Lower<'_> {
         Expr { kind: Kind::Macro { name, arguments }, at }
     }
 
-    /// The arms, with the macros in their patterns replaced by what they write, so that the names
-    /// in them can be read. `None` if they have no macro.
+    /// The arms with the macros in their patterns expanded, so that the names in them can be read.
+    /// `None` if no pattern has a macro.
     pub(super) fn expanded_arms(&self, arms: &[syn::Arm]) -> Option<Vec<syn::Arm>> {
         arms.iter().any(|arm| has_macro(&arm.pat)).then(|| {
             let mut arms = arms.to_vec();

@@ -1,4 +1,4 @@
-//! Patterns, types and paths.
+//! Lowers patterns, types and paths.
 
 use syn::{GenericArgument, Member, PathArguments, TypeParamBound};
 
@@ -21,7 +21,7 @@ impl Lower<'_> {
         id
     }
 
-    /// The variable that `name` means where it is written at `span`.
+    /// Resolves `name`, written at `span`, to a local variable, respecting macro hygiene.
     pub(super) fn local(&self, name: &str, span: proc_macro2::Span) -> Option<LocalId> {
         let expander = self.expander.borrow();
         let (mut mark, mut visible) = (expander.mark(span), &self.body.in_scope[..]);
@@ -36,12 +36,13 @@ impl Lower<'_> {
         }
     }
 
-    /// Brings the pattern's bindings into scope.
+    /// Lowers a pattern, and brings its bindings into scope.
     pub(super) fn pattern(&mut self, pattern: &syn::Pat) -> Pat {
         self.subpattern(pattern, self.body.locals.len())
     }
 
-    /// The locals from `first` on belong to this pattern: each case of an or-pattern binds the same ones.
+    /// Lowers part of a pattern. The locals from `first` on belong to the whole pattern, and are
+    /// reused so that each case of an or-pattern binds the same ones.
     fn subpattern(&mut self, pattern: &syn::Pat, first: usize) -> Pat {
         match pattern {
             syn::Pat::Wild(_) | syn::Pat::Rest(_) => Pat::Wild,

@@ -1,4 +1,4 @@
-//! The `select!` of tokio and of futures, as a chain of `if let`.
+//! Lowers the `select!` of tokio and of futures to a chain of `if let`.
 
 use syn::parse::{Parse, ParseStream};
 use syn::{Ident, Macro, Token};
@@ -7,7 +7,8 @@ use super::Lower;
 use super::own_macros::sequence;
 use crate::ir::{BinaryOp, Expr, Kind};
 
-/// tokio's own limit. Each branch nests the next one.
+/// The most branches that are lowered, which is tokio's own limit. It bounds recursion, as each
+/// branch nests the next.
 const MOST_BRANCHES: usize = 64;
 
 /// `pattern = future, if precondition => handler`, or `else => handler`.
@@ -40,7 +41,7 @@ impl Parse for Branch {
 }
 
 fn branches(input: ParseStream) -> syn::Result<Vec<Branch>> {
-    // `biased;`
+    // Skip a leading `biased;`.
     if input.peek(Ident) && input.peek2(Token![;]) {
         input.parse::<Ident>()?;
         input.parse::<Token![;]>()?;
@@ -58,7 +59,8 @@ impl Lower<'_> {
         let (branch, others) = branches.split_first()?;
         let at = self.span(branch.arrow.spans[0]);
         let boxed = |kind| Box::new(Expr { kind, at });
-        // Which future finishes first is never known, even if its pattern matches anything.
+        // The condition has an unknown part because any future may finish first, even after a
+        // branch whose pattern matches everything.
         let mut condition = boxed(Kind::Other(self.exprs(&branch.precondition)));
         let (condition, then) = self.scoped(|this| {
             if let Some((pattern, future)) = &branch.awaited {

@@ -1,4 +1,5 @@
-//! Structs, enums, aliases and traits as types: their fields, variants and derives.
+//! Lowers the definitions of structs, enums, aliases and traits, with their fields, variants and
+//! derives.
 
 use crewmaster_syntax::Attr;
 use proc_macro2::TokenStream;
@@ -69,7 +70,7 @@ impl Lower<'_> {
         self.derived_def(&definition, &item.generics, attrs, shape)
     }
 
-    /// A type without derives.
+    /// Lowers a type's name and generics, leaving its derives and layouts empty.
     pub(super) fn type_def(&self, ident: &Ident, generics: &Generics, shape: TypeShape) -> TypeDef {
         let generic = |param: &syn::TypeParam| Generic {
             name: name(&param.ident),

@@ -1,4 +1,4 @@
-//! What a rule would say, and what stands between that and a proof.
+//! Claims, which are what a rule would report, and doubts, which keep a claim from being a proof.
 
 use crewmaster_syntax::Rule;
 
@@ -24,11 +24,11 @@ pub struct Statement {
     pub related: Vec<(Span, String)>,
     pub help: String,
     pub fix: Option<Fix>,
-    /// The values of the parameter that it is about, if it is about some only.
+    /// The values of the parameter that the statement is about, if it is not about all of them.
     pub values: Vec<String>,
     /// The evidence in order, such as the way from the arm to the read. `--explain` prints it.
     pub steps: Vec<(Span, String)>,
-    /// Whether it is about the whole run, and so comes before all others.
+    /// Whether the statement is about the whole run, and so is shown before all others.
     pub is_first: bool,
     pub misspelling: Option<Misspelling>,
 }
@@ -36,16 +36,17 @@ pub struct Statement {
 /// Changes to annotations that carry out the help.
 pub struct Fix {
     pub changes: Vec<Change>,
-    /// Whether it is the one answer, which takes away nothing that works and hides no fault in the code.
+    /// Whether this is the only answer, and neither removes anything that works nor hides a fault
+    /// in the code.
     pub is_safe: bool,
 }
 
-/// Says that another finding about the same action is the other half of one misspelt name.
+/// Links a finding to another about the same action, where both come from one misspelt name.
 #[derive(Clone, Debug)]
 pub struct Misspelling {
     pub other_rule: Rule,
     pub other_param: String,
-    /// What to say in the place of both.
+    /// The message to show in place of both.
     pub message: String,
 }
 
@@ -56,7 +57,7 @@ pub(super) struct Subject {
     /// Where the action is described.
     pub action: Option<Span>,
     pub name: Option<Name>,
-    /// The name that is proven if the claim is, and where it is written.
+    /// The name whose coverage this claim decides, and where it is written.
     pub settles: Option<(Span, Name)>,
 }
 
@@ -71,7 +72,8 @@ pub struct Doubt {
 }
 
 impl Doubt {
-    /// The code at `at` is the cause, `why` says how, and `remedy` is what would settle it.
+    /// A doubt that the code at `at` causes. `why` says how, and `remedy` says what would settle
+    /// it.
     pub fn new(at: Span, why: impl Into<String>, remedy: impl Into<String>) -> Doubt {
         Doubt { at, why: why.into(), remedy: remedy.into(), question: None, param: None }
     }
@@ -112,22 +114,23 @@ impl Claim {
         }
     }
 
-    /// A doubt with no claim behind it. It is reported at `at` as "cannot tell {question}".
+    /// A claim that is only a doubt. It is reported at `at` as "cannot tell {question}".
     pub fn open_question(at: Span, question: impl Into<String>, doubt: Doubt) -> Claim {
         Claim::new(&UNCHECKED, at, String::new()).question(question).doubt(Some(doubt))
     }
 
-    /// What follows "cannot tell" if the claim is doubted. The default is "whether {message}".
+    /// Sets what follows "cannot tell" if the claim is doubted. The default is "whether {message}".
     pub fn question(self, question: impl Into<String>) -> Claim {
         Claim { question: Some(question.into()), ..self }
     }
 
-    /// Of several doubts, the first is reported.
+    /// Adds a doubt. If the claim already has one, that one is kept.
     pub fn doubt(self, doubt: Option<Doubt>) -> Claim {
         Claim { doubt: self.doubt.or(doubt), ..self }
     }
 
-    /// The milder form of a rule is a warning, whatever the rule's level.
+    /// Marks the claim as the milder form of its rule, which is a warning whatever the rule's
+    /// level.
     pub fn mild(self, is_mild: bool) -> Claim {
         Claim { is_mild, ..self }
     }
@@ -138,29 +141,29 @@ impl Claim {
         self
     }
 
-    /// The action that the claim is about. Its `allow` list applies.
+    /// Sets the action that the claim is about, whose `allow` list then applies.
     pub fn action(mut self, action: &Action) -> Claim {
         self.subject.action = Some(action.at);
         self.statement.action_at = Some(action.at);
         self.name(&action.name).allow(&action.allow)
     }
 
-    /// The dispatcher that the claim is about. Its `allow` list applies, and if it or the route
-    /// of the claim's name is a guess, the claim is in doubt.
+    /// Sets the dispatcher that the claim is about, whose `allow` list then applies. If the
+    /// dispatcher, or its route for the claim's name, is a guess, the claim is doubted.
     pub fn dispatcher(mut self, program: &Program, dispatcher: &Dispatcher) -> Claim {
         self.subject.dispatcher = Some(dispatcher.function);
         let mark = program.function(dispatcher.function).ir.mark.as_ref();
         self.allow(mark.map_or(&[], |mark| &mark.allow))
     }
 
-    /// The name that the claim is about, where that is an alias or no action has it.
+    /// Sets the name that the claim is about, for an alias or a name that no action has.
     pub fn name(mut self, name: &Name) -> Claim {
         self.subject.name = Some(name.clone());
         self.statement.action = (*name != Name::Unreadable).then(|| name.to_string());
         self
     }
 
-    /// Counts the name at `at` as proven or not, as the claim is.
+    /// Makes the name at `at` count as proven if the claim has no doubt, and as unproven otherwise.
     pub fn settles(mut self, at: Span, name: &Name) -> Claim {
         self.subject.settles = Some((at, name.clone()));
         self

@@ -1,4 +1,4 @@
-//! How far a check reaches: what was compared to a definite answer, and what was not.
+//! Coverage: how much was compared to a definite answer, and how much was not.
 
 use std::collections::{HashMap, HashSet};
 
@@ -31,10 +31,12 @@ impl Tally {
     }
 }
 
-/// An action or an arm. A module that two crates declare has the same ones in both.
+/// Identifies an action or an arm by where it is written, so that a module that two crates declare
+/// counts once.
 type Place = (Span, Name);
 
-/// Whether each thing is proven. One comparison without an answer leaves it unproven.
+/// Whether each name, parameter and result is proven. One comparison without an answer leaves it
+/// unproven.
 #[derive(Default)]
 pub(super) struct Record {
     names: HashMap<Place, bool>,
@@ -93,7 +95,7 @@ impl Record {
         self.names.values().any(|&is_proven| is_proven)
     }
 
-    /// Whatever is described and has no record is unproven.
+    /// Adds up the records. Whatever is described and has no record is unproven.
     pub fn coverage(mut self, wiring: &Wiring) -> Coverage {
         let mut coverage = Coverage::default();
         for action in wiring.actions.checked() {

@@ -1,4 +1,4 @@
-//! Whatever is claimed about a guessed dispatcher or route is in doubt.
+//! Casts doubt on every claim about a guessed dispatcher or route.
 
 use std::collections::HashMap;
 
@@ -39,7 +39,7 @@ impl Guesses {
 }
 
 impl Doubt {
-    /// `None` unless the dispatcher is a guess.
+    /// The doubt about a dispatcher, if it is a guess.
     pub fn about_dispatcher(wiring: &Wiring, dispatcher: &Dispatcher) -> Option<Doubt> {
         let (guess, ir) =
             (dispatcher.guess.as_ref()?, wiring.program.function(dispatcher.function).ir);

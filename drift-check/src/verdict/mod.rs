@@ -62,9 +62,10 @@ pub struct Outcome {
 /// Takes the claims of all rules, and a record of what they could compare.
 pub struct Verdict {
     findings: Vec<Finding>,
-    /// The doubts with a question of their own that have been reported, by place and message.
+    /// The doubts with a question of their own that have been reported, keyed by place and message,
+    /// so that each is reported once.
     asked: HashSet<(Span, String)>,
-    /// The entries of `allow` lists that have silenced something, as they are written.
+    /// The `allow` entries that have silenced something, by where they are written.
     used: HashSet<(Span, Rule)>,
     guesses: Guesses,
     rivals: Rivals,
@@ -90,18 +91,19 @@ impl Verdict {
         }
     }
 
-    /// Records that the action's name has an arm, although that arm serves a rival entry.
+    /// Records that the action's name is dispatched, although its arm was paired with a rival
+    /// entry.
     pub fn record_name(&mut self, action: &Action) {
         self.record.name(action.at, &action.name, true);
     }
 
-    /// Records whether a declared parameter was compared to a definite answer, be that agreement
-    /// or drift. It is proven only if every record says so, and no claim about it is doubted.
+    /// Records whether a declared parameter was compared to a definite answer, be that agreement or
+    /// drift. It counts as proven only if every record says so, and no claim about it is doubted.
     pub fn record_param(&mut self, action: &Action, param: &str, is_proven: bool) {
         self.record.param(action.at, &action.name, param, is_proven);
     }
 
-    /// The same, for an action's result.
+    /// Like `record_param`, for an action's result.
     pub fn record_result(&mut self, action: &Action, is_proven: bool) {
         self.record.result(action.at, &action.name, is_proven);
     }
@@ -110,7 +112,8 @@ impl Verdict {
         self.record.has_proven_a_name()
     }
 
-    /// Rivals are entries of lists, which have no `allow`, so no claim that is held back can use one.
+    /// Whether an `allow` entry has silenced a claim. This can be asked before the held-back claims
+    /// are released, since those are about list entries, which have no `allow`.
     pub fn has_used(&self, allow: &Allow) -> bool {
         self.used.contains(&(allow.at.as_written(), allow.rule))
     }

@@ -1,4 +1,5 @@
-//! Where several entries could be the one that an arm serves, a claim must hold for each of them.
+//! Handles rival entries: where several could be the one that an arm serves, a claim is proven only
+//! if it holds for each.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,7 +13,7 @@ use crate::source::Span;
 
 #[derive(Default)]
 pub(super) struct Rivals {
-    /// For a dispatcher and a name, the arm and the number of its entries.
+    /// For a dispatcher and a name with rivals: the arm, and the number of entries.
     contested: HashMap<(FunctionId, Name), (Span, usize)>,
     held: Vec<(Point, Claim)>,
     /// The entries that each point has been made about.
@@ -43,7 +44,8 @@ impl Rivals {
         rivals
     }
 
-    /// Keeps a claim about one of several rivals until all are in. Gives any other claim back.
+    /// Holds back a claim about one of several rivals until all claims are in. Any other claim is
+    /// returned.
     pub fn hold_back(&mut self, claim: Claim) -> Option<Claim> {
         let Some((point, entry)) = self.point_of(&claim) else { return Some(claim) };
         self.support.entry(point.clone()).or_default().insert(entry);
@@ -51,7 +53,7 @@ impl Rivals {
         None
     }
 
-    /// The claims that were kept, in doubt unless they were made about every rival.
+    /// The claims that were held back, each doubted unless the same was claimed about every rival.
     pub fn release(self) -> impl Iterator<Item = Claim> {
         let Rivals { contested, held, support } = self;
         held.into_iter().map(move |(point, claim)| {

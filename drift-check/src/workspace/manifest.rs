@@ -1,4 +1,4 @@
-//! One `Cargo.toml`: its targets and dependencies.
+//! Reads the targets and dependencies from one `Cargo.toml`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,8 @@ pub fn parse(folder: &Path) -> Result<Manifest, Error> {
 /// The manifest in `folder`, with what it inherits from its workspace.
 pub fn read(folder: &Path) -> Result<Manifest, Error> {
     let mut manifest = parse(folder)?;
-    // cargo_toml's search for programs differs from cargo's, so `programs` does it instead.
+    // cargo_toml discovers binaries and examples differently from cargo, so its findings are
+    // discarded, and `programs` does that job.
     let written = (manifest.bin.clone(), manifest.example.clone());
     let completed = manifest.complete_from_path(&folder.join("Cargo.toml"));
     completed.map_err(|error| invalid(folder, &error))?;
@@ -31,7 +32,8 @@ fn invalid(folder: &Path, error: &cargo_toml::Error) -> Error {
     Error::new(format!("cannot read {}: {error}", folder.join("Cargo.toml").display()))
 }
 
-/// `None` for a virtual manifest. Only the library of a package that is not checked is read.
+/// Reads the package in `folder`, or `None` for a virtual manifest. A package that is not checked
+/// keeps only its library target.
 pub fn package(folder: &Path, is_checked: bool) -> Result<Option<Package>, Error> {
     let manifest = read(folder)?;
     let Some(about) = &manifest.package else { return Ok(None) };
@@ -89,7 +91,8 @@ fn discover(folder: &Path) -> Vec<(String, PathBuf)> {
     found
 }
 
-/// The roots of the listed programs, and of those found that share no name or file with them.
+/// The root files of the binaries or examples: those `listed` in the manifest and, if
+/// `takes_unlisted`, those `found` on disk that share no name or file with them.
 fn programs(
     folder: &Path,
     listed: &[Product],
@@ -122,7 +125,7 @@ fn edition(manifest: &Manifest) -> Edition {
     }
 }
 
-/// The dependencies that the targets can name, which those of the build script are not.
+/// The dependencies that the targets can name. Build dependencies are left out.
 fn requirements(folder: &Path, manifest: &Manifest) -> Vec<Requirement> {
     let requirement = |(key, dependency): (&String, &Dependency), is_dev| Requirement {
         key: key.clone(),
@@ -147,7 +150,8 @@ pub fn every_dependency(manifest: &Manifest) -> impl Iterator<Item = &Dependency
     general.into_iter().chain(specific).flat_map(|table| table.values())
 }
 
-/// `None` unless it is a path dependency that is there.
+/// The folder of a path dependency. `None` for any other dependency, or if the folder has no
+/// manifest.
 pub fn dependency_folder(folder: &Path, dependency: &Dependency) -> Option<PathBuf> {
     let path = normalize(&folder.join(dependency.detail()?.path.as_ref()?));
     path.join("Cargo.toml").is_file().then_some(path)

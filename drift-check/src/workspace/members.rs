@@ -10,14 +10,15 @@ use crate::Error;
 
 #[derive(Default)]
 pub struct Members {
-    /// Canonical paths.
+    /// The members' folders, as canonical paths.
     pub folders: BTreeSet<PathBuf>,
     /// The entries of `members` that name no package.
     pub missing: Vec<String>,
 }
 
-/// The listed packages, the root's own, and each path dependency of a member, of any kind, that
-/// lies under the root or points back to it. Without a `[workspace]`, only the package at `root`.
+/// Finds the members: the root package, the listed packages, and each path dependency of a member
+/// that lies under the root or names it as its workspace. Without a `[workspace]` table, the
+/// package at `root` is the only member.
 pub fn of(root: &Path, top: &Manifest) -> Result<Members, Error> {
     let mut members = Members::default();
     let Some(workspace) = &top.workspace else {
@@ -55,14 +56,16 @@ fn expand(root: &Path, entry: &str) -> Result<Vec<PathBuf>, Error> {
     Ok(folders.filter(|folder| folder.join("Cargo.toml").is_file()).collect())
 }
 
-/// An entry of `members` wins over one of `exclude`. Both count as folders here, not as globs.
+/// Whether the workspace excludes `folder`. As in cargo, `members` wins over `exclude`, and entries
+/// of both are compared as folders, not as globs.
 fn is_excluded(root: &Path, top: &Manifest, folder: &Path) -> bool {
     let manifest = folder.join("Cargo.toml");
     let covers = |entries: &[String]| entries.iter().any(|it| manifest.starts_with(root.join(it)));
     top.workspace.as_ref().is_some_and(|it| covers(&it.exclude) && !covers(&it.members))
 }
 
-/// The root that the package, or the nearest manifest above it, is or names.
+/// The root of the workspace that `package` belongs to: the nearest manifest at or above it that
+/// has a `[workspace]` table, or the folder that `package.workspace` names.
 pub fn root_of(package: &Path) -> Option<PathBuf> {
     package.ancestors().find_map(|folder| {
         let manifest = manifest::parse(folder).ok()?;

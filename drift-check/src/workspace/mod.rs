@@ -1,5 +1,7 @@
-//! Which crates PATH stands for. Manifests are read directly: running cargo could fetch a
-//! toolchain, and fails on a package that sits inside a workspace without being a member.
+//! Finds the crates to check under the path that the user gave.
+//!
+//! Manifests are read directly, because running cargo could fetch a toolchain, and fails on a
+//! package that sits inside a workspace without being a member.
 
 mod manifest;
 mod members;
@@ -13,13 +15,13 @@ use crate::Error;
 use crate::source::{Gap, Sources, Span};
 
 pub struct Workspace {
-    /// What paths in the report are relative to.
+    /// The folder that paths in the report are relative to.
     pub root: PathBuf,
     /// The root of the workspace that `root` is a member of, or else `root` itself.
     pub cargo_root: PathBuf,
-    /// Those of the manifest at `cargo_root`, for all members.
+    /// The workspace's settings, from the manifest at `cargo_root`. They apply to all members.
     pub settings: Settings,
-    /// Sorted by folder.
+    /// The packages, sorted by folder.
     pub packages: Vec<Package>,
     /// The entries of `members` that name no package.
     missing_members: Vec<String>,
@@ -33,19 +35,20 @@ pub struct Package {
     pub folder: PathBuf,
     /// False for a path dependency that is read only to resolve names.
     pub is_checked: bool,
-    /// True if PATH named a source file, which need not be the root of a crate.
+    /// True if the user named one source file, which need not be the root of a crate.
     pub is_lone_file: bool,
     pub edition: Edition,
-    /// The year that the manifest gives for the package.
+    /// The edition's year, as the manifest states it for the package.
     pub stated_edition: String,
-    /// Empty unless the package is checked.
+    /// The package's own settings. Empty unless the package is checked.
     pub settings: Settings,
     pub targets: Vec<Target>,
     pub dependencies: Vec<Requirement>,
     pub features: BTreeMap<String, Vec<String>>,
 }
 
-/// The default accepts the most, and serves for a file with no manifest.
+/// The editions that parse differently. The default, 2015, accepts the most syntax, so it suits a
+/// file that has no manifest.
 #[derive(Clone, Copy, Default)]
 pub enum Edition {
     #[default]
@@ -56,7 +59,7 @@ pub enum Edition {
 
 pub struct Target {
     pub root: PathBuf,
-    /// The name that other crates know it by, if it is the library.
+    /// For a library: the name that other crates know it by.
     pub library: Option<String>,
 }
 
@@ -108,7 +111,8 @@ impl Workspace {
         settings.keep_in(&root);
         members.folders.retain(|folder| !settings.excludes(&folder.join("Cargo.toml")));
         let mut packages = with_dependencies(&members.folders)?;
-        // Other crates may need a library to resolve their names, but never a program.
+        // An excluded binary is dropped. An excluded library stays, since other crates may need it
+        // to resolve their names.
         for Package { targets, settings: own, .. } in &mut packages {
             let is_left_out = |root: &Path| own.excludes(root) || settings.excludes(root);
             targets.retain(|target| target.library.is_some() || !is_left_out(&target.root));
@@ -134,7 +138,7 @@ impl Workspace {
         self.settings_for(file).iter().any(|settings| settings.excludes(file))
     }
 
-    /// The files that the settings name for the checked packages.
+    /// The baseline files that the settings name for the checked packages.
     pub fn baselines(&self) -> BTreeSet<PathBuf> {
         let checked = self.packages.iter().filter(|package| package.is_checked);
         let of = |it: &Package| it.settings.baseline.clone().or(self.settings.baseline.clone());
@@ -145,7 +149,7 @@ impl Workspace {
         !self.missing_members.is_empty()
     }
 
-    /// The members that are listed and not there.
+    /// A gap for each workspace member that is listed but has no manifest.
     pub fn gaps(&self, sources: &Sources) -> Result<Vec<Gap>, Error> {
         let gap = |member: &String| {
             let manifest = sources.read(&self.root.join("Cargo.toml"))?;
@@ -158,7 +162,8 @@ impl Workspace {
     }
 }
 
-/// The error for a folder that is no package. It names the packages below, if there are any.
+/// The error for a folder without a `Cargo.toml`. It lists the packages below the folder, if there
+/// are any.
 fn no_manifest(root: &Path, shown: &str) -> Error {
     const DEEPEST: usize = 3;
     let (mut level, mut packages) = (vec![root.to_owned()], Vec::new());
@@ -202,7 +207,8 @@ fn with_dependencies(members: &BTreeSet<PathBuf>) -> Result<Vec<Package>, Error>
     Ok(packages)
 }
 
-/// The libraries among a package's path dependencies: the name that its source uses, and the package.
+/// The libraries among a package's path dependencies, each as the name that the source uses for it
+/// and the index of its package.
 pub fn libraries(workspace: &Workspace, package: usize) -> impl Iterator<Item = (String, usize)> {
     workspace.packages[package].dependencies.iter().filter_map(|needs| {
         let folder = needs.folder.as_ref()?;

@@ -1,4 +1,4 @@
-//! The tables `[package.metadata.drift-check]` and `[workspace.metadata.drift-check]`.
+//! The settings in `[package.metadata.drift-check]` and `[workspace.metadata.drift-check]`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,16 +13,17 @@ use crate::Error;
 
 #[derive(Default)]
 pub struct Settings {
-    /// The folder of the manifest, which its paths start from.
+    /// The folder of the manifest. Paths in the settings are relative to it.
     pub folder: PathBuf,
     pub levels: BTreeMap<Rule, Setting>,
     exclude: Vec<Pattern>,
-    /// Each as `[FILE:]FN`.
+    /// The functions that are named as dispatchers, each written `[FILE:]FN`.
     pub dispatch: Vec<String>,
     pub baseline: Option<PathBuf>,
 }
 
-/// Cargo's words for the level of a lint, or the words that our reports use.
+/// The level that the settings give a rule. Both cargo's words for lints and our reports' words are
+/// accepted.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Setting {
@@ -44,7 +45,8 @@ struct Table {
 }
 
 impl Settings {
-    /// `metadata` is that of the manifest's `section`, which is `package` or `workspace`.
+    /// Reads the settings from the `metadata` table of the manifest's `section`, which is `package`
+    /// or `workspace`.
     pub fn read(folder: &Path, section: &str, metadata: Option<&Value>) -> Result<Settings, Error> {
         let invalid = |why: String| {
             let (manifest, why) = (folder.join("Cargo.toml"), why.trim().replace('\n', " "));
@@ -68,12 +70,13 @@ impl Settings {
         })
     }
 
-    /// Whether `exclude` has the path, or a folder above it.
+    /// Whether a pattern in `exclude` matches the path, or a folder above it.
     pub fn excludes(&self, path: &Path) -> bool {
         self.exclude.iter().any(|pattern| covers(pattern, &self.folder, path))
     }
 
-    /// Drops the patterns that would leave out all of a package which was asked for by its path.
+    /// Drops the patterns that exclude all of `package`: a user who names a package by its path
+    /// wants it checked.
     pub fn keep_in(&mut self, package: &Path) {
         self.exclude.retain(|pattern| !covers(pattern, &self.folder, &package.join("Cargo.toml")));
     }

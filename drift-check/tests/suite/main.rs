@@ -1,3 +1,5 @@
+//! drift-check's integration tests, in one binary, and the helpers that they share.
+
 mod adopt;
 mod baseline;
 mod cases;
@@ -53,7 +55,8 @@ fn run(folder: &TempDir, arguments: &[&str]) -> (i32, String, String) {
 
 /// Asks each input for its failures, in parallel, and fails with all of them.
 fn assert_each<T: Sync>(inputs: &[T], failures: impl Fn(&T) -> Vec<String> + Send + Sync) {
-    // What a thread prints goes to the test that started it, so tests must not share a pool.
+    // Each test gets a pool of its own, since what a thread prints is captured for the test that
+    // started it.
     let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
     let failures: Vec<_> = pool.install(|| inputs.par_iter().flat_map_iter(failures).collect());
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n"));

@@ -22,7 +22,7 @@ impl Adoption {
 
 fn new_errors(case: &Case) -> Vec<String> {
     let folder = case.write();
-    // A case that cannot be audited fails its own test.
+    // A case that cannot be audited is skipped here, since its own test fails.
     let Ok(audit) = report::of(&folder, &["audit"]) else { return Vec::new() };
     // `adopt` refuses source that cannot be read whole.
     let has_a_gap = audit.findings.iter().any(|it| it.message.contains("this part of the source"));

@@ -1,6 +1,6 @@
 //! Inputs that are large in one direction must end, with the right findings.
 //!
-//! Nothing here is timed; `benches/drift/scale.py` measures the same shapes.
+//! Nothing here is timed; `benches/drift/growth.py` measures the same shapes.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! What one route answers to a valid call, and what it changes on the way.
+//! Works out what one route replies to a valid call, and whether it changes a file on the way.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -67,12 +67,13 @@ impl Answers {
     }
 }
 
-/// The layer of a reply that the description is about: the outermost that fits it at all, or else
-/// the innermost. An envelope comes last, since it may share a key such as `type` with its content.
+/// Picks the layer of a reply that the description is about: the outermost that fits it at all, or
+/// else the innermost. Envelopes are tried last, since one may share a key such as `type` with its
+/// content.
 fn payload(layers: &[Shape], described: Option<&Shape>) -> Shape {
     let (envelopes, contents): (Vec<_>, Vec<_>) = layers.iter().partition(|it| is_an_envelope(it));
     let found = match described {
-        // With nothing to go by, an envelope is never taken for the result.
+        // With no described shape to compare with, an envelope is never taken for the result.
         Some(Shape { kind: Kind::Any, .. }) => {
             contents.into_iter().find(|layer| layer.object().is_some())
         }
@@ -104,12 +105,13 @@ fn fits(layer: &Shape, described: &Shape) -> bool {
     }
 }
 
-/// A reply that is the request itself has the keys that were set on it, and those that it came with.
+/// The shape of a reply that is the request sent back: it has the keys that were set on it, and
+/// those that it came with.
 fn message(tree: &Tree, answer: &Answer, declared: &Declared) -> Shape {
     let (mut object, mut is_open) = (Object::default(), false);
     for event in answer.events.iter().filter(|event| *tree.root_of(event.node) != Root::Elsewhere) {
         match (&event.fact, tree.key(event.node)) {
-            // It may be set on some paths only, so nothing is proven about its being there.
+            // The key may be set on some paths only, so its presence is unknown.
             (Fact::Written, Some((_, key))) => {
                 object.fields.push(Field::new(key, Shape::default(), Presence::Unknown))
             }

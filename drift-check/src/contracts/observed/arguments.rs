@@ -1,4 +1,4 @@
-//! Which object of a request holds the arguments. The evidence is which keys are read from it.
+//! Decides which object of a request holds the arguments, by which keys are read from each.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -24,7 +24,8 @@ struct Votes<'t> {
     keys: HashSet<&'t str>,
 }
 
-/// The objects that compete with each other: those that come into one function, or into the methods of one name.
+/// Groups the objects that compete to be the arguments: those that come into one function, or into
+/// the methods of one name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Entrance<'t> {
     Function(FunctionId),
@@ -61,7 +62,8 @@ pub(super) fn objects(tree: &Tree, traces: &[Trace], described: &[Vec<&DeclaredP
     };
     let mut chosen: Vec<_> =
         rivals.values().filter_map(|objects| objects.iter().copied().max_by_key(score)).collect();
-    // A second method of a trait may be given other JSON, such as the tool's result.
+    // A second method of a trait may be given other JSON, such as the tool's result, so it stays
+    // only if it reads a described key.
     let best = chosen.iter().copied().max_by_key(score);
     chosen.retain(|object| {
         votes[object].described > 0
@@ -104,7 +106,8 @@ fn count_votes<'t>(
 }
 
 impl Objects {
-    /// The objects of one route. Where serde or a framework says which it is, there is no vote.
+    /// The argument objects of one route. If serde or a framework supplies one, that overrides the
+    /// vote.
     pub fn of(&self, tree: &Tree, trace: &Trace) -> Vec<Node> {
         let is_given = |event: &&Event| {
             tree.parent(event.node).is_none()
@@ -128,7 +131,8 @@ pub(super) struct Holders<'t> {
     objects: &'t [Node],
     around: HashSet<Node>,
     names: HashSet<Node>,
-    /// The parts that serde has read, and whether it read each as a struct or an enum of the program.
+    /// The parts that serde has deserialized, and whether each became a struct or an enum of the
+    /// program.
     decoded: HashMap<Node, bool>,
     has_json: bool,
 }
@@ -147,7 +151,8 @@ impl<'t> Holders<'t> {
         Holders { tree, objects, around, names, decoded, has_json: trace.has_json }
     }
 
-    /// If no object is known, anything but the name may hold them.
+    /// Whether a part holds the arguments. If no argument object is known, anything but the name
+    /// may.
     pub fn holds(&self, node: Node) -> bool {
         self.around.contains(&node)
             || self.objects.is_empty()
@@ -155,7 +160,7 @@ impl<'t> Holders<'t> {
                 && *self.tree.root_of(node) != Root::Elsewhere
     }
 
-    /// Why keys may be read unseen after this event, if they may.
+    /// If this event lets the arguments escape, the reason to give the user.
     pub fn loses_sight(&self, event: &Event) -> Option<Rc<str>> {
         let (node, is_an_object) = (event.node, self.objects.contains(&event.node));
         match &event.fact {
@@ -179,7 +184,8 @@ impl<'t> Holders<'t> {
     }
 }
 
-/// The key, if any, that is compared with the action's own name and mostly with other actions' names.
+/// Finds a part that holds the action's name: one that is compared with that name, and mostly with
+/// the names of actions.
 pub(super) fn holder_of_name(
     tree: &Tree,
     trace: &Trace,

@@ -1,4 +1,5 @@
-//! Tells the interpreter what the frontends found: the branches of a dispatcher, and the way to each arm.
+//! Translates what the frontends found for the interpreter: a dispatcher's branches, and the course
+//! to each arm.
 
 use foldhash::HashSet;
 
@@ -39,7 +40,8 @@ fn turn(branch: &Branch, is_a_route: bool) -> Turn {
             .iter()
             .flat_map(|arm| &arm.choices)
             .any(|choice| !choice.qualifiers.is_empty());
-    // An arm for several names or for a prefix may only hand the call on to the action's own.
+    // An arm for several names or for a prefix is not exclusive, since it may only pass the call on
+    // to the action's own arm.
     let is_exclusive =
         is_a_route && matches!(selectors[..], [Selector::Name(_) | Selector::Unknown]);
     Turn { selectors, is_sure: !branch.is_guarded && !has_qualifiers, is_exclusive }

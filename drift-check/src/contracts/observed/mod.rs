@@ -1,4 +1,4 @@
-//! What the code of each route does with its arguments, from the interpreter's traces.
+//! Works out what the code of each route does with its arguments, from the interpreter's traces.
 
 mod answers;
 mod arguments;
@@ -24,36 +24,38 @@ use crate::resolve::{FunctionId, Program};
 use crate::shape::JsonType;
 use crate::source::Span;
 
-/// Where and why code may read more than it is seen to.
+/// Where and why the arguments escape, so that the code may read more keys than we saw.
 pub type Opening = (Span, Rc<str>);
 
+/// What one route does with its arguments, or with one object inside them.
 #[derive(Default)]
 pub struct Reads {
     pub params: Keys,
-    /// Where the arguments go out of sight in the arm.
+    /// Where the arguments escape in the arm.
     pub open: Option<Opening>,
-    /// The same, for code that runs before the arm, for every name.
+    /// Where they escape before the arm, in code that runs for every name.
     pub open_before: Option<Opening>,
-    /// And for code that runs after it.
+    /// Where they escape after the arm.
     pub open_after: Option<Opening>,
     /// The keys that are read from objects which may or may not be the arguments.
     pub read_elsewhere: HashMap<String, Span>,
     /// Whether an object that holds the arguments was found.
     pub is_by_name: bool,
-    /// Set if nothing shows that object to be the arguments, rather than some other JSON.
+    /// Whether nothing proves that object to be the arguments, rather than some other JSON.
     pub is_object_a_guess: bool,
-    /// Whether, without such an object, the arm passes other variables on.
+    /// Whether the arm has no such object, but passes other variables on.
     pub is_by_position: bool,
-    /// Whether the arm turns every call down.
+    /// Whether the arm fails for every call.
     pub always_fails: bool,
     /// The functions that the arm hands the arguments to.
     pub handlers: Vec<FunctionId>,
-    /// Empty unless a result or the lack of effects is described.
+    /// The replies and effects. Empty unless the action describes a result or is read-only.
     pub answers: Answers,
 }
 
 impl Reads {
-    /// One for each route. `declared` holds the descriptions of the actions that each serves.
+    /// Observes each route of a dispatcher. `declared` holds the descriptions of the actions that
+    /// each route serves.
     pub fn of<'a>(
         program: &Program<'a>,
         dispatcher: &Dispatcher<'a>,
@@ -111,7 +113,8 @@ impl Reads {
         self.params.get(key)
     }
 
-    /// All but the keys of the objects: where those go out of sight, and who is handed them.
+    /// Fills in everything but `params`: where the argument objects escape, and which handlers are
+    /// given them.
     fn around(tree: &Tree, trace: &Trace, objects: &[Node]) -> Reads {
         let mut reads = Reads {
             is_by_name: !objects.is_empty() || trace.has_json,
@@ -147,7 +150,8 @@ impl Reads {
         reads
     }
 
-    /// Whether there is anything that an outer layer could explain.
+    /// Whether the reads differ from the description in a way that the dispatcher's callers could
+    /// explain.
     fn may_differ_from(&self, declared: &Declared) -> bool {
         let is_used = |param: &DeclaredParam| {
             self.get(&param.name).is_some_and(|read| read.ignored.is_none())
@@ -161,8 +165,10 @@ impl Reads {
     }
 }
 
-/// A handler that serves several actions may find the name among the arguments, where an outer layer
-/// has put it. Such a route is followed again, with the name in its place.
+/// Follows a request along each course.
+///
+/// A handler that serves several actions may find the name among the arguments, where a caller has
+/// put it. Such a route is followed again, with the name in that place.
 fn follow_all<'a>(
     evaluator: &mut Evaluator<'_, 'a>,
     courses: &[Rc<Course<'a>>],

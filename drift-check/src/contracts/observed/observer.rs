@@ -1,4 +1,4 @@
-//! From the events of one route to the keys that it reads, at every described depth.
+//! Turns the events of one route into a [`Read`] for each key, at every described depth.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -20,7 +20,7 @@ pub(super) struct Observer<'o, 'p, 'a> {
     is_json: bool,
     /// The keys that are read from each part, and its items if they are looked at.
     children: HashMap<Node, IndexSet<Node>>,
-    /// The parts that have an effect, or that hold one that has.
+    /// The parts that the code uses or tests, and the parts that contain them.
     in_use: HashSet<Node>,
 }
 
@@ -28,9 +28,10 @@ pub(super) struct Observer<'o, 'p, 'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Holder {
     pub node: Node,
-    /// The arguments, which it is or lies in.
+    /// The argument object that `node` is, or lies in.
     pub arguments: Node,
-    /// Whether unseen code may read what is in it too, and take other types there.
+    /// Whether the holder escapes, so that unseen code may read what is in it, and accept other
+    /// types there.
     is_open: bool,
 }
 
@@ -65,7 +66,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         }
     }
 
-    /// The keys of the arguments. `open` says where those go out of sight.
+    /// The keys that are read from the argument objects. `open` says where those objects escape.
     pub fn arguments(
         &mut self,
         objects: &[Node],
@@ -95,7 +96,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                 self.add_facts(read, node, holder);
                 if read.certainty == Certainty::Sure && self.trace.is_complete {
                     self.probe(read, node, holder, param);
-                    // A key that every call needs is a parameter, though another falls back to it.
+                    // A key that every call needs is a parameter in its own right, even if another
+                    // key falls back to it.
                     read.stands_in_for.take_if(|_| read.is_required);
                     read.ignored =
                         self.ignored(node, read, is_any_accessed).filter(|_| !holder.is_open);
@@ -115,7 +117,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         keys
     }
 
-    /// `None` for the key that holds the action's name, and for the items of the arguments themselves.
+    /// The parameter name of a part. `None` for the key that holds the action's name, and for the
+    /// items of the argument object itself.
     fn name_of(&self, node: Node, holder: Holder) -> Option<String> {
         match self.evaluator.tree.key(node) {
             Some((_, key)) => (!self.has(node, &Fact::IsName) && Some(node) != self.trace.name)
@@ -139,7 +142,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         Some(Box::new(Reads { params, open, is_by_name: true, ..Reads::default() }))
     }
 
-    /// Where what is inside a part may be read unseen.
+    /// Where a nested part escapes, so that its keys may be read unseen.
     fn opening(&self, node: Node, inside: &Declared) -> Option<Opening> {
         let is_typed = self
             .children
@@ -147,7 +150,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             .into_iter()
             .flatten()
             .any(|&child| self.has(child, &Fact::Filled) || self.is_typed_item(child));
-        // To go through the entries of a map hides nothing, as its values are followed as one.
+        // Iterating over a described map is no escape, as all its values are followed as one part.
         let is_a_map = inside.params.iter().all(|param| param.name == ITEMS);
         let loops = self.prober.events_of(node).filter(|event| event.fact == Fact::Enumerated);
         let loops: HashSet<_> = loops.map(|event| event.at).collect();
@@ -173,8 +176,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             && self.prober.events_of(node).any(|event| matches!(event.fact, Fact::TakenAs(Some(_))))
     }
 
-    /// Whether anything that the code does could tell that the part is missing. If not, a probe would
-    /// only take time.
+    /// Whether the code does anything that could notice that the part is missing. If not, a probe
+    /// would only waste time.
     pub fn may_be_missed(&self, node: Node) -> bool {
         let can_tell = |event: &Event| {
             matches!(
@@ -205,7 +208,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                     read.is_own |= is_in_arm;
                     read.is_common |= !is_in_arm;
                 }
-                // What is screened before the match may never get as far as this arm.
+                // A call with a screened part may be refused before the match, so a use in this arm
+                // proves nothing.
                 Fact::Used | Fact::Tested | Fact::Accessed => {
                     read.is_own |= is_in_arm && !is_screened
                 }
@@ -228,7 +232,8 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             (read.at, read.certainty) = (first.at, Certainty::Sure);
             read.steps = steps_to(self.program, first, "it reads the items".to_owned());
         }
-        // Other code has its own answer to a missing value, and that may be the advertised one.
+        // If other code unwraps the value too, it has its own fallback, which may be the advertised
+        // default.
         let is_a_fallback = |at| read.defaults.iter().any(|(_, own)| own.contains(at));
         if self
             .prober
@@ -237,11 +242,11 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         {
             read.defaults.clear();
         }
-        // A run that was cut short may have missed other types.
+        // The types are dropped if others may be accepted too, as after a run that was cut short.
         if takes_any_type || is_written || self.is_undecoded(node) || !self.trace.is_complete {
             read.types.clear();
         }
-        // To open an `Option` on the way into a tuple is not yet to use what it holds.
+        // Unwrapping an `Option` on the way into a tuple does not yet count as using its value.
         let is_used =
             self.has(node, &Fact::Used) || self.has(node, &Fact::Filled) && self.is_looked_at(node);
         let mut facts = self.prober.events_of(node).map(|event| &event.fact);
@@ -252,7 +257,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         read.is_spare = self.has(node, &Fact::Carried) && !is_used;
     }
 
-    /// The surest read in the arm is the one to point at.
+    /// Records one read of a key. Findings point at the surest read, and prefer one in the arm.
     fn add_read(&self, read: &mut Read, event: &Event, is_written: bool) {
         let certainty = match event.fact {
             Fact::Read if !is_written => Certainty::Sure,
@@ -277,7 +282,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             && !self.prober.events_of(node).any(|event| matches!(event.fact, Fact::Decoded(_)))
     }
 
-    /// Whether serde has read the part, alone or as a piece of another.
+    /// Whether serde has deserialized the part, alone or inside another.
     fn is_decoded(&self, node: Node) -> bool {
         let tree = &self.evaluator.tree;
         let is_own = self
@@ -289,7 +294,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                 && tree.parent(node).is_some_and(|list| self.is_decoded(list))
     }
 
-    /// To use a decoded struct is perhaps to use anything in it.
+    /// A use of a deserialized struct that contains the part. Such a use may use any field.
     fn use_of_a_struct_around(&self, node: Node) -> Option<&'o Event> {
         let around =
             self.evaluator.tree.lineage(node).skip(1).filter(|&outer| self.is_decoded(outer));
@@ -313,7 +318,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         let is_by_a_framework = *self.evaluator.tree.root_of(node) == Root::Decoded;
         if let Some(dropped) = self.prober.events_of(node).find(|event| event.fact == Fact::Dropped)
         {
-            // A check that can fail is a use.
+            // A dropped value still counts as used if reading it is a check that can fail the call.
             let is_a_check = read.is_unprobed
                 || (read.is_required || read.texts.refuses_others)
                     && !is_filled

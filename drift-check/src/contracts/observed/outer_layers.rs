@@ -1,4 +1,4 @@
-//! What the callers of a dispatcher do with the arguments before they hand them to it.
+//! Works out what the callers of a dispatcher do with the arguments before they pass them to it.
 
 use foldhash::{HashMap, HashSet};
 
@@ -14,13 +14,13 @@ use crate::source::Span;
 
 #[derive(Default)]
 pub(super) struct OuterLayers {
-    /// The keys that are read from what is then dispatched.
+    /// The keys that a caller reads from an object which it then dispatches.
     read: HashSet<String>,
-    /// The keys that are read there from anything else.
+    /// The keys that a caller reads from any other object.
     read_elsewhere: HashMap<String, Span>,
-    /// The keys that are set there, on anything.
+    /// The keys that a caller sets, on any object.
     written: HashSet<String>,
-    /// The keys of the objects that are built there.
+    /// The keys of the objects that a caller builds.
     built: HashMap<String, Span>,
     /// A caller that could not be followed to its end, and so may read any key.
     too_long: Option<Span>,
@@ -36,7 +36,8 @@ impl OuterLayers {
             dispatcher.routes.iter().flat_map(|route| &route.calls).copied().collect();
         let is_a_table = dispatcher.routes.iter().any(|route| route.is_entry);
         let name = |&function: &FunctionId| program.function(function).ir.name.as_str();
-        // The methods of a table's values are called on trait objects, so only their names tell.
+        // The methods of a table's values are called on trait objects, so their callers can be
+        // found only by name.
         let mut entrances: HashSet<_> = handlers
             .iter()
             .filter(|&&id| is_a_table && program.function(id).ir.has_receiver)
@@ -63,14 +64,15 @@ impl OuterLayers {
         layers
     }
 
-    /// Takes in one caller's events, and says whether it dispatches at all.
+    /// Adds one caller's events, and returns whether that caller dispatches at all.
     fn add(&mut self, tree: &Tree, events: &[Event]) -> bool {
         let dispatched: HashSet<_> = events
             .iter()
             .filter(|event| event.fact == Fact::Dispatched)
             .map(|event| event.node)
             .collect();
-        // What lies beside the arguments in a request, as the tool's name does, is not among them.
+        // A key that lies beside the arguments in a request, as the tool's name does, is not a
+        // parameter.
         let envelopes: HashSet<_> =
             dispatched.iter().filter_map(|&node| tree.parent(node)).collect();
         for event in events.iter().filter(|_| !dispatched.is_empty()) {
@@ -117,8 +119,8 @@ impl OuterLayers {
     }
 }
 
-/// A match that dispatches in one arm answers other requests in the others, so what those read and
-/// build is no part of a tool's call.
+/// Drops the events from the other arms of a match that dispatches in one arm. Those arms answer
+/// other requests, so what they read and build is no part of a tool's call.
 fn drop_other_requests(body: &Expr, events: &mut Vec<Event>) {
     let dispatches: HashSet<_> =
         events.iter().filter(|event| event.fact == Fact::Dispatched).map(Event::place).collect();

@@ -11,7 +11,7 @@ use crate::resolve::Program;
 use crate::shape::JsonType;
 use crate::source::Span;
 
-/// In the order in which they are first read.
+/// The reads of an object's keys, in the order in which they are first read.
 #[derive(Default)]
 pub struct Keys {
     reads: Vec<Read>,
@@ -25,43 +25,44 @@ pub struct Read {
     /// The calls on the way from the arm, and then the read.
     pub steps: Vec<(Span, String)>,
     pub certainty: Certainty,
-    /// Whether the arm reads or uses it. If not, only code that runs for every name does.
+    /// Whether the arm reads or uses the key. If not, only code that runs for every name does.
     pub is_own: bool,
-    /// Whether code that runs for every name reads it.
+    /// Whether code that runs for every name reads the key.
     pub is_common: bool,
-    /// Whether it is only put in a struct or a tuple, and never looked at.
+    /// Whether the value is only put in a struct or a tuple, and never looked at.
     pub is_spare: bool,
-    /// Whether the code looks for it only to tidy it, overwrite it or turn the call down.
+    /// Whether the code looks for the key only to tidy it, overwrite it or refuse the call.
     pub is_unwanted: bool,
-    /// Where its value ends, if the value has no effect.
+    /// Where the value ends up, if it has no effect.
     pub ignored: Option<Ignored>,
-    /// The key that it is a fallback or another spelling for.
+    /// The key that this one is a fallback or another spelling for.
     pub stands_in_for: Option<String>,
-    /// The keys that stand in for it.
+    /// The keys that stand in for this one.
     pub aliases: Vec<String>,
-    /// The JSON types that it is read as, unless any will do.
+    /// The JSON types that the value is read as. Empty if any type will do.
     pub types: Vec<(JsonType, Span)>,
-    /// Whether every call without it fails.
+    /// Whether every call without the key fails.
     pub is_required: bool,
-    /// The constants that stand in for it when it is missing.
+    /// The constants that are used when the key is missing.
     pub defaults: Vec<(Value, Span)>,
     pub texts: Texts,
     pub limits: Limits,
-    /// The limits on its length.
+    /// The limits on the value's length.
     pub length: Limits,
-    /// What is read inside it, if its description has an inside.
+    /// What is read inside the value, if the description has fields or items for it.
     pub inside: Option<Box<Reads>>,
-    /// Whether what the code refuses is not known, as the budget ran out or serde reads an unknown type.
+    /// Whether we do not know what the code refuses, because the budget ran out or serde reads an
+    /// unknown type.
     pub is_unprobed: bool,
 }
 
 /// How sure it is that a key is read from what the caller sent.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Certainty {
-    /// Unseen code is given its name, or the code sets it itself.
+    /// Code that we cannot see is given the key's name, or the code sets the key itself.
     #[default]
     Possible,
-    /// It is read under this condition, which may hold for other actions only.
+    /// The key is read under this condition, which may hold for other actions only.
     InDoubt(Span),
     Sure,
 }
@@ -70,31 +71,32 @@ pub enum Certainty {
 pub enum Ignored {
     /// In this field, which no code looks at.
     InField(Span),
-    /// In this `_`, or in this variable that nothing names.
+    /// In this `_`, or in this variable that is never used.
     Dropped(Span),
 }
 
-/// What the code makes of the texts that a parameter may be.
+/// How the code treats the strings that a parameter may be.
 #[derive(Default)]
 pub struct Texts {
-    /// Those that it is compared with, and where.
+    /// The strings that the value is compared with, and where.
     pub compared: Vec<(String, Span)>,
-    /// Pairs that one arm takes: its first text, and another.
+    /// Pairs of strings that one arm takes: its first, and another.
     pub synonyms: Vec<(String, String)>,
-    /// The described ones for which every call fails.
+    /// The described strings for which every call fails.
     pub refused: Vec<String>,
-    /// Those that are not described, that the code takes, and that are no other spelling of a described one.
+    /// The strings that the code accepts, but that are neither described nor another spelling of a
+    /// described one.
     pub unlisted: Vec<(String, Span)>,
-    /// Whether every call fails for a text that it is not compared with.
+    /// Whether every call fails for a string that the value is not compared with.
     pub refuses_others: bool,
 }
 
-/// What the code makes of the numbers that a parameter may be.
+/// How the code treats the numbers that a parameter may be.
 #[derive(Default)]
 pub struct Limits {
     /// Whether the code tests the number, or limits it.
     pub is_tested: bool,
-    /// Numbers that lie above, or below, all that were seen to be taken, and for which every call fails.
+    /// The nearest number above, or below, all accepted ones for which every call fails.
     pub refuses_high: Option<(f64, Span)>,
     pub refuses_low: Option<(f64, Span)>,
     pub lowered_to: Option<(f64, Span)>,
@@ -102,14 +104,14 @@ pub struct Limits {
 }
 
 impl Read {
-    /// Whether it is surely read, and under its own name.
+    /// Whether the key is surely read, and does not merely stand in for another.
     pub fn is_a_parameter(&self) -> bool {
         self.certainty == Certainty::Sure && self.stands_in_for.is_none()
     }
 }
 
 impl Texts {
-    /// The first text of the arm that takes this one.
+    /// The first string of the arm that takes `text`, as `"gray"` is in `"gray" | "grey"`.
     pub fn main_spelling<'t>(&'t self, text: &'t str) -> &'t str {
         self.synonyms.iter().find(|(_, other)| other == text).map_or(text, |(first, _)| first)
     }

@@ -1,4 +1,4 @@
-//! Which values of a parameter the code refuses. Each answer is proven by a probe.
+//! Finds which values of a parameter the code refuses. Each answer is proven by a probe.
 
 use serde_json::Number;
 
@@ -10,7 +10,7 @@ use crate::guess;
 use crate::shape::{Bounds, JsonType};
 use crate::source::Span;
 
-/// A text that no code lists among a parameter's values.
+/// A string that no code lists among a parameter's values.
 const UNLISTED: &str = "\u{0}";
 
 /// One parameter of one route, under probe.
@@ -43,7 +43,7 @@ impl Observer<'_, '_, '_> {
             read.limits = subject.probe_numbers(node, shape.bounds, takes_fractions);
             read.length = subject.probe_numbers(length, shape.length, false);
         }
-        // A key that has been retired may be looked for only to say so.
+        // The code may look for a retired key only to refuse calls that still send it.
         if described.is_none()
             && !read.is_required
             && read.texts.compared.is_empty()
@@ -74,7 +74,8 @@ impl Subject<'_, '_, '_, '_> {
         });
         texts.refused = refused.cloned().collect();
 
-        // A text is a value of this parameter if the code has a closed list, or tests it beside a described one.
+        // A compared string counts as a value of this parameter if the code refuses all others, or
+        // tests it together with a described one.
         let is_beside_a_described = |at: Span| {
             texts.compared.iter().any(|(text, own)| *own == at && described.contains(text))
         };
@@ -108,7 +109,7 @@ impl Subject<'_, '_, '_, '_> {
             || is_by_serde() && self.observer.evaluator.shapes().is_an_alias_of_a_variant(text)
     }
 
-    /// Tries the numbers next to each one that the code tests for, and the described bounds.
+    /// Probes the numbers around each one that the code tests for, and the described bounds.
     fn probe_numbers(&mut self, node: Node, described: Bounds, takes_fractions: bool) -> Limits {
         let (mut limits, mut tests) = (Limits::default(), Vec::new());
         let by_number = |a: &(f64, Span), b: &(f64, Span)| a.0.total_cmp(&b.0);
@@ -117,7 +118,8 @@ impl Subject<'_, '_, '_, '_> {
             let placed = |number: &Number| Some((number.as_f64()?, event.at));
             match &event.fact {
                 Fact::ComparedWith(number) => tests.extend(placed(number)),
-                // Every integer type has a largest number, which matters only if more is promised.
+                // Every integer type has a largest value, which matters only if the description
+                // promises more.
                 Fact::CappedBy(_, most) if described.maximum > most.as_f64() => {
                     tests.extend(placed(most))
                 }

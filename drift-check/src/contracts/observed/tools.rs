@@ -1,4 +1,5 @@
-//! What the function of a `#[tool]` does with its inputs. The macro fills them, so they need no arm.
+//! Works out what the function of a `#[tool]` does with its inputs. The macro fills them, so there
+//! is no arm to follow.
 
 use std::rc::Rc;
 

@@ -1,4 +1,5 @@
-//! The constructors and builders with which SDKs define a tool. They are read only for a list.
+//! Evaluates the constructors and builders with which SDKs define a tool. They matter only while a
+//! list is built.
 
 use std::rc::Rc;
 
@@ -30,7 +31,8 @@ impl<'a> Evaluator<'_, 'a> {
         Some(record.into())
     }
 
-    /// A method on another crate's struct, such as `.with_title("..")` or `.read_only(true)`.
+    /// Evaluates a builder's method on another crate's struct, such as `.with_title("..")` or
+    /// `.read_only(true)`.
     pub(in crate::eval) fn builder_step(
         &mut self,
         name: &str,
@@ -75,7 +77,8 @@ impl<'a> Evaluator<'_, 'a> {
 }
 
 impl Record<'_> {
-    /// A step that is taken twice adds to what it sets, in a way that only its crate knows.
+    /// Whether a builder step has already put a record under `key`. A second such step adds to it
+    /// in a way that only its crate knows.
     fn is_repeated(&self, key: &str) -> bool {
         self.fields.get(key).is_some_and(|entry| matches!(&entry.value, Value::Record(_)))
     }

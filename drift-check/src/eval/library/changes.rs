@@ -1,4 +1,4 @@
-//! Changes to maps, lists and texts.
+//! Evaluates the methods that change maps, lists and strings.
 
 use std::rc::Rc;
 
@@ -54,7 +54,7 @@ impl<'a> Evaluator<'_, 'a> {
         Some(Value::Unknown)
     }
 
-    /// `object.insert(key, value)`, `object[key] = value` and `object.key = value`.
+    /// Evaluates `object.insert(key, value)`, `object[key] = value` or `object.key = value`.
     pub(in crate::eval) fn insert(
         &mut self,
         object: &Value<'a>,
@@ -123,7 +123,8 @@ impl<'a> Evaluator<'_, 'a> {
         removed
     }
 
-    /// `fields.remove("token");` throws the value away, and so does not make it a parameter.
+    /// Handles a statement such as `fields.remove("token");`, which throws the value away and so
+    /// does not make it a parameter. Returns whether the statement was one.
     pub(in crate::eval) fn discard_key(&mut self, statement: &'a Expr) -> bool {
         let Some((name, [object, key])) = statement.call() else { return false };
         let is_on_a_variable = matches!(object.kind, crate::ir::Kind::Local(_));
@@ -171,7 +172,7 @@ impl<'a> Evaluator<'_, 'a> {
         Some(())
     }
 
-    /// Sorts a list, or takes items out of it.
+    /// Evaluates a method that sorts a list, or takes items out of it.
     fn thin_out(
         &mut self,
         slot: &Slot,

@@ -1,4 +1,4 @@
-//! Functions of other crates, and those that derives give the program's types.
+//! Evaluates the functions of other crates, and those that derives give the program's types.
 
 use super::text::json_as_text;
 use crate::eval::Evaluator;
@@ -24,7 +24,7 @@ impl<'a> Evaluator<'_, 'a> {
             if arguments.is_empty() && guess::lists::derives_a_schema(name) && !types.is_empty() {
                 return Some(self.derived_schema(types[0]));
             }
-            // `Value::as_str`, given as a function.
+            // A method may be called by its path, as in `.and_then(Value::as_str)`.
             let as_method = models::method(name)
                 .filter(|_| owner.starts_with(char::is_uppercase) || owner == "str");
             return as_method
@@ -34,7 +34,7 @@ impl<'a> Evaluator<'_, 'a> {
         Some(match (meaning, arguments) {
             (Function::Same, [value]) => self.load(value),
             (Function::Wrap, [value]) => value.wrapped(),
-            // An error may show the arguments, but reads no parameter for the call.
+            // An error may quote the arguments, but that does not count as using a parameter.
             (Function::Fail, _) => Value::Failed,
             (Function::Exit, _) => Value::Never,
             (Function::Call, [function]) => self.apply(function, Vec::new(), at),
@@ -51,7 +51,7 @@ impl<'a> Evaluator<'_, 'a> {
                 self.change_file(&format!("{owner}::{name}"), at);
                 return None;
             }
-            // `Uuid::from_str` reads no JSON.
+            // A `from_str` on a type, such as `Uuid::from_str`, is `FromStr`'s and reads no JSON.
             (Function::Deserialize, [text])
                 if name == "from_str"
                     && owner.starts_with(char::is_uppercase)
@@ -78,7 +78,8 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// `Type::name(..)`, where no function of that name is in the source.
+    /// Evaluates `Type::name(..)` where the source has no such function, so that it must come from
+    /// a derive.
     pub(in crate::eval) fn derived_function(
         &mut self,
         ty: TypeId,

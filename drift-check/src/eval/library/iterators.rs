@@ -1,4 +1,4 @@
-//! Iterators. They are run at once, and held as lists.
+//! Evaluates iterators. They are run eagerly, and held as lists.
 
 use std::rc::Rc;
 
@@ -21,7 +21,7 @@ fn pair<'a>(first: Value<'a>, second: Value<'a>) -> Value<'a> {
 }
 
 impl<'a> Evaluator<'_, 'a> {
-    /// What a loop over the value is given. A map gives pairs.
+    /// The items that iterating over the value yields. A map yields pairs.
     pub(in crate::eval) fn items(&mut self, list: &Value<'a>, at: Span) -> Vec<Entry<'a>> {
         let is_one_of_several = list.options().len() > 1;
         let mut entries = Vec::new();
@@ -49,7 +49,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn lent_items(&mut self, slot: &Slot, at: Span) -> Vec<Entry<'a>> {
-        // A change to an item that may be missing is certain for that item.
+        // The loop's body runs conditionally for an item that may be missing, yet a change to that
+        // item is certain if it is there.
         let lend = |key: Rc<str>, is_certain: bool| {
             Value::Borrowed(Rc::new(Slot {
                 doubts: slot.doubts + usize::from(!is_certain),
@@ -85,7 +86,8 @@ impl<'a> Evaluator<'_, 'a> {
                 self.escape(&Value::Part(list, form), at, "its keys are iterated over");
                 pair(Value::Unknown, Value::Part(item, Form::Raw))
             }
-            // It may be a map, whose items are pairs, or an `Option`, whose item is the part itself.
+            // The part may be a map, whose items are pairs, or an `Option`, whose item is the part
+            // itself, so it escapes.
             _ => {
                 self.escape(&Value::Part(list, form), at, "its keys are iterated over");
                 if form.is_whole() { Value::Unknown } else { Value::Part(item, Form::Plain(None)) }
@@ -95,7 +97,8 @@ impl<'a> Evaluator<'_, 'a> {
         Entry { value: self.as_assumed(value), is_certain: is_probed }
     }
 
-    /// `[a, b].map(f)` maps the items, where the same call on an `Option` of a list would not.
+    /// Turns an array that receives `map` into an iterator: `[a, b].map(f)` maps the items, whereas
+    /// `Some(list).map(f)` maps the whole list.
     pub(in crate::eval) fn iterable_if_array(
         &mut self,
         value: Value<'a>,
@@ -118,7 +121,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// What the function gives for each entry.
+    /// Applies the function to each entry, and returns each entry with its result.
     fn each(
         &mut self,
         list: &Value<'a>,
@@ -133,7 +136,7 @@ impl<'a> Evaluator<'_, 'a> {
         entries.map(answer).collect()
     }
 
-    /// The methods that an iterator shares with an `Option`.
+    /// Evaluates a method that iterators share with `Option`, on an iterator.
     pub(super) fn adapt(
         &mut self,
         method: OptionMethod,
@@ -152,7 +155,7 @@ impl<'a> Evaluator<'_, 'a> {
                 let entries = self.items(list, at);
                 self.flattened(entries, at)
             }
-            // An `Option` around the iterator.
+            // Any other method must be that of an `Option` around the iterator.
             _ => return self.option_method(method, list, rest, at),
         })
     }
@@ -176,7 +179,8 @@ impl<'a> Evaluator<'_, 'a> {
         kept
     }
 
-    /// An entry may be a list or an `Option`, and a bare constant is the latter.
+    /// Evaluates `flatten`. An entry may be a list or an `Option`, and a bare constant counts as a
+    /// `Some`.
     fn flattened(&mut self, entries: Vec<Entry<'a>>, at: Span) -> Value<'a> {
         let mut flat = Vec::new();
         for entry in entries {
@@ -228,14 +232,16 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) -> Option<Value<'a>> {
         let list = self.load(receiver);
-        // On a receiver that is not known, `store.find(args)` only shares its name with an adapter.
+        // On an unknown receiver, a call such as `store.find(args)` only shares its name with an
+        // iterator's method.
         if !list.is_iterable() && rest.iter().any(|argument| argument.contents().has_parts) {
             return None;
         }
         Some(match (method, rest) {
             (IteratorMethod::Iterate, []) => iterator(self.items(&list, at)),
             (IteratorMethod::IterateMut, []) => iterator(self.items(receiver, at)),
-            // To read a value by one of these is to compute a key, which is noted then.
+            // Listing the keys reads no value. Looking one of them up later is a computed key,
+            // which is logged then.
             (IteratorMethod::Keys, [])
                 if list.contents().has_parts && !matches!(list, Value::Record(_)) =>
             {
@@ -318,10 +324,11 @@ impl<'a> Evaluator<'_, 'a> {
         any(stops).map_or(unknown, |has_stopped| Value::Bool(has_stopped == wanted))
     }
 
-    /// What is collected depends on a type that is seldom written, so the result serves as a list or,
-    /// if it is made of pairs, as a map.
+    /// Evaluates `collect`. Its target type is seldom written, so the result is a list, unless the
+    /// items are pairs that look like a map's.
     fn collect(&mut self, list: &Value<'a>, ty: Option<Written<'a>>, at: Span) -> Value<'a> {
-        // The `map` of an unknown iterator is taken for that of an `Option`, so what it gives is one item.
+        // `map` on an unknown iterator was evaluated as `Option::map`, so its result is one item,
+        // and not the whole list.
         let is_mapped = list.options().contains(&Value::Failed);
         let list = list.map(|option| match option {
             Value::List(item) if is_mapped && item.kind == ListKind::Items => {
@@ -340,7 +347,8 @@ impl<'a> Evaluator<'_, 'a> {
             || !is_a_list && entries.iter().any(is_a_property);
         let collected = match is_a_map {
             true => self.map_of_pairs(entries, at),
-            // The items of a list of `Result`s are opened if it becomes a `Result` of a list.
+            // Unless the target is known to be a `Vec`, it may be a `Result<Vec<_>>`, so the items
+            // are unwrapped.
             false => List::new(
                 ListKind::Items,
                 entries.into_iter().map(|entry| Entry {

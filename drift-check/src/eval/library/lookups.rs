@@ -1,4 +1,4 @@
-//! Looking into JSON and maps.
+//! Evaluates the methods that read from JSON and maps.
 
 use std::rc::Rc;
 
@@ -18,13 +18,14 @@ impl<'a> Evaluator<'_, 'a> {
         rest: &[Value<'a>],
         at: Span,
     ) -> Option<Value<'a>> {
-        // `cache.get(args)` hands the arguments to something that is no map of ours.
+        // In a call such as `cache.get(args)`, the request is the key, so this is no lookup that we
+        // model.
         if rest.iter().any(|argument| argument.contents().has_keys) {
             return None;
         }
         Some(match (lookup, rest) {
             (Lookup::Get, [key]) => self.get(&self.load(receiver), &self.load(key), at),
-            // `RawValue::get`
+            // A `get` without a key is `RawValue::get`.
             (Lookup::Get, []) => self.load(receiver),
             (Lookup::GetMut, [key]) => match self.get(&self.load(receiver), key, at) {
                 found if !found.parts().is_empty() => {
@@ -70,7 +71,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// `value.as_str()` and its like.
+    /// Evaluates `value.as_str()` and its like.
     pub(in crate::eval) fn as_json_type(
         &mut self,
         value: &Value<'a>,
@@ -95,7 +96,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// `object.get(key)`, which is `Absent` if the key is known not to be there.
+    /// Evaluates `object.get(key)`, which is `Absent` if the key is known to be missing.
     pub(in crate::eval) fn get(
         &mut self,
         object: &Value<'a>,
@@ -126,7 +127,7 @@ impl<'a> Evaluator<'_, 'a> {
                 self.get(&held, key, at)
             }
             (Value::Record(record), _) if record.tag == Tag::Map => get_from_map(record, key),
-            // A newtype that derefs to the map inside it.
+            // A struct with one field is taken for a newtype that derefs to the map inside it.
             (Value::Record(record), _) if record.fields.len() == 1 => {
                 self.get(&record.fields[0].value, key, at)
             }
@@ -163,7 +164,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// To use a deserialized value as JSON shows that JSON is the type that it was deserialized to.
+    /// Finishes a pending conversion when the value is used as JSON, which shows that it was
+    /// deserialized to plain JSON.
     fn settle_as_json(&mut self, node: Node, form: Form, at: Span) {
         if form == Form::Pending(Conversion::Serde) {
             self.log(node, at, Fact::Decoded(None));

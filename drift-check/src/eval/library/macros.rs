@@ -1,4 +1,4 @@
-//! Macros that were not expanded.
+//! Evaluates macro calls that were not expanded.
 
 use crate::eval::Evaluator;
 use crate::eval::value::Value;
@@ -55,7 +55,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// To show a whole struct or object is not to use each thing in it.
+    /// Evaluates the arguments of a macro that prints or logs. Printing a whole struct or object
+    /// does not count as using each field.
     fn show(&mut self, arguments: &'a [Expr], at: Span) {
         for argument in arguments {
             let value = self.value(unlabelled(argument));
@@ -82,7 +83,8 @@ impl<'a> Evaluator<'_, 'a> {
                 Piece::Placeholder("") => next.next().unwrap_or_default(),
                 Piece::Placeholder(name) => match named.iter().find(|(label, _)| *label == name) {
                     Some((_, value)) => value.clone(),
-                    // It has a width, `?` or a position, so what it shows is not worked out.
+                    // The placeholder has a width, a `?` or a position, so it may show any
+                    // argument, in a form that is not worked out.
                     None => Value::any_of(std::mem::take(&mut unused)).or(Value::Unknown),
                 },
             });
@@ -104,14 +106,14 @@ impl<'a> Evaluator<'_, 'a> {
         let values: Vec<_> =
             arguments.iter().map(|argument| self.lend(unlabelled(argument))).collect();
         if !matches!(models::macro_named(name), Some(Macro::Call)) {
-            // It may hold a `return`.
+            // An unknown macro may hold a `return`.
             self.leave(Value::Unknown);
         }
         self.call_unseen(&format!("the macro `{name}!`"), &values, at)
     }
 }
 
-/// `name = value` in a macro is a label, and assigns nothing.
+/// The value of a macro's argument. `name = value` there is a label, and assigns nothing.
 fn unlabelled(argument: &Expr) -> &Expr {
     if let Kind::Assign(_, value) = &argument.kind { value } else { argument }
 }

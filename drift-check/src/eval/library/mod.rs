@@ -1,5 +1,6 @@
-//! Carries out what `models` says that a library's calls mean. Each function here gives `None` if the
-//! values do not fit the meaning, and the call is then treated as unseen.
+//! Evaluates library calls, by the meanings that `models` gives them. Each function here returns
+//! `None` if the values do not fit the meaning, and the call is then treated as one that we cannot
+//! see into.
 
 mod builders;
 mod changes;
@@ -20,7 +21,7 @@ use crate::shape::JsonType;
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
-    /// The first of `values` is the receiver.
+    /// Evaluates a library's method. The first of `values` is the receiver.
     pub(super) fn library_method(
         &mut self,
         meaning: Method,
@@ -48,7 +49,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             (Method::Limit(limit), _) => self.limit(limit, &self.load(receiver), rest, at),
             (Method::Contains, [item]) => self.contains(&self.load(receiver), item, at),
-            // `Value::take` and `Option::take`.
+            // A `take` without a count is `Value::take` or `Option::take`.
             (Method::Iterator(IteratorMethod::Thin), []) => {
                 let taken = self.load(receiver);
                 if let Value::Borrowed(slot) = receiver {
@@ -70,7 +71,7 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// `len`, or `is_empty`.
+    /// Evaluates `len`, or `is_empty`.
     fn measure(&mut self, value: &Value<'a>, is_empty: bool, at: Span) -> Value<'a> {
         let value = self.load(value);
         self.log_parts(&value, at, Fact::Tested);

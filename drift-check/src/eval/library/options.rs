@@ -1,4 +1,4 @@
-//! `Option` and `Result`.
+//! Evaluates the methods of `Option` and `Result`.
 
 use crate::eval::Evaluator;
 use crate::eval::collection::List;
@@ -9,7 +9,7 @@ use crate::shape::JsonType;
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
-    /// Whether it is a `Some` or an `Ok`, if that can be told.
+    /// Whether the value is a `Some` or an `Ok`, if that can be told.
     pub(in crate::eval) fn presence(&self, option: &Value<'a>) -> Option<bool> {
         match option {
             Value::Absent | Value::Failed => Some(false),
@@ -25,7 +25,8 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    /// What it holds, and the `None` or `Err` that it may be instead. Either may be `Never`.
+    /// Splits an `Option` or a `Result` into the value inside it, and the `None` or `Err` that it
+    /// may be instead. A case that cannot arise is `Never`.
     pub(in crate::eval) fn open(&self, value: &Value<'a>) -> (Value<'a>, Value<'a>) {
         let present = value.map(|option| {
             if self.presence(option) == Some(false) { Value::Never } else { option.opened() }
@@ -71,7 +72,8 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let result = match (method, rest) {
             (OptionMethod::Ok, []) => missing_as(Value::Absent),
-            // What builds the error may show the arguments, but reads no parameter for the call.
+            // The code that builds the error is not run: it may quote the arguments, but that does
+            // not count as using a parameter.
             (OptionMethod::OkOr, [_]) => missing_as(Value::Failed),
             (OptionMethod::Unwrap, [] | [_]) => present,
             (OptionMethod::UnwrapOrDefault, []) => {
@@ -108,14 +110,16 @@ impl<'a> Evaluator<'_, 'a> {
             (OptionMethod::Transpose, []) => receiver.map(transposed),
             _ => return None,
         };
-        // A result that is no longer the part still tells whether the part was there.
+        // A result that no longer holds the part, as from `is_some()`, still depends on whether the
+        // part was sent.
         if result.parts().is_empty() {
             self.log_parts(receiver, at, Fact::Tested);
         }
         Some(result)
     }
 
-    /// Runs the code for one case of an `Option`, which is `Never` if that case cannot arise.
+    /// Runs the code for one case of an `Option`. `case` is `Never` if it cannot arise, and the
+    /// code is then skipped.
     fn when(
         &mut self,
         case: &Value<'a>,
@@ -146,7 +150,8 @@ impl<'a> Evaluator<'_, 'a> {
         answer.truth()
     }
 
-    /// The value of a fallback, which may be given as it is or as a function that makes it.
+    /// The value of a fallback, which is either given directly or made by a function, as for
+    /// `unwrap_or_else`.
     pub(super) fn force(&mut self, fallback: &Value<'a>, at: Span) -> Value<'a> {
         match fallback {
             Value::Closure(..) | Value::Function(..) => self.apply(fallback, Vec::new(), at),
@@ -186,7 +191,7 @@ impl<'a> Evaluator<'_, 'a> {
 }
 
 impl<'a> Value<'a> {
-    /// An answer that could not be worked out still depends on the name if its question did.
+    /// Marks an undecided boolean as dependent on the name if the value that it tests is.
     fn decided_by(self, question: &Value<'a>) -> Value<'a> {
         if self.truth().is_none() && question.depends_on_name() { Value::Veiled } else { self }
     }

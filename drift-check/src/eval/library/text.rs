@@ -1,4 +1,4 @@
-//! Texts.
+//! Evaluates the methods of strings.
 
 use std::rc::Rc;
 
@@ -10,9 +10,11 @@ use crate::eval::value::{Conversion, Form, Source, Value};
 use crate::models::TextMethod;
 use crate::source::Span;
 
-/// A text that doubles at each step would fill the memory long before the steps ran out.
+/// The longest string that is tracked. One that doubles at each step would fill the memory long
+/// before the steps ran out.
 const LONGEST: usize = 1 << 20;
-/// More pieces than this say nothing that fewer do not.
+/// The most pieces kept of a partly known string. Later ones are dropped, unless they hold
+/// something that is followed.
 const MOST_PIECES: usize = 64;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -27,7 +29,7 @@ impl<'a> Evaluator<'_, 'a> {
         let (text, rest): (_, Vec<_>) =
             (self.load(receiver), rest.iter().map(|argument| self.load(argument)).collect());
         if let (TextMethod::Replace, Value::Borrowed(slot), [_]) = (method, receiver, &rest[..]) {
-            // `Option::replace`
+            // A `replace` with one argument is `Option::replace`, which changes its receiver.
             self.spoil(slot);
         }
         Some(match (method, &rest[..]) {
@@ -59,7 +61,8 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// A change to the letters leaves a parameter the one that it was.
+    /// Evaluates an edit such as `trim` or `to_lowercase`. A part of the request stays the same
+    /// part, so that later comparisons count for it.
     fn edited(&mut self, text: &Value<'a>, edit: impl Fn(&str) -> String, at: Span) -> Value<'a> {
         text.map(|option| match option {
             Value::Text(text, source) => Value::Text(edit(text).into(), *source),
@@ -68,7 +71,7 @@ impl<'a> Evaluator<'_, 'a> {
         })
     }
 
-    /// What `Display` gives.
+    /// Evaluates `to_string`.
     fn displayed(&mut self, value: &Value<'a>, at: Span) -> Value<'a> {
         if let Value::Record(record) = value
             && let Tag::Variant(ty, index) = record.tag
@@ -104,7 +107,8 @@ impl<'a> Evaluator<'_, 'a> {
         Some(self.joined(pieces, at))
     }
 
-    /// The pieces as one text. JSON among them stays followed, since the text may be sent on.
+    /// Concatenates pieces into one string. JSON of the request among them stays followed, since
+    /// the string may be sent on.
     pub(in crate::eval) fn joined(&mut self, pieces: Vec<Value<'a>>, at: Span) -> Value<'a> {
         let mut kept: Vec<Value<'a>> = Vec::new();
         let (mut run, mut source) = (None::<String>, Source::Code);
@@ -159,7 +163,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
-/// JSON as text may be parsed again, or sent as the reply, so it is kept as the text's one piece.
+/// JSON serialized to a string. It may be parsed again, or sent as the reply, so the JSON is kept
+/// as the string's only piece.
 pub(super) fn json_as_text<'a>(json: &Value<'a>) -> Value<'a> {
     json.map(|option| match option {
         Value::Part(_, form) if form.is_whole() => option.clone(),
@@ -185,7 +190,7 @@ fn spelling(piece: &Value) -> Option<Rc<str>> {
     }
 }
 
-/// The methods that look for one known text in another.
+/// Evaluates the methods that look for one known string in another.
 fn searched<'a>(method: TextMethod, text: &Value<'a>, rest: &[Value<'a>]) -> Option<Value<'a>> {
     let Value::Text(text, source) = text else { return None };
     let remains =

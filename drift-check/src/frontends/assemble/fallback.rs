@@ -1,4 +1,5 @@
-//! Where the names that no arm takes are handed on, to code that may serve them.
+//! Finds a dispatcher's fallback: the place where names that no arm takes are passed on to code
+//! that may serve them.
 
 use std::collections::HashSet;
 
@@ -9,7 +10,7 @@ use crate::ir::{Expr, Kind};
 use crate::resolve::{FunctionId, is_json};
 use crate::source::Span;
 
-/// A helper that lies deeper than this is taken to serve what it is given.
+/// How many helpers deep the search goes. A deeper one is assumed to serve what it is given.
 const DEEPEST: usize = 4;
 
 pub fn find<'a>(
@@ -24,7 +25,7 @@ pub fn find<'a>(
         let is_here = |site: &usize| sites[*site].site.function == sites[member].site.function;
         holders.extend(sites[member].view.inside.iter().map(|at| at.site).filter(is_here));
     }
-    // Only names that an arm has taken get to a site inside that arm.
+    // A site inside an arm for exact names sees only those names, so it has no fallback.
     let sees_other_names = |member: &usize| {
         let mut labels = assembly.around(*member).flat_map(|branch| &branch.labels);
         !holders.contains(member) && labels.all(|label| !label.name.is_exact())
@@ -42,7 +43,7 @@ pub fn find<'a>(
 
 struct Search<'s, 'p, 'a> {
     finder: &'s Finder<'p, 'a>,
-    /// The functions whose arms are routes already.
+    /// The functions whose arms are already routes.
     followed: HashSet<FunctionId>,
     seen: HashSet<(FunctionId, Vec<Key>)>,
 }
@@ -54,7 +55,8 @@ impl<'a> Search<'_, '_, 'a> {
         working.find_map(|branch| self.in_code(branch.body, site.function, &self.request(site), 0))
     }
 
-    /// A parser may put the other names, with their arguments, in a variant of their own.
+    /// Finds a fallback through a parser, which may put unknown names and their arguments in a
+    /// variant such as `Other(name, args)`.
     fn in_parsed_rest(&self, parser: &Site<'a>, executor: &Site<'a>) -> Option<Span> {
         let finder = self.finder;
         let is_served = |rest: &&Branch<'a>| {
@@ -66,7 +68,8 @@ impl<'a> Search<'_, '_, 'a> {
         parser.catch_alls().find(is_served).map(|rest| rest.body.tail().at)
     }
 
-    /// If every arm leaves the function, the code after the site is its catch-all.
+    /// Finds a fallback after the site. If every arm returns, the code that follows is the
+    /// catch-all.
     fn after(&mut self, site: &Site<'a>) -> Option<Span> {
         let leaves = |branch: &Branch| diverges(branch.body);
         if site.is_table() || !site.named_branches().all(leaves) || site.catch_alls().any(leaves) {
@@ -81,7 +84,8 @@ impl<'a> Search<'_, '_, 'a> {
         steps[holder + 1..].iter().find_map(|step| self.in_code(step, site.function, &request, 0))
     }
 
-    /// The name, and the inputs that may be the arguments.
+    /// The keys of the request in a site's function: the name, and the inputs that may be the
+    /// arguments.
     fn request(&self, site: &Site<'a>) -> Vec<Key> {
         let program = self.finder.program;
         let inputs = program.function(site.function).ir.inputs.iter().enumerate();

@@ -1,7 +1,7 @@
-//! Which of the reached sites are parts of the same dispatch as the main one.
+//! Decides which of the reached sites belong to the same dispatcher as the main one.
 //!
-//! A function often tests one name in several places, and only some of them dispatch. The rest are
-//! shadows: labels, permissions, timeouts.
+//! A function often tests one name in several places, and only some of them dispatch. The rest pick
+//! labels, permissions or timeouts.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -15,7 +15,7 @@ use crate::guess;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Member {
     No,
-    /// It looks like more of the dispatch, but neither its place nor its names show that it is.
+    /// The site looks like more of the dispatcher, but neither its place nor its names prove it.
     Guessed,
     Yes,
 }
@@ -46,7 +46,8 @@ pub fn members<'a>(
     let is_possible = |index: &usize| *index != main && joiner.is_possible(&reach.sites[*index]);
     let mut others: Vec<_> = (0..count).filter(is_possible).collect();
     others.sort_by_cached_key(|&index| Reverse(finder.fit(&reach.sites[index].site).score));
-    // A site may depend on the one around it, which may come later in this order.
+    // Repeat until nothing changes: a site may qualify only through an enclosing one that comes
+    // later in this order.
     loop {
         let before = others.len();
         others.retain(|&index| {
@@ -91,7 +92,7 @@ impl<'j, 'a> Joiner<'j, '_, 'a> {
     }
 
     fn is_possible(&self, reached: &Reached<'a>) -> bool {
-        // `prompts/get` has a `name` too.
+        // A site in the arm of another MCP method is out, though `prompts/get` has a `name` too.
         let is_for_another_method = reached.view.inside.iter().any(|own| {
             self.reach.sites[own.site].site.is_protocol
                 && self.main.view.inside.iter().any(|main| main.site == own.site && main != own)
@@ -116,7 +117,8 @@ impl<'j, 'a> Joiner<'j, '_, 'a> {
                 site.form == self.main.site.form || self.finder.fit(site).has_described_name;
             Member::only_if(is_related && self.is_mostly_new(reached))
         } else if is_in_named_arm {
-            // Within one function, such a test only tells the names of an or-pattern apart.
+            // Inside a named arm, a site dispatches only if the arm hands names over to it. In the
+            // same function, it usually just tells the names of an or-pattern apart.
             let is_handed_names = view.is_elsewhere() && site.form == Form::Match
                 || around.iter().flat_map(|arm| &arm.labels).any(|label| !label.name.is_exact());
             Member::only_if(is_handed_names && !self.working(site).is_empty())
@@ -162,7 +164,8 @@ impl<'j, 'a> Joiner<'j, '_, 'a> {
         }
     }
 
-    /// `if name == "wake" { return wake() }`
+    /// Whether the site serves a name before the main match, as in
+    /// `if name == "wake" { return wake() }`.
     fn is_early_return(&self, Reached { site, view }: &Reached<'a>) -> bool {
         site.form == Form::If
             && !view.is_elsewhere()

@@ -25,14 +25,15 @@ struct Assembly<'a> {
     reach: Reach<'a>,
     /// For each reached site, whether it is a part of the dispatch.
     members: Vec<Member>,
-    /// The site around which the others were gathered.
+    /// The index of the site around which the others were gathered.
     main: usize,
     /// The match that does the work, if the main site only parses the name.
     executor: Option<Rc<Site<'a>>>,
 }
 
 impl<'a> Finder<'_, 'a> {
-    /// The dispatch in a function that is said to have one, around its best site.
+    /// Assembles the dispatcher in a function that the user has marked or named, around its best
+    /// site.
     pub(super) fn assemble_in(&self, function: FunctionId) -> Option<Dispatcher<'a>> {
         let reach = Reach::from(self, function, Focus::Anything);
         let has_names = |index: &usize| {
@@ -44,7 +45,8 @@ impl<'a> Finder<'_, 'a> {
         Some(self.assemble(function, reach, main))
     }
 
-    /// A function's own site is preferred, since the handler of an arm may well hold a longer match.
+    /// Ranks a site as the main one. The function's own sites are preferred, since an arm's handler
+    /// may well hold a longer match.
     fn claim_to_be_main(&self, reach: &Reach<'a>, index: usize) -> impl Ord {
         let Reached { site, view } = &reach.sites[index];
         let is_below_an_arm = view.inside.iter().any(|&around| {
@@ -60,12 +62,13 @@ impl<'a> Finder<'_, 'a> {
         )
     }
 
-    /// The dispatch that a site is a part of, in the site's own function.
+    /// Assembles the dispatcher that a site belongs to, starting from the site's own function.
     pub(super) fn assemble_around(&self, site: &Site<'a>) -> Option<Dispatcher<'a>> {
         self.assemble_from(site.function, site.key.clone(), site)
     }
 
-    /// The dispatch that a site is a part of, in a function that calls the site's own.
+    /// Assembles the dispatcher that a site belongs to, starting from a caller of the site's
+    /// function.
     pub(super) fn assemble_from_caller(
         &self,
         caller: FunctionId,
@@ -145,7 +148,7 @@ impl<'a> Assembly<'a> {
         self.members[index] != Member::No
     }
 
-    /// The members, in the order in which a name meets them.
+    /// The sites that belong to the dispatcher, in the order in which a call meets them.
     fn in_order(&self) -> Vec<usize> {
         let mut members: Vec<_> =
             (0..self.members.len()).filter(|&index| self.has(index)).collect();
@@ -153,7 +156,8 @@ impl<'a> Assembly<'a> {
         members
     }
 
-    /// The site whose branches serve the names of a member.
+    /// The site whose branches serve a member's names: the member itself, or the executor if it is
+    /// a parser.
     fn serving(&self, index: usize) -> &Rc<Site<'a>> {
         self.executor
             .as_ref()

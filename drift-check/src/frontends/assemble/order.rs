@@ -1,4 +1,4 @@
-//! From the sites of a dispatcher to its routes, in the order in which a name meets them.
+//! Turns the sites of a dispatcher into its routes, in the order in which a call meets them.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -35,7 +35,8 @@ pub fn routes<'a>(finder: &Finder<'_, 'a>, assembly: &Assembly<'a>) -> Vec<Route
     routes
 }
 
-/// The described names that no arm can spell after folding, by what they are folded to.
+/// Maps case-folded names back to the described ones: after `name.to_lowercase()`, the arm
+/// `"getuser"` serves `getUser`.
 fn unfolded_names(finder: &Finder, case: Case) -> HashMap<Name, Name> {
     let described: BTreeSet<_> = finder.hints.names.iter().collect();
     let folded = |name: &Name| Some((Name::Text(case.apply(name.text()?)), name.clone()));
@@ -46,7 +47,7 @@ fn unfolded_names(finder: &Finder, case: Case) -> HashMap<Name, Name> {
 struct Entry<'a> {
     member: usize,
     route: Route<'a>,
-    /// False once an inner arm stands in for it.
+    /// False once a route of an inner match has replaced this one.
     is_kept: bool,
 }
 
@@ -133,7 +134,7 @@ impl<'a> Order<'_, '_, 'a> {
         }
     }
 
-    /// Whether no call gets past the earlier route to this one.
+    /// Whether the earlier route takes every call for the name, so that `route` is unreachable.
     fn takes_first(&self, earlier: &Entry<'a>, member: usize, route: &Route<'a>) -> bool {
         let (assembly, first) = (self.assembly, &earlier.route);
         let runs_first = if earlier.member == member {
@@ -176,7 +177,7 @@ impl<'a> Order<'_, '_, 'a> {
     }
 }
 
-/// Adds to a route what lies on the way to its site.
+/// Adds to a route the qualifiers, the stripped prefix and the `cfg` from the way to its site.
 fn seen_through<'a>(view: &View, mut route: Route<'a>) -> Route<'a> {
     route.label.qualifiers.extend(view.qualifiers.iter().cloned());
     if let Name::Text(name) = &mut route.label.name {
@@ -190,7 +191,7 @@ fn may_take(branch: &Branch, name: &Name) -> bool {
     branch.labels.iter().any(|label| label.name.covers(name) || label.name == Name::Unreadable)
 }
 
-/// Whether its arm has an annotation that is not merely for another name of the or-pattern.
+/// Whether the route's arm has an annotation that is not merely for another name of its or-pattern.
 fn has_own_annotation<'a>(finder: &Finder<'_, 'a>, route: &Route<'a>) -> bool {
     let annotations: Vec<_> = route.arms().flat_map(|arm| &arm.annotations).collect();
     let spellings = annotations.iter().flat_map(|own| [&own.name].into_iter().chain(&own.aliases));

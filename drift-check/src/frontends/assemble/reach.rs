@@ -1,4 +1,5 @@
-//! The sites of a function and of those that it hands its inputs to, each as seen from the first.
+//! Collects the sites of a function, and of the functions that it passes its inputs to, each as
+//! seen from the first.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -12,8 +13,8 @@ use crate::resolve::FunctionId;
 
 /// How many calls deep a dispatch may be split.
 const DEEPEST: usize = 4;
-/// How many calls and branches may be looked at for a second time. First visits are not counted,
-/// so the work is linear in the program however its functions call each other.
+/// The budget for calls and branches that are visited again. First visits are not counted, so the
+/// work is linear in the program however its functions call each other.
 const MOST_REPEATS: usize = 100_000;
 
 /// A site, as seen from the dispatcher.
@@ -25,12 +26,13 @@ pub struct Reached<'a> {
 /// What the way from the dispatcher adds to a site or a call.
 #[derive(Clone, Default)]
 pub struct View {
-    /// The position of each call on the way, and then its own.
+    /// The position of each call on the way, and then that of the site or call itself.
     pub order: Vec<usize>,
-    /// `None` if it is nothing that the dispatcher has.
+    /// The site's key in terms of the dispatcher's variables. `None` if it does not come from one
+    /// of them.
     pub key: Option<Key>,
     pub case: Option<Case>,
-    /// The branches around. Their sites are indices among the reached ones.
+    /// The enclosing branches. Their sites are indices into [`Reach::sites`].
     pub inside: Vec<Enclosing>,
     pub cfg: Cfg,
     pub is_conditional: bool,
@@ -40,7 +42,7 @@ pub struct View {
 }
 
 impl View {
-    /// Whether it is in another function than the dispatcher.
+    /// Whether the site is in another function than the dispatcher.
     pub fn is_elsewhere(&self) -> bool {
         self.order.len() > 1
     }
@@ -48,16 +50,16 @@ impl View {
 
 /// Which calls are worth following.
 pub enum Focus {
-    /// The dispatch has not been found yet.
+    /// Any call, because the dispatcher's key is not known yet.
     Anything,
-    /// Those that are given this name, or something that holds it.
+    /// The calls that are given this key, or something that holds it.
     Name(Key),
     Nothing,
 }
 
 pub struct Reach<'a> {
     pub sites: Vec<Reached<'a>>,
-    /// Whether the budget ran out before a function with sites.
+    /// Whether the budget ran out, and a function with sites was skipped for that reason.
     pub is_cut_short: bool,
 }
 
@@ -94,7 +96,7 @@ struct Search<'s, 'p, 'a> {
     reach: Reach<'a>,
 }
 
-/// Two visits that are alike in all this would find the same.
+/// What identifies a visit. Two visits that agree in all of this would find the same sites.
 #[derive(PartialEq, Eq, Hash)]
 struct Visit {
     function: FunctionId,
@@ -107,10 +109,10 @@ struct Visit {
 /// One function on the way.
 struct Frame<'f> {
     function: FunctionId,
-    /// `None` in the dispatcher itself.
+    /// The keys of the function's inputs. `None` in the dispatcher itself.
     inputs: Option<&'f Inputs>,
     outer: &'f View,
-    /// The index of its first site among the reached ones.
+    /// The index in [`Reach::sites`] of the function's first site.
     first_site: usize,
 }
 
@@ -210,7 +212,8 @@ impl<'a> Search<'_, '_, 'a> {
             (&self.reach.sites[around.site], self.reach.branch(around));
         match &branch.labels[..] {
             [] => branch.variants.is_empty(),
-            // An arm for one name has arrived, unless its match is only a wrapper such as a protocol's.
+            // An arm for one name is the end of the dispatch, unless its match is only a wrapper,
+            // as one on a protocol's methods is.
             [only] if only.name.is_exact() => {
                 let fit = self.finder.fit(site);
                 self.stack.len() == 1 && !fit.agrees && guess::sites::may_be_a_wrapper(fit.score)
@@ -226,7 +229,7 @@ impl<'a> Search<'_, '_, 'a> {
         }
     }
 
-    /// Whether a visit would be new, and can be paid for.
+    /// Whether to visit a function: the visit must be new, not recursive, and within the budget.
     fn admits(&mut self, function: FunctionId, inputs: &Inputs, view: &View) -> bool {
         let survey = self.finder.survey(function);
         let is_a_repeat = !self.visited.insert(function);

@@ -15,7 +15,8 @@ use crate::shape::{Field, Object, Partial, Rest, Shape, Side};
 
 const ON_A_FUNCTION: &[&str] = &["tool", "rig_tool", "tool_macro", "mcp_tool"];
 const ON_A_WHOLE_IMPL: &[&str] = &["Tools"];
-/// Under these, an input is the context unless it is marked or wrapped as the arguments.
+/// In an impl with one of these attributes, an input is context unless it is marked or wrapped as
+/// the arguments.
 const ON_AN_RMCP_IMPL: &[&str] = &["tool_router", "tool"];
 /// The attributes of an input that may rename it.
 const ON_AN_INPUT: &[&str] = &["arg", "mcp"];

@@ -14,7 +14,7 @@ use crate::resolve::FunctionId;
 use crate::shape::Partial;
 use crate::source::Span;
 
-/// The body of a branch that only the macro writes.
+/// A placeholder for the body of a branch that only the macro writes.
 static UNWRITTEN: LazyLock<Expr> =
     LazyLock::new(|| Expr { kind: Kind::Block(Vec::new()), at: Span::default() });
 
@@ -23,15 +23,15 @@ struct Generated<'a> {
     route: Route<'a>,
     /// The attribute, as `--explain` names it.
     maker: &'a str,
-    /// Whether the user's own match may dispatch it, in which case the route is not needed.
+    /// Whether the user's own match may dispatch the tool, in which case `route` is not needed.
     may_have_an_arm: bool,
 }
 
-/// What an attribute says of its tool. The macros agree on these keys.
+/// The attribute that describes a tool. The different crates' macros use the same keys.
 #[derive(Clone, Copy)]
 struct Keys<'a> {
     attribute: &'a Attribute,
-    /// The function in whose scope its constants are looked up.
+    /// The function in whose scope the attribute's constants are resolved.
     within: FunctionId,
 }
 
@@ -69,7 +69,8 @@ impl<'a> Finder<'_, 'a> {
         self.checked_functions().filter_map(|id| self.of_function(id))
     }
 
-    /// The entry that an attribute describes. `name` and `docs` stand in for the keys that it lacks.
+    /// The list entry that an attribute describes. `name` and `docs` are used if it has no `name`
+    /// or `description` key.
     fn described(
         &self,
         keys: Keys<'a>,

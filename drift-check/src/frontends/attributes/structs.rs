@@ -41,7 +41,7 @@ impl<'a> Finder<'_, 'a> {
         marked.into_iter().filter_map(generated).collect()
     }
 
-    /// For each deserializable type, the functions that take it, and at which input.
+    /// For each deserializable type, the functions that take it, with the index of that input.
     fn takers(&self) -> HashMap<TypeId, Vec<(FunctionId, usize)>> {
         let mut takers = HashMap::<_, Vec<_>>::new();
         for id in self.checked_functions() {

@@ -10,8 +10,8 @@ use crate::frontends::{Dispatcher, Finder};
 use crate::resolve::FunctionId;
 
 impl<'a> Finder<'_, 'a> {
-    /// The dispatch in functions that are said to have one. It is an error if one shows no names,
-    /// since that must not pass as checked.
+    /// The dispatchers in functions that the user has marked or named. A function with no match on
+    /// names is an error, since it must not pass as checked.
     pub fn named(&self, functions: &[FunctionId]) -> Result<Vec<Dispatcher<'a>>, Error> {
         let (named, mut dispatchers) =
             (functions.iter().copied().collect::<HashSet<_>>(), Vec::new());
@@ -19,7 +19,8 @@ impl<'a> Finder<'_, 'a> {
             let ir = self.program.function(id).ir;
             let is_another = |function: FunctionId| function != id && named.contains(&function);
             match self.assemble_in(id) {
-                // Its callees are dispatchers in their own right, which share names.
+                // The function only forwards to other named dispatchers, which share names, so each
+                // of them stands alone.
                 Some(found)
                     if has_repeats(&found)
                         && found.routes.iter().all(|route| is_another(route.branch.function)) => {}
@@ -61,7 +62,8 @@ impl<'a> Finder<'_, 'a> {
         Ok(dispatchers)
     }
 
-    /// Adds the traits whose methods are annotated, unless the arms of a match run them.
+    /// Adds a dispatcher for each trait whose methods are annotated, unless the arms of a match
+    /// call those methods.
     pub fn with_registries(
         &self,
         mut dispatchers: Vec<Dispatcher<'a>>,
@@ -70,7 +72,7 @@ impl<'a> Finder<'_, 'a> {
         let called = dispatchers.iter().flat_map(Dispatcher::handlers).collect();
         let mut registries = self.registries();
         registries.retain(|registry| !registry.is_run_by(&called));
-        // An unmarked match that calls a few of a registry's tools is one of their users.
+        // An unmarked match that calls only a registry's tools merely uses them, and is dropped.
         let registered: HashSet<_> = registries.iter().flat_map(Dispatcher::handlers).collect();
         dispatchers.retain(|dispatcher| {
             let is_its_own =
@@ -111,7 +113,8 @@ impl<'a> Finder<'_, 'a> {
 
     fn users_of_handlers(&self) -> Vec<FunctionId> {
         let handlers: Vec<_> = self.hints.handlers.keys().copied().collect();
-        // A table may hold a value without ever naming the method that runs it.
+        // A table may hold a value without ever naming the trait method that runs it, so any
+        // function may be a user.
         if handlers.iter().any(|&id| self.program.function(id).implements.is_some()) {
             return self.program.functions().map(|(id, _)| id).collect();
         }
@@ -123,7 +126,8 @@ impl<'a> Finder<'_, 'a> {
         users
     }
 
-    /// One `if`, a table or a match on an enum is too common to count unless the names fit too.
+    /// Whether an unmarked site that calls handlers is a dispatcher. An `if`, a table or a match on
+    /// an enum is too common to count unless its names fit too.
     fn implies_a_dispatch(&self, site: &Site<'a>) -> bool {
         self.calls_a_handler(site)
             && match site.form {

@@ -1,4 +1,4 @@
-//! A site, summed up for the search for dispatchers.
+//! Summarises each site as a candidate, for the search for dispatchers.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -21,7 +21,7 @@ pub struct Candidate<'a> {
     /// The branches that do some work for a name.
     arms: Vec<Arm<'a>>,
     pub callees: HashSet<FunctionId>,
-    /// The arms that call a function of the program which no earlier arm calls.
+    /// How many arms call a function of the program that no earlier arm calls.
     pub with_own_handler: usize,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Finder<'_, 'a> {
         Some(Candidate { site, arms, callees, with_own_handler })
     }
 
-    /// How many of its arms use arguments.
+    /// How many of the candidate's arms use arguments.
     pub(super) fn with_arguments(&self, candidate: &Candidate<'a>) -> usize {
         candidate.arms.iter().filter(|arm| self.uses_arguments(&arm.site, arm.branch())).count()
     }
@@ -121,7 +121,8 @@ impl<'a> Finder<'_, 'a> {
         for (arm, calls) in candidate.arms.iter().zip(&calls) {
             let listed: Vec<_> =
                 arm.names.iter().filter(|name| self.hints.names.contains(name)).collect();
-            // The other names of an or-pattern are aliases.
+            // An arm counts as unlisted only if none of its names is listed, since the other names
+            // of an or-pattern are aliases.
             evidence.unlisted += usize::from(listed.is_empty());
             let uses_arguments = !listed.is_empty() && self.uses_arguments(&arm.site, arm.branch());
             for name in listed {
@@ -163,7 +164,7 @@ impl<'a> Finder<'_, 'a> {
     }
 }
 
-/// Whether it calls more than a constructor.
+/// Whether an expression is a call, other than of a constructor such as `Some`.
 fn is_a_call(expr: &Expr) -> bool {
     expr.call().is_some_and(|(name, _)| !name.starts_with(char::is_uppercase))
 }

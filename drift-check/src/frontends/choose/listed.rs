@@ -1,4 +1,4 @@
-//! The fewest dispatchers that take the names of a hand-written list.
+//! Chooses the fewest dispatchers that between them take the names of a hand-written list.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,7 +25,7 @@ struct Taken {
     /// The names of registries, which serve every package.
     registered: HashSet<Name>,
     functions: HashSet<FunctionId>,
-    /// What the first of them returns.
+    /// What the function of the first chosen dispatcher returns.
     gives: Option<Gives>,
 }
 
@@ -121,7 +121,8 @@ impl<'a> Finder<'_, 'a> {
             }
     }
 
-    /// Whether the function has a package or a list of its own, though another takes the name too.
+    /// Whether a function serves a name that is already taken as a second server, because it has a
+    /// package or a list of its own.
     fn is_a_second_server(&self, function: FunctionId, name: &Name, taken: &Taken) -> bool {
         let (program, takers) = (self.program, &taken.names[name]);
         let here = program.function(function);
@@ -147,7 +148,8 @@ impl<'a> Finder<'_, 'a> {
     ) -> Option<&'r Contender<'c, 'a>> {
         let place = |own: &Contender| self.program.function(own.candidate.site.function).ir.at;
         let others = chosen.candidate.names().filter_map(|name| rivals.get(name).copied());
-        // One module may be in a library and in a binary, and is no rival of itself.
+        // A module that is in both a library and a binary is loaded twice, and its copy is no
+        // rival.
         let others: Vec<_> = others.filter(|rival| place(rival) != place(chosen)).collect();
         let best = others.iter().max_by(|a, b| a.evidence.points().total_cmp(&b.evidence.points()));
         best.copied().filter(|_| guess::is_most(others.len(), chosen.evidence.listed))

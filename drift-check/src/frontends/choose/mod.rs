@@ -1,7 +1,7 @@
-//! Which of the places that branch on a name are dispatchers.
+//! Decides which of the places that branch on a name are dispatchers.
 //!
-//! `annotated` goes by marks and annotations, `listed` by the names of a hand-written list, and
-//! `unlisted` by looks alone.
+//! `annotated` goes by `#[dispatch]` and `#[action]`, `listed` by the names of a hand-written list,
+//! and `unlisted` by appearance alone.
 
 mod annotated;
 mod candidate;
@@ -17,7 +17,8 @@ use super::{Dispatcher, Finder};
 use crate::resolve::FunctionId;
 
 impl<'a> Finder<'_, 'a> {
-    /// The dispatchers of a program, found without the help of marks. `known` are left out.
+    /// Finds a program's dispatchers without the help of `#[dispatch]`. Those in `known` are left
+    /// out.
     pub fn discover(&self, known: &[Dispatcher<'a>]) -> Vec<Dispatcher<'a>> {
         let (candidates, paths) = (self.candidates(), self.call_paths());
         let mut found = self.registries();
@@ -72,7 +73,7 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    /// A module that a library and a binary both declare has each of its dispatchers twice.
+    /// Drops the second copy of a dispatcher in a module that both a library and a binary declare.
     fn without_copies(&self, mut dispatchers: Vec<Dispatcher<'a>>) -> Vec<Dispatcher<'a>> {
         let mut crates = HashMap::new();
         dispatchers.retain(|dispatcher| {
@@ -83,7 +84,7 @@ impl<'a> Finder<'_, 'a> {
         dispatchers
     }
 
-    /// Says which described names the dispatcher takes.
+    /// Adds a reason that says which described names the dispatcher takes.
     fn add_shared_names(&self, dispatcher: &mut Dispatcher<'a>) {
         const MOST_SHOWN: usize = 3;
         let mut seen = HashSet::new();
@@ -102,7 +103,8 @@ impl<'a> Finder<'_, 'a> {
     }
 }
 
-/// Whether the arms of one match call most of a registry's tools, so that no table is at work.
+/// Whether the arms of one match call most of a registry's tools, which makes that match the
+/// dispatcher.
 fn is_run_by_a_match(registry: &Dispatcher, candidates: &[Candidate]) -> bool {
     let is_long_enough = |own: &&Candidate| own.callees.len() * 2 > registry.routes.len();
     let mut matches = candidates.iter().filter(|own| !own.site.is_table()).filter(is_long_enough);
@@ -118,7 +120,8 @@ fn without_parts(mut dispatchers: Vec<Dispatcher>) -> Vec<Dispatcher> {
         .for_each(|&part| *wholes.entry(part).or_default() += 1);
     dispatchers.retain(|dispatcher| {
         let is_a_part = wholes.get(&dispatcher.function).is_some_and(|&count| count > 0);
-        // Of two that are parts of each other, the second stays.
+        // A dropped dispatcher no longer counts as holding its parts, so of two that hold each
+        // other, the second stays.
         for part in dispatcher.parts.iter().filter(|_| is_a_part) {
             wholes.entry(*part).and_modify(|count| *count -= 1);
         }

@@ -1,5 +1,6 @@
-//! A table may hold one handler under several names, which tells them apart by a match of its own.
-//! Those names are then that match's to dispatch, or each would seem to read the keys of them all.
+//! Handles a table that holds one handler under several names, which the handler tells apart with a
+//! match of its own. That match becomes their dispatcher, or each name would seem to read the keys
+//! of them all.
 
 use std::collections::{BTreeMap, HashSet};
 

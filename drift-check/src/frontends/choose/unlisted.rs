@@ -1,4 +1,4 @@
-//! Which sites dispatch, where there is not even a list of tools to go by.
+//! Chooses dispatchers in a program that has neither annotations nor a list of tools.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -62,7 +62,7 @@ impl<'a> Finder<'_, 'a> {
         );
         let has_tools = guess::unlisted::has_tools(self.hints.entries.len())
             || chosen.iter().any(|(_, looks)| looks.is_about_tools());
-        // An MCP server's tools are where its `tools/call` leads.
+        // In an MCP server, only a match that `tools/call` leads to can dispatch tools.
         let may_be_called =
             |own: &Candidate| paths.is_empty() || paths.depth(own.site.function).is_some();
         chosen.retain(|(own, looks)| looks.is_about_tools() || !has_tools && may_be_called(own));
@@ -95,7 +95,8 @@ impl<'a> Finder<'_, 'a> {
             }
             let Some(mut dispatcher) = self.widest(candidate) else { continue };
             let reached = self.reachable(dispatcher.handlers().collect(), &below);
-            // A smaller match around a larger one only hands requests to it.
+            // A match whose handlers lead to a better-ranked dispatcher only forwards requests to
+            // it.
             if reached.iter().any(|function| {
                 covered.contains(function)
                     && !dispatcher.parts.contains(function)
@@ -113,7 +114,8 @@ impl<'a> Finder<'_, 'a> {
         found
     }
 
-    /// The functions and what they call, leaving out those that are known already.
+    /// The functions in `level` and those that they call, a few levels down, leaving out the
+    /// `known` ones.
     fn reachable(
         &self,
         mut level: Vec<FunctionId>,

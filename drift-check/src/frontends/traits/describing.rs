@@ -1,5 +1,5 @@
-//! Types that describe themselves, with a member for the description and one for the schema. The
-//! schema may instead be derived from the type that the tool is given.
+//! Reads the list entries of types that describe themselves, with one member for the description
+//! and one for the schema. The schema may instead be derived from the type of the tool's arguments.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,7 +25,8 @@ struct Description {
 type Results = Vec<(usize, FunctionId, Partial)>;
 
 impl<'a> Finder<'_, 'a> {
-    /// An entry for each such type. It is named by a member of its own, or by the table that holds it.
+    /// An entry for each type that describes itself. Its name comes from one of its members, or
+    /// from the table that holds it.
     pub(in crate::frontends) fn self_described_tools(&self) -> Vec<Tool<'a>> {
         let (mut tools, mut nameless) = (Vec::new(), HashMap::new());
         for family in self.families().into_iter().chain([self.inherent_family()]) {
@@ -71,7 +72,8 @@ impl<'a> Finder<'_, 'a> {
         description: &Description,
         members: &[FunctionId],
     ) -> Option<Tool<'a>> {
-        // A member that gives the whole definition has been read with the rest of the list.
+        // If a member returns the whole definition, the entry has already been read with the rest
+        // of the list.
         let definers = self.hints.entries.get(&Name::Text(named.name.clone()));
         if definers.is_some_and(|definers| definers.iter().any(|id| members.contains(id))) {
             return None;
@@ -94,7 +96,7 @@ impl<'a> Finder<'_, 'a> {
         self.stored_values().into_iter().filter_map(entry).collect()
     }
 
-    /// One for each block, or none if the family does not describe tools.
+    /// A description for each block, or an empty list if the family does not describe tools.
     fn descriptions(
         &self,
         family: &Family<'_, 'a>,
@@ -110,7 +112,8 @@ impl<'a> Finder<'_, 'a> {
             descriptions[block].writer = Some(writer);
             descriptions[block].schema = Some(schema);
         }
-        // A plugin may have a name and a schema too, for its settings.
+        // A plugin may have a name and a schema too, for its settings, so a tool must also have a
+        // description or read the schema's keys.
         if !is_read && descriptions.iter().all(|own| own.text.is_none()) {
             return Vec::new();
         }
@@ -124,7 +127,8 @@ impl<'a> Finder<'_, 'a> {
         if descriptions.iter().any(|own| own.schema.is_some()) { descriptions } else { Vec::new() }
     }
 
-    /// Runs each member that takes nothing and may give a text or JSON.
+    /// Runs each member that takes no inputs and may return a string or JSON, and groups the
+    /// results by the member's name.
     fn results(
         &self,
         family: &Family<'_, 'a>,
@@ -152,8 +156,8 @@ impl<'a> Finder<'_, 'a> {
             .collect()
     }
 
-    /// Of an input and an output schema, the first is the one whose keys the tools read.
-    /// The flag says whether they read any.
+    /// Picks the member that gives the input schema, as opposed to an output schema: the one whose
+    /// keys the tools read. Also returns whether they read any.
     fn best_schema(
         &self,
         results: &[(&'a str, Results)],
@@ -203,7 +207,8 @@ impl Description {
     }
 }
 
-/// The member that gives the longest texts, unless one is named as a description.
+/// Picks the member that gives the descriptions: one whose name says so, or else the one with the
+/// most prose.
 fn best_text<'r>(results: &'r [(&str, Results)]) -> Option<&'r Results> {
     let rank = |(member, results): &(&str, Results)| {
         let texts = results.iter().filter_map(|(.., own)| own.text());

@@ -74,7 +74,8 @@ impl<'a> Finder<'_, 'a> {
         Dispatcher::registry(routes, reason).filter(|_| fits)
     }
 
-    /// With no list, only its name says that a trait is for tools.
+    /// The registries of a program with no list. Only a trait's name then says that it is for
+    /// tools, so each is a guess.
     pub(super) fn unlisted_registries(&self) -> Vec<Dispatcher<'a>> {
         let mut families = self.families();
         families.retain(|own| guess::unlisted::is_a_trait_for_tools(own.name, own.blocks.len()));
@@ -106,7 +107,8 @@ impl<'a> Finder<'_, 'a> {
     }
 
     fn routes_of(&self, family: &Family<'_, 'a>) -> Vec<Route<'a>> {
-        // One member cannot both name a tool and run it. This rules out most of std's traits.
+        // A tool needs one member for its name and another to run it. That rules out most of std's
+        // traits.
         if family.blocks.iter().all(|block| block.members.len() < 2) {
             return Vec::new();
         }
@@ -127,7 +129,7 @@ impl<'a> Finder<'_, 'a> {
         Some(Route { intake: self.intake(runner), ..Route::entry(label, branch, calls) })
     }
 
-    /// The members of each name among the blocks, with the index of the block that each is in.
+    /// Groups members by name. Each comes with the index of its block.
     fn by_member_name(
         &self,
         members: impl IntoIterator<Item = (usize, FunctionId)>,
@@ -158,7 +160,8 @@ impl Family<'_, '_> {
 }
 
 impl Dispatcher<'_> {
-    /// Whether arms call most of a registry's tools themselves, so that no table is at work.
+    /// Whether `callees` has most of this registry's tools, so that the code which calls them is
+    /// the real dispatcher.
     pub(super) fn is_run_by(&self, callees: &HashSet<FunctionId>) -> bool {
         let is_called = |route: &&Route| route.calls.first().is_some_and(|id| callees.contains(id));
         guess::is_most(self.routes.iter().filter(is_called).count(), self.routes.len())

@@ -1,4 +1,4 @@
-//! Which member of a trait gives the name of a tool: one that gives a constant text, or a whole
+//! Finds the member of a trait that gives a tool's name, as a constant string or within a whole
 //! definition.
 
 use std::collections::HashSet;
@@ -15,7 +15,7 @@ use crate::resolve::FunctionId;
 pub struct Named<'a> {
     pub name: String,
     pub member: FunctionId,
-    /// Where the member spells the name, or else its result.
+    /// The expression in the member that spells the name, or else the member's result.
     pub spelling: &'a Expr,
 }
 
@@ -25,7 +25,8 @@ impl<'a> Finder<'_, 'a> {
         let mut names = self.constant_names(family);
         let is_described =
             |named: &Named| self.hints.names.contains(&Name::Text(named.name.clone()));
-        // A constant that is nobody's name, such as a category, gives way to a definition.
+        // If no constant is a described name, the constants may be categories, so a name from a
+        // definition is preferred.
         let are_names = names.iter().flatten().any(is_described);
         if family.members().any(|member| {
             self.may_get_arguments(member, None) || self.hints.definers.contains(&member)
@@ -41,7 +42,7 @@ impl<'a> Finder<'_, 'a> {
         names
     }
 
-    /// The texts of the member that is most like a name, in each block that has it.
+    /// The name in each block, from the member whose constant strings look most like tool names.
     pub(super) fn constant_names(&self, family: &Family<'_, 'a>) -> Vec<Option<Named<'a>>> {
         let members =
             family.indexed_members().filter(|&(_, member)| self.plain_inputs(member) == 0);
@@ -79,7 +80,7 @@ impl<'a> Finder<'_, 'a> {
 
     pub(super) fn defined_name(&self, member: FunctionId) -> Option<Named<'a>> {
         let ir = self.program.function(member).ir;
-        // rig's `definition` is given the prompt.
+        // One input is allowed, since rig's `definition` is given the prompt.
         let may_define = self.plain_inputs(member) <= 1
             && ir.output.as_ref().is_some_and(|ty| !matches!(ty.last(), "bool" | "str" | "String"))
             && !self.may_get_arguments(member, None);

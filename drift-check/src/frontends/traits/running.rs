@@ -1,4 +1,5 @@
-//! Which methods of a tool may get its arguments, and which of them is likeliest to run it.
+//! Finds the methods of a tool that may get its arguments, and ranks them by how likely each is to
+//! run it.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -42,7 +43,8 @@ impl<'a> Finder<'_, 'a> {
         };
         let members = family.indexed_members().filter(|member| !is_naming(member));
         let mut groups: Vec<_> = self.by_member_name(members).into_values().collect();
-        // A tool without parameters shows nothing itself, so one implementation speaks for all.
+        // The method of a tool without parameters shows no sign of arguments, so evidence from one
+        // impl counts for all.
         let gets_them = |group: &Vec<_>| {
             group.iter().any(|&(block, id): &(usize, _)| self.may_get_arguments(id, keys[block]))
         };
@@ -61,7 +63,8 @@ impl<'a> Finder<'_, 'a> {
         let mut runners = vec![Vec::new(); family.blocks.len()];
         groups.into_iter().flatten().for_each(|(block, id)| runners[block].push(id));
         for ((own, block), keys) in runners.iter_mut().zip(&family.blocks).zip(keys) {
-            // One that reads nothing only hands the arguments to the block's own methods.
+            // A default method counts only if it reads the arguments. Otherwise it just passes them
+            // to the block's own methods.
             let provided = self.provided_members(block).into_iter();
             own.extend(provided.filter(|&id| self.footprint(id).opens_an_input));
             self.drop_bystanders(own, keys);
@@ -69,7 +72,7 @@ impl<'a> Finder<'_, 'a> {
         runners
     }
 
-    /// The same for a value in a table.
+    /// Like `runners_of`, for the type of a value in a table.
     pub(in crate::frontends) fn runners_of_type(&self, ty: TypeId) -> Vec<FunctionId> {
         let (mut runners, mut others) = (Vec::new(), Vec::new());
         for block in self.impls().for_type(ty) {

@@ -1,3 +1,5 @@
+//! `orphan-action`: an action is described, but no arm takes its name.
+
 mod other_ways;
 
 use std::collections::{HashMap, HashSet};
@@ -28,7 +30,7 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
             continue;
         }
         for name in action.names().filter(|name| !routes.iter().any(|it| takes(it, name))) {
-            // These have been reported at the arm.
+            // Skip the names that have been reported at their arm.
             if respelled.has(name) || arms.unpaired.contains(name) {
                 continue;
             } else if arms.taken.contains(name) && has_a_copy(wiring, action, name) {
@@ -48,7 +50,8 @@ fn takes((route, link): &(&Route, &Link), name: &Name) -> bool {
     may_take_any || route.label.name.covers(name)
 }
 
-/// Whether the arm went to a second description: a rival entry, or a duplicate, which has its rule.
+/// Whether the name has a second description, to which the arm went: a rival entry, or a duplicate,
+/// which `duplicate-action` reports.
 fn has_a_copy(wiring: &Wiring, action: &Action, name: &Name) -> bool {
     let mut namesakes = wiring.actions.named(name).iter().map(|&it| &wiring.actions.all[it]);
     namesakes.any(|other| {

@@ -1,4 +1,5 @@
-//! What may serve a name that no arm takes. Any such way leaves an orphan unproven.
+//! Looks for code that may serve a name that no arm takes. If there is any, the orphan is not
+//! proven.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -23,7 +24,7 @@ pub struct OtherWays<'o, 'w, 'a> {
     called: HashSet<FunctionId>,
     /// The traits whose annotated methods a match or a table names one by one.
     wired_traits: HashSet<&'a str>,
-    /// The functions with a list of which little has an arm.
+    /// The functions whose lists have few names with an arm.
     mostly_unserved: HashSet<FunctionId>,
     entries_by_type: HashMap<TypeId, usize>,
     /// The names of the functions that any code but a dispatcher calls or names.
@@ -78,7 +79,8 @@ impl<'o, 'w, 'a> OtherWays<'o, 'w, 'a> {
         Some(Doubt::new(at, why, remedy))
     }
 
-    /// Annotated code can mark each function that serves names. A list cannot say which do.
+    /// The other ways that depend on where the action is described. A list has more, since
+    /// annotated code can mark each function that serves names, and a list cannot.
     fn by_kind(&self, action: &Action<'a>, name: &Name) -> Option<Way> {
         match action.holder {
             Holder::Handler(handler) => self.unknown_registry(handler),
@@ -87,7 +89,8 @@ impl<'o, 'w, 'a> OtherWays<'o, 'w, 'a> {
         }
     }
 
-    /// A trait's method can be called on any value of the trait, by code that never names it.
+    /// A trait's method may be served by a registry that we did not find, since code can call it on
+    /// a trait object without naming the type.
     fn unknown_registry(&self, handler: FunctionId) -> Option<Way> {
         let function = self.wiring.program.function(handler);
         let is_wired = self.wired_traits.contains(function.implements?.last());
@@ -137,7 +140,8 @@ impl<'o, 'w, 'a> OtherWays<'o, 'w, 'a> {
         }
     }
 
-    /// A run-time fallback can reach a handler only if some code mentions that handler.
+    /// The fallback that may serve the action. It can reach a handler only if some code mentions
+    /// that handler.
     fn fallback(&self, action: &Action) -> Option<Span> {
         let fallback = self.fallback?;
         let Some(handler) = action.handler() else { return Some(fallback) };

@@ -17,22 +17,22 @@ use crate::contracts::{Declared, DeclaredParam, ITEMS, Read, Reads, Wiring};
 use crate::spelling::Change;
 use crate::verdict::{Claim, Verdict};
 
-/// The arguments of an action, or an object or a list inside them.
+/// What the rules look at: the arguments of an action, or an object or a list inside them.
 pub struct Subject<'s, 'a> {
     served: &'s Served<'s, 'a>,
-    /// Where it lies, as in `filter` or `lines[]`. Empty for the arguments.
+    /// Where the subject lies, as in `filter` or `lines[]`. Empty for the arguments themselves.
     path: String,
     declared: &'s Declared,
-    /// What each of the action's routes reads from it.
+    /// What each of the action's routes reads from the subject.
     reads: Vec<&'s Reads>,
 }
 
 /// The keys that concern a whole dispatcher.
 #[derive(Default)]
 pub struct Shared<'s> {
-    /// Those that no action has to declare.
+    /// The keys that no action has to declare.
     exempt: HashSet<String>,
-    /// Those that any of its actions declares.
+    /// The keys that any of the dispatcher's actions declares.
     declared: HashSet<&'s str>,
 }
 
@@ -97,7 +97,8 @@ impl<'s, 'a> Subject<'s, 'a> {
         }
     }
 
-    /// Looks inside a parameter, if it has an inside and every route reads it.
+    /// Calls `look` on what is inside a parameter, if fields or items are described for it and
+    /// every route reads it.
     fn inside<T>(&self, param: &DeclaredParam, look: impl FnOnce(&Subject) -> T) -> Option<T> {
         let reads = self
             .reads
@@ -135,7 +136,8 @@ impl<'s, 'a> Subject<'s, 'a> {
         !self.path.is_empty()
     }
 
-    /// The change, if the parameters are those of an annotation and not the fields inside one.
+    /// The change, if it can be made: the parameter must be an annotation's own, and not a field
+    /// inside one.
     fn if_annotated(&self, change: Option<Change>) -> Vec<Change> {
         let is_annotated = self.served.action.annotation.is_some() && !self.is_nested();
         Vec::from_iter(change.filter(|_| is_annotated))
@@ -150,7 +152,8 @@ impl<'s, 'a> Subject<'s, 'a> {
         self.reads.iter().flat_map(|reads| param.names().filter_map(|name| reads.get(name)))
     }
 
-    /// A model sends the advertised name, so to read an alias alone is not enough.
+    /// Whether no route uses the parameter under its own name. Reading an alias is not enough,
+    /// since a model sends the advertised name.
     fn is_ignored(&self, param: &DeclaredParam) -> bool {
         self.reads
             .iter()
@@ -166,7 +169,7 @@ impl<'s, 'a> Subject<'s, 'a> {
         claim.steps([self.served.first_step()]).steps(read.steps.iter().cloned())
     }
 
-    /// "`paint` describes `hue`", for the start of a message.
+    /// The start of a message, such as "`paint` describes `hue`".
     fn says(&self, verb: &str, param: &DeclaredParam) -> String {
         format!("`{}` {verb} `{}`", self.served.action.name, self.path_to(&param.name))
     }

@@ -1,3 +1,6 @@
+//! `param-bounds`: the code refuses or clamps a number, or refuses a length, that the description
+//! allows.
+
 use crewmaster_syntax::Rule;
 
 use super::Subject;
@@ -18,9 +21,9 @@ struct End {
     keyword: &'static str,
     advertised: Option<f64>,
     refused: Option<(f64, Span)>,
-    /// The limit that a number past it is moved to, if the description allows such a number.
+    /// The limit that the code clamps to, if the description allows numbers past it.
     clamped: Option<(f64, Span)>,
-    /// Whether a limit is worth advertising where there is none.
+    /// Whether to warn if the code has this limit and the description has none.
     is_worth_advertising: bool,
 }
 
@@ -29,7 +32,8 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     let (shape, limits) = (&param.shape, &read.limits);
     let (least, most) =
         (shape.bounds.minimum, shape.bounds.maximum.filter(|&most| !is_a_types_extreme(most)));
-    // An unsigned Rust type advertises a minimum of 0 that no one has chosen.
+    // A minimum that only comes from a Rust type, such as the 0 of an unsigned one, is no promise
+    // that anyone made.
     let least = least.filter(|&least| {
         !is_a_types_extreme(-least - 1.0)
             && (least != 0.0
@@ -89,7 +93,8 @@ fn claim(subject: &Subject, param: &DeclaredParam, end: &End) -> Option<(Claim, 
     Some((claim, end.advertised.is_none() || end.refused.is_none()))
 }
 
-/// The largest value of an integer type, which a schema derived from that type gives as its maximum.
+/// Whether a number is the largest value of an integer type, which a derived schema gives as its
+/// maximum.
 fn is_a_types_extreme(number: f64) -> bool {
     [7, 8, 15, 16, 31, 32].into_iter().any(|bits| number == 2f64.powi(bits) - 1.0)
 }

@@ -1,3 +1,5 @@
+//! `param-default`: the code falls back to another value than the advertised default.
+
 use crewmaster_syntax::Rule;
 use serde_json::Value;
 
@@ -28,7 +30,8 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
         "{} the default {advertised}, but falls back to {fallback}",
         subject.says("gives", param)
     );
-    // A mounted dispatcher is sent the advertised default, so its own is never used.
+    // A mounted dispatcher is sent the advertised default, so its own is never used, and a
+    // difference is only a warning.
     let is_mounted = subject.served.action.annotation.is_some()
         && subject.served.wiring.is_mounted(subject.served.action);
     let claim =
@@ -38,12 +41,13 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     Some(claim.help(help).suggest(subject.if_annotated(change)))
 }
 
-/// Whether the code may do with its fallback what it would with the advertised default.
+/// Whether the fallback may have the same effect as the advertised default.
 fn may_act_as(fallback: &Value, advertised: &Value, read: &Read) -> bool {
     let is_compared =
         |text: &str| read.texts.compared.iter().any(|(own, _)| own.eq_ignore_ascii_case(text));
     match (fallback, advertised) {
-        // A number that the code goes on to test or limit may only mark that none was given.
+        // A fallback such as 0, which the code goes on to test or clamp, may only be a marker for
+        // "not given".
         (Value::Number(own), Value::Number(advertised)) => {
             let is_a_mark = own.as_f64() <= Some(0.0) && read.limits.is_tested;
             let is_limited_to_it = [read.limits.lowered_to, read.limits.raised_to]
@@ -52,7 +56,7 @@ fn may_act_as(fallback: &Value, advertised: &Value, read: &Read) -> bool {
                 .any(|&(limit, _)| Some(limit) == advertised.as_f64());
             own.as_f64() == advertised.as_f64() || is_a_mark || is_limited_to_it
         }
-        // Two texts that no arm names take the same catch-all, and two that one arm names do the same.
+        // Two strings act alike if both fall to the catch-all, or if one arm takes both.
         (Value::String(own), Value::String(advertised)) => {
             let are_alike =
                 !read.texts.compared.is_empty() && !is_compared(own) && !is_compared(advertised);
@@ -62,7 +66,8 @@ fn may_act_as(fallback: &Value, advertised: &Value, read: &Read) -> bool {
                 || read.texts.are_synonyms(own, advertised)
         }
         (Value::Bool(own), Value::Bool(advertised)) => own == advertised,
-        // On a map of strings, `"10"` is 10. Any other difference of types is for `param-type` to find.
+        // Values of different types may agree: on a map of strings, `"10"` is 10. Any real mismatch
+        // is for `param-type` to find.
         _ => true,
     }
 }

@@ -1,3 +1,5 @@
+//! `param-required`: a parameter is described as optional, but every call without it fails.
+
 use crewmaster_syntax::Rule;
 
 use super::Subject;

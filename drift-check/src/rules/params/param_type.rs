@@ -1,3 +1,5 @@
+//! `param-type`: a parameter is read as another JSON type than the described one.
+
 use crewmaster_syntax::Rule;
 
 use super::Subject;
@@ -24,7 +26,7 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     {
         return None;
     }
-    // A whole number still gets through.
+    // Reading a `number` as an integer is only a warning, since whole numbers still get through.
     let is_only_narrower = described.contains(&JsonType::Number) && is_taken(JsonType::Integer);
     let described = described.iter().map(|json| json.name()).collect::<Vec<_>>().join("` or `");
     let message =

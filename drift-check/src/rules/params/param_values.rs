@@ -1,3 +1,5 @@
+//! `param-values`: every call fails for a value that the description advertises.
+
 use std::collections::BTreeSet;
 
 use crewmaster_syntax::Rule;

@@ -1,3 +1,5 @@
+//! `undeclared-param`: the code reads a key that the action does not describe.
+
 use std::collections::HashSet;
 
 use crewmaster_syntax::{Rule, nearest};
@@ -19,7 +21,8 @@ pub const DEFINITION: Definition = Definition {
 /// A misspelling is looked for among this many unread parameters, so that the search stays linear.
 const MOST_CANDIDATES: usize = 32;
 
-/// The keys that are read for every name and that no action declares. They are exempt from then on.
+/// Reports the keys that are read for every name and that no action declares. Each is reported once
+/// for the dispatcher, and is exempt from then on.
 pub fn check_common(group: &[Served], shared: &mut Shared) -> Vec<Claim> {
     let routing: HashSet<_> =
         group.iter().flat_map(|served| &served.action.declared.routing).collect();
@@ -32,7 +35,8 @@ pub fn check_common(group: &[Served], shared: &mut Shared) -> Vec<Claim> {
             let is_new = !shared.declared.contains(key.as_str())
                 && !routing.contains(key)
                 && shared.exempt.insert(key.clone());
-            // A hand-written list has no way to call a key part of the envelope.
+            // Only annotated code gets this claim, since a hand-written list has no way to declare
+            // an envelope key.
             if is_new && served.action.annotation.is_some() {
                 let function = served.wiring.function_name(dispatcher.function);
                 let help = format!(
@@ -56,7 +60,8 @@ pub fn check_common(group: &[Served], shared: &mut Shared) -> Vec<Claim> {
 
 pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
     let (action, mut seen) = (subject.served.action, HashSet::new());
-    // Inside a parameter, what is in doubt counts as unproven and is not reported.
+    // Nothing is claimed inside an open object, where doubts only count as unproven, or for a
+    // `#[tool]`, whose macro fills its inputs.
     if subject.is_nested() && subject.declared.open.is_some() || subject.served.dispatcher.is_none()
     {
         return Vec::new();
@@ -102,7 +107,8 @@ fn claim(subject: &Subject, read: &Read, unread: &[&str]) -> Claim {
         None if has_params => format!("add `{param}`"),
         None => "add it to the tool's schema".to_owned(),
     };
-    // A value that has no effect would only become an `unread-param`.
+    // No `param` is suggested for a misspelling, or for a value without effect, which would only
+    // become an `unread-param`.
     let is_wanted = intended.is_none() && read.ignored.is_none();
     let change = (has_params && is_wanted).then_some(Change::AddParam(action.at, param));
     let path = subject.path_to(key);

@@ -1,3 +1,5 @@
+//! `unlisted-value`: the code accepts a value that the advertised list lacks.
+
 use crewmaster_syntax::Rule;
 
 use super::{Subject, quoted};

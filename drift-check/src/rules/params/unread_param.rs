@@ -1,3 +1,5 @@
+//! `unread-param`: a described parameter is never read, or is read and never used.
+
 use crewmaster_syntax::Rule;
 
 use super::Subject;
@@ -15,25 +17,26 @@ pub const DEFINITION: Definition = Definition {
 
 pub fn check(subject: &Subject) -> Vec<Claim> {
     let (action, mut unread) = (subject.served.action, subject.unread().collect::<Vec<_>>());
-    // The macro fills each input of a `#[tool]`, so one whose read was not seen was not followed.
+    // The macro fills each input of a `#[tool]`, so a missing read only means that we did not
+    // follow that input.
     unread.retain(|param| {
         subject.served.dispatcher.is_some() || subject.reads_of(param).next().is_some()
     });
     match doubt(subject, !unread.is_empty()) {
-        // Inside a parameter, what is in doubt counts as unproven and is not reported.
+        // Inside a parameter, a doubt is not reported. It only counts as unproven.
         Some(_) if subject.is_nested() => Vec::new(),
         Some(doubt) => vec![
             Claim::open_question(action.at, "", doubt)
                 .see(action.at, "described here")
                 .steps([subject.served.first_step()]),
         ],
-        // Arguments that come by position have no names to check.
+        // Arguments that are passed by position have no names to check.
         None if !subject.reads.iter().any(|reads| reads.is_by_name) => Vec::new(),
         None => unread.into_iter().map(|param| claim(subject, param)).collect(),
     }
 }
 
-/// Why the keys that the routes are seen to read may not be all.
+/// Why the routes may read more keys than we saw, if they may.
 pub fn doubt(subject: &Subject, has_unread: bool) -> Option<Doubt> {
     let is_lost =
         has_unread && !subject.reads.iter().any(|reads| reads.is_by_name || reads.is_by_position);
@@ -48,7 +51,7 @@ fn claim(subject: &Subject, param: &DeclaredParam) -> Claim {
                 Ignored::InField(at) => (at, "serde fills this field, and no code looks at it"),
                 Ignored::Dropped(at) => (at, "its value is dropped here"),
             };
-            // A derived schema has no place of its own for the parameter.
+            // A derived schema has no source of its own for the parameter, so point at the field.
             let place = if param.at == subject.served.action.at && !param.is_written_out {
                 at
             } else {
@@ -97,8 +100,8 @@ fn doubt_about(subject: &Subject, param: &DeclaredParam) -> Option<Doubt> {
 }
 
 fn open_world(subject: &Subject, has_unread: bool) -> Option<Doubt> {
-    // What goes out of sight before the match, to a log or a queue, matters only if the arm seems not
-    // to read the arguments at all. After the match, it matters for what the arm has left unread.
+    // An escape before the match, as to a log or a queue, matters only if the arm seems not to read
+    // the arguments at all. An escape after the match matters for what the arm has left unread.
     let reads_nothing = subject
         .reads
         .iter()
@@ -125,7 +128,7 @@ fn lost_arguments(subject: &Subject) -> Doubt {
         .asking(format!("how `{}` gets its arguments", action.name))
 }
 
-/// Where other code takes the name, if this dispatcher only turns it down.
+/// Where other code takes the name, if this dispatcher only refuses it.
 fn served_elsewhere(subject: &Subject) -> Option<Span> {
     let (wiring, dispatcher, action) =
         (subject.served.wiring, subject.served.dispatcher?, subject.served.action);

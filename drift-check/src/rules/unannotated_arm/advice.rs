@@ -1,4 +1,4 @@
-//! What to do about an arm that has no annotation, and the changes that do it.
+//! Works out the advice for an arm that has no annotation, and the changes that carry it out.
 
 use std::collections::{HashMap, HashSet};
 
@@ -23,7 +23,7 @@ pub struct Adviser<'w, 'a> {
     arms_of_name: HashMap<&'w Name, HashSet<Span>>,
     /// The names of the actions that no arm takes.
     orphans: Vec<&'w str>,
-    /// The crates with annotations under `cfg_attr`, where a bare one may not always build.
+    /// The crates whose annotations are under `cfg_attr`, where a bare one may not always build.
     conditional: HashSet<usize>,
 }
 
@@ -57,7 +57,8 @@ impl<'w, 'a> Adviser<'w, 'a> {
         }
     }
 
-    /// `dispatcher` is an index, and `reached` the action whose handler the arm calls.
+    /// Adds help and a fix to the claim. `dispatcher` is an index, and `reached` is the action
+    /// whose handler the arm calls.
     pub fn advise(
         &self,
         dispatcher: usize,
@@ -93,7 +94,8 @@ impl<'w, 'a> Adviser<'w, 'a> {
         if self.is_safe(dispatcher, route) { claim.fix(changes) } else { claim.suggest(changes) }
     }
 
-    /// The first name of the arm is the action's, and the others are its aliases.
+    /// The attributes for an arm, and their place. The arm's first name becomes the action's, and
+    /// the others its aliases.
     fn annotation(&self, dispatcher: usize, route: &Route) -> Option<(Place, Vec<Attribute>)> {
         let group = self.arms.get(&(dispatcher, route.branch.at))?;
         let names = group.iter().map(|(route, _)| route.label.name.text());
@@ -111,7 +113,8 @@ impl<'w, 'a> Adviser<'w, 'a> {
         Some((place, attributes))
     }
 
-    /// It is not if the name may be a misspelling of an action's, or if the annotation may not build.
+    /// Whether `fix` may add the annotation unasked. It may not if the name could be a misspelling
+    /// of an action's, or if the annotation might not build.
     fn is_safe(&self, dispatcher: usize, route: &Route) -> bool {
         let (program, function) = (self.wiring.program, route.branch.function);
         let is_new = |name: &Name| {
@@ -124,7 +127,8 @@ impl<'w, 'a> Adviser<'w, 'a> {
             && !needs.any(|needs| needs.package() == "crewmaster" && needs.key != "crewmaster")
     }
 
-    /// Once a package has one mark, only marked functions are dispatchers there.
+    /// The functions to mark along with this one. Once a package has one `#[dispatch]`, only marked
+    /// functions count there, so all its dispatchers need one.
     fn to_mark_with(&self, function: FunctionId) -> Vec<FunctionId> {
         let package = |id| &self.wiring.program.package_of(id).folder;
         let is_beside =
@@ -139,7 +143,7 @@ impl<'w, 'a> Adviser<'w, 'a> {
     }
 }
 
-/// The arm leads to the handler of an action of another name.
+/// The advice for an arm that leads to the handler of an action with another name.
 fn advise_on_other_name(name: &Name, action: &Action, claim: Claim) -> Claim {
     let own = &action.name;
     let whole_name = action.namespace.as_ref().map(|namespace| format!("{namespace}_{own}"));

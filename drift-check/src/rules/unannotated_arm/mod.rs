@@ -1,3 +1,5 @@
+//! `unannotated-arm`: an arm takes a name that nothing describes.
+
 mod advice;
 
 use std::cell::LazyCell;
@@ -31,7 +33,8 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
         let partial_list = partial_list(wiring, dispatcher);
         for (route, link) in dispatcher.routes.iter().zip(links) {
             let (Link::Undescribed(reached), None) = (link, &route.unreachable) else { continue };
-            // A list has no `ignore`, for the names that an arm only turns down.
+            // An arm that only refuses its name needs no entry, since a list has no `ignore` to put
+            // it in.
             if is_a_list && declines(wiring.program, route.branch.function, route.branch.body) {
                 continue;
             }
@@ -90,7 +93,8 @@ fn may_be_listed<'a>(
     }
 }
 
-/// If most names are missing, the real list is elsewhere: in a prompt, say. A saved one is whole.
+/// A doubt if the list in the source lacks most names: the real one is then elsewhere, as in a
+/// prompt. A saved list is taken to be whole.
 fn partial_list(wiring: &Wiring, dispatcher: &Dispatcher) -> Option<Doubt> {
     let is_unlisted = |route: &&Route| wiring.actions.named(&route.label.name).is_empty();
     let unlisted = dispatcher.routes.iter().filter(is_unlisted).count();
@@ -101,7 +105,7 @@ fn partial_list(wiring: &Wiring, dispatcher: &Dispatcher) -> Option<Doubt> {
     .then(|| Doubt::new(at, why, SAVE_THE_LIST))
 }
 
-/// The calls of unexpanded macros that write `#[action]`, under each word in them.
+/// The calls of unexpanded macros that write `#[action]`, indexed by each word in them.
 type Makers<'w, 'a> = HashMap<&'a str, Vec<&'w MacroItem<'a>>>;
 
 fn action_makers<'w, 'a>(wiring: &Wiring<'w, 'a>) -> Makers<'w, 'a> {
@@ -125,7 +129,8 @@ fn action_makers<'w, 'a>(wiring: &Wiring<'w, 'a>) -> Makers<'w, 'a> {
     makers
 }
 
-/// A macro may describe the arm if it has the arm's name, or that of a function that the arm calls.
+/// A doubt if an unexpanded macro may describe the arm, because it mentions the arm's name or a
+/// function that the arm calls.
 fn may_be_made(wiring: &Wiring, route: &Route, makers: &Makers) -> Option<Doubt> {
     let mut words = Vec::from_iter(route.label.name.text());
     route.branch.body.tail().walk(&mut |expr| {

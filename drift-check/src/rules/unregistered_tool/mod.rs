@@ -1,3 +1,6 @@
+//! `unregistered-tool`: a type implements the tool trait, but unlike its siblings is never
+//! constructed.
+
 mod uses;
 
 use crewmaster_syntax::Rule;

@@ -1,4 +1,4 @@
-//! The names of the types that the program uses, outside of their own definitions and impls.
+//! Collects the names of the types that the program uses outside their own definitions and impls.
 //!
 //! Names are not resolved. Two types of one name both count as used, which can only hide a warning.
 
@@ -38,7 +38,8 @@ impl<'a> Uses<'a> {
         for item in items {
             match &item.kind {
                 ItemKind::Module(module) => self.items(&module.items, own),
-                // A plain import uses nothing, but after a renaming the uses have another name.
+                // A plain import is no use. A renaming one counts, since the real uses then have
+                // another name.
                 ItemKind::Use { path, name } => {
                     let renamed =
                         path.last().filter(|&last| name.as_ref().is_some_and(|it| it != last));

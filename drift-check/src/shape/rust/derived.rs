@@ -101,7 +101,7 @@ impl Derive<'_, '_, '_> {
         }
     }
 
-    /// Puts a tag among the payload's own fields.
+    /// The payload's object with the tag added as its first field.
     fn with_tag(&self, tag: Field, payload: &Shape) -> Shape {
         let mut object = match payload.kind {
             Kind::Null => Object::default(),
@@ -137,7 +137,8 @@ impl Derive<'_, '_, '_> {
             if layout.is_flattened {
                 let inner = self.flattened(field, layout);
                 fields.extend(inner.fields);
-                // Only the outermost type can deny a key.
+                // A flattened type's `deny_unknown_fields` has no effect, so only the outermost
+                // type can deny a key.
                 rests.extend(Some(inner.rest).filter(|rest| !matches!(rest, Rest::Ignored)));
             } else {
                 fields.push(self.field(field, layout));
@@ -159,7 +160,7 @@ impl Derive<'_, '_, '_> {
         };
         let is_skippable = matches!(layout.omission, Omission::Other) && self.side == Side::Write;
         for inner in &mut object.fields {
-            // A tag has no Rust field of its own.
+            // A tag has no Rust field of its own, so it points to the flattened field.
             inner.at.get_or_insert(field.at);
             if layout.is_conditional {
                 (inner.presence, inner.is_certain) = (Presence::Unknown, false);
@@ -170,7 +171,7 @@ impl Derive<'_, '_, '_> {
         object
     }
 
-    /// The keys that a value adds to the object that it lies flat in.
+    /// The keys that a flattened value adds to the object around it.
     fn keys_of(&self, shape: &Shape) -> Object {
         if matches!(shape.kind, Kind::Any) {
             return Object { fields: Vec::new(), rest: Rest::Values(Kind::Any.into()) };
@@ -210,7 +211,8 @@ impl Derive<'_, '_, '_> {
             Codec::Own => self.shapes.typed(&field.ty, self.scope, self.side),
             Codec::Like(other) => self.shapes.typed(other, self.scope, self.side),
             Codec::Custom if self.side == Side::Schema => Typed::default(),
-            // serde never calls the function for a missing key, so even an `Option` must be there.
+            // serde never calls a `deserialize_with` function for a missing key, so even an
+            // `Option` is required.
             Codec::Custom => Typed::required(Kind::Unknown),
         };
         // serde does not enforce the limits that are written for schemars.
@@ -229,7 +231,8 @@ impl Derive<'_, '_, '_> {
     fn default(&self, field: &ir::Field, layout: &FieldLayout) -> Option<Value> {
         let program = self.shapes.program;
         match &layout.omission {
-            // The default is a Rust value, and a function of the user's may spell it otherwise.
+            // The default is a Rust value, and with a custom codec we cannot tell which JSON stands
+            // for it.
             _ if !matches!(layout.codec, Codec::Own) => None,
             Omission::TypeDefault => {
                 self.shapes.type_default(self.shapes.instance(&field.ty, self.scope))
@@ -243,14 +246,16 @@ impl Derive<'_, '_, '_> {
     }
 }
 
-/// serde treats a variant whose one unnamed field is skipped as having none.
+/// Whether serde treats the variant as a unit, as it also does when the only unnamed field is
+/// skipped.
 fn is_unit(variant: &VariantLayout) -> bool {
     let Body { style, fields } = &variant.body;
     !variant.is_custom
         && (*style == Style::Unit || *style == Style::Newtype && fields[0].is_skipped)
 }
 
-/// An untagged variant is tried when the tag names no other, so it takes any value as its tag.
+/// Adds an optional tag of any value to the payload of an untagged variant, which serde tries
+/// whenever the tag names no other variant.
 fn with_any_tag(key: &str, payload: &Shape) -> Shape {
     let Some(object) = payload.object() else { return payload.clone() };
     let is_settled =

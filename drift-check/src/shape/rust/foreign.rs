@@ -41,7 +41,7 @@ impl Shapes<'_, '_> {
         })
     }
 
-    /// The JSON of the type's `Default`, where that is plain to see.
+    /// The JSON of `T::default()`, for the types where that is known.
     pub(super) fn type_default(&self, instance: InstanceId) -> Option<Value> {
         let ty = match self.instances.borrow().get(instance).0 {
             Head::Foreign(ty) => ty,
@@ -73,7 +73,8 @@ fn map(values: Shape) -> Shape {
     Object { fields: Vec::new(), rest: Rest::Values(values) }.into()
 }
 
-/// schemars states the whole range of the small types only, and of the others that they are unsigned.
+/// The range of an integer type. schemars states the whole range only up to 16 bits, and for wider
+/// types just the minimum of the unsigned ones.
 fn integer_bounds(is_signed: bool, bits: u8, side: Side) -> Bounds {
     let size = 2_f64.powi(i32::from(bits) - i32::from(is_signed));
     let is_stated = side != Side::Schema || bits <= 16;

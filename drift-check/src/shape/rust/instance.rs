@@ -1,4 +1,4 @@
-//! Types with their names resolved and their generic parameters filled in.
+//! Instances of types: a type with its name resolved and its generic parameters filled in.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,8 @@ use crate::ir::Type;
 use crate::models::types::ForeignType;
 use crate::resolve::{Def, Place, TypeId};
 
-/// Generic types can make ever new arguments for each other. Past this, a type's are unknown.
+/// The most instances of one generic type. `struct A<T>(B<Vec<T>>)` and its like can make new ones
+/// forever, so past this the arguments are unknown.
 const MOST_INSTANCES: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,8 +57,8 @@ impl Instances {
 pub struct Scope<'a> {
     pub place: Place,
     parameters: Vec<(&'a str, InstanceId)>,
-    /// Whether it is the default of a parameter. Those may name each other in a circle, in source
-    /// that does not compile, so no further default is filled in within one.
+    /// Whether this is the scope of a parameter's default, as in `<T = Vec<U>>`. No further default
+    /// is filled in there, since defaults can be circular in source that does not compile.
     is_a_default: bool,
 }
 
@@ -68,7 +69,7 @@ impl Scope<'_> {
 }
 
 impl<'a> Shapes<'_, 'a> {
-    /// The inside of a type's definition. A parameter without an argument is unknown.
+    /// The scope inside a type's definition. A parameter without an argument is unknown.
     pub(super) fn scope(&self, id: TypeId, arguments: &[InstanceId]) -> Scope<'a> {
         let info = self.program.ty(id);
         let unknown = self.unknown();
@@ -81,7 +82,7 @@ impl<'a> Shapes<'_, 'a> {
         let first = ty.segments.first().map(String::as_str);
         if let Some(&(_, argument)) = scope.parameters.iter().find(|(name, _)| first == Some(name))
         {
-            // What `T::Output` is depends on an impl.
+            // A path such as `T::Output` depends on an impl, so it is unknown.
             return if ty.segments.len() == 1 { argument } else { self.unknown() };
         }
         let head = self.head(ty, scope.place);
@@ -91,7 +92,8 @@ impl<'a> Shapes<'_, 'a> {
             Head::Ours(_) if ty.segments == ["Self"] => {
                 arguments = scope.parameters.iter().map(|&(_, argument)| argument).collect()
             }
-            // Constants among the arguments leave it unclear which is which.
+            // More arguments than type parameters means that some are constants, and we cannot tell
+            // which.
             Head::Ours(id) if arguments.len() > self.program.ty(id).ir.generics.len() => {
                 arguments.clear()
             }
@@ -110,7 +112,8 @@ impl<'a> Shapes<'_, 'a> {
         }
     }
 
-    /// Unknown also if the name means different types in different builds.
+    /// Resolves a type's name. The head is unknown if the name means different types in different
+    /// builds.
     fn head(&self, ty: &Type, place: Place) -> Head {
         let associated = self.program.associated_type(ty, place);
         let (ty, place) =

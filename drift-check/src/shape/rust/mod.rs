@@ -17,13 +17,14 @@ use super::{Kind, Presence, Shape};
 use crate::ir::{self, Body, Codec, Layout, Side, Style, Tagging, TypeShape};
 use crate::resolve::{Place, Program, TypeId};
 
-/// How many types may lie within each other.
+/// The deepest that types may nest before the inner ones are left unknown.
 const DEEPEST: usize = 96;
 
 pub struct Shapes<'p, 'a> {
     program: &'p Program<'a>,
     instances: RefCell<Instances>,
-    /// An entry is unknown while it is being worked out, which cuts a type that holds itself.
+    /// The shapes worked out so far. An entry is unknown while it is in progress, which cuts a
+    /// recursive type.
     known: RefCell<HashMap<(InstanceId, Side), Typed>>,
     depth: Cell<usize>,
 }
@@ -32,7 +33,7 @@ pub struct Shapes<'p, 'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Member {
     Key(String),
-    /// Its JSON is the owner's own, or a part of the owner's keys: a newtype, `transparent` or `flatten`.
+    /// The field has no key of its own: it is a newtype's, `transparent` or `flatten`.
     Inline,
     Skipped,
     Unknown,
@@ -74,7 +75,7 @@ impl<'p, 'a> Shapes<'p, 'a> {
         self.typed(ty, &Scope::at(place), side).presence
     }
 
-    /// With unknown arguments, if the type is generic.
+    /// The shape of one of the program's types. If it is generic, its arguments are unknown.
     pub fn of_named(&self, id: TypeId, side: Side) -> Shape {
         let instance = self.instances.borrow_mut().intern(Head::Ours(id), Vec::new());
         self.of_instance(instance, side).shape
@@ -91,7 +92,8 @@ impl<'p, 'a> Shapes<'p, 'a> {
         both.map(|(variant, layout)| derive.payload(variant, layout).shape).unwrap_or_default()
     }
 
-    /// By the first side that is derived. `External` if none is.
+    /// How an enum is tagged, according to the first side that it derives. `External` if it derives
+    /// none.
     pub fn tagging(&self, id: TypeId) -> Tagging {
         let of_side = |side| match self.program.ty(id).ir.layout(side)? {
             Layout::Enum(container, _) => Some(container.tagging.clone()),
@@ -111,7 +113,7 @@ impl<'p, 'a> Shapes<'p, 'a> {
         named.map(|layout| layout.names.clone()).unwrap_or_default()
     }
 
-    /// Whether serde takes the text as another name for a variant of any enum.
+    /// Whether `text` is a `#[serde(alias)]` of a variant of any enum in the program.
     pub fn is_an_alias_of_a_variant(&self, text: &str) -> bool {
         self.program.type_definitions().any(|(_, definition)| match definition.layout(Side::Read) {
             Some(ir::Layout::Enum(_, variants)) => variants
@@ -131,7 +133,8 @@ impl<'p, 'a> Shapes<'p, 'a> {
         }
     }
 
-    /// `field` is a field's name, or its index in a tuple. A variant's fields lie in its payload.
+    /// Where a field lies in its owner's JSON. `field` is a name, or an index in a tuple. For a
+    /// variant, the place is relative to its payload.
     pub fn member(&self, id: TypeId, variant: Option<usize>, field: &str, side: Side) -> Member {
         let Some((fields, body)) = self.body(id, variant, side) else { return Member::Unknown };
         let Some(index) = fields.iter().position(|own| own.name == field) else {
@@ -187,7 +190,8 @@ impl<'p, 'a> Shapes<'p, 'a> {
             Head::Unknown => Typed::default(),
         };
         self.depth.set(self.depth.get() - 1);
-        // A foreign type is not kept: `Option<Node>`, met first inside `Node`, would stay cut.
+        // A wrapper is not cached: an `Option<Node>` first met inside `Node` holds the cut, unknown
+        // `Node`, which must not be reused.
         if matches!(head, Head::Ours(_)) || arguments.len() > 1 {
             self.known.borrow_mut().insert((instance, side), typed.clone());
         }

@@ -26,7 +26,8 @@ impl Shapes<'_, '_> {
     pub fn strum_display(&self, id: TypeId, variant: usize) -> Option<String> {
         let info = self.program.ty(id);
         let variant = info.variants().get(variant).filter(|variant| has_a_name(variant))?;
-        // derive_more and displaydoc have a `Display` too, so it takes another sign of strum.
+        // derive_more and displaydoc derive `Display` too, so that derive counts only with another
+        // sign of strum.
         let has_options = !info.ir.strum.0.is_empty() || !variant.strum.0.is_empty();
         let is_derived = ["AsRefStr", "IntoStaticStr"].iter().any(|name| info.derives(name))
             || info.derives("Display") && (has_options || info.derives("EnumString"));
@@ -36,12 +37,13 @@ impl Shapes<'_, '_> {
             None => restyled(&variant.name, &info.ir.strum),
         };
         let [prefix, suffix] = ["prefix", "suffix"].map(|key| info.ir.strum.get(key).unwrap_or(""));
-        // `Display` fills braces with the variant's fields.
+        // `Display` fills `{}` with the variant's fields, so such a name is not constant.
         let is_fixed = !name.contains('{') && !variant.strum.has("transparent");
         (is_derived && is_fixed).then(|| format!("{prefix}{name}{suffix}"))
     }
 
-    /// Whether `EnumString` has a variant for every string that names no other.
+    /// Whether the enum has a `#[strum(default)]` variant, which takes every string that names no
+    /// other.
     pub fn strum_takes_any(&self, id: TypeId) -> bool {
         self.program.ty(id).variants().iter().any(|variant| variant.strum.has("default"))
     }

@@ -1,4 +1,4 @@
-//! Holds the shapes that are read from the fixture's source against what its derives really do.
+//! Checks the shapes that are read from the fixture's source against what its derives really do.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -77,7 +77,8 @@ fn check_schemars<T: schemars::JsonSchema>(shapes: &Shapes, name: &str) {
     assert_eq!(ours, real, "{name}");
 }
 
-/// schemars lists some texts together and some apart, which makes no difference.
+/// The alternatives of a shape, with each listed string on its own, since it makes no difference
+/// how schemars groups them.
 fn alternatives(option: &Shape) -> Vec<String> {
     option.texts().unwrap_or_else(|| vec![sketch(option)])
 }
@@ -138,7 +139,7 @@ fn object_probes(object: &Object) -> Vec<Value> {
     all
 }
 
-/// With `is_exact`, a key that the shape would ignore does not fit it.
+/// Whether a value fits a shape. With `is_exact`, a key that the shape would ignore does not fit.
 fn admits(shape: &Shape, value: &Value, is_exact: bool) -> bool {
     match (&shape.kind, value) {
         (_, Value::Null) if shape.is_nullable => true,

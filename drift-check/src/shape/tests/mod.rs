@@ -1,4 +1,4 @@
-//! Shapes from source text and from schemas, compared as one-line sketches.
+//! Tests of shapes, from source text and from schemas, compared as one-line sketches.
 
 mod against_serde;
 mod fixture;
@@ -11,7 +11,7 @@ use crate::resolve::{Program, TypeId};
 use crate::source::Sources;
 use crate::workspace::Workspace;
 
-/// Reads `source` as a program of one file.
+/// Loads `source` as a program of one file, and runs `test` on its shapes.
 pub fn with_shapes(source: &str, test: impl FnOnce(&Shapes)) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("main.rs");

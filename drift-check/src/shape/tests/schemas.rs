@@ -1,11 +1,12 @@
-//! Schemas, whole and in part.
+//! Tests of reading schemas, whole and partly known.
 
 use serde_json::{Value, json};
 
 use super::sketch;
 use crate::shape::{Partial, Shape};
 
-/// `"?"` is unknown, a key `"?"` leaves its object open, and `{"if?": x}` is perhaps `x`.
+/// Builds partly known JSON: the value `"?"` is unknown, a key `"?"` leaves its object open, and
+/// `{"if?": x}` is perhaps `x`.
 fn partial(value: &Value) -> Partial {
     match value {
         Value::String(text) if text == "?" => Partial::Unknown,

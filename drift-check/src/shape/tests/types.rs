@@ -1,4 +1,5 @@
-//! Types that cannot be compiled here: they use other crates or several builds, or are wrong.
+//! Tests on types that cannot be compiled here, because they use other crates, differ between
+//! builds, or are wrong.
 
 use super::{named, sketch, with_shapes};
 use crate::shape::{Member, Shape, Side, Tagging};

@@ -1,4 +1,4 @@
-//! The rules of a `macro_rules!`.
+//! Parses the rules of a `macro_rules!` definition.
 
 use proc_macro2::{Delimiter, TokenStream};
 use syn::buffer::TokenBuffer;
@@ -9,11 +9,11 @@ pub struct Definition {
     pub name: String,
     /// The crate that `$crate` means.
     pub krate: usize,
-    /// Empty if they cannot be read, or depend on a `cfg`. No call then matches.
+    /// The rules. Empty if they cannot be parsed or depend on a `cfg`, so that no call matches.
     pub rules: Vec<Rule>,
-    /// Whether some builds lack it.
+    /// Whether the definition is under a `cfg`.
     pub is_conditional: bool,
-    /// How many variables are in scope where it is defined.
+    /// How many local variables are in scope where the macro is defined.
     pub visible_locals: usize,
 }
 
@@ -63,12 +63,13 @@ impl Definition {
         Definition { name, krate, rules, is_conditional: false, visible_locals: 0 }
     }
 
-    /// Stands for several definitions of this name, when it is not known which one a call means.
+    /// A definition without rules, for a name that has several when we cannot tell which one a call
+    /// means.
     pub fn ambiguous(&self) -> Definition {
         Definition { name: self.name.clone(), rules: Vec::new(), ..*self }
     }
 
-    /// Every identifier that its templates write.
+    /// Every identifier in the macro's templates.
     pub fn words(&self) -> Vec<&str> {
         let mut words = Vec::new();
         let mut pending: Vec<_> = self.rules.iter().flat_map(|rule| &rule.template).collect();

@@ -1,6 +1,6 @@
-//! Keeps the variables of a macro apart from those of its caller.
+//! Macro hygiene: keeps the local variables of a macro apart from those of its caller.
 
-/// Which expansion wrote an identifier. The default is that of the file's own text.
+/// Identifies the expansion that wrote an identifier. The default mark is for the file's own text.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Mark(usize);
 
@@ -8,9 +8,9 @@ pub struct Mark(usize);
 /// the macro was defined.
 #[derive(Clone, Copy)]
 pub struct Fallback {
-    /// The mark that it had in the definition.
+    /// The identifier's mark in the macro's definition.
     pub mark: Mark,
-    /// How many variables were in scope there.
+    /// How many local variables were in scope at the definition.
     pub visible_locals: usize,
 }
 
@@ -19,7 +19,8 @@ pub struct Marks(Vec<Fallback>);
 
 impl Marks {
     pub fn fresh(&mut self, fallback: Fallback) -> Mark {
-        // A file that is included twice can bring a mark from elsewhere, which must not form a cycle.
+        // A file that is included twice can bring a mark from another table. It is reset, so that
+        // fallbacks never form a cycle.
         let mark = if fallback.mark.0 <= self.0.len() { fallback.mark } else { Mark::default() };
         self.0.push(Fallback { mark, ..fallback });
         Mark(self.0.len())

@@ -16,7 +16,7 @@ pub struct Ledger {
     origins: Vec<Origin>,
     /// A span in each line of filler, and the number of its first column.
     fillers: Vec<(proc_macro2::Span, usize)>,
-    /// The columns of the last line that no token has yet.
+    /// The columns of the last line of filler that are not yet given to a token.
     unused: std::vec::IntoIter<proc_macro2::Span>,
 }
 
@@ -36,12 +36,13 @@ impl Ledger {
         Some((base + span.start().column, base + span.end().column.saturating_sub(1)))
     }
 
-    /// `None` unless `span` comes from an expansion.
+    /// Where the tokens at `span` were written. `None` unless they come from an expansion.
     pub fn origin(&self, span: proc_macro2::Span) -> Option<Origin> {
         let (from, to) = self.numbers(span)?;
         let (first, last) = (self.origins.get(from)?, self.origins.get(to)?);
         let (start, end) = (first.at?, last.at?);
-        // A run that begins in the call and ends in the definition is shown by its first token.
+        // A span that starts in the call and ends in the definition has no single range, so it is
+        // cut to its first token.
         let end = if first.mark == last.mark { start.end.max(end.end) } else { start.end };
         let expanded = Expanded::tokens(from..to + 1);
         Some(Origin { at: Some(Span { end, expanded, ..start }), mark: first.mark })
@@ -52,7 +53,8 @@ impl Ledger {
         self.stream(tokens)
     }
 
-    /// Spans can be joined only within one line of filler, so an expansion has to fit in one.
+    /// Makes sure that the current line of filler has `needed` free columns. Spans can be joined
+    /// only within one line, so a whole expansion has to fit in it.
     fn reserve(&mut self, needed: usize) -> Option<()> {
         if self.unused.len() < needed {
             let length = needed.max(self.origins.len()).max(SHORTEST_FILLER);

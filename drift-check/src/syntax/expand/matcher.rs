@@ -15,11 +15,11 @@ use super::token::{self, Leaf, Locate, Origin, Token};
 
 pub enum Binding {
     Fragment(Vec<Token>),
-    /// One for each round of a repetition.
+    /// One binding for each round of a repetition.
     Rounds(Vec<Binding>),
 }
 
-/// In the order in which the matcher names them.
+/// What each variable matched, in the order in which the matcher names them.
 pub type Bindings<'d> = Vec<(&'d str, Binding)>;
 
 pub struct Matcher<'a> {
@@ -99,7 +99,8 @@ impl Matcher<'_> {
         (rounds > 0 || repetition.times != Times::AtLeastOnce).then_some(())
     }
 
-    /// Leaves `input` where it was, unless one more round matches some tokens.
+    /// Matches one more round of a repetition. `input` advances only if the round matches some
+    /// tokens.
     fn round<'d>(
         &self,
         repetition: &'d Repetition,
@@ -127,7 +128,8 @@ impl Matcher<'_> {
         Some(if keeps_precedence { enclosed(tokens) } else { tokens })
     }
 
-    /// `None` if `end` is inside a token, as when syn takes a part of a fragment that was passed on.
+    /// The tokens from `cursor` up to `end`. `None` if `end` is inside a token, as when syn parses
+    /// only part of a fragment that another macro passed on.
     fn between(&self, mut cursor: Cursor, end: Cursor) -> Option<Vec<Token>> {
         let mut tokens = Vec::new();
         while cursor != end {
@@ -139,7 +141,7 @@ impl Matcher<'_> {
     }
 }
 
-/// The tokens in one invisible group, so that `$sum * 2` multiplies the whole sum.
+/// Wraps the tokens in an invisible group, so that `$sum * 2` multiplies the whole sum.
 fn enclosed(tokens: Vec<Token>) -> Vec<Token> {
     let origin: Origin = match &tokens[..] {
         [] | [Token::Group(Delimiter::None, ..)] => return tokens,
@@ -180,7 +182,8 @@ fn skip_fragment(kind: &str, input: ParseStream) -> Option<()> {
     }
 }
 
-/// A statement without its semicolon, which syn's own parser would ask for.
+/// Skips a `stmt` fragment. It has no semicolon, which syn's own parser of statements would
+/// require.
 fn skip_statement(input: ParseStream) -> syn::Result<()> {
     if input.parse::<Option<Token![let]>>()?.is_none() {
         let is_item = input.fork().parse::<syn::Item>().is_ok_and(|item| {

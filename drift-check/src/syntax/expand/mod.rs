@@ -32,9 +32,10 @@ use self::transcribe::Transcriber;
 use super::nesting::{self, Extent};
 use crate::source::{FileId, Span};
 
-/// rustc's default limit.
+/// The deepest that expansions may nest, which is rustc's default `recursion_limit`.
 const DEEPEST_RECURSION: usize = 128;
-/// The tokens that the expansions of one file may match and write: so many, and more for each byte.
+/// How many tokens the expansions of one file may match and write: this base, plus
+/// `BUDGET_PER_BYTE` for each byte of the file.
 const BASE_BUDGET: usize = 1 << 19;
 const BUDGET_PER_BYTE: usize = 32;
 
@@ -49,15 +50,16 @@ pub struct Expander {
 #[derive(Clone, Copy, Default)]
 struct Expansion {
     first_token: usize,
-    /// How many expansions it is in, counting itself.
+    /// How many expansions this one is nested in, counting itself.
     recursion: usize,
-    /// How far it and those around it nest, taken together.
+    /// The nesting of this expansion's tokens, added to that of the expansions around it.
     extent: Extent,
 }
 
 struct Budget {
     left: Cell<usize>,
-    /// What the current call has to leave for the calls after it.
+    /// The share of the budget that the current call must leave, so that one costly call does not
+    /// starve later ones.
     reserved: usize,
 }
 
@@ -77,7 +79,7 @@ pub struct Call<'a> {
     pub syntax: &'a syn::Macro,
     pub definition: &'a Definition,
     pub file: FileId,
-    /// What the caller calls the crate of the definition.
+    /// The name by which the calling crate knows the crate that defines the macro.
     pub krate: &'a str,
 }
 
@@ -140,13 +142,15 @@ impl Expander {
         let matcher = Matcher { locate: &locate, budget: &self.budget };
         let (rule, bindings) =
             matcher.first_match(&call.definition.rules, call.syntax.tokens.clone())?;
-        // A rule before this one may have failed only for want of budget.
+        // If the budget ran out, an earlier rule may have failed only for that reason, so this
+        // match cannot be trusted.
         self.budget.spend(1)?;
 
         let visible_locals = call.definition.visible_locals;
         let mut renamed = HashMap::new();
         let mut relocate = |origin: Origin| {
-            // A definition in another file is shown by its call, so that an item stays in one file.
+            // A token from a definition in another file gets the span of the call, so that all
+            // spans of an item lie in one file.
             let Origin { at, mark } = match origin.at {
                 Some(at) if at.file == call.file => origin,
                 _ => Origin { at: call_site, mark: Mark::default() },

@@ -25,15 +25,15 @@ const DEEPEST_MODULE: usize = 256;
 pub struct Outline {
     /// The macros that a path can name, by its last segment.
     pub named: HashMap<String, Vec<Named>>,
-    /// The names of all its modules.
+    /// The names of all the crate's modules.
     pub modules: HashSet<String>,
-    /// What `#[macro_use]` takes from each file, by its canonical path.
+    /// The macros that `#[macro_use]` would take from each file, by its canonical path.
     by_file: HashMap<PathBuf, Vec<Arc<Definition>>>,
 }
 
 pub struct Named {
     pub definition: Arc<Definition>,
-    /// The name of the module whose `use` gives it a path. `None` under `#[macro_export]`.
+    /// The module whose `use` gives the macro a path. `None` for a `#[macro_export]` macro.
     pub module: Option<String>,
 }
 
@@ -70,7 +70,7 @@ struct Place<'a> {
 type Defined = Vec<Arc<Definition>>;
 
 impl Skimmer {
-    /// A file that cannot be read is passed over here, and reported when it is lowered.
+    /// Skims one file. A file that cannot be read is skipped here, and reported when it is lowered.
     fn file(&mut self, file: &ModuleFile, module: &str, is_conditional: bool, depth: usize) {
         let Ok(path) = file.path.canonicalize() else { return };
         if self.outline.by_file.contains_key(&path) {
@@ -107,7 +107,8 @@ impl Skimmer {
                 self.module(item, &name(ident), end, place, defined);
             }
             _ if item.is_import() => self.import(item, place, defined),
-            // `cfg_if!` and its like hold items, and the branches of the first follow `if` or `else`.
+            // Calls such as `cfg_if! { .. }` may hold items. The next arm handles the `if` and
+            // `else` branches inside one.
             [.., Punct(bang), Group(body)] if bang.as_char() == '!' => {
                 self.items(body.stream(), Place { is_conditional: true, ..place }, defined);
             }
@@ -163,13 +164,14 @@ impl Skimmer {
             }
         }
         if has_attribute(&attrs, "macro_use") {
-            // A file that is declared twice must not double the list at each level.
+            // Known definitions are skipped, or a file that is declared twice would double the list
+            // at each level.
             let known: HashSet<_> = defined.iter().map(Arc::as_ptr).collect();
             defined.extend(inner.into_iter().filter(|new| !known.contains(&Arc::as_ptr(new))));
         }
     }
 
-    /// `pub(crate) use name;` gives a macro a path.
+    /// Records the macros that an import such as `pub(crate) use name;` gives a path to.
     fn import(&mut self, item: &RawItem, place: Place, defined: &Defined) {
         let tokens: TokenStream = item.tokens.iter().cloned().collect();
         if defined.is_empty() || nesting::check(tokens.clone()).is_err() {
@@ -232,14 +234,14 @@ impl RawItem {
     }
 
     fn is_import(&self) -> bool {
-        // `pub` and `(crate)` may come first.
+        // `use` may be the third token, as in `pub(crate) use`.
         self.tokens
             .iter()
             .take(3)
             .any(|token| matches!(token, TokenTree::Ident(word) if word == "use"))
     }
 
-    /// Its attributes, and whether some builds lack it. `None` for test code.
+    /// The item's attributes, and whether some builds lack the item. `None` for test code.
     fn attributes(&self, place: Place) -> Option<(Vec<Attr>, bool)> {
         let tokens: TokenStream = self.attributes.iter().cloned().collect();
         nesting::check(tokens.clone()).ok()?;

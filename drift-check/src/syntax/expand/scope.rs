@@ -1,7 +1,8 @@
-//! Which definition a call means.
+//! Resolves a macro call to its definition.
 //!
 //! Textual scope is followed as rustc does. A path is not followed through each re-export: its
-//! first segment tells the crate, and its last the macro. If that leaves several, none is expanded.
+//! first segment gives the crate, and its last the macro. If several definitions fit, none is
+//! expanded.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -13,12 +14,14 @@ use super::outline::{Named, Outline};
 pub struct Linked<'a> {
     outlines: &'a [Outline],
     pub own: usize,
-    /// The libraries that it reaches, direct ones first, by the names that it would use.
+    /// The libraries that the crate depends on, direct ones first, each with the name that it would
+    /// use for it.
     libraries: Vec<(String, usize)>,
 }
 
 impl<'a> Linked<'a> {
-    /// `dependencies` gives, for each crate, the libraries that it can name.
+    /// Finds what the crate `own` can reach. `dependencies` gives, for each crate, the libraries
+    /// that it can name.
     pub fn new(outlines: &'a [Outline], dependencies: &[Vec<(String, usize)>], own: usize) -> Self {
         let direct = dependencies[own].iter().filter(|&&(_, krate)| krate != own);
         let mut reached: Vec<_> = direct.collect();
@@ -27,7 +30,8 @@ impl<'a> Linked<'a> {
         while let Some(&(_, nearer)) = reached.pop() {
             for library in dependencies[nearer].iter().filter(|&&(_, krate)| seen.insert(krate)) {
                 reached.push(library);
-                // A library further off matters only for the macros that others pass on from it.
+                // An indirect dependency matters only if it has macros, which a direct one may
+                // re-export.
                 if !outlines[library.1].named.is_empty() {
                     libraries.push(library.clone());
                 }
@@ -57,7 +61,7 @@ impl<'a> Linked<'a> {
     fn resolve(&self, path: &[String]) -> Option<Arc<Definition>> {
         let (name, modules) = path.split_last()?;
         let krate = if modules.is_empty() { self.own } else { self.crate_of(path)? };
-        // The crate may pass on the macro of a library.
+        // The libraries are searched too, since the crate may re-export one of their macros.
         let mut crates = [krate].into_iter().chain(self.libraries.iter().map(|&(_, other)| other));
         crates.find_map(|krate| self.find(krate, name, modules.last()))
     }
@@ -79,18 +83,19 @@ impl<'a> Linked<'a> {
     }
 }
 
-/// The macros that one place in the source can call by a bare name. It is cheap to clone.
+/// The macros that can be called by a bare name at one place in the source. Cloning it is cheap.
 #[derive(Clone, Default)]
 pub struct MacroScope {
     textual: Arc<HashMap<String, Arc<Definition>>>,
-    /// `None` for an import from a crate that we do not read, which hides our macro of that name.
+    /// The macros imported with `use`. `None` is an import from a crate that we do not read, which
+    /// shadows any macro of ours with that name.
     imported: Arc<HashMap<String, Option<Arc<Definition>>>>,
-    /// The crates that glob imports, or `#[macro_use] extern crate`, draw on.
+    /// The crates whose macros a glob import or `#[macro_use] extern crate` brings in.
     opened: Arc<Vec<usize>>,
 }
 
 impl MacroScope {
-    /// The root of a crate holds its exported macros.
+    /// The scope at the root of a crate, where its `#[macro_export]` macros live.
     pub fn of_root(linked: &Linked) -> MacroScope {
         MacroScope { opened: Arc::new(vec![linked.own]), ..MacroScope::default() }
     }

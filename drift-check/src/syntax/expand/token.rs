@@ -1,4 +1,5 @@
-//! Tokens that can cross threads, as proc-macro2's cannot, divided as rustc divides them.
+//! Tokens for the expander. Unlike proc-macro2's, they can cross threads, and an operator such as
+//! `=>` is one token, as it is to rustc.
 
 use proc_macro2::{Delimiter, Spacing, TokenTree};
 use syn::buffer::Cursor;
@@ -6,7 +7,8 @@ use syn::buffer::Cursor;
 use super::hygiene::Mark;
 use crate::source::Span;
 
-/// Each is one token to a macro, and each begins with a shorter one.
+/// The operators of several characters. Each prefix of one is an operator too, so they can be read
+/// greedily.
 const OPERATORS: &[&str] = &[
     "::", "->", "<-", "=>", "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*=", "/=", "%=", "^=",
     "&=", "|=", "<<", ">>", "<<=", ">>=", "..", "...", "..=",
@@ -17,7 +19,8 @@ const BYTES_PER_TOKEN: usize = 16;
 /// Where a token was written, and which variables it can name.
 #[derive(Clone, Copy, Default)]
 pub struct Origin {
-    /// `None` in a definition that was read ahead of its file.
+    /// The token's span. `None` in a definition that was read for an outline, before its file had
+    /// an id.
     pub at: Option<Span>,
     pub mark: Mark,
 }
@@ -39,7 +42,8 @@ pub enum Leaf {
 }
 
 impl Token {
-    /// An operator is cut short at `end`: a type may end between the halves of a `>>`.
+    /// Reads one token. An operator is cut short at `end`, since a type may end between the halves
+    /// of a `>>`.
     pub fn read<'c>(
         cursor: Cursor<'c>,
         end: Cursor,
@@ -74,14 +78,15 @@ impl Token {
 }
 
 impl Leaf {
-    /// What it takes from the budget. A long string costs as much as several tokens.
+    /// What the token takes from the budget. A long string costs as much as several tokens.
     pub fn cost(&self) -> usize {
         let (Leaf::Ident(text) | Leaf::Lifetime(text) | Leaf::Literal(text) | Leaf::Punct(text)) =
             self;
         1 + text.len() / BYTES_PER_TOKEN
     }
 
-    /// `None` at a group, even an invisible one: a fragment that is passed on stays whole.
+    /// Reads one token that is not a group. An invisible group gives `None` too, so that a fragment
+    /// passed on by another macro stays whole.
     pub fn read<'c>(cursor: Cursor<'c>, end: Cursor) -> Option<(Leaf, Cursor<'c>)> {
         let (tree, mut rest) = cursor.token_tree()?;
         let mut last = match tree {
@@ -106,7 +111,8 @@ impl Leaf {
     }
 }
 
-/// At least one for each token at any depth. A group counts for both of its delimiters.
+/// What the tokens take from the budget: at least one for each, at any depth, and two for a group's
+/// delimiters.
 pub fn cost(tokens: &[Token]) -> usize {
     let size = |token: &Token| match token {
         Token::Leaf(leaf, _) => leaf.cost(),

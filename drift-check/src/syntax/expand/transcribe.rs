@@ -56,7 +56,7 @@ impl Transcriber<'_> {
             }
             Some(Binding::Rounds(_)) => return None,
             None if name == "crate" => vec![Leaf::Ident(self.krate.to_owned())],
-            // It belongs to a macro that this one defines.
+            // An unbound `$name` is kept, as it belongs to a macro that this one defines.
             None => vec![Leaf::Punct("$".to_owned()), Leaf::Ident(name.to_owned())],
         };
         leaves.into_iter().map(|leaf| self.leaf(leaf, origin)).collect()

@@ -1,5 +1,5 @@
-//! The item that serde's derive would be given, once the compiler has applied `cfg` and `cfg_attr`,
-//! and the macros of serde_with and schemars have made their changes.
+//! Rebuilds the item that serde's derive would be given, after the compiler has applied `cfg` and
+//! `cfg_attr`, and the macros of serde_with and schemars have made their changes.
 
 use crewmaster_syntax::Attr;
 use quote::ToTokens;
@@ -33,13 +33,14 @@ const SHARED: &[&str] = &[
     "untagged",
 ];
 
-/// Some strings in attributes are parsed as code, where deep nesting would overflow the stack.
+/// The longest string allowed in an attribute. Some are parsed as code, where deep nesting would
+/// overflow the stack.
 const LONGEST_STRING: usize = 256;
 
 pub(super) struct Input<'s> {
     definition: &'s Definition<'s>,
     side: Side,
-    /// The builds that have the derive.
+    /// The condition under which the derive applies, from `cfg_attr`.
     derived_in: Cfg,
     /// The names of the attributes on the type.
     macros: Vec<String>,
@@ -52,7 +53,8 @@ impl<'s> Input<'s> {
         Input { definition, side, derived_in, macros }
     }
 
-    /// `None` if the item differs between builds, or if a macro that is not known rewrites it.
+    /// Builds the derive's input. `None` if the item differs between builds, or if an unknown macro
+    /// rewrites it.
     pub fn build(&self) -> Option<syn::DeriveInput> {
         if self.macros.iter().any(|name| rewrites_unknowably(name)) {
             return None;
@@ -116,7 +118,7 @@ impl<'s> Input<'s> {
         Some(field)
     }
 
-    /// The entries of `#[serde(..)]` that this side goes by.
+    /// The entries of `#[serde(..)]` that apply to this side.
     fn keys(&self, attrs: &[Attr]) -> Option<Vec<Meta>> {
         let mut keys = self.keys_of("serde", attrs, |key| !INERT.contains(&key))?;
         if self.side == Side::Schema {
@@ -149,7 +151,8 @@ impl<'s> Input<'s> {
         Some(keys)
     }
 
-    /// What serde_with and serde-inline-default add to a field. The functions' names are never used.
+    /// The `#[serde(..)]` entries that serde_with and serde-inline-default would add to a field.
+    /// The functions' names are placeholders, which nothing resolves.
     fn added_by_macros(&self, attrs: &[Attr], is_option: bool) -> Vec<Meta> {
         let has = |name: &str| attrs.iter().any(|attr| attr.meta.path().is_ident(name));
         let mut added = Vec::new();
@@ -211,12 +214,13 @@ fn rewrites_unknowably(attribute: &str) -> bool {
             && !matches!(attribute, "serde_as" | "serde_inline_default")
 }
 
-/// By its spelling, which is how serde_with tells.
+/// Whether a type is spelled `Option<..>`. serde_with goes by the spelling too.
 fn is_option(ty: &syn::Type) -> bool {
     matches!(serde_derive_internals::ungroup(ty), syn::Type::Path(ty) if last_name(&ty.path) == "Option")
 }
 
-/// serde_derive panics when it puts in camelCase a name that does not start with an ASCII letter.
+/// Whether serde_derive would panic on this input, as it does when it converts a name that starts
+/// with a non-ASCII letter to camelCase.
 fn breaks_camel_case(input: &syn::DeriveInput) -> bool {
     let is_odd = |ident: &Ident| {
         !name(ident).trim_start_matches('_').starts_with(|first: char| first.is_ascii())

@@ -32,7 +32,8 @@ pub(super) enum Data<'s> {
 }
 
 impl Lower<'_> {
-    /// `None` if the side is not derived, or if its attributes leave a doubt.
+    /// The JSON layout that one derive gives a type. `None` if the type lacks that derive, or if
+    /// its attributes make the layout uncertain.
     pub(super) fn layout(
         &self,
         definition: &Definition,
@@ -79,7 +80,8 @@ impl Lower<'_> {
     }
 }
 
-/// rkyv and others have derives of the same names.
+/// Whether a `Serialize` or `Deserialize` derive is serde's. rkyv and others have derives of the
+/// same names.
 fn is_serdes(derive: &syn::Path) -> bool {
     derive.segments.len() == 1
         || derive.segments.iter().any(|segment| segment.ident.to_string().starts_with("serde"))
@@ -95,7 +97,8 @@ struct Reader<'r, 'l> {
 
 impl Reader<'_, '_> {
     fn layout(&self, definition: &Definition, data: &ast::Data) -> Option<Layout> {
-        // A `remote` derive makes functions for some hand-written code to call, and no impl.
+        // A `remote` derive generates functions for hand-written code to call, and no impl, so it
+        // does not tell the type's layout.
         if self.attrs.remote().is_some() || !matches!(self.attrs.identifier(), Identifier::No) {
             return None;
         }
@@ -125,7 +128,8 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// A schema describes what is read.
+    /// Picks the value for this side. The schema side takes `read`, since a schema describes what
+    /// is deserialized.
     fn pick<T>(&self, read: T, written: T) -> T {
         if self.side == Side::Write { written } else { read }
     }

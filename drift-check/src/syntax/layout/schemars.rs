@@ -1,4 +1,4 @@
-//! What schemars reads beyond serde's attributes: doc comments, limits and stand-in types.
+//! Reads what schemars uses beyond serde's attributes: doc comments, limits and `with` types.
 
 use syn::{Attribute, Expr, Lit, Meta, UnOp};
 
@@ -8,7 +8,7 @@ use crate::syntax::Lower;
 use crate::syntax::item::significant;
 use crate::syntax::type_def::{entries, text_value};
 
-/// schemars also takes limits from the attributes of two validation crates.
+/// The attributes that may hold limits: schemars also reads those of two validation crates.
 const VALIDATORS: &[&str] = &["schemars", "validate", "garde"];
 
 pub(super) fn notes(attrs: &[Attribute]) -> Notes {
@@ -52,7 +52,7 @@ fn named_type(with: &Meta) -> Option<syn::Type> {
     }
 }
 
-/// The entry with this key, from the first of the tools that has one.
+/// The entry with this key, from the first of the attributes named in `tools` that has one.
 fn find(attrs: &[Attribute], tools: &[&str], key: &str) -> Option<Meta> {
     let attrs = significant(attrs);
     tools.iter().find_map(|tool| {
@@ -62,7 +62,7 @@ fn find(attrs: &[Attribute], tools: &[&str], key: &str) -> Option<Meta> {
     })
 }
 
-/// `None` if a line of it comes from a macro.
+/// The text of the doc comment. `None` if a line of it comes from a macro.
 fn doc_comment(attrs: &[Attribute]) -> Option<String> {
     let is_a_line =
         |attr: &&Attribute| attr.path().is_ident("doc") && matches!(attr.meta, Meta::NameValue(_));

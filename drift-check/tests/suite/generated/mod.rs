@@ -32,7 +32,8 @@ fn failure(seed: u64) -> Option<String> {
             let errors = report.errors();
             let missed = plan.faults.difference(&errors).map(|fault| format!("missed {fault}"));
             let untrue = errors.difference(&plan.faults).map(|fault| format!("false {fault}"));
-            // Silence about a server with no faults counts only if its tools were compared.
+            // No findings on a server without faults counts as a pass only if its tools were
+            // compared.
             let is_compared = report.checked.actions >= plan.listed().count();
             missed.chain(untrue).chain((!is_compared).then(|| "not compared".to_owned())).collect()
         }

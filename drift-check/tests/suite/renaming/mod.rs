@@ -25,7 +25,8 @@ struct Tally {
 }
 
 fn renamed(case: &Case, seed: u64) -> Case {
-    // The length tells the cases apart, so that one seed does not give them all the same names.
+    // The case's length is mixed into the seed, so that one seed does not give all cases the same
+    // names.
     let length: u64 = case.lines().map(|line| line.len() as u64).sum();
     let names = if seed == 0 { Names::neutral() } else { Names::misleading((seed << 32) | length) };
     let mut case = case.clone();
@@ -36,7 +37,7 @@ fn renamed(case: &Case, seed: u64) -> Case {
 
 /// What goes wrong with the first seed that fails, if any does.
 fn failure(case: &Case, tally: &Tally) -> Option<String> {
-    // A case that cannot be checked as it is written fails its own test.
+    // A case that cannot be checked as it is written is skipped here, since its own test fails.
     let original = report::of(&case.write(), case.command.arguments()).ok()?;
     let known = original.errors();
     seeds(4).into_iter().find_map(|seed| {

@@ -48,7 +48,7 @@ fn assert_agreement<S: Server>(name: &str) {
     let tally = format!("of {} servers, {proven} are proven and {refuted} refuted", seeds.len());
     println!("{name}: {tally}");
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n"));
-    // A check that has no answer agrees with every program.
+    // A check that proved nothing would agree with every program, so some must be proven.
     assert!(proven >= seeds.len() / 8 && refuted >= seeds.len() / 8, "{tally}");
 }
 

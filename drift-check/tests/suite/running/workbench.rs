@@ -76,7 +76,7 @@ impl Workbench {
 
 impl Drop for Workbench {
     fn drop(&mut self) {
-        // This closes its input, which ends it.
+        // Waiting closes the program's input, which ends it.
         _ = self.program.wait();
     }
 }
