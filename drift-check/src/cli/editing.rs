@@ -12,13 +12,8 @@ use crate::edits::Rewrites;
 use crate::fix::Repairs;
 use crate::report::{Finding, count, printable};
 
-const DEPENDENCY: &str = concat!(
-    "crewmaster = \"",
-    env!("CARGO_PKG_VERSION_MAJOR"),
-    ".",
-    env!("CARGO_PKG_VERSION_MINOR"),
-    "\""
-);
+/// crewmaster is in no registry, so a bare version would find nothing, or someone else's crate.
+const ADD_DEPENDENCY: &str = "cargo add --path CHECKOUT/runtime crewmaster";
 
 pub fn adopt(plan: &Plan, is_dry_run: bool, format: Format) -> Result<(), Error> {
     let (actions, files) = (count(plan.annotated, "action"), plan.rewrites.files().len());
@@ -28,7 +23,11 @@ pub fn adopt(plan: &Plan, is_dry_run: bool, format: Format) -> Result<(), Error>
         (_, true) => format!("would annotate {actions} in {}", count(files, "file")),
         (_, false) => format!("annotated {actions} in {}", count(files, "file")),
     });
-    let advice = |manifest| format!("add to [dependencies] in {manifest}:\n    {DEPENDENCY}");
+    let advice = |manifest| {
+        format!(
+            "add crewmaster to {manifest}, from where you got drift-check:\n    {ADD_DEPENDENCY}"
+        )
+    };
     lines.extend(plan.manifests.iter().map(advice));
     let outcome =
         json!({"annotated": plan.annotated, "notes": plan.notes, "manifests": plan.manifests});

@@ -46,7 +46,7 @@ fn it_only_inserts_lines_and_then_rests() {
         assert!(
             status == 0
                 && said.contains("`debug` is dispatched, but not in the catalog")
-                && said.contains("crewmaster = \""),
+                && said.contains("cargo add --path CHECKOUT/runtime crewmaster"),
             "{said}"
         );
         assert_eq!(read(), after);
