@@ -1,6 +1,7 @@
 //! Compiles and runs every Rust example in the README and the docs.
 //!
 //! They are linked into one program, and so into one catalog: no two may name a tool alike.
+//! The guides are not among these pages, since `suite/guides` builds their projects whole.
 
 #![cfg(doctest)]
 

@@ -7,6 +7,8 @@ use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
+use crate::interop::clean_command;
+
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
@@ -26,13 +28,20 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn run_cargo(project: &Path, arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO"));
+/// A command for a project outside the workspace. The project's programs go to its own `target`
+/// folder, but it compiles in the workspace's, so that no dependency is compiled twice alike.
+/// Before 1.91, cargo cannot keep the two apart, and the project compiles everything itself.
+pub fn outside_command(program: &str, folder: &Path) -> Command {
+    let mut command = clean_command(program);
     command
-        .args(arguments.split(' '))
-        .current_dir(project)
-        .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("consumer"));
-    command.output().unwrap()
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", "target")
+        .env("CARGO_BUILD_BUILD_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
+    command
+}
+
+fn run_cargo(project: &Path, arguments: &str) -> Output {
+    outside_command(env!("CARGO"), project).args(arguments.split(' ')).output().unwrap()
 }
 
 fn cargo(project: &Path, arguments: &str) -> String {

@@ -20,13 +20,9 @@ pub fn example(name: &str) -> PathBuf {
     program("examples").join(name)
 }
 
-/// Gives all that the program printed.
-pub fn run<S: AsRef<OsStr>>(
-    program: impl AsRef<Path>,
-    arguments: impl IntoIterator<Item = S>,
-) -> String {
-    let program = program.as_ref();
-    // A build script that watches what cargo sets for a test would run again.
+/// A command without the variables that cargo sets for a test, which would make any build script
+/// that watches them run again.
+pub fn clean_command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         if ["CARGO_PKG_", "CARGO_MANIFEST_"]
@@ -36,8 +32,19 @@ pub fn run<S: AsRef<OsStr>>(
             command.env_remove(name);
         }
     }
-    let output =
-        command.args(arguments).output().unwrap_or_else(|error| panic!("{program:?}: {error}"));
+    command
+}
+
+/// Gives all that the program printed.
+pub fn run<S: AsRef<OsStr>>(
+    program: impl AsRef<Path>,
+    arguments: impl IntoIterator<Item = S>,
+) -> String {
+    let program = program.as_ref();
+    let output = clean_command(program)
+        .args(arguments)
+        .output()
+        .unwrap_or_else(|error| panic!("{program:?}: {error}"));
     let [out, errors] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(output.status.success(), "{program:?} failed:\n{out}\n{errors}");

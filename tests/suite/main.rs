@@ -16,6 +16,7 @@ mod export;
 mod expressions;
 mod faithful;
 mod generate;
+mod guides;
 mod http;
 mod interop;
 mod keys;
