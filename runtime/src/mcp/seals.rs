@@ -3,10 +3,12 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use futures_util::future::BoxFuture;
-use rmcp::model::{RequestStateCodec, RequestStateError, SealOptions};
+use hmac_sha256::HMAC;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 use uuid::Uuid;
 
 use super::Server;
@@ -15,13 +17,25 @@ use crate::Error;
 pub(super) const TIME_TO_ANSWER: Duration = Duration::from_secs(5 * 60);
 /// Longer than a state lasts, since the clocks of replicas differ.
 const TIME_TO_REMEMBER: Duration = Duration::from_secs(10 * 60);
+const SHORTEST_KEY: usize = 32;
 
 /// Records an id for a time, and tells whether it was new.
 type Ledger = dyn Fn(String, Duration) -> BoxFuture<'static, bool> + Send + Sync;
 
 pub(super) struct Seals {
-    codec: RequestStateCodec,
+    key: Vec<u8>,
     is_first_use: Box<Ledger>,
+}
+
+/// What a state holds. The client gets it as JSON, and treats that as opaque text.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct State {
+    id: String,
+    /// In seconds since 1970.
+    expires: u64,
+    /// HMAC-SHA256 of the other fields and of the subject.
+    signature: [u8; 32],
 }
 
 impl Seals {
@@ -33,24 +47,44 @@ impl Seals {
             let is_new = used.lock().unwrap_or_else(PoisonError::into_inner).record(id, keep);
             Box::pin(std::future::ready(is_new))
         };
-        Seals { codec: RequestStateCodec::new_unchecked(key), is_first_use: Box::new(is_first_use) }
+        Seals { key, is_first_use: Box::new(is_first_use) }
     }
 
     pub fn issue(&self, subject: &str) -> String {
-        let options = SealOptions::new().associated_data(subject.as_bytes()).ttl(TIME_TO_ANSWER);
-        self.codec.seal_with(Uuid::new_v4().to_string().as_bytes(), &options)
+        self.issue_until(unix_seconds() + TIME_TO_ANSWER.as_secs(), subject)
+    }
+
+    fn issue_until(&self, expires: u64, subject: &str) -> String {
+        let id = Uuid::new_v4().to_string();
+        let signature = HMAC::mac(signed_text(&id, expires, subject), &self.key);
+        json!(State { id, expires, signature }).to_string()
     }
 
     /// Uses a state up, or says why it is no good.
     pub async fn redeem(&self, state: &str, subject: &str) -> Result<(), &'static str> {
-        let id = self.codec.open_with(state, subject.as_bytes()).map_err(|error| match error {
-            RequestStateError::Expired => "the answer came too late; call again to ask anew",
-            _ => "the answer is not to a question that this server asked of this caller and call",
-        })?;
-        let id = String::from_utf8_lossy(&id).into_owned();
-        let is_first_use = (self.is_first_use)(id, TIME_TO_REMEMBER).await;
+        let is_genuine = |State { id, expires, signature }: &State| {
+            HMAC::verify(signed_text(id, *expires, subject), &self.key, signature)
+        };
+        let Some(state) = serde_json::from_str(state).ok().filter(is_genuine) else {
+            return Err(
+                "the answer is not to a question that this server asked of this caller and call",
+            );
+        };
+        if state.expires < unix_seconds() {
+            return Err("the answer came too late; call again to ask anew");
+        }
+        let is_first_use = (self.is_first_use)(state.id, TIME_TO_REMEMBER).await;
         if is_first_use { Ok(()) } else { Err("the answer has been used; call again to ask anew") }
     }
+}
+
+/// JSON keeps the parts apart, and the label keeps a signature from serving another use of the key.
+fn signed_text(id: &str, expires: u64, subject: &str) -> String {
+    json!(["crewmaster approval 1", id, expires, subject]).to_string()
+}
+
+fn unix_seconds() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 #[derive(Default)]
@@ -91,9 +125,34 @@ impl Server {
     where
         F: Future<Output = bool> + Send + 'static,
     {
-        let codec = RequestStateCodec::try_new(key)
-            .map_err(|error| Error::validation(format!("cannot share confirmations: {error}")))?;
+        let key = key.into();
+        if key.len() < SHORTEST_KEY {
+            return Err(Error::validation(format!(
+                "cannot share confirmations: the key has {} bytes, and needs {SHORTEST_KEY}",
+                key.len()
+            )));
+        }
         let is_first_use = Box::new(move |id, keep| Box::pin(is_first_use(id, keep)) as _);
-        Ok(Server { seals: Arc::new(Seals { codec, is_first_use }), ..self })
+        Ok(Server { seals: Arc::new(Seals { key, is_first_use }), ..self })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_state_expires_and_cannot_be_prolonged_or_renamed() {
+        let (seals, now) = (Seals::local(), unix_seconds());
+        let late = seals.issue_until(now - 1, "call");
+        assert!(seals.redeem(&late, "call").await.unwrap_err().contains("too late"));
+        for (state, field, value) in
+            [(late, "expires", json!(now + 60)), (seals.issue("call"), "id", json!("another"))]
+        {
+            let mut altered: serde_json::Value = serde_json::from_str(&state).unwrap();
+            altered[field] = value;
+            let refusal = seals.redeem(&altered.to_string(), "call").await.unwrap_err();
+            assert!(refusal.contains("not to a question"), "{field}: {refusal}");
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, BodyDataStream};
-use axum::http::{HeaderMap, header};
+use axum_core::body::{Body, BodyDataStream};
 use futures_util::StreamExt;
+use http::{HeaderMap, header};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 

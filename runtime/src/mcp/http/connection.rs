@@ -5,9 +5,9 @@ use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::task::{self, Poll, ready};
 
-use axum::body::{Body, Bytes, HttpBody};
-use axum::http::{Request, Response, StatusCode};
-use hyper::body::{Frame, Incoming, SizeHint};
+use axum_core::body::Body;
+use http::{Request, Response, StatusCode};
+use hyper::body::{Body as HttpBody, Bytes, Frame, Incoming, SizeHint};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -134,12 +134,12 @@ struct Sending {
 
 impl HttpBody for Sending {
     type Data = Bytes;
-    type Error = axum::Error;
+    type Error = axum_core::Error;
 
     fn poll_frame(
         mut self: Pin<&mut Self>,
         context: &mut task::Context,
-    ) -> Poll<Option<Result<Frame<Bytes>, axum::Error>>> {
+    ) -> Poll<Option<Result<Frame<Bytes>, axum_core::Error>>> {
         if self.rest.is_empty() {
             self.exchange.0.servers_turn();
             let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(context)) else {

@@ -5,11 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::task::{self, Poll};
 
-use axum::BoxError;
-use axum::body::{Body, Bytes, HttpBody};
-use axum::http::{HeaderValue, Method, Request, Response, StatusCode, header, request};
+use axum_core::BoxError;
+use axum_core::body::Body;
 use futures_util::future::BoxFuture;
+use http::{HeaderValue, Method, Request, Response, StatusCode, header, request};
 use http_body_util::BodyExt;
+use hyper::body::{Body as HttpBody, Bytes};
 use rmcp::model::RequestId;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
