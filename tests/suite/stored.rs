@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::support::call;
 
 const CATALOG: &str = include_str!("../stored/1/catalog.json");
+const CATALOG_WITH_NULLABLE: &str = include_str!("../stored/1/catalog-nullable.json");
 const SKILL: [&str; 2] =
     [include_str!("../stored/1/skill.json"), include_str!("../stored/1/skill.toml")];
 const SPEC: &str = include_str!("../stored/1/tool-spec.json");
@@ -19,7 +20,9 @@ fn parsed(text: &str) -> Value {
 
 #[tokio::test]
 async fn format_1_opens_whole() {
-    assert_eq!(json!(Catalog::read(CATALOG.as_bytes()).unwrap()), parsed(CATALOG));
+    for file in [CATALOG, CATALOG_WITH_NULLABLE] {
+        assert_eq!(json!(Catalog::read(file.as_bytes()).unwrap()), parsed(file));
+    }
     for file in SKILL {
         let skill = Skill::read(file.as_bytes()).unwrap();
         assert_eq!(json!(skill), parsed(SKILL[0]));

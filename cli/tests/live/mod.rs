@@ -3,6 +3,7 @@
 mod client;
 mod gateway;
 mod official;
+mod stored;
 mod verify;
 
 use std::fs;

@@ -39,6 +39,20 @@ fn findings(folder: &TempDir, arguments: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn stored_settings_still_apply() {
+    let known = r#"{"format_version": 1, "findings": [
+        {"package": "scale", "action": "tare", "rule": "unannotated-arm", "level": "error", "message": ""}
+    ]}"#;
+    let folder = project(&[
+        ("Cargo.toml", include_str!("../stored/settings.toml")),
+        ("known.json", known),
+        ("src/main.rs", SERVER),
+        ("examples/broken.rs", "fn broken("),
+    ]);
+    assert_eq!(findings(&folder, &[]), ["src/main.rs error undescribed"]);
+}
+
+#[test]
 fn a_package_sets_levels_over_its_workspace() {
     let shared = "rules = { unannotated-arm = \"warn\", undescribed = \"allow\" }";
     let folder = workspace(shared, "rules.undescribed = \"deny\"");
