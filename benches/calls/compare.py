@@ -1,11 +1,18 @@
-"""crewmaster beside rmcp on the same generated tools: `compare.py [builds|calls|crates] [COUNT..]`."""
+"""crewmaster beside rmcp on the same generated tools.
 
+first-build  a server of 10 tools, built from nothing with its dependencies
+builds       a first build with the dependencies built, and a check after one edit
+calls        start-up and calls, in the process and over stdio
+crates       how many crates each feature pulls
+"""
+
+import argparse
 import json
 import os
 import resource
+import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,19 +22,62 @@ BENCHES = Path(__file__).resolve().parent.parent
 SIDES = ["ours", "peer"]
 CALL = {"name": "tool_0", "arguments": {"value_0": "src/main.rs", "value_1": 200, "value_2": True}}
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+PARTS = ["first-build", "builds", "calls", "crates"]
+SMALL_SERVER = """
+[package]
+name = "bench-calls"
+edition = "2024"
+
+[workspace]
+
+# Cargo compiles a dependency from a registry or from git in this way, so crewmaster's path is no handicap.
+[profile.dev.package."*"]
+incremental = false
+
+[dependencies]
+schemars = "1"
+serde = { version = "1", features = ["derive"] }
+serde_json = "1"
+tokio = { version = "1", features = ["macros", "rt-multi-thread"] }
+"""
 
 
-def cargo(words: str, count: int, edit: int = 1) -> float:
-    """Seconds of CPU."""
+def cpu_seconds(words: str, folder: Path, environment: dict[str, str]) -> float:
+    """Runs cargo, and gives the time that it and all its children took."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    environment = os.environ | {"TOOLS": str(count), "EDIT": str(edit)}
-    subprocess.run(["cargo", "-q", *words.split(), "-p", "bench-calls"], cwd=BENCHES, env=environment, check=True)
+    subprocess.run(["cargo", "-q", *words.split()], cwd=folder, env=environment, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def cargo(words: str, count: int, edit: int = 1) -> float:
+    return cpu_seconds(f"{words} -p bench-calls", BENCHES, os.environ | {"TOOLS": str(count), "EDIT": str(edit)})
+
+
 def report(what: str, ours: float, peer: float, unit: str) -> None:
     print(f"  {what}: {ours:.2f} {unit}, rmcp {peer:.2f} {unit}, ratio {ours / peer:.2f}", flush=True)
+
+
+def build_from_nothing(side: str, dependency: str) -> float:
+    """Builds one side in a project of its own, whatever cargo's variables say. Downloads are not timed."""
+    settings = ("CARGO_BUILD_", "CARGO_INCREMENTAL", "CARGO_PROFILE_", "CARGO_TARGET_DIR", "RUSTC_WRAPPER")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(settings)}
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Path(shutil.copytree(BENCHES / "calls", Path(scratch) / "server"))
+        (project / "Cargo.toml").write_text(SMALL_SERVER + dependency)
+        shutil.copy(BENCHES / "Cargo.lock", project)
+        subprocess.run(["cargo", "-q", "fetch"], cwd=project, check=True)
+        return cpu_seconds(f"build --offline --bin {side}", project, environment | {"TOOLS": "10"})
+
+
+def first_build(older: list[Path], rounds: int) -> None:
+    checkouts = [BENCHES.parent, *(checkout.resolve(strict=True) for checkout in older)]
+    sides = [("ours", f"crewmaster = {{ path = '{path / 'runtime'}', features = ['mcp'] }}") for path in checkouts]
+    sides.append(("peer", "rmcp = { version = '3.16', features = ['transport-io'] }"))
+    times = [[build_from_nothing(*side) for side in sides] for _ in range(rounds)]
+    *ours, peer = (statistics.median(column) for column in zip(*times, strict=True))
+    for checkout, seconds in zip(checkouts, ours, strict=True):
+        report(str(checkout), seconds, peer, "CPU s")
 
 
 def builds(count: int) -> None:
@@ -125,8 +175,18 @@ def crates() -> None:
 
 
 def main() -> None:
-    parts = [word for word in sys.argv[1:] if not word.isdigit()] or ["builds", "calls", "crates"]
-    for count in [int(word) for word in sys.argv[1:] if word.isdigit()] or [10, 100, 1_000]:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*", metavar="PART|COUNT", help="by default all, with 10, 100 and 1000 tools")
+    parser.add_argument("--older", type=Path, action="append", default=[], help="a checkout that first-build times too")
+    parser.add_argument("--rounds", type=int, default=3, help="how many first builds to take the median of")
+    arguments = parser.parse_args()
+    parts = [word for word in arguments.words if not word.isdigit()] or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
+    if "first-build" in parts:
+        print("first build from nothing, 10 tools", flush=True)
+        first_build(arguments.older, arguments.rounds)
+    for count in [int(word) for word in arguments.words if word.isdigit()] or [10, 100, 1_000]:
         for part in (part for part in (builds, calls) if part.__name__ in parts):
             print(f"{part.__name__}, {count} tools", flush=True)
             part(count)
