@@ -1,5 +1,5 @@
-//! `#[action]`: registers a descriptor from inside the handler's body, the one place where a
-//! method can hold an item.
+//! Expands `#[action]`. The descriptor is registered from inside the handler's body, because that
+//! is the only place where an attribute on a method can add an item.
 
 use crewmaster_syntax::{Action, Attr, Defaults, Errors, Kind, repeated_names};
 use proc_macro2::{Span, TokenStream};
@@ -34,7 +34,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#errors #function)
 }
 
-/// `param` and `returns` run as macros only when no `action` above has consumed them.
+/// Expands a `#[param]` or `#[returns]` to an error. These run as macros only when no `#[action]`
+/// above them has consumed them.
 pub fn stray(name: &str, item: TokenStream) -> TokenStream {
     let message =
         format!("this `{name}` belongs to no action; put `#[crewmaster::action]` above it");
@@ -42,9 +43,10 @@ pub fn stray(name: &str, item: TokenStream) -> TokenStream {
     quote!(#error #item)
 }
 
+/// The items that register each action's descriptor, or none if there are errors.
 fn register(actions: Vec<Action>, arguments: &TokenStream, errors: &mut Errors) -> TokenStream {
     let actions: Vec<_> = actions.into_iter().map(|action| (action, Vec::new())).collect();
-    // An enclosing block has compared all the names in it.
+    // Inside a block attribute, that attribute has already checked for repeated names.
     if !Defaults::handed_to(arguments.clone()).in_block {
         repeated_names(&actions, errors);
     }
@@ -55,7 +57,7 @@ fn register(actions: Vec<Action>, arguments: &TokenStream, errors: &mut Errors) 
         .collect()
 }
 
-/// Emits the error and the item too, so that no other error follows from this one.
+/// Emits the error together with the item, so that code which uses the item reports no more errors.
 pub fn reject(message: &str, item: TokenStream) -> TokenStream {
     let error = syn::Error::new(Span::call_site(), message).to_compile_error();
     let (mut attrs, rest) = split(item);
@@ -63,7 +65,7 @@ pub fn reject(message: &str, item: TokenStream) -> TokenStream {
     quote!(#error #(#attrs)* #rest)
 }
 
-/// The attributes of any item, and the rest of it.
+/// Splits any item into its attributes and the rest.
 fn split(item: TokenStream) -> (Vec<Attribute>, TokenStream) {
     let parser = |input: ParseStream| Ok((Attribute::parse_outer(input)?, input.parse()?));
     parser.parse2(item.clone()).unwrap_or((Vec::new(), item))

@@ -1,4 +1,4 @@
-//! Editing a list of attributes, where ours may sit inside a `cfg_attr` beside others.
+//! Edits a list of attributes, in which ours may be inside a `cfg_attr` beside others.
 
 use crewmaster_syntax::{Attr, Kind};
 use proc_macro2::TokenStream;
@@ -22,6 +22,8 @@ pub fn append(attributes: &mut Vec<Attribute>, chosen: impl Fn(Kind) -> bool, en
     });
 }
 
+/// Replaces each chosen attribute by what `edit` returns. A `cfg_attr` that holds one is split into
+/// its parts, and every other attribute stays as it was written.
 fn rewrite(
     attributes: &mut Vec<Attribute>,
     chosen: impl Fn(Kind) -> bool,

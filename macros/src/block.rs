@@ -1,4 +1,5 @@
-//! `#[capabilities]` and `#[dispatch]`: both hand their keys to the attributes inside them.
+//! Expands `#[capabilities]` and `#[dispatch]`. Both pass their keys down to the attributes inside
+//! them, which the compiler expands afterwards.
 
 use crewmaster_syntax::{
     Action, Attr, Defaults, Dispatch, Errors, Kind, Marker, MatchNames, Tool, repeated_names,
@@ -57,10 +58,12 @@ pub fn dispatch(arguments: TokenStream, item: TokenStream) -> TokenStream {
     quote!(#errors #function)
 }
 
-/// Appends the block's keys to each attribute of ours inside it, and gathers the actions.
+/// A walk that appends the block's keys to each of our attributes inside it, and gathers the
+/// actions so that repeated names can be reported.
 struct HandDown {
     keys: TokenStream,
     defaults: Defaults,
+    /// The `cfg` predicates around the item being visited.
     cfg: Vec<TokenStream>,
     actions: Vec<(Action, Vec<TokenStream>)>,
     /// Whether the walk is under another block attribute, which will expand after this one.
@@ -79,13 +82,15 @@ impl HandDown {
     }
 
     fn finish(self, arguments: &TokenStream, errors: &mut Errors) {
-        // Only the outermost block reports, or a name would be reported once for each.
+        // Only the outermost block reports, or a repeated name would be reported once for each
+        // block.
         if !Defaults::handed_to(arguments.clone()).in_block {
             repeated_names(&self.actions, errors);
         }
     }
 
-    /// Walks something with the `cfg` and the defaults that its attributes add.
+    /// Runs `walk` with the `cfg` predicates and the defaults that `attrs` add, and then restores
+    /// the old ones.
     fn within(&mut self, attrs: &[Attribute], walk: impl FnOnce(&mut Self)) {
         if attrs.is_empty() {
             return walk(self);
@@ -107,13 +112,14 @@ impl HandDown {
         self.is_in_inner_block = was_in_inner_block;
     }
 
-    /// Whether this is the last block attribute to see the item that has these attributes.
+    /// Whether this block attribute is the last that will see the item with these attributes.
     fn is_innermost(&self, attrs: &[Attribute]) -> bool {
         let is_block = |attr: &Attr| matches!(attr.kind(), Kind::Capabilities | Kind::Dispatch);
         !self.is_in_inner_block && !Attr::flatten(attrs).iter().any(is_block)
     }
 
-    /// Each action's own macro reports its errors, so they are dropped here.
+    /// Records the actions in `attrs`, and passes the keys to them. Errors are dropped here, since
+    /// each action's own macro reports them.
     fn gather(
         &mut self,
         attrs: &mut Vec<Attribute>,
@@ -124,6 +130,7 @@ impl HandDown {
         self.hand_to(attrs);
     }
 
+    /// Appends the block's keys and the generic parameters in scope to each of our attributes.
     fn hand_to(&self, attrs: &mut Vec<Attribute>) {
         let (keys, generics) = (&self.keys, &self.defaults.generics);
         let generics = Marker::Generics.entry(quote!(#(#generics),*));
@@ -136,7 +143,8 @@ impl HandDown {
         self.within(&attrs.clone(), |this| {
             this.visit_block_mut(body);
         });
-        // A `dispatch` on the same function has defaults for its arms, not for the function.
+        // A `#[dispatch]` on the same function sets defaults for its arms, and not for the
+        // function.
         let cfg: Vec<_> =
             attrs.iter().filter(|attr| attr.path().is_ident("cfg")).cloned().collect();
         self.within(&cfg, |this| {
@@ -223,8 +231,8 @@ impl VisitMut for HandDown {
     }
 }
 
-/// Moves an arm's annotation to an item in the arm's body. There the compiler runs `action` on it,
-/// under whatever `cfg` governs the arm.
+/// A walk that moves each arm's annotation onto an empty item in the arm's body. The compiler runs
+/// no attribute macro on an arm, but it does on that item, and under the arm's own `cfg`.
 struct MoveIntoArms<'a>(&'a mut Errors);
 
 impl MoveIntoArms<'_> {
@@ -260,6 +268,6 @@ impl VisitMut for MoveIntoArms<'_> {
         }
     }
 
-    /// A function declared in the body needs a `dispatch` of its own.
+    /// Skips nested items: a function declared in the body needs its own `#[dispatch]`.
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }

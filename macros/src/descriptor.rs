@@ -1,5 +1,7 @@
-//! The static description of an action, as tokens. Keys that are unset cost no tokens, since the
-//! time of a build grows with them. `__cm` is crewmaster's support module.
+//! Generates the static descriptor of an action.
+//!
+//! An unset key generates no tokens, since build time grows with their number. In the generated
+//! code, `__cm` is `crewmaster::__private`.
 
 use crewmaster_syntax::{Action, Field, Json, Shape, is_plain_data};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -7,12 +9,14 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Lifetime, Type, parse_quote};
 
-/// A tool's descriptor has an `entry`, by which a registry calls it.
+/// The descriptor and its registration, in an anonymous constant. A `#[tool]` also passes the
+/// `entry` by which a registry calls it.
 pub fn register(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     let items = items(action, entry);
     quote!(const _: () = { #items };)
 }
 
+/// The path to crewmaster, which `crate = ..` can override.
 pub fn crate_path(action: &Action) -> TokenStream {
     action.shared.krate.as_ref().map_or_else(|| quote!(::crewmaster), ToTokens::to_token_stream)
 }
@@ -73,6 +77,8 @@ pub fn items(action: &Action, entry: Option<TokenStream>) -> TokenStream {
     }
 }
 
+/// The `Field` for a parameter. Unless its type is plain data, it gets a `reader`, through which
+/// the runtime asks the type about serde's aliases.
 fn param(param: &Field) -> TokenStream {
     let mut fields = Fields::default();
     if let Shape::Rust(ty) = &param.shape
@@ -85,6 +91,7 @@ fn param(param: &Field) -> TokenStream {
     field(param, fields)
 }
 
+/// The `Field` for a parameter or a result, with the `fields` that are already set.
 fn field(field: &Field, mut fields: Fields) -> TokenStream {
     let json = |json: &Option<Json>| {
         json.as_ref().map(|Json { expr, literal }| {
@@ -136,7 +143,7 @@ fn shape(shape: &Shape) -> TokenStream {
     }
 }
 
-/// The fields of a struct literal.
+/// Builds the fields of a struct literal, leaving out those that are unset.
 #[derive(Default)]
 struct Fields(TokenStream);
 
@@ -166,7 +173,7 @@ impl Fields {
     }
 }
 
-/// The type that reads the same JSON as `ty`, which may be `&T`, or an `Option` of `&[T]`.
+/// `ty` with each `&T` replaced by `Box<T>`, which reads the same JSON and can be deserialized.
 fn without_references(ty: &Type) -> Type {
     struct Own;
     impl VisitMut for Own {
@@ -182,7 +189,8 @@ fn without_references(ty: &Type) -> Type {
     ty
 }
 
-/// A static cannot name the function's lifetimes, and a schema does not depend on them.
+/// `ty` with every lifetime replaced by `name`. A static cannot name the function's lifetimes, and
+/// a schema does not depend on them.
 pub fn with_lifetimes(ty: &Type, name: &'static str) -> Type {
     struct Erase(&'static str);
     impl VisitMut for Erase {

@@ -1,4 +1,5 @@
-//! A function whose body stays raw tokens, so that a half-typed one breaks neither us nor the editor.
+//! A parsed function whose body stays raw tokens, so that a half-typed body does not break the
+//! macro or the editor's completion.
 
 use crewmaster_syntax::Kind;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
@@ -54,8 +55,8 @@ impl Function {
             };
             had_any |= !attributes::take(attrs, is_for_us).is_empty();
         }
-        // `#[async_trait]` makes the function return a future, and copies each argument's
-        // attributes to a `let` in its body.
+        // `#[async_trait]` removes `async`, and copies each argument's attributes to a `let` in the
+        // body. They have to be removed there too.
         if had_any && self.signature.asyncness.is_none() {
             self.body = clean_lets.parse2(self.body.clone()).unwrap_or_else(|_| self.body.clone());
         }
@@ -66,6 +67,7 @@ fn is_for_us(kind: Kind) -> bool {
     kind.describes_action() || kind == Kind::Doc
 }
 
+/// Removes our attributes from each `let` in a body.
 fn clean_lets(input: ParseStream) -> syn::Result<TokenStream> {
     let mut output = TokenStream::new();
     while !input.is_empty() {

@@ -1,5 +1,7 @@
-//! The tools of a generic impl. Nothing at link time can name a type parameter, so the code that
-//! calls them goes in an impl of `GenericTools`, which the compiler makes for each type in use.
+//! Registers the tools of a generic impl.
+//!
+//! A static cannot name a type parameter. So the code that calls these tools goes in an impl of
+//! `GenericTools`, which the compiler instantiates for each type in use.
 
 use crewmaster_syntax::{Attr, Defaults, Errors, Kind, Tool};
 use proc_macro2::TokenStream;
@@ -13,7 +15,8 @@ pub fn is_generic(block: &ItemImpl) -> bool {
     block.generics.type_params().next().is_some() || block.generics.const_params().next().is_some()
 }
 
-/// The impl of `GenericTools`, if the block has a tool. Its attributes have their markers already.
+/// The impl of `GenericTools` for the block, if it has any tool. The block's keys must already have
+/// been passed to its attributes.
 pub fn listing(block: &ItemImpl) -> Option<TokenStream> {
     let tools: Vec<_> = block.items.iter().filter_map(parse).collect();
     let krate = descriptor::crate_path(&tools.first()?.0.action);
@@ -33,7 +36,7 @@ pub fn listing(block: &ItemImpl) -> Option<TokenStream> {
     })
 }
 
-/// A tool with errors is left out. Its own attribute reports them.
+/// Parses a `#[tool]` method. One with errors is left out, and its own attribute reports them.
 fn parse(item: &ImplItem) -> Option<(Tool, &ImplItemFn)> {
     let ImplItem::Fn(method) = item else { return None };
     let (attrs, mut errors) = (Attr::flatten(&method.attrs), Errors::default());
@@ -42,10 +45,11 @@ fn parse(item: &ImplItem) -> Option<(Tool, &ImplItemFn)> {
     errors.is_empty().then_some((tool, method))
 }
 
+/// One element of `GenericTools::tools`: the tool's descriptor and its entry.
 fn entry(tool: &Tool, method: &ImplItemFn) -> TokenStream {
     let cfg = Attr::flatten(&method.attrs).into_iter().filter_map(|attr| attr.cfg_predicate());
     let conditions = cfg.chain(tool.action.conditions.iter().cloned());
-    // A descriptor is a static, so a result that is generic goes without a schema.
+    // A descriptor is a static, so a result whose type is generic has no schema.
     let result = match tool.concrete_result(&method.sig) {
         Some(ty) => {
             let ty = with_lifetimes(ty, "'_");

@@ -1,7 +1,8 @@
 //! The attribute macros of crewmaster, which documents and re-exports them.
 //!
-//! Only `action` and `tool` emit a descriptor. `capabilities` and `dispatch` hand their keys to the
-//! attributes inside them and leave the rest to the compiler, which alone can evaluate `cfg`.
+//! Only `action` and `tool` emit a descriptor. `capabilities` and `dispatch` pass their keys to the
+//! attributes inside them, and leave expanding those to the compiler, which alone can evaluate
+//! `cfg`.
 
 mod action;
 mod attributes;

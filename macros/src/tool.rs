@@ -1,7 +1,7 @@
-//! `#[tool]`: a descriptor, with a function that takes the arguments and starts the call.
+//! Expands `#[tool]` to a descriptor, with a closure that takes the arguments and starts the call.
 //!
-//! That function is all the code that a tool costs. It derives nothing, and what it calls is generic
-//! over types that many tools share, which keeps a build of many tools short.
+//! That closure is the only code generated for a tool. Nothing is derived, and the functions that
+//! it calls are generic only over types that many tools share. This keeps builds short.
 
 use crewmaster_syntax::{
     Argument, Attr, Defaults, Errors, Kind, Source, Tool, is_text, option_payload, reference,
@@ -32,7 +32,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     attributes::take(&mut function.attrs, Kind::describes_action);
     function.clean_arguments();
-    // A generic impl passes `Self` as the owner, and registers its tools itself.
+    // In a generic impl the owner is `Self`, and `#[capabilities]` registers the tools.
     let is_generic = matches!(&owner, Some(syn::Type::Path(ty)) if ty.path.is_ident("Self"));
     let Some(tool) = tool.filter(|_| errors.is_empty() && !is_generic) else {
         return quote!(#errors #function);
@@ -41,7 +41,8 @@ pub fn expand(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let entry = entry(&tool, &function.signature, owner.as_ref());
     let registration = descriptor::register(&tool.action, Some(quote!(&#entry)));
     if owner.is_none() {
-        // Inside the body, an argument could hide the function's own name.
+        // The registration goes beside the function, since inside its body an argument could shadow
+        // the function's name.
         return quote!(#function #registration);
     }
     let body = &function.body;
@@ -61,7 +62,7 @@ pub fn unavailable(item: TokenStream) -> TokenStream {
     }
 }
 
-/// The `Entry` by which a registry calls the tool.
+/// The `Entry` by which a registry calls the tool. `owner` is the type of its impl block.
 pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> TokenStream {
     let [supplied, receiver, context] =
         ["supplied", "receiver", "context"].map(|name| Ident::new(name, Span::mixed_site()));
@@ -75,7 +76,7 @@ pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> T
             continue;
         }
         let local = format_ident!("argument{index}", span = Span::mixed_site());
-        let (owned, lent) = holding(ty, &local);
+        let (owned, lent) = owned_and_borrowed(ty, &local);
         borrows |= lent.is_some();
         passed.push(lent.map_or_else(|| quote!(#cfg #local.get()), |lent| quote!(#cfg #lent)));
         takes.push(match source {
@@ -83,7 +84,7 @@ pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> T
             _ => (1, quote!(#cfg let #local = #supplied.rest::<#owned>();)),
         });
     }
-    // A flattened struct gets what the named arguments leave.
+    // Flattened structs are taken last, since they get what the named arguments leave.
     takes.sort_by_key(|(order, _)| *order);
     let takes = takes.iter().map(|(_, take)| take);
 
@@ -100,7 +101,7 @@ pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> T
         ReturnType::Default => (parse_quote!(()), name.span()),
         ReturnType::Type(_, ty) => (with_lifetimes(ty, "'_"), ty.span()),
     };
-    // Hygiene has to find `__cm`, while errors should point at the user's tokens.
+    // A span that resolves `__cm` at the call site, but shows errors at the user's tokens.
     let here = |span| Span::call_site().located_at(span);
     let at = here(at);
     let returns = quote_spanned!(at=> __cm::Returns::<#result>::NEW);
@@ -136,8 +137,9 @@ pub fn entry(tool: &Tool, signature: &Signature, owner: Option<&syn::Type>) -> T
     }
 }
 
-/// The type that holds an argument, and how to lend it if the function takes a reference.
-fn holding(ty: &syn::Type, local: &Ident) -> (TokenStream, Option<TokenStream>) {
+/// The owned type to deserialize an argument as, and the expression that borrows it if the function
+/// takes a reference.
+fn owned_and_borrowed(ty: &syn::Type, local: &Ident) -> (TokenStream, Option<TokenStream>) {
     let ty = with_lifetimes(ty, "'static");
     let owned = |borrow: &syn::TypeReference| {
         let target = &borrow.elem;

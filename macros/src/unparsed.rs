@@ -1,7 +1,7 @@
 //! What a block macro emits for code that does not parse, such as a body that is half typed.
 //!
-//! The compiler says what is wrong with the syntax better than we could. So that it says nothing
-//! else, we take out the attributes that only the block macro could have given a meaning.
+//! The compiler reports a syntax error better than we could. To keep it from reporting anything
+//! else, we remove the attributes that only the block macro could have given a meaning.
 
 use crewmaster_syntax::Kind;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
@@ -11,6 +11,7 @@ use syn::{Attribute, Token, token};
 
 use crate::attributes;
 
+/// Removes our attributes, at any depth, from tokens that may not parse.
 pub fn without_annotations(tokens: TokenStream) -> TokenStream {
     strip.parse2(tokens.clone()).unwrap_or(tokens)
 }
@@ -37,8 +38,9 @@ fn strip(input: ParseStream) -> syn::Result<TokenStream> {
     Ok(output)
 }
 
-/// An item that fails only when code is generated, which a syntax error prevents. If the code is
-/// right and newer than our parser, it keeps the program from being built without its actions.
+/// An item that fails only during code generation, which a real syntax error never reaches. If the
+/// code is valid, and merely newer than our parser, this stops the program from being built without
+/// its actions.
 pub fn tripwire() -> TokenStream {
     quote! {
         const _: () = {

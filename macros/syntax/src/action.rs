@@ -1,4 +1,4 @@
-//! `action`, with the `param` and `returns` attributes that belong to it.
+//! Parses `#[action]`, and the `#[param]` and `#[returns]` attributes that belong to it.
 
 use proc_macro2::{Span, TokenStream};
 use syn::parse::Parser;
@@ -8,6 +8,7 @@ use syn::{Expr, FnArg, Signature, Token};
 use crate::keys::Keys;
 use crate::{Attr, Defaults, Errors, Field, Kind, Marker, Shared, Text, check, value};
 
+/// One `#[action]`, or the description part of a `#[tool]`.
 pub struct Action {
     pub span: Span,
     /// The predicates of a `cfg_attr` around the attribute.
@@ -19,7 +20,7 @@ pub struct Action {
     pub why: Option<Text>,
     pub title: Option<Text>,
     pub input_schema: Option<Text>,
-    /// With the defaults of enclosing blocks filled in.
+    /// The keys that blocks can set, with the defaults of the enclosing blocks filled in.
     pub shared: Shared,
     pub namespace_summary: Option<Text>,
     pub params: Vec<Field>,
@@ -68,13 +69,15 @@ impl Action {
         actions
     }
 
-    /// The names of the arm that `dispatch` moved this attribute from, if it did.
+    /// The names in the pattern of the arm that `#[dispatch]` moved this attribute from, if it did.
     pub fn arm_names(arguments: TokenStream) -> Option<Vec<Text>> {
         let names = Keys::of(arguments, &mut Errors::default()).markers(Marker::Arm).next()?;
         let names = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(names).ok()?;
         Some(names.into_iter().map(Text::from).collect())
     }
 
+    /// Parses the attribute's own keys. `names` are the default names, from the function or the
+    /// arm. `is_sole` says that no other action is on the same item.
     pub(crate) fn parse(
         attr: &Attr,
         names: &[Text],
@@ -96,7 +99,8 @@ impl Action {
             errors.at(attr.span(), "this arm's pattern holds no name; add `name = \"…\"`");
             return None;
         };
-        // The other names of an or-pattern are aliases, unless other actions may claim them.
+        // The other names of an or-pattern become aliases, unless other actions on the arm may take
+        // them.
         let others = || names.iter().filter(|other| other.spelling() != name.spelling()).cloned();
         let among_several = is_sole && names.len() > 1;
         Some(Action {
@@ -118,6 +122,7 @@ impl Action {
     }
 }
 
+/// Parses each `#[action]` in `attrs`, with the `#[param]`s and `#[returns]` below it.
 fn declared(attrs: &[Attr], names: &[Text], outer: &Defaults, errors: &mut Errors) -> Vec<Action> {
     let is_sole = attrs.iter().filter(|attr| attr.kind() == Kind::Action).count() == 1;
     let mut actions: Vec<Option<Action>> = Vec::new();
@@ -139,7 +144,7 @@ fn declared(attrs: &[Attr], names: &[Text], outer: &Defaults, errors: &mut Error
     actions.into_iter().flatten().map(with_docs).collect()
 }
 
-/// The parameters declared on arguments; `None` if no argument has a `#[param]`.
+/// The parameters declared on a function's arguments, or `None` if no argument has a `#[param]`.
 fn argument_params(signature: &Signature, errors: &mut Errors) -> Option<Vec<Field>> {
     let mut params = None;
     for argument in &signature.inputs {

@@ -1,4 +1,4 @@
-//! Telling crewmaster's attributes from all others, inside `cfg_attr` too.
+//! Recognizes crewmaster's attributes among all others, inside `cfg_attr` too.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Meta, Token, parse_quote, parse_quote_spanned};
 
+/// What an attribute is to us.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Action,
@@ -35,8 +36,8 @@ pub struct Attr {
 }
 
 impl Attr {
-    /// Unwraps every `cfg_attr`. The compiler leaves those on arms, arguments and inner items
-    /// unevaluated when it calls a macro.
+    /// Unwraps every `cfg_attr`. When the compiler calls a macro, it has not yet evaluated those on
+    /// arms, arguments and inner items.
     pub fn flatten(attributes: &[Attribute]) -> Vec<Attr> {
         let mut flat = Vec::new();
         for attribute in attributes {
@@ -45,7 +46,8 @@ impl Attr {
         flat
     }
 
-    /// Goes by the last word of the path, since the crate may have been renamed.
+    /// Classifies the attribute by the last segment of its path, since the crate may have been
+    /// renamed.
     pub fn kind(&self) -> Kind {
         let path = self.meta.path();
         let Some(last) = path.segments.last() else { return Kind::Other };
@@ -78,7 +80,7 @@ impl Attr {
         }
     }
 
-    /// Adds an entry after the attribute's own.
+    /// Appends `entry` to the attribute's arguments.
     pub fn append(&mut self, entry: &TokenStream) {
         let path = self.meta.path();
         match &self.meta {
@@ -92,7 +94,7 @@ impl Attr {
         }
     }
 
-    /// The predicate under which a `cfg` attribute keeps its item.
+    /// If this is a `cfg` attribute, the condition under which it keeps its item.
     pub fn cfg_predicate(&self) -> Option<TokenStream> {
         let (Kind::Cfg, Meta::List(list)) = (self.kind(), &self.meta) else { return None };
         let (conditions, predicate) = (&self.conditions, &list.tokens);

@@ -1,4 +1,4 @@
-//! `capabilities` and `dispatch`: the attributes that hand defaults to the actions inside them.
+//! Parses `#[capabilities]` and `#[dispatch]`, which set defaults for the actions inside them.
 
 use proc_macro2::TokenStream;
 use syn::parse::Parser;
@@ -8,7 +8,7 @@ use syn::{GenericParam, Generics, Ident, Token};
 use crate::keys::Keys;
 use crate::{Errors, Marker, Shared, Text, check};
 
-/// All that an action takes from the items around it.
+/// Everything that an action inherits from the items around it.
 #[derive(Clone, Default)]
 pub struct Defaults {
     pub shared: Shared,
@@ -16,7 +16,7 @@ pub struct Defaults {
     pub summary: Option<Text>,
     /// Type and const parameters in scope, which a link-time descriptor cannot name.
     pub generics: Vec<Ident>,
-    /// Whether a `capabilities` or `dispatch` attribute is among those items.
+    /// Whether there is a `#[capabilities]` or `#[dispatch]` around the action.
     pub in_block: bool,
 }
 
@@ -32,12 +32,13 @@ impl Defaults {
         inner
     }
 
-    /// What the macros of enclosing blocks have told the attribute with these arguments.
+    /// The defaults that enclosing blocks have appended, as markers, to these attribute arguments.
     pub fn handed_to(arguments: TokenStream) -> Defaults {
         Defaults::default().with_markers(&Keys::of(arguments, &mut Errors::default()))
     }
 
-    /// The type whose impl block holds the attribute with these arguments, if `capabilities` told it.
+    /// The type of the enclosing impl block, if `#[capabilities]` has appended it to these
+    /// arguments.
     pub fn owner(arguments: TokenStream) -> Option<syn::Type> {
         let keys = Keys::of(arguments, &mut Errors::default());
         syn::parse2(keys.markers(Marker::Owner).next()?).ok()
@@ -52,9 +53,10 @@ impl Defaults {
         self
     }
 
+    /// Applies the markers that enclosing blocks have appended to `keys`.
     pub(crate) fn with_markers(mut self, keys: &Keys) -> Defaults {
         for block in keys.markers(Marker::Block) {
-            // The block's own macro reports its errors.
+            // The block's own macro reports its errors, so they are dropped here.
             let mut keys = Keys::of(block, &mut Errors::default());
             self = self.enter(Shared::take(&mut keys), keys.text("summary"));
         }
@@ -65,6 +67,8 @@ impl Defaults {
         self
     }
 
+    /// The defaults inside a block that sets `shared` and `summary`. A summary is inherited only
+    /// within the same namespace.
     pub(crate) fn enter(self, shared: Shared, summary: Option<Text>) -> Defaults {
         let namespace = |shared: &Shared| shared.namespace.as_ref().map(Text::spelling);
         let same_namespace =
@@ -78,7 +82,7 @@ impl Defaults {
     }
 }
 
-/// `#[dispatch(..)]`.
+/// A parsed `#[dispatch(..)]`.
 pub struct Dispatch {
     pub ignore: Vec<Text>,
     pub envelope: Vec<Text>,

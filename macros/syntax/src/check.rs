@@ -1,4 +1,4 @@
-//! Checks across keys, one function for each rule.
+//! The checks that involve more than one key, with one function for each rule.
 
 use std::collections::HashSet;
 
@@ -17,7 +17,7 @@ pub(crate) fn action(action: &Action, errors: &mut Errors) {
     routing_clashes(action, errors);
     schema_beside_params(action, errors);
     whole_reply(&action.returns, errors);
-    out_of_reach(action, errors);
+    unnameable_types(action, errors);
     for field in action.params.iter().chain(&action.returns) {
         bounds(field, errors);
         default_among_values(field, errors);
@@ -31,7 +31,8 @@ pub(crate) fn namespace(shared: &Shared, errors: &mut Errors) {
 }
 
 /// Reports each name or alias that two of the actions share. Each action comes with the `cfg`
-/// predicates around it: under different ones, only the linker can tell whether both exist.
+/// predicates around it. Actions under different predicates are not compared, since only the built
+/// program shows whether both exist.
 pub fn repeated_names(actions: &[(Action, Vec<TokenStream>)], errors: &mut Errors) {
     let mut seen = HashSet::new();
     for (action, cfg) in actions {
@@ -48,7 +49,8 @@ pub fn repeated_names(actions: &[(Action, Vec<TokenStream>)], errors: &mut Error
     }
 }
 
-/// A handler that takes plain data but declares no parameter was probably meant to declare some.
+/// Reports the plain-data arguments of a handler that declares no parameter, since they were
+/// probably meant to be parameters.
 pub(crate) fn undeclared_arguments(signature: &Signature, errors: &mut Errors) {
     for argument in plain_arguments(signature) {
         let name = argument.pat.to_token_stream();
@@ -61,7 +63,7 @@ pub(crate) fn undeclared_arguments(signature: &Signature, errors: &mut Errors) {
     }
 }
 
-/// The arguments that are numbers, flags or strings, or an `Option` or `Vec` of one.
+/// The arguments that are numbers, booleans or strings, or an `Option` or `Vec` of one.
 pub fn plain_arguments(signature: &Signature) -> impl Iterator<Item = &syn::PatType> {
     signature.inputs.iter().filter_map(|argument| match argument {
         FnArg::Typed(argument) if is_plain_data(&argument.ty) => Some(argument),
@@ -69,7 +71,7 @@ pub fn plain_arguments(signature: &Signature) -> impl Iterator<Item = &syn::PatT
     })
 }
 
-/// Whether the type is a number, flag or string, or an `Option` or `Vec` of one.
+/// Whether the type is a number, boolean or string, or an `Option` or `Vec` of one.
 pub fn is_plain_data(ty: &Type) -> bool {
     const PLAIN: &[&str] = &[
         "bool", "char", "str", "String", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize",
@@ -138,6 +140,8 @@ fn schema_beside_params(action: &Action, errors: &mut Errors) {
     }
 }
 
+/// A `#[returns]` without a name describes the whole reply, so there may be only one, and it cannot
+/// have a type beside named fields.
 fn whole_reply(returns: &[Field], errors: &mut Errors) {
     for (index, whole) in returns.iter().filter(|field| field.name.is_none()).enumerate() {
         let is_typed = !matches!(whole.shape, Shape::Unstated);
@@ -157,8 +161,9 @@ fn whole_reply(returns: &[Field], errors: &mut Errors) {
     }
 }
 
-/// A descriptor is a static, so it can name neither `Self` nor a generic parameter.
-fn out_of_reach(action: &Action, errors: &mut Errors) {
+/// Reports each use of `Self`, `impl` or a generic parameter. A descriptor is a static, and cannot
+/// name them.
+fn unnameable_types(action: &Action, errors: &mut Errors) {
     let mut tokens = TokenStream::new();
     let Action { name, aliases, summary, why, title, input_schema, .. } = action;
     tokens.extend(quote!(#name, #(#aliases,)* #summary, #why, #title, #input_schema,));
@@ -188,7 +193,8 @@ fn out_of_reach(action: &Action, errors: &mut Errors) {
     }
 }
 
-/// The identifiers that start a path.
+/// The identifiers in `tokens` that start a path, and so are not a field, a later segment or a
+/// lifetime.
 pub(crate) fn leading_words(tokens: TokenStream) -> Vec<Ident> {
     let mut words = Vec::new();
     let mut continues_path = false;
@@ -204,6 +210,7 @@ pub(crate) fn leading_words(tokens: TokenStream) -> Vec<Ident> {
     words
 }
 
+/// Checks that `min` and `max` are numbers, in order, and admit the default.
 fn bounds(field: &Field, errors: &mut Errors) {
     let mut number = |bound: &Option<Json>| {
         let bound = bound.as_ref()?;

@@ -1,3 +1,5 @@
+//! Collects compile errors.
+
 use std::fmt::Display;
 
 use proc_macro2::{Span, TokenStream};
@@ -12,15 +14,17 @@ impl Errors {
         self.0.push(error);
     }
 
+    /// Adds an error at one span.
     pub fn at(&mut self, span: Span, message: impl Display) {
         self.push(syn::Error::new(span, message));
     }
 
+    /// Adds an error that underlines all of `tokens`.
     pub fn on(&mut self, tokens: impl ToTokens, message: impl Display) {
         self.push(syn::Error::new_spanned(tokens, message));
     }
 
-    /// Keeps the error, if there is one, and lets the caller go on without the value.
+    /// Records the error, if there is one, so that the caller can go on without the value.
     pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
         result.map_err(|error| self.push(error)).ok()
     }

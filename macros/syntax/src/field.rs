@@ -1,4 +1,5 @@
-//! `param` and `returns`: one named value of the arguments or of the reply.
+//! Parses `#[param]` and `#[returns]`, each of which describes one value of the arguments or the
+//! reply.
 
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
@@ -20,6 +21,7 @@ pub enum Shape {
     Unstated,
 }
 
+/// One parameter, or one field of the reply.
 #[derive(Clone)]
 pub struct Field {
     pub span: Span,
@@ -45,7 +47,7 @@ pub struct Field {
     pub allow: Vec<Allow>,
 }
 
-/// What may stand before the keys.
+/// What an attribute has before its keys: `name: T`, `..T`, a bare type, or nothing.
 enum Head {
     Named(Text, Box<Type>),
     /// `..T`, or `..` on an argument.
@@ -55,7 +57,7 @@ enum Head {
 }
 
 impl Field {
-    /// A `#[param]` below an `action`.
+    /// Parses a `#[param]` below an `#[action]`.
     pub(crate) fn param(attr: &Attr, errors: &mut Errors) -> Option<Field> {
         let (head, mut keys) = errors.keep(parse(attr, false))?;
         if keys.flag("skip").is_some() {
@@ -77,7 +79,8 @@ impl Field {
         None
     }
 
-    /// A `#[param]` on an argument, which supplies the name and type. `None` if it says `skip`.
+    /// Parses a `#[param]` on an argument, which supplies the default name and type. Returns `None`
+    /// for `#[param(skip)]`.
     pub(crate) fn argument(attr: &Attr, argument: &PatType, errors: &mut Errors) -> Option<Field> {
         let (head, mut keys) = errors.keep(parse(attr, false))?;
         if keys.flag("skip") == Some(true) {
@@ -107,7 +110,8 @@ impl Field {
         Some(field)
     }
 
-    /// Takes from an argument's type what a schema that is written by hand does not say.
+    /// Makes the field optional if the argument is an `Option`, and nullable if it is a double one.
+    /// This is for a hand-written schema, which says neither.
     pub(crate) fn follow_option(&mut self, ty: &Type) {
         let Some(payload) = option_payload(ty) else { return };
         self.required.get_or_insert(false);
@@ -236,11 +240,13 @@ fn head(input: ParseStream, allow_bare_type: bool) -> syn::Result<Head> {
     }
 }
 
-/// Tells `#[returns(Report)]` and `#[returns(u32)]` from `#[returns(DOC)]` and `#[returns(compressed)]`.
+/// Whether a `#[returns]` starts with a type, as in `#[returns(Report)]`, and not with a constant
+/// or a flag, as in `#[returns(DOC)]` and `#[returns(compressed)]`.
 fn starts_with_type(input: ParseStream) -> bool {
     let ahead = input.fork();
     match ahead.parse::<Type>() {
-        // One capital is a type parameter.
+        // An all-caps name is a constant, unless a description follows it. A single capital is a
+        // type.
         Ok(Type::Path(ty))
             if is_constant(&ty.path)
                 && ty.path.get_ident().is_none_or(|name| name.to_string().len() > 1) =>
@@ -256,7 +262,7 @@ fn starts_with_type(input: ParseStream) -> bool {
     }
 }
 
-/// The name of a type and its first type argument, behind any references.
+/// The last name in a type's path and its first type argument, behind any references.
 pub(crate) fn outline(ty: &Type) -> Option<(String, Option<&Type>)> {
     match ty {
         Type::Group(group) => outline(&group.elem),

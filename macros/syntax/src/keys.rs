@@ -1,4 +1,4 @@
-//! The comma-separated entries inside an attribute, before any meaning is given to them.
+//! Splits the arguments of an attribute into entries, before any meaning is given to them.
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -10,7 +10,8 @@ use crate::nearest::suggest;
 use crate::value::ungroup;
 use crate::{Errors, Text};
 
-/// What an enclosing macro tells an attribute inside it, as an entry `@name(..)`.
+/// An entry of the form `@name(..)`, which an enclosing macro appends to an attribute inside it.
+/// This is how one macro passes information to another.
 #[derive(Clone, Copy)]
 pub enum Marker {
     /// The keys of a `capabilities` or `dispatch` attribute. The outermost comes first.
@@ -39,12 +40,14 @@ impl Marker {
     }
 }
 
-/// Entries are taken one key at a time. What is left at the end is unknown.
+/// The entries of one attribute. A parser takes them out by key, and `finish` reports those that
+/// are left as unknown.
 #[derive(Default)]
 pub(crate) struct Keys {
     keyed: Vec<(Ident, Option<Expr>)>,
     positional: Vec<Expr>,
     markers: Vec<(Ident, TokenStream)>,
+    /// The keys that have been asked for, which are the ones to suggest for an unknown key.
     asked_for: Vec<&'static str>,
     errors: Vec<syn::Error>,
 }
@@ -114,7 +117,7 @@ impl Keys {
         self.value(key, Text::parse)
     }
 
-    /// `key`, `key = true` or `key = false`.
+    /// Takes a flag, written `key`, `key = true` or `key = false`.
     pub fn flag(&mut self, key: &'static str) -> Option<bool> {
         let Some(value) = self.take(key)?.1 else { return Some(true) };
         self.keep(match ungroup(&value) {
@@ -135,7 +138,7 @@ impl Keys {
         Some(items.into_iter().filter_map(|item| self.keep(parse(item))).collect())
     }
 
-    /// Text that may be given with its key or without.
+    /// Takes a text that may be given with its key or as the first positional entry.
     pub fn text_or_positional(&mut self, key: &'static str) -> Option<Text> {
         if !self.positional.is_empty() {
             let value = self.positional.remove(0);
@@ -145,6 +148,7 @@ impl Keys {
         self.text(key)
     }
 
+    /// Reports the errors so far, and each entry that nothing has taken.
     pub fn finish(self, errors: &mut Errors) {
         self.errors.into_iter().for_each(|error| errors.push(error));
         for (key, _) in self.keyed {
@@ -158,7 +162,8 @@ impl Keys {
     }
 }
 
-/// `[unread-param, param-type]` as a list of strings. It is no expression, since `type` is a keyword.
+/// Parses `[unread-param, param-type]` as a list of strings. It cannot be parsed as an expression,
+/// since `type` is a keyword.
 fn rule_names(input: ParseStream) -> syn::Result<Expr> {
     let content;
     bracketed!(content in input);
@@ -172,7 +177,8 @@ fn rule_names(input: ParseStream) -> syn::Result<Expr> {
     Ok(parse_quote!([#(#names),*]))
 }
 
-/// `key = ..`, or a lone lower-case word. A lone upper-case one is a constant.
+/// Whether the next entry is `key = ..` or a lone lower-case word. A lone upper-case word is a
+/// constant.
 pub(crate) fn starts_with_key(input: ParseStream) -> bool {
     let ahead = input.fork();
     let Ok(word) = Ident::parse_any(&ahead) else { return false };

@@ -1,7 +1,7 @@
 //! The grammar of crewmaster's attributes, and every check that needs only their tokens.
 //!
-//! The macros and drift-check both read annotations through this crate, so they cannot disagree.
-//! It promises no API.
+//! The macros and drift-check both read annotations through this crate, so they cannot disagree. It
+//! has no stable API.
 
 mod action;
 mod attribute;

@@ -1,6 +1,7 @@
-//! Spelling suggestions. Written here because every dependency of this crate is one of every user's.
+//! Spelling suggestions. They use no crate, because every dependency of this one is built by every
+//! user.
 
-/// The candidate that `word` is most likely a slip for, if any is close.
+/// The candidate that `word` is most likely a typo of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let length = word.chars().count();
@@ -24,6 +25,7 @@ pub(crate) fn suggest(word: &str, candidates: &[&str]) -> String {
     }
 }
 
+/// The Levenshtein distance.
 fn distance(a: &str, b: &str) -> usize {
     let mut row: Vec<usize> = (0..=b.chars().count()).collect();
     for (i, from) in a.chars().enumerate() {

@@ -1,4 +1,4 @@
-//! The names in the patterns of a `match`.
+//! Finds the action names in the patterns of a `match`.
 
 use std::collections::HashSet;
 
@@ -6,12 +6,14 @@ use syn::{Arm, Expr, ExprPath, Lit, Member, Pat, Path};
 
 use crate::Text;
 
-/// One alternative of a pattern: `(Kind::Read, Some("tide"))` is `tide`, qualified by `Read`.
+/// One alternative of a pattern. `(Kind::Read, Some("tide"))` has the name `tide` and the qualifier
+/// `Read`.
 pub struct Choice {
     pub name: Option<Text>,
     pub qualifiers: Vec<String>,
 }
 
+/// The names that the arms of one `match` stand for.
 pub struct MatchNames {
     /// The tuple indices and field names that lead from the matched value to the name.
     pub position: Vec<String>,
@@ -19,15 +21,17 @@ pub struct MatchNames {
     pub arms: Vec<Vec<Choice>>,
 }
 
-/// Or-patterns in a tuple multiply, so their number needs a bound.
+/// The most alternatives kept for one pattern. Or-patterns in a tuple multiply.
 const MOST_CHOICES: usize = 4096;
 
+/// A part of a pattern that matches one value: a string or a constant, or else an enum variant.
 #[derive(Clone)]
 enum Leaf {
     Name(Text),
     Variant(String),
 }
 
+/// The leaves of one alternative, each with its path inside the pattern.
 type Alternative = Vec<(Vec<String>, Leaf)>;
 
 impl MatchNames {
@@ -60,8 +64,9 @@ impl MatchNames {
     }
 }
 
-/// Of a tuple, the name is the part that is called one. Otherwise, as in `("EXEC", "ping")`, it is the
-/// part that varies most from arm to arm; on a tie, the last.
+/// Chooses which part of the matched value is the action's name. In a tuple it is the element that
+/// is called `name`, `tool` or `tool_name`. Otherwise, as in `("EXEC", "ping")`, it is the part
+/// with the most distinct values, and on a tie the last.
 fn name_position(matched: &Expr, arms: &[Vec<Alternative>]) -> Vec<String> {
     let mut columns: Vec<(&Vec<String>, HashSet<String>)> = Vec::new();
     for (place, leaf) in arms.iter().flatten().flatten() {
@@ -93,6 +98,7 @@ fn is_called_a_name(value: &Expr) -> bool {
     matches!(word.as_str(), "name" | "tool" | "tool_name")
 }
 
+/// Expands the or-patterns in `pattern`, which is at the path `place`.
 fn alternatives(pattern: &Pat, place: &[String]) -> Vec<Alternative> {
     let leaf = |leaf| vec![vec![(place.to_vec(), leaf)]];
     let path_leaf = |path: ExprPath| match is_constant(&path.path) {
@@ -123,7 +129,7 @@ fn alternatives(pattern: &Pat, place: &[String]) -> Vec<Alternative> {
         Pat::Paren(paren) => alternatives(&paren.pat, place),
         Pat::Reference(reference) => alternatives(&reference.pat, place),
         Pat::Or(or) => or.cases.iter().flat_map(|case| alternatives(case, place)).collect(),
-        // `Some("x")` and `Ok("x")` hold the same value as their payload.
+        // `Some("x")` and `Ok("x")` match the same name as `"x"`.
         Pat::TupleStruct(variant) if variant.elems.len() == 1 => {
             alternatives(&variant.elems[0], place)
         }
@@ -143,6 +149,7 @@ fn alternatives(pattern: &Pat, place: &[String]) -> Vec<Alternative> {
     }
 }
 
+/// Every combination of one alternative from each part.
 fn product<'a>(
     parts: impl Iterator<Item = (String, &'a Pat)>,
     place: &[String],
@@ -160,7 +167,7 @@ fn last_word(path: &Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 
-/// Goes by Rust's naming convention, since a macro cannot resolve the path.
+/// Whether the path names a constant, by Rust's naming convention. A macro cannot resolve it.
 pub(crate) fn is_constant(path: &Path) -> bool {
     !last_word(path).contains(char::is_lowercase)
 }

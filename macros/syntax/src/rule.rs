@@ -1,10 +1,13 @@
+//! The names of drift-check's rules, as `allow = [..]` takes them.
+
 use proc_macro2::Span;
 
 use crate::nearest::suggest;
 
 macro_rules! rules {
     ($($variant:ident = $id:literal,)*) => {
-        /// A rule of drift-check. The grammar knows them so that `allow` can refuse a misspelt one.
+        /// A rule of drift-check. The rules are listed here so that the macros can refuse a
+        /// misspelt one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Rule {
             $($variant,)*
@@ -47,7 +50,7 @@ rules! {
 }
 
 impl Rule {
-    /// The rule of this name, with `-` or `_`, or else a complaint that suggests one.
+    /// The rule with this name, written with `-` or `_`. The error suggests the nearest name.
     pub fn named(name: &str) -> Result<Rule, String> {
         let (id, ids) =
             (name.replace('_', "-"), Vec::from_iter(Rule::ALL.iter().map(|it| it.id())));

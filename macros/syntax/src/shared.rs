@@ -1,4 +1,4 @@
-//! The keys that an action can take from the blocks around it.
+//! The keys that an action can inherit from the blocks around it.
 
 use syn::{Expr, Path};
 
@@ -11,6 +11,7 @@ pub const DEFAULT_MSG_TYPE: &str = "EXEC";
 const CATEGORIES: &[&str] = &["read", "search", "write", "execute", "communicate"];
 const TARGETS: &[&str] = &["global", "regional", "agent", "plugin"];
 
+/// The inheritable keys of one attribute. `None` means that the key is unset.
 #[derive(Clone, Default)]
 pub struct Shared {
     pub namespace: Option<Text>,
@@ -55,9 +56,10 @@ impl Shared {
         }
     }
 
-    /// Fills what is unset from the enclosing block. Only `allow` adds up.
+    /// Fills each unset key from the enclosing block. Only `allow` combines both lists.
     pub(crate) fn or(self, outer: Shared) -> Shared {
-        // Routing parameters were written for one target, and say nothing of another.
+        // The outer block's routing parameters were written for its target, so an action with
+        // another target does not inherit them.
         let retargeted =
             self.target.is_some() && outer.target.is_some() && self.target != outer.target;
         Shared {

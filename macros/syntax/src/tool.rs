@@ -1,4 +1,4 @@
-//! `tool`: an action whose signature says what its parameters are, and how to call it.
+//! Parses `#[tool]`: an action whose signature gives its parameters and says how to call it.
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -10,7 +10,7 @@ use crate::{Action, Attr, Defaults, Errors, Field, Kind, Shape, Text, check, opt
 
 pub struct Tool {
     pub action: Action,
-    /// One for each argument but `&self`.
+    /// One entry for each argument except `&self`.
     pub arguments: Vec<Argument>,
 }
 
@@ -21,6 +21,8 @@ pub struct Argument {
     pub source: Source,
 }
 
+/// Where an argument's value comes from: the call's context, one parameter, or the parameters that
+/// are left over.
 pub enum Source {
     Context,
     Param(Text),
@@ -28,7 +30,7 @@ pub enum Source {
 }
 
 impl Tool {
-    /// `attrs` are the function's other attributes.
+    /// Parses the `#[tool]` in `attr`. `attrs` are the function's other attributes.
     pub fn parse(
         attr: &Attr,
         attrs: &[Attr],
@@ -71,7 +73,8 @@ impl Tool {
         Some(Tool { action, arguments })
     }
 
-    /// What the function gives on success, unless that is text or names a type parameter.
+    /// The type that the function returns on success, unless that is text or names a type
+    /// parameter.
     pub fn concrete_result<'a>(&self, signature: &'a Signature) -> Option<&'a Type> {
         let ReturnType::Type(_, ty) = &signature.output else { return None };
         let words = check::leading_words(success_type(ty).to_token_stream());
@@ -80,6 +83,8 @@ impl Tool {
     }
 }
 
+/// Parses one argument, and adds its parameter to `action`. `above` has the `#[param]`s written
+/// above the function, of which it takes the one with the argument's name.
 fn argument(
     typed: &PatType,
     above: &mut Vec<Field>,
@@ -165,7 +170,7 @@ pub fn is_text(ty: &Type) -> bool {
     }
 }
 
-/// `T`, if `ty` is written as a `Result` of it, and else `ty`.
+/// `T` if `ty` is written as `Result<T, ..>`, and otherwise `ty`.
 fn success_type(ty: &Type) -> &Type {
     match outline(ty) {
         Some((name, Some(inner))) if name == "Result" => inner,
@@ -173,6 +178,7 @@ fn success_type(ty: &Type) -> &Type {
     }
 }
 
+/// Reports any receiver but `&self`.
 fn shared_receiver(receiver: &Receiver, errors: &mut Errors) {
     let message = match receiver.kind {
         ReceiverKind::Reference(_, _, None) => return,
@@ -186,7 +192,7 @@ fn shared_receiver(receiver: &Receiver, errors: &mut Errors) {
     errors.on(receiver, message);
 }
 
-/// Whether a registry could call the function at all.
+/// Reports what keeps a registry from calling the function, and returns whether it can.
 fn callable(signature: &Signature, errors: &mut Errors) -> bool {
     let before = errors.count();
     for param in &signature.generics.params {
@@ -201,6 +207,7 @@ fn callable(signature: &Signature, errors: &mut Errors) -> bool {
     errors.count() == before
 }
 
+/// Reports a return type that the generated code could not name.
 fn nameable_result(output: &ReturnType, errors: &mut Errors) {
     let words = check::leading_words(output.to_token_stream());
     let has = |name: &str| words.iter().find(|word| *word == name).map(|word| word.span());

@@ -1,4 +1,4 @@
-//! The values that keys take.
+//! Parses the values of keys.
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -40,7 +40,8 @@ impl Text {
         }
     }
 
-    /// The literal's value, or else the expression as written. Equal spellings mean equal text.
+    /// The literal's value, or else the expression as written. Two texts with the same spelling are
+    /// equal, but the reverse need not hold.
     pub fn spelling(&self) -> String {
         self.literal().unwrap_or_else(|| self.0.to_token_stream().to_string())
     }
@@ -62,7 +63,7 @@ impl ToTokens for Text {
     }
 }
 
-/// Any serializable expression, with its value if it is made of literals alone.
+/// Any serializable expression, with its value if it consists only of literals.
 #[derive(Clone)]
 pub struct Json {
     pub expr: Expr,
@@ -75,6 +76,7 @@ impl Json {
     }
 }
 
+/// The JSON value of an expression that consists only of literals.
 fn literal(expr: &Expr) -> Option<Value> {
     let number = |lit: &Lit, sign: &str| {
         let digits = match lit {
@@ -110,7 +112,7 @@ pub(crate) fn ungroup(expr: &Expr) -> &Expr {
     }
 }
 
-/// A word out of a fixed set.
+/// Parses a string literal that must be one of `choices`. `what` names it in errors.
 pub(crate) fn choice(
     expr: &Expr,
     what: &str,
@@ -126,7 +128,7 @@ pub(crate) fn choice(
     })
 }
 
-/// A rule of drift-check, quoted or not, with `-` or `_`.
+/// Parses the name of a drift-check rule, quoted or not, with `-` or `_`.
 pub(crate) fn rule(expr: Expr) -> syn::Result<Allow> {
     match Rule::named(&Text::from(expr.clone()).spelling()) {
         Ok(rule) => Ok(Allow { rule, span: expr.span() }),
@@ -134,7 +136,7 @@ pub(crate) fn rule(expr: Expr) -> syn::Result<Allow> {
     }
 }
 
-/// A whole number that is not negative, or a constant.
+/// Parses a non-negative integer or a constant.
 pub(crate) fn count(expr: Expr) -> syn::Result<Expr> {
     match literal(&expr) {
         Some(value) if !value.is_u64() => {
@@ -144,7 +146,7 @@ pub(crate) fn count(expr: Expr) -> syn::Result<Expr> {
     }
 }
 
-/// Text that holds a JSON Schema.
+/// Parses text that holds a JSON Schema. A literal is checked now, and a constant at run time.
 pub(crate) fn schema(expr: Expr) -> syn::Result<Text> {
     let text = Text::parse(expr)?;
     let example = r##"write an object, such as r#"{"type": "object"}"#"##;
