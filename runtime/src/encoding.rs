@@ -1,4 +1,5 @@
-//! Text files as people save them.
+//! Reads and writes text files in the encodings that editors save them in: UTF-8 and UTF-16, with
+//! or without a byte order mark.
 
 use std::borrow::Cow;
 
@@ -12,7 +13,8 @@ enum Encoding {
 }
 
 impl Encoding {
-    /// Our files start with ASCII, so without a byte order mark a zero byte shows the order.
+    /// Detects the encoding. Every file that we read starts with an ASCII character, so in UTF-16
+    /// without a byte order mark, the position of the zero byte gives the byte order.
     fn of(bytes: &[u8]) -> Encoding {
         match bytes {
             [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Encoding::Utf16Little,
@@ -30,7 +32,7 @@ impl Encoding {
     }
 }
 
-/// UTF-8 or UTF-16, less any byte order mark.
+/// Decodes UTF-8 or UTF-16, and drops any byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
     let refuse = || Error::validation("the file is neither UTF-8 nor UTF-16");
     let unit = match Encoding::of(bytes) {
@@ -38,17 +40,20 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Error> {
         Encoding::Utf16Big => u16::from_be_bytes,
         Encoding::Utf8 => {
             return Ok(str::from_utf8(bytes)
-                .map_err(|_| refuse())?
+                .map_err(|error| refuse().with_source(error))?
                 .trim_start_matches('\u{feff}')
                 .into());
         }
     };
     let (pairs, []) = bytes.as_chunks::<2>() else { return Err(refuse()) };
     let units = pairs.iter().copied().map(unit).skip_while(|unit| *unit == 0xfeff);
-    char::decode_utf16(units).collect::<Result<String, _>>().map(Into::into).map_err(|_| refuse())
+    char::decode_utf16(units)
+        .collect::<Result<String, _>>()
+        .map(Into::into)
+        .map_err(|error| refuse().with_source(error))
 }
 
-/// The text in the encoding of `original`, and with a byte order mark if that has one.
+/// Encodes `text` in the encoding of `original`, with a byte order mark if `original` has one.
 pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
     let encoding = Encoding::of(original);
     let mark = Some(encoding.encode("\u{feff}")).filter(|mark| original.starts_with(mark));

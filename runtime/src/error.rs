@@ -1,13 +1,23 @@
+//! [`Error`], the one error type of this crate.
+
+use std::cell::Cell;
+use std::error::Error as StdError;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
 use crate::Output;
 
-/// The most bytes of a text that may quote its input.
+/// The most bytes in an error's message, which may quote a caller's input.
 #[cfg(feature = "registry")]
 const LONGEST_TEXT: usize = 4 << 10;
 
-/// Every failure in this crate. Its text names the cause, and [`kind`](Error::kind) sorts it.
+/// Any failure in this crate. Its message names the cause, and [`kind`](Error::kind) classifies it.
+///
+/// An error that was made from another one, such as an I/O, JSON, HTTP or NATS error, returns that
+/// from [`source`](StdError::source). The source stays in this process: a model or a
+/// remote caller gets only the message and the output. It is ignored by `==`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Inner>);
 
@@ -17,6 +27,25 @@ struct Inner {
     message: String,
     output: Option<Output>,
     retry_after: Option<Duration>,
+    source: Source,
+}
+
+/// The error that an [`Error`] was made from, in a form that keeps `Error` cloneable, comparable and
+/// unwind safe. We only ever read it, so a panic cannot leave it half changed.
+#[derive(Clone, Default)]
+struct Source(Option<Arc<AssertUnwindSafe<Box<dyn StdError + Send + Sync>>>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Source) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
+thread_local! {
+    /// Whether `without_sources` is running on this thread.
+    static HIDES_SOURCES: Cell<bool> = const { Cell::new(false) };
 }
 
 /// What went wrong, for code that handles failures differently.
@@ -27,11 +56,11 @@ pub enum ErrorKind {
     Validation,
     /// No tool has that name.
     NotFound,
-    /// The tool is only a description.
+    /// The tool is only a description, and cannot be called.
     NoHandler,
     /// The arguments do not fit the tool's schema, so the handler did not run.
     InvalidArguments,
-    /// The context does not allow it.
+    /// The context does not allow the call.
     PermissionDenied,
     /// The handler failed.
     Handler,
@@ -43,7 +72,7 @@ pub enum ErrorKind {
     LimitExceeded,
     /// No skill has that name.
     SkillNotFound,
-    /// A name refers to something that is not there.
+    /// A resource, a sandbox, or a tool or skill that a skill names is not there.
     ResolutionFailure,
     /// A connection or a stream failed.
     Transport,
@@ -53,41 +82,90 @@ pub enum ErrorKind {
     Model,
     /// A model, a node or a tool cannot answer now, but may later.
     Unavailable,
-    /// The tool has not run, since an MCP client is to ask its user and then call again. Only
-    /// middleware and records see this.
+    /// The tool has not run, because an MCP client must first ask its user and then call again.
+    /// Only middleware and the record of calls see this kind.
     AwaitingApproval,
 }
 
 impl Error {
-    /// An error for a handler to return. It keeps its kind on the way to the caller.
+    /// Makes an error. If a handler returns it, the caller gets it with the same kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
-        Error(Box::new(Inner { kind, message: message.into(), output: None, retry_after: None }))
+        let (message, source) = (message.into(), Source::default());
+        Error(Box::new(Inner { kind, message, output: None, retry_after: None, source }))
     }
 
-    /// A failure with more to say than text.
+    /// Makes an error that has JSON or images as well as text. Its message is the output's text.
     pub fn with_output(kind: ErrorKind, output: Output) -> Error {
         Error::new(kind, output.to_string()).carrying(output)
     }
 
+    /// Attaches an output, and keeps the message.
     pub(crate) fn carrying(mut self, output: Output) -> Error {
         self.0.output = Some(output);
         self
     }
 
-    /// Adds how long to wait before trying again.
+    /// Sets how long the caller should wait before trying again.
     #[must_use]
     pub fn with_retry_after(mut self, wait: Duration) -> Error {
         self.0.retry_after = Some(wait);
         self
     }
 
-    #[cfg(any(feature = "mesh", feature = "models", feature = "skills"))]
+    /// Keeps the error that caused this one, for the host to read through
+    /// [`source`](StdError::source). The message does not change, so a model is not shown the cause.
+    ///
+    /// ```
+    /// use std::error::Error as _;
+    /// use crewmaster::{Error, ErrorKind};
+    ///
+    /// let cause = std::io::Error::other("disk 3 is full");
+    /// let error = Error::new(ErrorKind::Handler, "cannot save the note").with_source(cause);
+    /// assert_eq!(error.to_string(), "cannot save the note");
+    /// assert!(error.source().is_some_and(|source| source.is::<std::io::Error>()));
+    /// ```
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn StdError + Send + Sync>>) -> Error {
+        self.0.source = Source(Some(Arc::new(AssertUnwindSafe(source.into()))));
+        self
+    }
+
+    /// An error with the message "`what`: `cause`", and `cause` as its source.
+    pub(crate) fn wrap(
+        kind: ErrorKind,
+        what: impl fmt::Display,
+        cause: impl StdError + Send + Sync + 'static,
+    ) -> Error {
+        Error::new(kind, format!("{what}: {cause}")).with_source(cause)
+    }
+
+    /// Replaces what a caller is shown, and keeps the kind, the wait and the source.
+    #[cfg(feature = "registry")]
+    pub(crate) fn reworded(mut self, message: String, output: Option<Output>) -> Error {
+        (self.0.message, self.0.output) = (message, output);
+        self
+    }
+
+    /// Takes secrets out of the message with `hide`. A source cannot be edited, so it is dropped if
+    /// `hide` finds a secret anywhere in its chain.
+    #[cfg(any(feature = "mcp-client", feature = "models"))]
+    pub(crate) fn redacted(mut self, hide: impl Fn(&str) -> String) -> Error {
+        let has_secret = |cause: &(dyn StdError + 'static)| {
+            [cause.to_string(), format!("{cause:?}")].iter().any(|text| hide(text) != *text)
+        };
+        if std::iter::successors(self.source(), |&cause| cause.source()).any(has_secret) {
+            self.0.source = Source::default();
+        }
+        self.map_message(hide)
+    }
+
+    #[cfg(any(feature = "mcp-client", feature = "mesh", feature = "models", feature = "skills"))]
     pub(crate) fn map_message(mut self, change: impl FnOnce(&str) -> String) -> Error {
         self.0.message = change(&self.0.message);
         self
     }
 
-    /// Cuts a text that is too long to be of use to a model.
+    /// Truncates a message that is too long to be useful to a model.
     #[cfg(feature = "registry")]
     pub(crate) fn shortened(mut self) -> Error {
         const MARK: &str = "… (cut short)";
@@ -103,17 +181,17 @@ impl Error {
         Error::new(ErrorKind::Validation, message)
     }
 
-    /// Fails with all the faults, one to a line, if there are any.
+    /// Fails with a `Validation` error that lists `faults`, one to a line, unless there are none.
     pub(crate) fn refuse(faults: Vec<String>) -> Result<(), Error> {
         if faults.is_empty() { Ok(()) } else { Err(Error::validation(faults.join("\n"))) }
     }
 
-    /// What went wrong.
+    /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// What the tool said of its failure, if that was more than text.
+    /// The output that came with the failure, if there was more than a message.
     pub fn output(&self) -> Option<&Output> {
         self.0.output.as_ref()
     }
@@ -123,7 +201,7 @@ impl Error {
         self.0.retry_after
     }
 
-    /// All that a caller should be told.
+    /// Converts the error into what a caller should be shown: its output, or else its message.
     pub fn into_output(self) -> Output {
         let Inner { output, message, .. } = *self.0;
         output.unwrap_or_else(|| Output::text(message))
@@ -136,16 +214,44 @@ impl fmt::Display for Error {
     }
 }
 
-// `unwrap` and a `main` that returns this error print `Debug`, so it has to be readable.
+// `unwrap`, and a `main` that returns this error, print `Debug`. So it has to be readable.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{:?}: {}", self.0.kind, self.0.message)
     }
 }
 
-impl std::error::Error for Error {}
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        let source = self.0.source.0.as_ref().filter(|_| !HIDES_SOURCES.get())?;
+        Some(&*source.0)
+    }
+}
 
-/// So that `?` works in a handler that returns an `io::Result`.
+/// Runs `format` while every [`Error`] on this thread appears to have no source.
+///
+/// A handler may wrap our error in one that prints its whole chain, as anyhow's does. That text
+/// goes to a model, which must not be shown the sources that we keep for the host.
+#[cfg(feature = "registry")]
+pub(crate) fn without_sources(format: impl FnOnce() -> String) -> String {
+    /// Restores the flag, even if `format` panics.
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            HIDES_SOURCES.set(self.0);
+        }
+    }
+    let _restore = Restore(HIDES_SOURCES.replace(true));
+    format()
+}
+
+/// The last error in a chain of sources, which is usually the most specific.
+#[cfg(any(feature = "mcp-client", feature = "models"))]
+pub(crate) fn root_cause(error: &dyn StdError) -> &dyn StdError {
+    error.source().map_or(error, |source| root_cause(source))
+}
+
+/// Lets `?` work in a handler that returns an `io::Result`.
 impl From<Error> for io::Error {
     fn from(error: Error) -> io::Error {
         let kind = match error.kind() {

@@ -1,21 +1,21 @@
-//! How much memory JSON text would take once parsed, found without parsing it.
+//! Estimates how much memory JSON text would take once parsed, without parsing it.
 //!
 //! A limit on the text alone is not enough: `{"a":0}` takes nearly a hundred times its size.
 
 use crate::{Error, ErrorKind};
 
-/// A value's slot in its list or object.
+/// The bytes of a `Value`'s slot in its list or object.
 const VALUE: usize = 32;
-/// The smallest allocation, which even a string of one letter needs.
+/// The bytes of the smallest allocation, which even a one-letter string needs.
 const STRING: usize = 24;
-/// A list starts with room for four values.
+/// The bytes of a non-empty list: a `Vec` starts with room for four values.
 const LIST: usize = 4 * VALUE;
-/// An object starts with room for eleven fields.
+/// The bytes of a non-empty object: a `BTreeMap` node has room for eleven fields.
 const OBJECT: usize = 640;
-/// How many times the limit on text the parsed value may take.
+/// The parsed value may take this many times the limit on the size of its text.
 const GROWTH: usize = 8;
 
-/// An estimate in bytes, for any text, valid or not.
+/// The estimated size of `text` once parsed, in bytes. The text need not be valid JSON.
 pub(crate) fn footprint(text: &[u8]) -> usize {
     let (mut total, mut rest) = (text.len(), text);
     while let [byte, after @ ..] = rest {
@@ -35,6 +35,7 @@ pub(crate) fn footprint(text: &[u8]) -> usize {
     total
 }
 
+/// Skips past the closing quote of the string that `text` starts inside.
 fn after_string(mut text: &[u8]) -> &[u8] {
     loop {
         match text {
@@ -45,15 +46,15 @@ fn after_string(mut text: &[u8]) -> &[u8] {
     }
 }
 
-/// The largest footprint allowed where text may have `most_bytes`.
+/// The largest footprint that is allowed when the text is limited to `most_bytes`.
 pub(crate) fn largest(most_bytes: usize) -> usize {
     most_bytes.max(1 << 20).saturating_mul(GROWTH)
 }
 
-/// Refuses text that is within `most_bytes`, but holds too many values.
+/// Refuses text that would take too much memory once parsed, even if it is within `most_bytes`.
 pub(crate) fn check(text: &[u8], most_bytes: usize) -> Result<(), Error> {
     let limit = largest(most_bytes);
-    // No byte costs more than an object does, so short text needs no look.
+    // No byte costs more than an object does, so short text can pass without being scanned.
     if text.len() < limit / (OBJECT + 1) || footprint(text) <= limit {
         return Ok(());
     }

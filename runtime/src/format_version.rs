@@ -6,6 +6,7 @@ use crate::Error;
 
 const CURRENT: u64 = 1;
 
+/// Serializes as the current version, and refuses to deserialize from any other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "u64", try_from = "u64")]
 pub(crate) struct FormatVersion;
@@ -30,7 +31,8 @@ impl TryFrom<u64> for FormatVersion {
     }
 }
 
-/// Checks the field ahead of the rest, so that a newer file is not refused for a key that it has added.
+/// Checks the version before the rest of a file is read, so that a newer file is refused for its
+/// version and not for some key that the newer format added.
 pub(crate) fn check(found: Option<u64>) -> Result<(), Error> {
     found.map_or(Ok(()), |found| FormatVersion::try_from(found).map(drop))
 }

@@ -130,7 +130,7 @@ pub use crate::tool_schema::ToolSchema;
 /// | `msg_type`, `target`, `routing = [..]` | routing |
 /// | `allow = [..]` | rules of drift-check to silence |
 ///
-/// The last five rows can take defaults from [`capabilities`] and [`dispatch`].
+/// The keys in the last five rows can take defaults from [`capabilities`] and [`dispatch`].
 pub use crewmaster_macros::action;
 
 /// Describes a function as a tool, and lets a [`Registry`] call it.
@@ -164,8 +164,8 @@ pub use crewmaster_macros::tool;
 #[cfg(not(feature = "registry"))]
 pub use crewmaster_macros::tool_without_registry as tool;
 
-/// Gives the actions in an impl block or inline module their defaults, and their namespace a
-/// `summary`.
+/// Sets defaults for the actions in an impl block or inline module, and a `summary` for their
+/// namespace.
 ///
 /// ```
 /// struct Files;
@@ -233,7 +233,8 @@ pub use crewmaster_macros::param;
 /// ```
 pub use crewmaster_macros::returns;
 
-/// What the macros expand to, and what the command shares. Not public API.
+/// Support for the code that the macros generate, and for the `crewmaster` command. It is not
+/// public API, and may change in any release.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "inventory")]

@@ -1,11 +1,12 @@
 //! Reads just enough of Markdown to tell code from text, and to split a table's rows.
 
+/// One line of a Markdown document.
 pub(crate) struct Line<'t> {
-    /// Where it starts in the document, in bytes.
+    /// Where the line starts in the document, in bytes.
     pub offset: usize,
-    /// With its line break.
+    /// The line, including its line break.
     pub text: &'t str,
-    /// Whether it is in a fenced block, or is one of its fences.
+    /// Whether the line is inside a fenced code block, or is one of its fences.
     pub is_code: bool,
 }
 
@@ -28,7 +29,7 @@ pub(crate) fn lines(document: &str) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
-/// The marks of a fence, and what follows them.
+/// If the line is a code fence, its run of backticks or tildes and the text after that.
 fn fence(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
     let mark = line.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;

@@ -1,10 +1,12 @@
 //! Suggestions for a name that is not known.
 
-const LONGEST: usize = 200;
+/// How many characters of a name are compared. Edit distance is quadratic, and the name comes from
+/// the caller.
+const MOST_COMPARED: usize = 200;
 
-/// Up to three candidates that `word` may be a slip for, the likeliest first.
+/// Up to three candidates that `word` may be a typo of, the likeliest first.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let word: String = word.chars().take(LONGEST).collect::<String>().to_lowercase();
+    let word: String = word.chars().take(MOST_COMPARED).collect::<String>().to_lowercase();
     let likeness = |candidate: &str| {
         let candidate = candidate.to_lowercase();
         let is_part = word.len().min(candidate.len()) >= 3
@@ -17,7 +19,7 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>)
     close.into_iter().take(3).map(|(_, candidate)| candidate).collect()
 }
 
-/// The end of a message about an unknown name. It is empty if no candidate is near.
+/// A "; did you mean ..?" to end a message about an unknown name, or `""` if no candidate is close.
 pub(crate) fn suggestion<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> String {
     match nearest(word, candidates) {
         near if near.is_empty() => String::new(),

@@ -1,8 +1,10 @@
+//! [`Output`], the result of a tool.
+
 use std::fmt;
 
 use serde_json::Value;
 
-/// What a tool gives back: text, JSON or an image, or several.
+/// What a tool returns: text, JSON, an image, or a sequence of those.
 ///
 /// It displays as the text that a model would read.
 ///
@@ -15,14 +17,15 @@ use serde_json::Value;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Output(Content);
 
+/// How an output is stored. A single part, the usual case, needs no `Vec`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 enum Content {
     #[default]
     Empty,
     One(Part),
     Several(Vec<Part>),
-    /// A result that an MCP client gets as it is, and the parts that it holds.
-    Finished(Box<(Value, Vec<Part>)>),
+    /// A complete MCP result, which an MCP client gets unchanged, and its parts for other callers.
+    Mcp(Box<(Value, Vec<Part>)>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,17 +42,17 @@ pub(crate) struct Image {
 }
 
 impl Output {
-    /// Text.
+    /// An output that is plain text.
     pub fn text(text: impl Into<String>) -> Output {
         Output::of(Part::Text(text.into()))
     }
 
-    /// A JSON value. Formats that cannot carry it as such get its text.
+    /// An output that is a JSON value. A provider that cannot take JSON gets it as text.
     pub fn json(value: Value) -> Output {
         Output::of(Part::Json(value))
     }
 
-    /// An image of a type such as `image/png`, already in base64.
+    /// An output that is an image of a type such as `image/png`, already encoded in base64.
     pub fn image(media_type: impl Into<String>, base64: impl Into<String>) -> Output {
         Output::of(Part::Image(Box::new(Image {
             media_type: media_type.into(),
@@ -66,7 +69,7 @@ impl Output {
             Content::Empty => &[],
             Content::One(part) => std::slice::from_ref(part),
             Content::Several(parts) => parts,
-            Content::Finished(finished) => &finished.1,
+            Content::Mcp(finished) => &finished.1,
         }
     }
 
@@ -75,19 +78,20 @@ impl Output {
             Content::Empty => Vec::new(),
             Content::One(part) => vec![part],
             Content::Several(parts) => parts,
-            Content::Finished(finished) => finished.1,
+            Content::Mcp(finished) => finished.1,
         }
     }
 
-    pub(crate) fn finished(&self) -> Option<&Value> {
-        if let Content::Finished(finished) = &self.0 { Some(&finished.0) } else { None }
+    /// The complete MCP result, if the output was made by [`Output::mcp`].
+    pub(crate) fn as_mcp(&self) -> Option<&Value> {
+        if let Content::Mcp(finished) = &self.0 { Some(&finished.0) } else { None }
     }
 
-    pub(crate) fn finished_as(result: Value, parts: Vec<Part>) -> Output {
-        Output(Content::Finished(Box::new((result, parts))))
+    pub(crate) fn from_mcp(result: Value, parts: Vec<Part>) -> Output {
+        Output(Content::Mcp(Box::new((result, parts))))
     }
 
-    /// This output, then another.
+    /// Appends the parts of `next` to this output.
     #[must_use]
     pub fn and(self, next: Output) -> Output {
         let mut parts = self.into_parts();
@@ -112,7 +116,7 @@ impl Output {
         if let [Part::Text(text)] = self.parts() { Some(text) } else { None }
     }
 
-    /// The text that a model would read. It is `to_string`, without a copy.
+    /// The text that a model would read. This is `to_string`, but it avoids copying a lone text.
     pub fn into_text(self) -> String {
         match self.0 {
             Content::One(Part::Text(text)) => text,
@@ -121,6 +125,7 @@ impl Output {
         }
     }
 
+    /// Each image as a `data:` URL.
     pub(crate) fn image_urls(&self) -> impl Iterator<Item = String> {
         self.parts().iter().filter_map(|part| {
             if let Part::Image(image) = part {

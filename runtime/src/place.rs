@@ -1,4 +1,4 @@
-//! Where a value is inside the arguments.
+//! Paths to a value inside the arguments of a call.
 
 #[cfg(feature = "registry")]
 use serde_json::Value;
@@ -11,7 +11,7 @@ pub(crate) enum Step<'a> {
 }
 
 impl Step<'_> {
-    /// The value that the steps lead to.
+    /// The value that `steps` lead to, starting at `from`.
     #[cfg(feature = "registry")]
     pub fn follow<'v>(steps: &[Step], from: &'v Value) -> Option<&'v Value> {
         steps.iter().try_fold(from, |value, step| match step {
@@ -21,7 +21,8 @@ impl Step<'_> {
     }
 }
 
-/// A path that lives on the stack of a walk, so that it costs nothing until it is needed.
+/// A path as a linked list on the stack of a recursive walk. Extending it allocates nothing, which
+/// matters because most paths are never reported.
 #[derive(Clone, Copy)]
 pub(crate) enum Place<'a> {
     Root,

@@ -1,10 +1,13 @@
-/// Ends on SIGTERM or Ctrl+C, which from this call on no longer end the process.
+//! Waits for the signals that ask a process to stop.
+
+/// A future that completes on SIGTERM or Ctrl+C. Once this has been called, those signals no longer
+/// end the process.
 ///
-/// It is for `mcp::Server::shutdown_on` and `mesh::RunningNode::stop_on`.
+/// Pass it to `mcp::Server::shutdown_on` or `mesh::RunningNode::stop_on`.
 ///
 /// # Panics
 ///
-/// Outside a Tokio runtime that has I/O enabled.
+/// Panics outside a Tokio runtime that has I/O enabled.
 pub fn shutdown_signal() -> impl Future<Output = ()> + Send + 'static {
     // Listening starts here and not at the first poll, so that an early signal is not missed.
     let listeners = listen();

@@ -1,4 +1,4 @@
-//! `assert_catalog!`: holds the catalog to a committed file.
+//! `assert_catalog!`, which compares the catalog with a committed file in a test.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -40,18 +40,20 @@ macro_rules! assert_catalog {
     };
 }
 
+/// The body of `assert_catalog!`. `package` is the folder of the calling package.
 #[doc(hidden)]
 #[track_caller]
 pub fn assert_catalog(package: &str, path: impl AsRef<Path>, catalog: Result<&Catalog, &Error>) {
     let path = Path::new(package).join(path);
     let update = env::var_os("CREWMASTER_UPDATE").is_some_and(|value| value == "1");
     let outcome = catalog.map_err(|error| format!("the catalog cannot be built:\n{error}"));
-    if let Err(failure) = outcome.and_then(|catalog| hold(catalog, &path, update)) {
+    if let Err(failure) = outcome.and_then(|catalog| compare_or_update(catalog, &path, update)) {
         panic!("{failure}");
     }
 }
 
-fn hold(catalog: &Catalog, path: &Path, update: bool) -> Result<(), String> {
+/// Compares the catalog with the file, and rewrites a file that differs if `update` is set.
+fn compare_or_update(catalog: &Catalog, path: &Path, update: bool) -> Result<(), String> {
     if catalog.actions().next().is_none() {
         return Err("the catalog is empty. The linker drops a crate that this test never mentions, and its \
              actions with it: add `use your_crate as _;`"
@@ -103,6 +105,7 @@ fn by_name(catalog: &Catalog) -> Value {
     entries.into()
 }
 
+/// Adds a `-` line and a `+` line to `lines` for each place where the two values differ.
 fn differences(place: &str, old: Option<&Value>, new: Option<&Value>, lines: &mut Vec<String>) {
     if let (Some(Value::Object(old)), Some(Value::Object(new))) = (old, new) {
         for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
@@ -129,22 +132,22 @@ mod tests {
     }
 
     #[test]
-    fn writes_on_request_then_holds_all_but_the_version() {
+    fn the_file_is_written_on_request_and_compared_without_the_version() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/tools.json");
         assert!(
-            hold(&catalog("1.0.0", "Brew."), &path, false)
+            compare_or_update(&catalog("1.0.0", "Brew."), &path, false)
                 .unwrap_err()
                 .contains("CREWMASTER_UPDATE=1")
         );
-        hold(&catalog("1.0.0", "Brew."), &path, true).unwrap();
+        compare_or_update(&catalog("1.0.0", "Brew."), &path, true).unwrap();
 
         let as_windows_saves_it =
             format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n"));
         fs::write(&path, as_windows_saves_it).unwrap();
-        hold(&catalog("2.0.0", "Brew."), &path, false).unwrap();
+        compare_or_update(&catalog("2.0.0", "Brew."), &path, false).unwrap();
 
-        let failure = hold(&catalog("1.0.0", "Boil."), &path, false).unwrap_err();
+        let failure = compare_or_update(&catalog("1.0.0", "Boil."), &path, false).unwrap_err();
         assert!(
             failure.contains("- brew.description: \"Brew.\"\n+ brew.description: \"Boil.\""),
             "{failure}"
@@ -155,7 +158,7 @@ mod tests {
     fn an_empty_catalog_fails_even_when_updating() {
         let empty = Catalog::new(Vec::new()).unwrap();
         assert!(
-            hold(&empty, Path::new("unused.json"), true)
+            compare_or_update(&empty, Path::new("unused.json"), true)
                 .unwrap_err()
                 .contains("use your_crate as _")
         );

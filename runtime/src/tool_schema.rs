@@ -1,3 +1,5 @@
+//! [`ToolSchema`]: the name, description and input schema of a tool.
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -14,7 +16,7 @@ pub struct ToolSchema {
 }
 
 impl ToolSchema {
-    /// A schema written by hand.
+    /// Describes a tool by hand. `input_schema` is the JSON Schema of its arguments.
     pub fn new(
         name: impl Into<String>,
         description: impl Into<String>,
@@ -40,6 +42,7 @@ impl ToolSchema {
     }
 }
 
+/// The input schema of a tool that takes no arguments.
 pub(crate) fn no_parameters() -> Value {
     json!({"properties": {}, "type": "object"})
 }

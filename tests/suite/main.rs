@@ -12,6 +12,7 @@ mod confirmation;
 mod consumer;
 mod context;
 mod diff;
+mod errors;
 mod export;
 mod expressions;
 mod faithful;

@@ -22,17 +22,20 @@
 //! ```
 
 mod ask;
+mod event;
 #[cfg(feature = "models")]
 mod http;
 mod model;
+#[cfg(feature = "models")]
+mod prefix;
 mod run;
 mod settings;
 mod typed;
 mod usage;
 
+pub use self::event::{Answer, Event};
 #[cfg(feature = "models")]
 pub use self::http::HttpModel;
 pub use self::model::{Delta, Message, Model, Reply, Request};
-pub use self::run::{Answer, Event};
 pub use self::settings::Agent;
 pub use self::usage::Usage;

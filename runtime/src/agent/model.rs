@@ -1,4 +1,4 @@
-//! What passes between the loop and a model.
+//! The [`Model`] trait, and the requests and replies that pass between it and the loop.
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
@@ -10,12 +10,13 @@ use crate::{Error, Format, Output, Registry, ToolCall};
 
 /// A language model. Any `Fn(&Request) -> Result<Reply, Error>` is one.
 ///
-/// Only an error of kind [`Unavailable`](crate::ErrorKind::Unavailable) is tried again.
+/// The loop retries only an error of kind [`Unavailable`](crate::ErrorKind::Unavailable).
 pub trait Model: Send + Sync + 'static {
     /// Asks for the next reply.
     fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>>;
 
-    /// The same, piece by piece: any text, then the whole reply. By default it waits for `complete`.
+    /// Asks for the next reply as a stream: pieces of text, and then the whole reply. By default it
+    /// waits for `complete`, and yields all the text at once.
     fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Delta, Error>> {
         let deltas = |reply: Result<Reply, Error>| {
             let text = reply.as_ref().ok().map(|reply| Ok(Delta::Text(reply.text.clone())));
@@ -41,7 +42,7 @@ pub enum Delta {
     Done(Reply),
 }
 
-/// All that a model is shown.
+/// Everything that a model is shown for one turn.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub(super) system: String,
@@ -76,7 +77,7 @@ pub enum Message {
     User(String),
     /// What the model said.
     Assistant(Reply),
-    /// Each call of the reply before, in order, with its result.
+    /// Each call of the preceding reply, in order, with its result.
     Results(Vec<(ToolCall, Result<Output, Error>)>),
 }
 
@@ -88,10 +89,10 @@ pub struct Reply {
     is_cut_off: bool,
     original: Option<(Format, Value)>,
     usage: Option<Usage>,
-    /// Whether the provider broke off a long turn, and goes on when it is asked again.
+    /// Whether the provider paused a long turn, which it continues when it is asked again.
     pub(super) is_paused: bool,
     #[cfg(feature = "models")]
-    pub(super) prefix: Option<std::sync::Arc<super::http::Prefix>>,
+    pub(super) prefix: Option<std::sync::Arc<super::prefix::Prefix>>,
 }
 
 impl Reply {
@@ -107,13 +108,14 @@ impl Reply {
         self
     }
 
-    /// Marks the reply as one that the model could not finish.
+    /// Marks the reply as one that the model could not finish, as when it runs out of tokens.
     #[must_use]
     pub fn cut_off(self) -> Reply {
         Reply { is_cut_off: true, ..self }
     }
 
-    /// Keeps the provider's own message, since some have to be sent back with their reasoning untouched.
+    /// Keeps the provider's own message, since some providers need their reasoning sent back
+    /// untouched.
     #[must_use]
     pub fn with_original(self, format: Format, message: Value) -> Reply {
         Reply { original: Some((format, message)), ..self }
@@ -125,7 +127,7 @@ impl Reply {
         Reply { usage: Some(usage), ..self }
     }
 
-    /// The tokens that the reply took, if the provider said.
+    /// The tokens that the reply took, if the provider reported them.
     pub fn usage(&self) -> Option<Usage> {
         self.usage
     }
@@ -140,7 +142,7 @@ impl Reply {
         &self.calls
     }
 
-    /// Whether the model could not finish.
+    /// Whether the model could not finish the reply.
     pub fn is_cut_off(&self) -> bool {
         self.is_cut_off
     }

@@ -1,10 +1,11 @@
-//! The loop.
+//! The agent loop: ask the model, run its calls, and repeat until it answers.
 
 use futures_util::stream::{self, Stream};
 use futures_util::{FutureExt, StreamExt};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
+use super::event::{Answer, Event, Events};
 use super::{Agent, Message, Reply, Request, Usage};
 use crate::arguments::Input;
 use crate::registry::GLOBAL;
@@ -14,75 +15,19 @@ use crate::{Context, Error, ErrorKind, Output, Registry, ToolCall};
 
 const CALLS_AT_ONCE: usize = 32;
 
-/// How a run ended.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Answer {
-    text: String,
-    messages: Vec<Message>,
-    usage: Usage,
-}
-
-impl Answer {
-    /// The text of the model's last reply.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The whole conversation, to [go on from](Agent::history).
-    pub fn messages(&self) -> &[Message] {
-        &self.messages
-    }
-
-    /// The tokens of this run's replies together, as far as the provider reported them.
-    pub fn usage(&self) -> Usage {
-        self.usage
-    }
-}
-
-/// What happens in a [streamed](Agent::execute_stream) run.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Event {
-    /// More of the model's text.
-    Text(String),
-    /// A call is about to run.
-    Call(ToolCall),
-    /// A call has ended.
-    Result(ToolCall, Result<Output, Error>),
-    /// A request for a capability has found these tools, which may be none.
-    Expansion(Vec<String>),
-    /// The run has ended. There is exactly one, and it is last.
-    Final(Result<Answer, Error>),
-}
-
-/// Where events go, if the run is streamed.
-pub(super) struct Events(Option<mpsc::Sender<Event>>);
-
-impl Events {
-    pub fn is_streaming(&self) -> bool {
-        self.0.is_some()
-    }
-
-    pub async fn send(&self, event: impl FnOnce() -> Event) {
-        if let Some(sender) = &self.0 {
-            // The receiver is dropped only together with the run.
-            _ = sender.send(event()).await;
-        }
-    }
-}
-
 impl Agent {
     /// Runs until the model answers. A tool's failure goes back to the model, and does not end the run.
     ///
     /// # Errors
     ///
-    /// As [`LimitExceeded`](ErrorKind::LimitExceeded), if the turns are used up or a reply is cut
-    /// off; as [`Model`](ErrorKind::Model), if a reply is empty; or with the model's own error.
+    /// Fails with [`LimitExceeded`](ErrorKind::LimitExceeded) if the turns are used up or a reply
+    /// is cut off, with [`Model`](ErrorKind::Model) if a reply is empty, or with the model's own
+    /// error.
     pub async fn execute(&self, prompt: impl Into<String>) -> Result<Answer, Error> {
         Run::new(self, prompt.into(), None).answer().await
     }
 
-    /// As [`execute`](Agent::execute), event by event. Dropping the stream ends the run.
+    /// Like [`execute`](Agent::execute), as a stream of events. Dropping the stream ends the run.
     ///
     /// ```
     /// use crewmaster::agent::{Agent, Event, Reply, Request};
@@ -115,14 +60,15 @@ impl Agent {
     }
 }
 
+/// The state of one run.
 pub(super) struct Run<'a> {
     agent: &'a Agent,
     pub request: Request,
     events: Events,
-    /// The tools that requests have added, in order.
+    /// The names of the tools that `request_capability` has added, in order.
     found: Vec<String>,
-    rounds: u32,
-    turns: u32,
+    rounds_left: u32,
+    turns_left: u32,
 }
 
 impl Run<'_> {
@@ -138,15 +84,15 @@ impl Run<'_> {
             },
             events: Events(events),
             found: Vec::new(),
-            rounds: agent.max_retrieval_rounds,
-            turns: agent.max_turns,
+            rounds_left: agent.max_retrieval_rounds,
+            turns_left: agent.max_turns,
         }
     }
 
     pub async fn answer(&mut self) -> Result<Answer, Error> {
         let (context, _cancel_on_drop) = self.agent.context.cancellable();
-        while self.turns > 0 {
-            self.turns -= 1;
+        while self.turns_left > 0 {
+            self.turns_left -= 1;
             self.request.tools = self.offered(&context)?;
             let reply = usable(self.agent.ask(&self.request, &self.events).await?)?;
             self.request.messages.push(Message::Assistant(reply.clone()));
@@ -160,8 +106,8 @@ impl Run<'_> {
                     usage: self.usage(),
                 });
             }
-            // Calls whose results no model would see are not run.
-            if self.turns > 0 {
+            // After the last turn no model would see the results, so the calls are not run.
+            if self.turns_left > 0 {
                 let results = self.run_calls(reply.calls(), &context).await;
                 self.request.messages.push(Message::Results(results));
             }
@@ -179,6 +125,8 @@ impl Run<'_> {
         own.iter().filter_map(usage).sum()
     }
 
+    /// The tools for the next turn: those of the scope, those found so far, and
+    /// `request_capability` while there are rounds left.
     fn offered(&self, context: &Context) -> Result<Registry, Error> {
         let Agent { source: Some(source), scope, discovery, .. } = self.agent else {
             return Ok(Registry::new());
@@ -188,7 +136,8 @@ impl Run<'_> {
         let found = self.found.iter().filter_map(|name| all.find(name).cloned());
         let names =
             |found: &[crate::Tool]| Output::json(found.iter().map(crate::Tool::name).collect());
-        let request = (self.rounds > 0).then(|| discovery.clone().into_tool(source.clone(), names));
+        let request =
+            (self.rounds_left > 0).then(|| discovery.clone().into_tool(source.clone(), names));
         let mut offered = Registry::new();
         for tool in initial.into_iter().chain(found).chain(request) {
             if context.may_use(&tool) && !offered.has_name(tool.name()) {
@@ -198,6 +147,7 @@ impl Run<'_> {
         Ok(offered)
     }
 
+    /// Runs the calls of one reply concurrently, and returns their results in order.
     async fn run_calls(
         &mut self,
         calls: &[ToolCall],
@@ -208,8 +158,8 @@ impl Run<'_> {
             self.events.send(|| Event::Call(call.clone())).await;
             let is_request =
                 call.name() == REQUEST_CAPABILITY_NAME && tools.find(call.name()).is_some();
-            let is_one_too_many = is_request && self.rounds == 0;
-            self.rounds = self.rounds.saturating_sub(is_request.into());
+            let is_one_too_many = is_request && self.rounds_left == 0;
+            self.rounds_left = self.rounds_left.saturating_sub(is_request.into());
             running.push(async move {
                 match is_one_too_many {
                     true => Err(Error::new(
@@ -244,7 +194,7 @@ impl Run<'_> {
     }
 }
 
-/// Puts a list of names into words for the model, and returns the names.
+/// Replaces the JSON list of names in `output` by a sentence for the model, and returns the names.
 fn announce(output: &mut Output) -> Vec<String> {
     let names = output.as_json().and_then(Value::as_array).into_iter().flatten();
     let names: Vec<_> = names.filter_map(Value::as_str).map(str::to_owned).collect();
@@ -256,6 +206,7 @@ fn announce(output: &mut Output) -> Vec<String> {
     names
 }
 
+/// Fails for a reply that is cut off or empty.
 fn usable(reply: Reply) -> Result<Reply, Error> {
     if reply.is_cut_off() {
         let message =

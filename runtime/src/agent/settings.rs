@@ -1,3 +1,5 @@
+//! [`Agent`] and its builder methods. `run` has the loop.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use crate::{Context, ToolSource};
 pub struct Agent {
     pub(super) model: Arc<dyn Model>,
     pub(super) source: Option<Arc<dyn ToolSource>>,
-    /// `None` for a start from no tools.
+    /// The scope whose tools a run starts with, or `None` to start with no tools.
     pub(super) scope: Option<String>,
     pub(super) system: String,
     pub(super) history: Arc<[Message]>,
@@ -54,18 +56,18 @@ impl Agent {
         Agent { scope: None, ..self }
     }
 
-    /// Sets how often a run may call `request_capability`. The default is 0.
+    /// Sets how many times a run may call `request_capability`. The default is 0.
     pub fn max_retrieval_rounds(self, rounds: u32) -> Agent {
         Agent { max_retrieval_rounds: rounds, ..self }
     }
 
-    /// Has `request_capability` search only these scopes and the global one, instead of all.
+    /// Limits `request_capability` to these scopes and the global one. By default it searches all.
     pub fn search_scopes<S: Into<String>>(mut self, scopes: impl IntoIterator<Item = S>) -> Agent {
         self.discovery.scopes = Some(scopes.into_iter().map(Into::into).collect());
         self
     }
 
-    /// Sets how many tools one request may add. The default is 5.
+    /// Sets how many tools one call of `request_capability` may add. The default is 5.
     pub fn tools_per_request(mut self, k: usize) -> Agent {
         self.discovery.k = k;
         self
@@ -91,7 +93,8 @@ impl Agent {
         Agent { max_turns: turns, ..self }
     }
 
-    /// Sets how often a turn is tried again after a transient error. The default is 2.
+    /// Sets how many times a request to the model is retried after a transient error. The default
+    /// is 2.
     pub fn retries(self, retries: u32) -> Agent {
         Agent { retries, ..self }
     }

@@ -1,4 +1,4 @@
-//! An answer of a Rust type.
+//! Runs an agent for an answer of a Rust type.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -8,11 +8,12 @@ use super::{Agent, Message};
 use crate::arguments::without_fence;
 use crate::{Error, ErrorKind, ToolSchema, schema};
 
+/// How many times the model may correct an answer that does not fit.
 const CORRECTIONS: usize = 2;
 
 impl Agent {
-    /// As [`execute`](Agent::execute), with an answer in JSON. The model is shown the schema of `T`,
-    /// and twice told what is wrong with an answer that does not fit it.
+    /// Like [`execute`](Agent::execute), but asks for JSON and reads it as a `T`. The model is
+    /// shown the schema of `T`. If an answer does not fit, it is told why, up to two times.
     ///
     /// ```
     /// use crewmaster::agent::{Agent, Reply, Request};
@@ -25,7 +26,8 @@ impl Agent {
     ///
     /// # Errors
     ///
-    /// As `execute`; and as [`Model`](ErrorKind::Model), if the third answer does not fit either.
+    /// Fails as `execute` does, or with [`Model`](ErrorKind::Model) if the third answer does not
+    /// fit either.
     pub async fn execute_as<T: DeserializeOwned + JsonSchema>(
         &self,
         prompt: impl Into<String>,
@@ -53,6 +55,7 @@ impl Agent {
     }
 }
 
+/// Reads an answer. An object is repaired and validated as a call's arguments are.
 fn read<T: DeserializeOwned>(text: &str, wanted: &ToolSchema) -> Result<T, String> {
     let answer = match wanted.input_schema()["type"] == "object" {
         true => {

@@ -1,6 +1,8 @@
+//! [`Usage`]: token counts.
+
 use std::iter::Sum;
 
-/// The tokens of one reply, or the sum of several. They mean the same for every provider.
+/// The token counts of one reply, or the sum of several. They mean the same for every provider.
 ///
 /// ```
 /// use crewmaster::agent::Usage;

@@ -1,5 +1,7 @@
-//! `#[serde(alias)]`, which no schema shows. When a key or a word is unknown to the schema, we ask
-//! the parameter's Rust type what it stands for, and then put that name in its place.
+//! Resolves `#[serde(alias)]`, which no schema shows.
+//!
+//! When the schema does not know a key or an enum value, we ask the parameter's Rust type what it
+//! stands for, and put the real name in its place.
 
 use std::collections::HashSet;
 
@@ -10,22 +12,24 @@ use super::outline::{Id, Outline};
 use crate::place::{Place, Step};
 use crate::rust_types::Reader;
 
-/// A name that no field or variant has, to learn how a type treats unknown ones.
-const NONSENSE: &str = "\0";
+/// A name that no field or variant has, used to learn how a type treats unknown names.
+const UNKNOWN_NAME: &str = "\0";
 
-/// The steps that one inquiry is charged, beside any reading of the whole arguments.
+/// The steps charged for one inquiry, not counting any pass over the whole arguments.
 const INQUIRY: usize = 100;
 
-/// Where a name stands in a value.
+/// How a name is used in a value.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Role {
+    /// The name is a key of the object.
     Key,
-    /// It is the value itself.
+    /// The name is the value itself, as for a unit variant.
     Word,
-    /// It is the value under this key.
+    /// The name is the value under this key, as for the tag of an enum.
     Tag(String),
 }
 
+/// A finding that, in values of the subschema `node`, `word` is an alias of `name`.
 pub(super) struct Alias {
     node: Id,
     role: Role,
@@ -34,7 +38,8 @@ pub(super) struct Alias {
 }
 
 impl Alias {
-    /// Renames it in a value for the subschema `node`. A key stays if its name is given as well.
+    /// Replaces the alias by the real name in `value`, whose subschema is `node`. A key is left
+    /// alone if the real name is given too, so that no value is lost.
     pub fn resolve(&self, node: Id, value: &mut Value) {
         let word = match (&self.role, value) {
             _ if node != self.node => None,
@@ -52,13 +57,14 @@ impl Alias {
     }
 }
 
-/// The aliases that one call has been found to use.
+/// Finds the aliases that the arguments of one call use.
 pub(super) struct Aliases<'a> {
     outline: &'a Outline,
     readers: &'a [(Option<&'static str>, Reader)],
     pub found: Vec<Alias>,
+    /// The questions already asked, so that a long list does not repeat one for each item.
     asked: HashSet<(Id, Role, String)>,
-    /// The size of the arguments, all of which a type may read before it answers.
+    /// The size of the arguments. A type may read all of them before it answers.
     size: usize,
     budget: Budget,
 }
@@ -73,7 +79,8 @@ impl<'a> Aliases<'a> {
         Aliases { outline, readers, found: Vec::new(), asked: HashSet::new(), size, budget }
     }
 
-    /// Finds out whether `word`, in the value at `place` in `arguments`, is an alias.
+    /// Asks whether `word`, in the value at `place` in `arguments`, is an alias, and if so adds it
+    /// to `found`.
     pub fn inquire(&mut self, arguments: &Value, place: &Place, node: Id, role: Role, word: &str) {
         if self.readers.is_empty()
             || self.budget.spend(0).is_err()
@@ -88,10 +95,10 @@ impl<'a> Aliases<'a> {
         }
         let names = self.names(node, &role);
         let name = self.readers.iter().find_map(|&(param, reader)| {
-            let (value, path) = within(param, arguments, &path)?;
+            let (value, path) = narrow_to_param(param, arguments, &path)?;
             match role {
                 Role::Key => name_of(word, &names, |key| reader.identify_key(value, path, key))
-                    .or_else(|| self.name_by_complaint(reader, value, path, word, &names)),
+                    .or_else(|| self.name_from_duplicate_error(reader, value, path, word, &names)),
                 _ => name_of(word, &names, |word| reader.identify_variant(value, path, word)),
             }
         });
@@ -100,8 +107,9 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// For a key in a place where the type cannot be watched, such as an internally tagged enum.
-    fn name_by_complaint(
+    /// Finds a key's real name from serde's "duplicate field" error. This is for places where a
+    /// probe cannot observe the type, such as inside an internally tagged enum.
+    fn name_from_duplicate_error(
         &mut self,
         reader: Reader,
         value: &Value,
@@ -110,7 +118,7 @@ impl<'a> Aliases<'a> {
         names: &[&'a str],
     ) -> Option<&'a str> {
         let path = [path, &[Step::Key(key)]].concat();
-        for sample in Step::follow(&path, value).into_iter().chain(&stand_ins()) {
+        for sample in Step::follow(&path, value).into_iter().chain(&sample_values()) {
             self.budget.spend(self.size).ok()?;
             if let Some(field) = reader.name_field(value, &path, sample) {
                 return names.iter().copied().find(|name| *name == field);
@@ -119,14 +127,15 @@ impl<'a> Aliases<'a> {
         None
     }
 
-    /// An unknown name may be asked about again, since its value may have been renamed by now.
+    /// Lets unresolved names be asked about again. The answer may differ now that other aliases
+    /// around them have been resolved.
     pub fn forget_questions(&mut self) {
         self.asked.clear();
         let known = self.found.iter();
         self.asked.extend(known.map(|alias| (alias.node, alias.role.clone(), alias.word.clone())));
     }
 
-    /// The names that the schema has for this role.
+    /// The real names that the schema allows in this role.
     fn names(&self, node: Id, role: &Role) -> Vec<&'a str> {
         let outline = self.outline;
         let family = outline.family(node).into_iter();
@@ -146,8 +155,9 @@ impl<'a> Aliases<'a> {
     }
 }
 
-/// A parameter's own value, and the rest of a path that goes through it. A flattened one has all.
-fn within<'v, 'p>(
+/// Narrows the arguments and `path` to the parameter `param`, if the path goes through it. A
+/// flattened parameter has no name, and gets them whole.
+fn narrow_to_param<'v, 'p>(
     param: Option<&str>,
     arguments: &'v Value,
     path: &'p [Step<'p>],
@@ -165,18 +175,18 @@ fn words(values: &[Value]) -> impl Iterator<Item = &str> {
     values.iter().filter_map(Value::as_str)
 }
 
-/// The one of `names` that has the same identity as `word`.
+/// The one of `names` that stands for the same field or variant as `word`.
 fn name_of<'n>(
     word: &str,
     names: &[&'n str],
     identify: impl Fn(&str) -> Option<u64>,
 ) -> Option<&'n str> {
-    let identity = identify(word).filter(|identity| identify(NONSENSE) != Some(*identity))?;
+    let identity = identify(word).filter(|identity| identify(UNKNOWN_NAME) != Some(*identity))?;
     names.iter().copied().find(|name| identify(name) == Some(identity))
 }
 
-/// Values that the field under an alias might read. What was given may itself need repair, which
-/// it has not had, since the schema does not know its key.
-fn stand_ins() -> [Value; 6] {
+/// Sample values, of which the field behind an alias can probably read one. The given value may not
+/// do: it has not been repaired, since the schema does not know its key.
+fn sample_values() -> [Value; 6] {
     [json!([]), json!({}), Value::Null, json!(1), json!(""), json!(true)]
 }

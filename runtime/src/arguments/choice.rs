@@ -1,4 +1,4 @@
-//! Which option of a union a value was meant for, judged by its type, its tag and its keys alone.
+//! Guesses which option of a union a value was meant for, from its type, its tag and its keys.
 //!
 //! Nothing here looks inside a field, so choosing costs the same however large the value is.
 
@@ -6,12 +6,12 @@ use std::mem::discriminant;
 
 use serde_json::Value;
 
-use super::budget::{Budget, Spent};
+use super::budget::{Budget, Exhausted};
 use super::outline::{Id, Node, Outline};
 use crate::schema::{self, Object, has_type};
 
-/// How like a schema a value looks. Earlier fields weigh more. A tag is a property whose schema
-/// lists its values.
+/// How closely a value resembles a schema. The derived order compares the fields from first to
+/// last, so earlier ones matter more. A tag is a property whose schema lists its values.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Likeness {
     pub has_type: bool,
@@ -22,7 +22,7 @@ pub(super) struct Likeness {
 }
 
 impl Likeness {
-    /// A value that fits a schema has this likeness, and so has one whose fields only need repair.
+    /// The likeness of a value that fits the schema, or whose fields only need repair.
     pub const FULL: Likeness = Likeness {
         has_type: true,
         has_no_wrong_tag: true,
@@ -32,7 +32,7 @@ impl Likeness {
     };
 }
 
-/// The options that a value looks most like.
+/// The options of a union that a value resembles most, and how closely.
 pub(super) struct Choice {
     pub options: Vec<Id>,
     pub likeness: Likeness,
@@ -44,7 +44,7 @@ impl Outline {
         options: &[Id],
         value: &Value,
         budget: &mut Budget,
-    ) -> Result<Choice, Spent> {
+    ) -> Result<Choice, Exhausted> {
         let mut best = Choice { options: Vec::new(), likeness: Likeness::default() };
         for &option in options {
             let likeness = self.likeness(option, value, budget)?;
@@ -57,7 +57,14 @@ impl Outline {
         Ok(best)
     }
 
-    pub fn likeness(&self, id: Id, value: &Value, budget: &mut Budget) -> Result<Likeness, Spent> {
+    /// How closely `value` resembles the subschema `id`: the least of its likeness to the
+    /// subschema's own keywords, to each part, and to the best option of each union.
+    pub fn likeness(
+        &self,
+        id: Id,
+        value: &Value,
+        budget: &mut Budget,
+    ) -> Result<Likeness, Exhausted> {
         budget.enter()?;
         let node = &self[id];
         let mut likeness = match value {
@@ -90,7 +97,8 @@ impl Outline {
         Likeness {
             has_type: true,
             has_no_wrong_tag: !has_wrong_tag,
-            // This only ranks the options that have a wrong tag. One with no tag loses nothing.
+            // This field only ranks options that have a wrong tag, so an option with no tag at all
+            // gets full marks.
             has_a_right_tag: has_right_tag || !has_wrong_tag,
             has_required_keys: node.required.iter().all(|name| fields.contains_key(name)),
             has_no_unknown_key: !self.is_closed(node)

@@ -1,6 +1,7 @@
-//! Reads the plainest JSON tokens at a third of serde_json's cost, and leaves all else to it.
+//! A minimal JSON tokenizer for the fast path. It reads the simplest tokens at a third of
+//! serde_json's cost, and leaves everything else to serde_json.
 //!
-//! Each method gives `None` for whatever it does not know to be right.
+//! Each method returns `None` for any input that it is not sure of.
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -21,7 +22,7 @@ impl<'a> Cursor<'a> {
         &self.text.as_bytes()[self.at..]
     }
 
-    /// The next byte that is not white space.
+    /// Skips white space, and returns the next byte without consuming it.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
         loop {
@@ -32,12 +33,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Consumes the next byte if it is `byte`.
     #[inline]
     pub fn eat(&mut self, byte: u8) -> Option<()> {
         (self.peek()? == byte).then(|| self.at += 1)
     }
 
-    /// A short string without escapes. serde_json is the faster on a long one.
+    /// Reads a short string without escapes. serde_json is faster on a long one.
     #[inline(always)]
     pub fn plain_string(&mut self) -> Option<&'a str> {
         let inside = self.peek().and_then(|_| self.rest().strip_prefix(b"\""))?;
@@ -50,7 +52,8 @@ impl<'a> Cursor<'a> {
         Some(text)
     }
 
-    /// Digits alone. If a fraction or an exponent follows, the caller finds no comma there.
+    /// Reads an unsigned integer. If a fraction or an exponent follows, the caller fails, since it
+    /// expects a comma or a bracket there.
     #[inline]
     pub fn natural(&mut self) -> Option<u64> {
         let has_leading_zero = self.peek()? == b'0';
@@ -75,12 +78,12 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// Any value. The caller checks its depth.
+    /// Reads any value with serde_json. The caller checks its depth.
     pub fn value(&mut self) -> Option<Value> {
         struct Whole(Value);
         impl<'de> Deserialize<'de> for Whole {
             fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Whole, D::Error> {
-                // With the object around it, this is as deep as serde_json goes.
+                // With the enclosing object, this is serde_json's limit of 127 levels.
                 source.deserialize_any(Strict(126)).map(Whole)
             }
         }

@@ -1,10 +1,11 @@
-//! Finds the faults of a value in one walk, which follows only the option that each union meant.
+//! Finds what is wrong with a value, in one walk. In each union it follows only the option that the
+//! value was meant for, so the faults are few and to the point.
 
 use jsonschema::ValidationError;
 use serde_json::Value;
 
 use super::aliases::{Aliases, Role};
-use super::budget::{Budget, Spent};
+use super::budget::{Budget, Exhausted};
 use super::choice::{Choice, Likeness, is_alike};
 use super::fault::{Fault, MOST_FAULTS, quote};
 use super::json::size;
@@ -13,10 +14,11 @@ use super::wording::{self, expected};
 use crate::place::Place;
 use crate::schema::Object;
 
+/// One walk over the arguments. It also notices aliases, since they show up as faults.
 pub(super) struct Explain<'a, 'o> {
     pub outline: &'a Outline,
     pub arguments: &'a Value,
-    /// jsonschema's verdict. In valid arguments we only look for keys that are misspelt.
+    /// jsonschema's verdict. In valid arguments, the walk only looks for misspelt keys.
     pub is_valid: bool,
     pub refuses_near_keys: bool,
     pub aliases: &'a mut Aliases<'o>,
@@ -26,32 +28,33 @@ pub(super) struct Explain<'a, 'o> {
 
 impl Explain<'_, '_> {
     pub fn run(mut self) -> Vec<Fault> {
-        // The faults that were found before the budget ran out are still worth telling.
+        // If the budget runs out, the faults found until then are still worth reporting.
         _ = self.visit(Outline::ROOT, self.arguments, &Place::Root);
         self.faults
     }
 
-    /// Ends the walk once there are more faults than can be told.
-    fn add(&mut self, place: &Place, message: String) -> Result<(), Spent> {
+    /// Records a fault, and ends the walk once there are more than a message can list.
+    fn add(&mut self, place: &Place, message: String) -> Result<(), Exhausted> {
         let fault = Fault::new(place, message);
         if !self.faults.contains(&fault) {
             self.faults.push(fault);
         }
-        if self.faults.len() > MOST_FAULTS { Err(Spent) } else { Ok(()) }
+        if self.faults.len() > MOST_FAULTS { Err(Exhausted) } else { Ok(()) }
     }
 
-    fn mismatch(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+    /// Records that `value` is not what the subschema expects, and asks whether it is an alias.
+    fn mismatch(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Exhausted> {
         if let Value::String(word) = value {
             self.aliases.inquire(self.arguments, place, id, Role::Word, word);
         }
         self.add(place, format!("expected {}, got {}", expected(self.outline, id), quote(value)))
     }
 
-    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Exhausted> {
         self.budget.spend(size(value)).map(|()| self.outline.fits(id, value))
     }
 
-    fn visit(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+    fn visit(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Exhausted> {
         self.budget.enter()?;
         let (node, known_faults) = (&self.outline[id], self.faults.len());
         self.own_keywords(id, value, place)?;
@@ -81,7 +84,8 @@ impl Explain<'_, '_> {
         Ok(())
     }
 
-    fn own_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+    /// Checks the keywords that hold no subschema, such as `type` and `minimum`.
+    fn own_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Exhausted> {
         let node = &self.outline[id];
         let Some(validator) = (!self.is_valid).then(|| node.own_validator()).flatten() else {
             return Ok(());
@@ -96,7 +100,7 @@ impl Explain<'_, '_> {
         })
     }
 
-    fn fields(&mut self, id: Id, fields: &Object, place: &Place) -> Result<(), Spent> {
+    fn fields(&mut self, id: Id, fields: &Object, place: &Place) -> Result<(), Exhausted> {
         let (outline, node) = (self.outline, &self.outline[id]);
         for name in node.required.iter().filter(|name| !fields.contains_key(*name)) {
             let wanted = node.properties.get(name).map(|&property| expected(outline, property));
@@ -118,24 +122,26 @@ impl Explain<'_, '_> {
         Ok(())
     }
 
+    /// Handles a key that the subschema does not list. It is a fault if the object is closed, or if
+    /// it looks like a misspelling of a key that is missing.
     fn undescribed_key(
         &mut self,
         id: Id,
         key: &str,
         fields: &Object,
         place: &Place,
-    ) -> Result<(), Spent> {
+    ) -> Result<(), Exhausted> {
         let (outline, node) = (self.outline, &self.outline[id]);
-        // With a flattened enum, another schema may describe the key.
-        let is_foreign = !outline.names.contains(key);
-        if !node.properties.is_empty() && (is_foreign || !self.is_valid) {
+        // With a flattened enum, another subschema may list the key.
+        let is_unknown_everywhere = !outline.names.contains(key);
+        if !node.properties.is_empty() && (is_unknown_everywhere || !self.is_valid) {
             self.aliases.inquire(self.arguments, place, id, Role::Key, key);
         }
         if outline.is_closed(node) {
             return self.add(&place.key(key), wording::unknown(key, &[node]));
         }
         let is_map = node.others.is_some_and(|others| !outline[others].types.is_empty());
-        if !self.refuses_near_keys || !is_foreign || is_map {
+        if !self.refuses_near_keys || !is_unknown_everywhere || is_map {
             return Ok(());
         }
         let mut absent = node.properties.keys().filter(|name| !fields.contains_key(*name));
@@ -145,7 +151,13 @@ impl Explain<'_, '_> {
         }
     }
 
-    fn union(&mut self, id: Id, union: &Union, value: &Value, place: &Place) -> Result<(), Spent> {
+    fn union(
+        &mut self,
+        id: Id,
+        union: &Union,
+        value: &Value,
+        place: &Place,
+    ) -> Result<(), Exhausted> {
         let Choice { options, likeness } =
             self.outline.choose(&union.options, value, self.budget)?;
         if likeness < Likeness::FULL
@@ -173,11 +185,12 @@ impl Explain<'_, '_> {
         }
     }
 
-    fn count_fitting(&mut self, options: &[Id], value: &Value) -> Result<usize, Spent> {
+    fn count_fitting(&mut self, options: &[Id], value: &Value) -> Result<usize, Exhausted> {
         options.iter().map(|&option| self.fits(option, value).map(usize::from)).sum()
     }
 
-    /// A key that several options use as their tag, if its value is none of theirs, and those values.
+    /// Finds a key that several options use as their tag, and whose value matches none of them.
+    /// Returns the key and the valid tags.
     fn unknown_tag<'f>(&self, id: Id, fields: &'f Object) -> Option<(&'f str, Vec<Value>)> {
         let family = self.outline.family(id);
         fields.iter().find_map(|(key, given)| {
@@ -196,7 +209,7 @@ impl Explain<'_, '_> {
         tags: Vec<Value>,
         given: &Value,
         place: &Place,
-    ) -> Result<(), Spent> {
+    ) -> Result<(), Exhausted> {
         if let Value::String(word) = given {
             self.aliases.inquire(self.arguments, place, id, Role::Tag(key.to_owned()), word);
         }
@@ -204,14 +217,16 @@ impl Explain<'_, '_> {
         self.add(&place.key(key), message)
     }
 
-    fn condition(&mut self, node: &Node, value: &Value, place: &Place) -> Result<(), Spent> {
+    /// Follows the branch of `if`, `then` and `else` that applies.
+    fn condition(&mut self, node: &Node, value: &Value, place: &Place) -> Result<(), Exhausted> {
         let [Some(test), then, otherwise] = node.condition else { return Ok(()) };
         let branch = if self.fits(test, value)? { then } else { otherwise };
         branch.map_or(Ok(()), |branch| self.visit(branch, value, place))
     }
 
-    /// If nothing else is wrong with a value that does not fit, these keywords are to blame.
-    fn opaque_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Spent> {
+    /// Blames the keywords that the walk does not enter, such as `not`, for a value that is invalid
+    /// although nothing else is wrong with it.
+    fn opaque_keywords(&mut self, id: Id, value: &Value, place: &Place) -> Result<(), Exhausted> {
         let (opaque, known_faults) = (&self.outline[id].opaque, self.faults.len());
         if opaque.is_empty() || self.fits(id, value)? {
             return Ok(());

@@ -1,5 +1,6 @@
-//! One pass over arguments that are right as they stand. On any doubt it gives up, and the general
-//! path decides.
+//! The fast path: parses and validates arguments in one pass, if they are right as they stand.
+//!
+//! It never refuses anything. On any doubt it gives up, and the general path decides.
 
 use std::ops::RangeInclusive;
 
@@ -13,17 +14,17 @@ use super::supplied::is_same;
 use super::{Policy, Supplied, compile, has_open_struct};
 use crate::schema::{self, Object};
 
-/// serde_json reads no deeper, so neither does the general path.
+/// serde_json's limit on nesting. The general path has that limit, so this one must too.
 const DEEPEST_TEXT: usize = 127;
 
-/// An object schema that is valid exactly when each property is, and none is missing.
+/// An object schema with no constraint but the schema of each property and which are required.
 pub(super) struct Record {
     properties: Vec<(String, Shape)>,
-    /// One bit for each property.
+    /// A bit for each property, set if the property is required.
     required: u64,
 }
 
-/// The schemas that reading all but checks, and a validator for any other.
+/// A schema in a form that can be checked while parsing. `Other` falls back on a validator.
 enum Shape {
     Text,
     Flag,
@@ -34,10 +35,11 @@ enum Shape {
 }
 
 impl Record {
+    /// `None` if the schema has anything that the fast path cannot check.
     pub fn new(schema: &Value) -> Option<Record> {
         let (fields, properties) = (schema.as_object()?, schema["properties"].as_object()?);
         let is_plain =
-            says_only(schema, &["type", "properties", "required", "additionalProperties"]);
+            has_only_keywords(schema, &["type", "properties", "required", "additionalProperties"]);
         if !is_plain || schema["type"] != "object" || properties.len() > 64 {
             return None;
         }
@@ -50,7 +52,8 @@ impl Record {
         })
     }
 
-    /// Fills `supplied`. It gives `None` unless the arguments are right.
+    /// Reads `text` into `supplied`. Returns `None` unless the arguments are certainly valid, and
+    /// may then have filled `supplied` in part.
     pub fn read_arguments<'a>(
         &'a self,
         text: &str,
@@ -63,6 +66,7 @@ impl Record {
         cursor.peek().is_none().then_some(())
     }
 
+    /// Reads one object, and hands each field to `keep`. An unknown or repeated key gives up.
     #[inline]
     fn read<'a>(
         &'a self,
@@ -97,12 +101,12 @@ impl Shape {
             schema.get(keyword).map_or(Some(or), |bound| bound.as_number()?.as_i128())
         };
         match schema["type"].as_str()? {
-            "string" if says_only(schema, &["type"]) => Some(Shape::Text),
-            "boolean" if says_only(schema, &["type"]) => Some(Shape::Flag),
-            "integer" if says_only(schema, &["type", "minimum", "maximum"]) => {
+            "string" if has_only_keywords(schema, &["type"]) => Some(Shape::Text),
+            "boolean" if has_only_keywords(schema, &["type"]) => Some(Shape::Flag),
+            "integer" if has_only_keywords(schema, &["type", "minimum", "maximum"]) => {
                 Some(Shape::Integer(bound("minimum", i128::MIN)?..=bound("maximum", i128::MAX)?))
             }
-            "array" if says_only(schema, &["type", "items"]) => {
+            "array" if has_only_keywords(schema, &["type", "items"]) => {
                 Some(Shape::List(Box::new(Shape::new(schema.get("items")?)?)))
             }
             "object" => Record::new(schema).map(Shape::Record),
@@ -113,7 +117,8 @@ impl Shape {
     fn validated(schema: &Value) -> Option<Shape> {
         let text = schema.to_string();
         let mentions = |word: &str| text.contains(&format!("\"{word}\""));
-        // Alone, a subschema would take `#` to mean itself. An open struct may hold a misspelt key.
+        // Compiled alone, a subschema would take `#` to mean itself. And an open struct may hold a
+        // misspelt key, which only the general path notices.
         if mentions("$ref") || mentions("$dynamicRef") || has_open_struct(schema) {
             return None;
         }
@@ -121,7 +126,8 @@ impl Shape {
         Some(Shape::Other { validator, may_hold_integers: mentions("integer") })
     }
 
-    /// Hands the value to `keep`, which is faster than returning it: it is built in its final place.
+    /// Reads one value and hands it to `keep`. That is faster than returning it, since the value is
+    /// built in its final place.
     #[inline(always)]
     fn read<'a>(
         &'a self,
@@ -145,7 +151,8 @@ impl Shape {
         Some(())
     }
 
-    /// All but the commonest scalars, kept apart so that `read` is small enough to inline.
+    /// Reads anything but the commonest scalars. It is separate so that `read` is small enough to
+    /// inline.
     #[inline(never)]
     fn read_rest<'a>(&'a self, cursor: &mut Cursor, levels: usize) -> Option<Given<'a>> {
         match self {
@@ -169,6 +176,7 @@ impl Shape {
         }
     }
 
+    /// Whether a value that serde_json has parsed is valid and needs no repair.
     fn takes(&self, value: &Value, levels: usize) -> bool {
         match self {
             Shape::Text => value.is_string(),
@@ -183,7 +191,8 @@ impl Shape {
     }
 }
 
-fn says_only(schema: &Value, known: &[&str]) -> bool {
+/// Whether the schema has only the `known` keywords, apart from annotations.
+fn has_only_keywords(schema: &Value, known: &[&str]) -> bool {
     let mut keywords = schema.as_object().into_iter().flat_map(Object::keys);
     keywords.all(|keyword| known.contains(&keyword.as_str()) || schema::is_annotation(keyword))
 }

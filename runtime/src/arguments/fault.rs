@@ -1,4 +1,5 @@
-//! What is wrong with arguments, as a text that is short whatever their size.
+//! Faults in arguments, and the error that lists them. Its text is bounded however large the
+//! arguments are.
 
 use std::fmt::{self, Display, Write};
 
@@ -8,8 +9,9 @@ use crate::clip::prefix;
 use crate::place::{Place, Step};
 use crate::{Error, ErrorKind};
 
-/// More would not fit in the text.
+/// The most faults that are collected. More would not fit in the error's text.
 pub(super) const MOST_FAULTS: usize = 100;
+/// The limits, in bytes, on the whole text and on each fault's message, path and quoted value.
 const LONGEST_TEXT: usize = 4_000;
 const LONGEST_MESSAGE: usize = 2_000;
 const LONGEST_PLACE: usize = 1_000;
@@ -17,7 +19,7 @@ const LONGEST_QUOTE: usize = 80;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Fault {
-    /// As a caller would write it: `filter.tags[2]`.
+    /// The path to the value as a caller would write it, such as `filter.tags[2]`.
     pub place: String,
     message: String,
 }
@@ -32,7 +34,7 @@ impl Fault {
         Fault { place: String::new(), message: clip(message, LONGEST_MESSAGE) }
     }
 
-    /// The same fault, seen from one step further out. A place that is too long loses its start.
+    /// Puts `step` at the front of the fault's path. A path that is too long loses its start.
     pub fn inside(mut self, step: Step) -> Fault {
         let dot = if self.place.is_empty() || self.place.starts_with('[') { "" } else { "." };
         self.place = match step {
@@ -60,7 +62,7 @@ impl From<Fault> for Error {
     }
 }
 
-/// Lists as many of the faults as fit.
+/// An `InvalidArguments` error that lists as many of the faults as fit.
 pub(super) fn invalid(faults: &[Fault]) -> Error {
     let mut text = "invalid arguments:".to_owned();
     for (index, fault) in faults.iter().enumerate() {
@@ -74,11 +76,13 @@ pub(super) fn invalid(faults: &[Fault]) -> Error {
     Error::new(ErrorKind::InvalidArguments, text)
 }
 
+/// The start of a value as JSON, to quote in a message.
 pub(super) fn quote(value: &Value) -> String {
     clip(value, LONGEST_QUOTE)
 }
 
-/// The start of a text. The rest is never written, so a large value costs no more than a small one.
+/// Formats at most `most_bytes` of `text`. Formatting stops there, so a large value costs no more
+/// than a small one.
 pub(super) fn clip(text: impl Display, most_bytes: usize) -> String {
     struct Clipped(String, usize);
     impl Write for Clipped {

@@ -1,4 +1,5 @@
-//! The path for any arguments: have jsonschema judge them, repair what is plain, and have it judge again.
+//! The general path, which handles any arguments: validate them with jsonschema, make the repairs
+//! that are unambiguous, and validate again.
 
 use serde_json::Value;
 
@@ -17,6 +18,7 @@ use crate::place::Place;
 use crate::schema::Object;
 
 impl Parser {
+    /// Parses, repairs and validates arguments. Defaults are not filled in.
     pub(super) fn parse(&self, input: Input, policy: Policy) -> Result<Object, Error> {
         let mut read = match input {
             Input::Text(text) => text::read(text, policy)?,
@@ -41,6 +43,8 @@ impl Parser {
         }
     }
 
+    /// Renames the keys declared with `#[param(aliases = ..)]`. It is a fault to give a parameter
+    /// different values under two of its names.
     fn resolve_param_aliases(&self, fields: &mut Object) -> Vec<Fault> {
         let mut faults = Vec::new();
         for (alias, name) in &self.aliases {
@@ -84,7 +88,7 @@ impl Parser {
         if needs_repair {
             review.repair(literals, policy)?;
         }
-        // Under an alias that has just been found, there is a value that has not been looked at.
+        // A newly found alias uncovers a value that has not been repaired or explained yet.
         while review.explain() == NewAliases::Found {
             review.repair(literals, policy)?;
         }
@@ -92,7 +96,7 @@ impl Parser {
     }
 }
 
-/// What is wrong with a value that jsonschema has refused, such as a tool's result.
+/// Explains why jsonschema refused a value that is not a call's arguments, such as a tool's result.
 #[cfg(any(feature = "mcp", feature = "testing"))]
 pub(crate) fn faults_of(schema: &Value, value: &Value) -> String {
     let (outline, size) = (Outline::new(&crate::schema::plain(schema)), super::json::size(value));
@@ -112,11 +116,11 @@ pub(crate) fn faults_of(schema: &Value, value: &Value) -> String {
 #[derive(Default)]
 pub(super) struct Findings {
     pub faults: Vec<Fault>,
-    /// The steps that repairing and explaining took.
+    /// The steps that repairing and explaining took, which tests check against the input's size.
     pub work: usize,
 }
 
-/// A closer look at arguments that may not be right as they stand.
+/// The state of repairing and explaining one call's arguments.
 struct Review<'a> {
     parser: &'a Parser,
     outline: &'a Outline,
@@ -174,7 +178,8 @@ impl Review<'_> {
         if self.aliases.found.len() > known_aliases { NewAliases::Found } else { NewAliases::None }
     }
 
-    /// What jsonschema refuses is refused, even if we did not find out why.
+    /// Makes sure that arguments which jsonschema refuses have a fault, even if the walk found
+    /// none.
     fn finish(mut self) -> Findings {
         if !self.is_valid && self.findings.faults.is_empty() {
             self.findings.faults.push(Fault::of_the_whole("they do not fit the tool's schema"));
@@ -183,7 +188,8 @@ impl Review<'_> {
     }
 }
 
-/// Where repair has found a fault, it has said more than the schema can.
+/// Adds the faults in `more`, except at places that already have one. A fault from repair is more
+/// specific than one from the schema.
 fn add_at_new_places(faults: &mut Vec<Fault>, mut more: Vec<Fault>) {
     more.retain(|new| faults.iter().all(|known| known.place != new.place));
     faults.append(&mut more);

@@ -1,4 +1,5 @@
-//! One valid argument, as a deserializer. Unlike serde_json's, its errors say where they arose.
+//! A deserializer for one validated argument. Unlike serde_json's, its errors have the path of the
+//! value that caused them.
 
 use std::borrow::Cow;
 use std::{fmt, vec};
@@ -13,7 +14,8 @@ use crate::rust_types::{MapKey, is_double_option};
 
 pub(super) type Field<'a> = (Cow<'a, str>, Given<'a>);
 
-/// The fast path builds records and lists, since a `Value` would need a copy of each key.
+/// The value of one argument. The fast path builds `Record`s and `List`s, which borrow their keys
+/// from the schema, where a `Value` would copy each key.
 #[derive(Clone, Default)]
 pub(super) enum Given<'a> {
     #[default]
@@ -44,7 +46,8 @@ impl Given<'_> {
     }
 }
 
-/// A fault that a type's `Deserialize` found. It gains its place on the way out.
+/// A fault that a type's `Deserialize` found. Each enclosing list and object adds a step to its
+/// path as the error propagates.
 #[derive(Debug)]
 pub(super) struct Misread(pub Box<Fault>);
 
@@ -80,7 +83,7 @@ macro_rules! numbers {
     )*};
 }
 
-/// A `Value` cannot hold an integer past 64 bits, so one comes as a string of digits.
+/// A `Value` cannot hold an integer of over 64 bits, so one arrives as a string of digits.
 macro_rules! wide_integers {
     ($($method:ident => $visit:ident,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -127,7 +130,7 @@ impl<'de> Deserializer<'de> for Given<'_> {
         value.deserialize_f32(visitor).map_err(Misread::custom)
     }
 
-    /// An `Option<Option<T>>` reads `null` as `Some(None)`, which tells it from an absent key.
+    /// An `Option<Option<T>>` reads `null` as `Some(None)`, to tell it from an absent key.
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Given::Absent => visitor.visit_none(),
@@ -151,7 +154,7 @@ impl<'de> Deserializer<'de> for Given<'_> {
         }
     }
 
-    /// serde_json's `RawValue` asks by a name that only serde_json's deserializers understand.
+    /// `RawValue` uses a magic name that only serde_json's own deserializers understand.
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         name: &'static str,

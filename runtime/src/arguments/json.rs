@@ -1,4 +1,5 @@
-//! Reading JSON without losing any of it: serde_json keeps only the last of two equal keys.
+//! Reads JSON within the limits on size and depth, and refuses a repeated key, of which serde_json
+//! would silently keep the last.
 
 use std::fmt;
 
@@ -10,11 +11,13 @@ use super::Policy;
 use crate::schema::Object;
 use crate::{Error, ErrorKind, footprint};
 
+/// The message of the error for too much nesting, by which `text` recognizes it.
 pub(super) const TOO_DEEP: &str = "nested too deeply";
-/// How serde_json hands over a number when the user has turned on `arbitrary_precision`.
+/// The key under which serde_json passes a number if the user has turned on its
+/// `arbitrary_precision`.
 const NUMBER_TOKEN: &str = "$serde_json::private::Number";
 
-/// A value that holds no key twice, and has at most this many levels.
+/// Deserializes a `Value` that has no repeated key and at most this many levels.
 #[derive(Clone, Copy)]
 pub(super) struct Strict(pub usize);
 
@@ -84,7 +87,7 @@ impl<'de> Visitor<'de> for Strict {
     }
 }
 
-/// The limits that have to hold before anything is built from the text.
+/// Checks the limits on size, which must be done before the text is parsed.
 #[inline]
 pub(super) fn check_size(text: &str, policy: Policy) -> Result<(), Error> {
     if text.len() > policy.most_bytes {
@@ -103,7 +106,8 @@ pub(super) fn too_deep(policy: Policy) -> Error {
     Error::new(ErrorKind::LimitExceeded, message)
 }
 
-/// The least size that the value could have as text, unless it is past a limit.
+/// Returns a lower bound on the size of the value as text. Fails if the value is too large or too
+/// deep for `policy`.
 pub(super) fn measure(value: &Value, policy: Policy) -> Result<usize, Error> {
     fn add(value: &Value, levels: usize, size: &mut usize, policy: Policy) -> Result<(), Error> {
         *size += 1 + value.as_str().map_or(0, str::len);
@@ -128,12 +132,13 @@ pub(super) fn measure(value: &Value, policy: Policy) -> Result<usize, Error> {
     add(value, policy.most_levels, &mut size, policy).map(|()| size)
 }
 
-/// As `measure`, for a value that is known to be within the limits.
+/// Like `measure`, for a value that is known to be within the limits.
 pub(super) fn size(value: &Value) -> usize {
     measure(value, Policy::with_only_levels(usize::MAX)).unwrap_or(usize::MAX)
 }
 
-/// Whether there is a number such as `1.0`, which JSON Schema calls an integer and Rust does not.
+/// Whether the value has a number such as `1.0`, which is an integer to JSON Schema but not to
+/// serde.
 pub(super) fn has_whole_float(value: &Value) -> bool {
     match value {
         Value::Number(number) => number.is_f64() && crate::schema::has_type(value, "integer"),

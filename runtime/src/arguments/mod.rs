@@ -1,4 +1,9 @@
-//! From what a model wrote to arguments that fit a schema: repair what is plain, then validate.
+//! Turns what a model wrote into arguments that fit a tool's schema, or into an error that says how
+//! to correct them.
+//!
+//! `fast` accepts the arguments that are right as they stand. For the rest, `general` mends the
+//! syntax with `text` and the values with `repair`, and has `explain` list what is still wrong.
+//! `supplied` then hands the arguments to a handler's Rust types.
 
 mod aliases;
 mod budget;
@@ -38,7 +43,7 @@ use crate::rust_types::{Reader, Width};
 use crate::schema::{self, Object};
 use crate::{Action, Error, ToolSchema};
 
-/// What a host may set about parsing.
+/// The parsing settings of a `Context`: whether to repair, and the limits on size and depth.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Policy {
     pub repairs: bool,
@@ -58,13 +63,14 @@ impl Default for Policy {
     }
 }
 
+/// The arguments of a call as they arrive.
 pub(crate) enum Input<'a> {
     Text(&'a str),
     Value(Value),
 }
 
 impl Input<'_> {
-    /// A copy for the record, unless it is past a limit.
+    /// A copy of the arguments to record or trace, or `null` if they are over a limit.
     pub fn to_value(&self, policy: Policy) -> Value {
         match self {
             Input::Text(text) if json::check_size(text, policy).is_err() => Value::Null,
@@ -76,24 +82,27 @@ impl Input<'_> {
     }
 }
 
+/// Parses and validates the arguments of one tool.
 pub(crate) struct Parser {
-    /// What a call may hold, which can be more than what is advertised.
+    /// The schema that calls are validated against. It includes the hidden parameters.
     schema: Value,
     validator: Validator,
-    /// Built for the first call that needs a closer look.
+    /// Built when a call first needs repair or explanation.
     outline: OnceLock<Outline>,
-    /// Each other spelling of a parameter, and its name.
+    /// Each alias of a parameter, with the parameter's real name.
     aliases: Vec<(String, String)>,
     readers: Vec<(Option<&'static str>, Reader)>,
     defaults: Vec<(String, Value)>,
-    /// Whether to look for a key that differs only in case or separators from one that is absent.
+    /// Whether to refuse an unknown key that differs from a missing one only in case or separators.
     refuses_near_keys: bool,
+    /// The fast path, if the schema is simple enough for it.
     fast: Option<Record>,
 }
 
 impl Parser {
-    /// Whoever `forwards` a call needs its routing parameters. It leaves the defaults to the other
-    /// end, and also the keys that look misspelt, since only that end knows its types' aliases.
+    /// `forwards` is for a tool that only passes its calls on. Such a tool requires its routing
+    /// parameters. It leaves defaults and misspelt keys to the other end, which alone knows the
+    /// aliases of its types.
     pub fn new(action: &Action, forwards: bool) -> Result<Parser, Error> {
         let refuse = |why: String| {
             Error::validation(format!("the schema of `{}` is not valid: {why}", action.name()))
@@ -120,7 +129,7 @@ impl Parser {
         })
     }
 
-    /// The arguments for a handler, defaults included.
+    /// Fills `supplied` with the validated arguments and the defaults.
     pub fn supply<'a>(
         &'a self,
         input: Input,
@@ -141,7 +150,8 @@ impl Parser {
     }
 }
 
-/// The advertised schema, with the hidden parameters and the ranges of the Rust types.
+/// The schema to validate against: the advertised one, plus the hidden parameters and the ranges of
+/// the Rust types.
 fn accepted_schema(action: &Action, forwards: bool) -> Result<Value, String> {
     let binding = action.binding();
     schema::check_references(action.input_schema())?;
@@ -161,10 +171,12 @@ fn accepted_schema(action: &Action, forwards: bool) -> Result<Value, String> {
     Ok(schema)
 }
 
+/// A copy of `schema` in which each `f32` and 128-bit integer has the range of its type.
 fn with_widths(schema: &Value, action: &Action) -> Value {
     let mut schema = schema.clone();
     for (pointer, width) in &action.binding().rust_types.numbers {
-        // An action's own code reads its arguments, and would not expect digits in a string.
+        // A 128-bit integer may come as a string of digits. An `#[action]` reads its arguments with
+        // its own code, which would not expect that.
         let applies = action.kind == Kind::Tool || matches!(width, Width::Float32);
         if let Some(number) = schema.pointer_mut(pointer).filter(|_| applies) {
             numbers::fit_to_width(number, *width);
@@ -173,7 +185,7 @@ fn with_widths(schema: &Value, action: &Action) -> Value {
     schema
 }
 
-/// Whether an object somewhere in the schema lists its properties, and takes other keys too.
+/// Whether any object in the schema lists its properties but allows other keys too.
 fn has_open_struct(schema: &Value) -> bool {
     let Value::Object(fields) = schema else { return false };
     let mut is_open = fields.contains_key("properties") && schema["additionalProperties"] != false;
@@ -203,7 +215,7 @@ impl ToolSchema {
     ///
     /// # Errors
     ///
-    /// With the faults in the arguments, in words for the model that wrote them.
+    /// Fails with the faults in the arguments, worded so that the model can correct them.
     pub fn parse_arguments(&self, text: &str) -> Result<Value, Error> {
         let parser = Parser::new(&Action::new(self.clone()), false)?;
         parser.parse(Input::Text(text), Policy::default()).map(Value::Object)

@@ -1,5 +1,5 @@
-//! Numbers that a 64-bit float would change: those with too many digits, and those for a Rust type
-//! of another range.
+//! Handles the numbers that parsing as `f64` would change: those with too many digits, and those
+//! meant for an `f32` or a 128-bit integer.
 
 use std::cell::OnceCell;
 
@@ -11,16 +11,16 @@ use crate::footprint;
 use crate::place::{Place, Step};
 use crate::rust_types::Width;
 
-/// Marks the schema of an integer of 128 bits, which takes a large one as a string of digits.
+/// Marks the schema of a 128-bit integer, which accepts a large value as a string of digits.
 pub(super) const TAKES_DIGITS: &str = "x-crewmaster-digits";
-/// From here on, a float no longer stands for one integer.
+/// From this size up, several integers round to the same `f64`.
 const INEXACT: f64 = (1_u64 << 53) as f64;
-/// From here on, a float may be what is left of a number with a tenth in it.
+/// From this size up, rounding to `f64` may have erased a fraction of a tenth.
 const COARSE: f64 = (1_u64 << 49) as f64;
 /// The shortest decimal that rounds to `f32::MAX`.
 const LARGEST_F32: f64 = 3.402_823_5e38;
 
-/// Makes the schema of a number take what its Rust type holds, and no more.
+/// Adjusts the schema of a number to accept exactly what its Rust type holds.
 pub(super) fn fit_to_width(schema: &mut Value, width: Width) {
     match width {
         Width::Float32 => {
@@ -41,7 +41,8 @@ pub(super) fn fit_to_width(schema: &mut Value, width: Width) {
     }
 }
 
-/// A pattern for the signs with which the schema takes any integer of 19 digits or more.
+/// A regular expression for the signs with which the schema accepts every integer of 19 digits or
+/// more, or `None` if it has other limits on them.
 fn unbounded_sign(schema: &Value) -> Option<&'static str> {
     let other_limits = ["enum", "const", "multipleOf", "exclusiveMinimum", "exclusiveMaximum"];
     if other_limits.iter().any(|keyword| schema.get(keyword).is_some()) {
@@ -55,7 +56,8 @@ fn unbounded_sign(schema: &Value) -> Option<&'static str> {
     }
 }
 
-/// The integer that a whole float stands for, if we can be sure. `literal` is how it was written.
+/// The integer that a whole float stands for, if that is certain. `literal` is the number as the
+/// caller wrote it, if known.
 pub(super) fn exact_integer(float: f64, literal: Option<&str>) -> Option<i64> {
     let is_exact = match literal {
         Some(literal) => float.abs() < INEXACT && is_whole(literal),
@@ -78,11 +80,11 @@ pub(super) fn is_plain_digits(literal: &str) -> bool {
     !literal.contains(['.', 'e', 'E'])
 }
 
-/// The numbers of the arguments as they were written, if they came as text.
+/// Looks up the numbers of the arguments as the caller wrote them, if they came as text.
 pub(super) struct Literals<'a> {
     text: Option<&'a str>,
     most_bytes: usize,
-    /// The arguments, with a string in place of each number. Few calls need it.
+    /// The arguments parsed again with each number as a string. Few calls need this.
     quoted: OnceCell<Option<Value>>,
 }
 

@@ -1,7 +1,7 @@
-//! A schema as a graph that repairing and explaining can walk beside a value.
+//! A schema as a graph of subschemas, which `repair` and `explain` walk alongside a value.
 //!
-//! jsonschema alone says whether a value is valid. We never ask it for the errors under a union,
-//! since it lists those of every option, at every level.
+//! Only jsonschema decides whether a value is valid. But it is never asked for the errors under a
+//! union, since it lists those of every option at every level, which grows exponentially.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Index;
@@ -16,7 +16,7 @@ use crate::schema::{self, Object, child_pointer};
 /// A subschema's index in its outline.
 pub(super) type Id = usize;
 
-/// Keywords that hold schemas which we do not walk. Only jsonschema can say whether they hold.
+/// The keywords whose subschemas are not in the graph. Only jsonschema can check them.
 const OPAQUE: [&str; 9] = [
     "not",
     "contains",
@@ -32,7 +32,7 @@ const OPAQUE: [&str; 9] = [
 pub(super) struct Outline {
     root: Value,
     nodes: Vec<Node>,
-    /// Compiled when a subschema first has to judge a value, which most calls never need.
+    /// A validator for each subschema. They are compiled on first use, as most calls need none.
     validators: OnceLock<Option<ValidatorMap>>,
     /// The name of every property, at any depth.
     pub names: HashSet<String>,
@@ -40,10 +40,11 @@ pub(super) struct Outline {
     pub widest_union: usize,
 }
 
+/// One subschema. Its children are `Id`s, so the graph may be recursive.
 #[derive(Default)]
 pub(super) struct Node {
     pointer: String,
-    /// The keywords that hold no schema, such as `type`, but for `required`.
+    /// The keywords that hold no subschema, such as `type`, except for `required`.
     pub own: Value,
     own_validator: OnceLock<Option<Validator>>,
     pub types: Vec<String>,
@@ -60,6 +61,7 @@ pub(super) struct Node {
     pub unions: Vec<Union>,
     /// `if`, `then` and `else`.
     pub condition: [Option<Id>; 3],
+    /// The keywords of this subschema that are in `OPAQUE`, and any `$ref` that leads nowhere.
     pub opaque: Object,
 }
 
@@ -69,6 +71,7 @@ pub(super) struct Union {
     pub is_exclusive: bool,
 }
 
+/// One entry of `patternProperties`.
 pub(super) struct Pattern {
     pub text: String,
     matcher: Option<Validator>,
@@ -95,7 +98,7 @@ impl Outline {
         }
     }
 
-    /// jsonschema's verdict on the value, for one subschema.
+    /// Whether jsonschema finds `value` valid for the subschema `id`.
     pub fn fits(&self, id: Id, value: &Value) -> bool {
         let validators = self.validators.get_or_init(|| options().build_map(&self.root).ok());
         let pointer = &self[id].pointer;
@@ -106,7 +109,7 @@ impl Outline {
         }
     }
 
-    /// The node, and all the parts and options that speak of the same value.
+    /// The node, and all the parts and union options below it that describe the same value.
     pub fn family(&self, id: Id) -> Vec<&Node> {
         let (mut seen, mut pending, mut family) = (HashSet::from([id]), vec![id], Vec::new());
         while let Some(id) = pending.pop() {
@@ -155,6 +158,7 @@ impl Node {
         self.properties.get(key).copied().into_iter().chain(matching.map(|pattern| pattern.schema))
     }
 
+    /// Whether `properties` or `patternProperties` has a schema for `key`.
     pub fn describes(&self, key: &str) -> bool {
         self.describing(key).next().is_some()
     }
@@ -169,7 +173,7 @@ impl Node {
     }
 }
 
-/// Numbers the subschemas as it finds them, so that a long chain of `$ref`s needs no recursion.
+/// Builds the nodes from a queue, so that a long chain of `$ref`s needs no recursion.
 struct Builder<'a> {
     root: &'a Value,
     ids: HashMap<String, Id>,
@@ -177,6 +181,7 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
+    /// The id of the subschema at `pointer`, which is queued if it is new.
     fn id(&mut self, pointer: String, schema: &'a Value) -> Id {
         *self.ids.entry(pointer).or_insert_with_key(|pointer| {
             self.found.push((pointer.clone(), schema));

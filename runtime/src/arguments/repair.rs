@@ -1,11 +1,12 @@
-//! Repairs of values, led by the schema. Each has one possible reading, and loses nothing.
+//! Repairs values to fit their schema, such as `"3"` where an integer is wanted. A repair is made
+//! only if it is unambiguous and loses nothing.
 
 use std::mem::{replace, take};
 
 use serde_json::Value;
 
 use super::aliases::Alias;
-use super::budget::{Budget, Spent};
+use super::budget::{Budget, Exhausted};
 use super::choice::{Likeness, is_same_but_for_case};
 use super::fault::{Fault, MOST_FAULTS, quote};
 use super::json::{Strict, size};
@@ -21,18 +22,19 @@ pub(super) struct Repair<'a> {
     pub outline: &'a Outline,
     pub literals: &'a Literals<'a>,
     pub aliases: &'a [Alias],
-    /// Without this, we only resolve aliases, and write `1.0` as `1` where an integer is wanted.
+    /// Whether values may be converted. If not, the walk only resolves aliases and writes `1.0` as
+    /// `1` where an integer is wanted.
     pub may_convert: bool,
     pub budget: &'a mut Budget,
     pub room: &'a mut Room,
     pub faults: Vec<Fault>,
 }
 
-/// The memory that repairs may take, beside that of the arguments.
+/// The bytes of memory that repairs may still use, beyond the arguments themselves.
 pub(super) struct Room {
-    /// For JSON that is read out of strings, as `footprint` counts it.
+    /// For JSON that is parsed out of strings, as `footprint` counts it.
     unquoted: usize,
-    /// For the copies that options are being tried on, by their size as text.
+    /// For the copies on which union options are tried, counted by their size as text.
     copies: usize,
 }
 
@@ -42,12 +44,12 @@ impl Room {
     }
 }
 
-/// A value as one option of a union repairs it.
+/// A value as one option of a union repairs it, with the faults found on the way.
 type Reading = (Value, Vec<Fault>);
 
 impl Repair<'_> {
     pub fn run(mut self, arguments: &mut Value, levels: usize) -> Vec<Fault> {
-        // What the budget does not reach stays as it is, for the validator to judge.
+        // If the budget runs out, the rest stays as it is, for the validator to judge.
         _ = self.visit(Outline::ROOT, arguments, &Place::Root, levels);
         self.faults
     }
@@ -58,22 +60,22 @@ impl Repair<'_> {
         }
     }
 
-    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+    fn fits(&mut self, id: Id, value: &Value) -> Result<bool, Exhausted> {
         self.budget.spend(size(value)).map(|()| self.outline.fits(id, value))
     }
 
-    fn takes_type(&mut self, id: Id, value: &Value) -> Result<bool, Spent> {
+    fn takes_type(&mut self, id: Id, value: &Value) -> Result<bool, Exhausted> {
         Ok(self.outline.likeness(id, value, self.budget)?.has_type)
     }
 
-    /// `levels` is how deep the value may still nest.
+    /// Repairs `value` for the subschema `id`. `levels` is how much deeper the value may nest.
     fn visit(
         &mut self,
         id: Id,
         value: &mut Value,
         place: &Place,
         levels: usize,
-    ) -> Result<(), Spent> {
+    ) -> Result<(), Exhausted> {
         self.budget.enter()?;
         let node = &self.outline[id];
         if self.may_convert {
@@ -109,8 +111,8 @@ impl Repair<'_> {
         fields: &mut Object,
         place: &Place,
         levels: usize,
-    ) -> Result<(), Spent> {
-        // Strict modes make a model say `null` for what it leaves out.
+    ) -> Result<(), Exhausted> {
+        // Strict modes make a model send `null` for a property that it means to leave out.
         for (name, &property) in &node.properties {
             let is_null = self.may_convert && fields.get(name).is_some_and(Value::is_null);
             if is_null && !node.requires(name) && !self.fits(property, &Value::Null)? {
@@ -126,13 +128,15 @@ impl Repair<'_> {
         Ok(())
     }
 
+    /// Repairs `value` for the option that it was meant for. If that is unclear, the value changes
+    /// only if all the plausible options repair it in the same way.
     fn union(
         &mut self,
         options: &[Id],
         value: &mut Value,
         place: &Place,
         levels: usize,
-    ) -> Result<(), Spent> {
+    ) -> Result<(), Exhausted> {
         let choice = self.outline.choose(options, value, self.budget)?;
         // A scalar may yet be converted for an option of another type.
         let is_scalar = !value.is_object() && !value.is_array();
@@ -170,16 +174,17 @@ impl Repair<'_> {
         Ok(())
     }
 
-    /// Tries each option on a copy, and gives the result only if all that can take it agree.
+    /// Tries each option on a copy of `value`. Returns the repaired value only if all the options
+    /// that accept it agree.
     fn only_reading(
         &mut self,
         options: &[Id],
         value: &Value,
         place: &Place,
         levels: usize,
-    ) -> Result<Option<Reading>, Spent> {
+    ) -> Result<Option<Reading>, Exhausted> {
         let (size, mut only) = (size(value), None);
-        let room = self.room.copies.checked_sub(size).ok_or(Spent)?;
+        let room = self.room.copies.checked_sub(size).ok_or(Exhausted)?;
         let room = replace(&mut self.room.copies, room);
         for &option in options {
             self.budget.spend(size)?;
@@ -199,14 +204,15 @@ impl Repair<'_> {
         Ok(only)
     }
 
-    /// Reads a string as JSON, or an integer as a string, if only that is of a type that is wanted.
+    /// If `value` is of the wrong type, parses a string as JSON or turns an integer into a string,
+    /// provided that this gives the right type.
     fn convert(
         &mut self,
         id: Id,
         value: &mut Value,
         place: &Place,
         levels: usize,
-    ) -> Result<(), Spent> {
+    ) -> Result<(), Exhausted> {
         let is_convertible = value.is_string() || value.is_i64() || value.is_u64();
         if !is_convertible || self.takes_type(id, value)? {
             return Ok(());
@@ -223,15 +229,17 @@ impl Repair<'_> {
         Ok(())
     }
 
+    /// Parses the JSON inside a string. It is `None` if there is none, or parsing would lose
+    /// digits.
     fn unquote(
         &mut self,
         text: &str,
         place: &Place,
         levels: usize,
-    ) -> Result<Option<Value>, Spent> {
+    ) -> Result<Option<Value>, Exhausted> {
         self.budget.spend(text.len())?;
         let footprint = footprint::footprint(text.as_bytes());
-        self.room.unquoted = self.room.unquoted.checked_sub(footprint).ok_or(Spent)?;
+        self.room.unquoted = self.room.unquoted.checked_sub(footprint).ok_or(Exhausted)?;
         let strict = Strict(levels);
         Ok(match strict.read(text).or_else(|_| strict.read(&text::mend(text))) {
             Ok(whole @ (Value::Array(_) | Value::Object(_))) => Some(whole),
@@ -247,7 +255,8 @@ impl Repair<'_> {
         })
     }
 
-    /// JSON Schema calls `1.0` an integer, and Rust does not.
+    /// Rewrites a float such as `1.0` as an integer where one is wanted, since JSON Schema accepts
+    /// it and serde does not. It is a fault if the float may have lost digits.
     fn make_integer(&mut self, id: Id, value: &mut Value, place: &Place) {
         let Some(float) = whole_float(value) else { return };
         let node = &self.outline[id];
@@ -277,12 +286,13 @@ fn whole_float(value: &Value) -> Option<f64> {
     value.as_f64().filter(|float| value.is_f64() && float.fract() == 0.0)
 }
 
-/// Whether reading a literal made a float of an integer, or rounded its fraction away.
+/// Whether parsing `literal` made a float of an integer, or rounded its fraction away.
 fn loses_digits(literal: &str, read: &Value) -> bool {
     whole_float(read).is_some()
         && (!numbers::is_whole(literal) || numbers::is_plain_digits(literal) && literal != "-0")
 }
 
+/// Replaces a string by the listed value that differs from it only in case, if there is just one.
 fn correct_case(node: &Node, value: &mut Value) {
     let (Some(listed), Some(given)) = (node.listed(), value.as_str()) else { return };
     let is_alike = |one: &&Value| one.as_str().is_some_and(|one| is_same_but_for_case(one, given));

@@ -1,4 +1,5 @@
-//! Valid arguments, on their way into a handler's own types.
+//! Hands validated arguments to the Rust types of a handler. The code that `#[tool]` generates
+//! calls the public methods.
 
 #![allow(missing_docs)]
 
@@ -32,6 +33,7 @@ impl<T: DeserializeOwned> Argument for T {
     }
 }
 
+/// The validated arguments of one call, and the faults found while deserializing them.
 #[derive(Clone, Default)]
 pub struct Supplied<'a> {
     values: SmallVec<[Field<'a>; 6]>,
@@ -58,12 +60,12 @@ impl<'a> Supplied<'a> {
             .collect()
     }
 
-    /// Why an argument could not be taken.
+    /// The error for the arguments that could not be deserialized.
     pub(crate) fn into_error(self) -> Error {
         invalid(&self.faults)
     }
 
-    /// An argument that was left out reads as `null`.
+    /// Removes and deserializes the argument `name`. One that was left out reads as `null`.
     pub fn take<T: Argument>(&mut self, name: &str) -> Taken<T> {
         let read = T::read(self.remove(name));
         Taken(read.map_err(|misread| self.note(misread.inside(Step::Key(name)))).ok())
@@ -73,13 +75,13 @@ impl<'a> Supplied<'a> {
         self.faults.push(*misread.0);
     }
 
-    /// `None` if any argument could not be taken.
+    /// Returns `None` if any argument could not be deserialized.
     #[inline]
     pub fn check(&self) -> Option<()> {
         self.faults.is_empty().then_some(())
     }
 
-    /// Leaves an entry with no name behind, which is cheaper than closing the gap.
+    /// Takes the value out and blanks its name, which is cheaper than closing the gap.
     #[inline]
     fn remove(&mut self, name: &str) -> Given<'a> {
         let Some((given, value)) = self.values.iter_mut().find(|(given, _)| is_same(given, name))
@@ -90,20 +92,21 @@ impl<'a> Supplied<'a> {
         std::mem::take(value)
     }
 
-    /// A flattened struct.
+    /// Deserializes a flattened struct from the arguments that remain.
     pub fn rest<T: Argument>(&mut self) -> Taken<T> {
         self.values.retain(|(name, _)| !name.is_empty());
         Taken(T::read(Rest(self)).map_err(|misread| self.note(misread)).ok())
     }
 }
 
-/// `==`, with most mismatches spared the call of `memcmp`.
+/// String equality that checks the last byte first, so that most mismatches skip `memcmp`.
 #[inline]
 pub(super) fn is_same(a: &str, b: &str) -> bool {
     a.len() == b.len() && a.as_bytes().last() == b.as_bytes().last() && a == b
 }
 
-/// An argument that may have failed. All are taken before any is used, so that every fault is told.
+/// An argument that may have failed to deserialize. All are taken before any is used, so that one
+/// error can list every fault.
 pub struct Taken<T>(Option<T>);
 
 impl<T> Taken<T> {
@@ -119,7 +122,7 @@ impl From<Object> for Supplied<'_> {
     }
 }
 
-/// Gives a struct the keys that it names, so that several can be flattened side by side.
+/// Gives a flattened struct only the keys that it names, so that several can share the arguments.
 struct Rest<'s, 'a>(&'s mut Supplied<'a>);
 
 impl<'de> Deserializer<'de> for Rest<'_, '_> {

@@ -1,4 +1,4 @@
-//! The work of repairing and explaining, counted over seeded recursive schemas.
+//! Checks that the work of repairing and explaining stays linear, on random recursive schemas.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -16,11 +16,11 @@ enum Tagging {
     External,
     /// Each variant has a key of its own.
     ByKey,
-    /// Only what is inside tells them apart.
+    /// Only their contents tell the variants apart.
     NotAtAll,
 }
 
-/// How a variant holds more of the enum.
+/// How a variant holds its children.
 #[derive(Clone, Copy)]
 enum Holder {
     Box,
@@ -84,7 +84,7 @@ impl Tree {
         }
     }
 
-    /// A value with one branch `depth` long, at whose end the integer is `leaf`.
+    /// A value with one branch of length `depth`, which has `leaf` as the integer at its end.
     fn value(&self, rng: &mut Rng, depth: usize, leaf: &Value) -> Value {
         let index = rng.usize(..self.holders.len());
         let mut fields = json!({"n": leaf});
@@ -109,7 +109,7 @@ impl Tree {
     }
 }
 
-/// The reviewed arguments, what was found, and their size as text.
+/// Returns the repaired tree, the findings, and the size of the arguments as text.
 fn review(parser: &Parser, tree: Value) -> (Value, Findings, usize) {
     let mut arguments = json!({"tree": tree});
     let size = arguments.to_string().len();

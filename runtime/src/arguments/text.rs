@@ -1,5 +1,5 @@
-//! Repairs of syntax: a code fence, a trailing comma, a raw line break, no text at all, or JSON
-//! quoted twice.
+//! Parses the text of arguments, and repairs its syntax: a code fence, a trailing comma, a raw line
+//! break in a string, no text at all, or JSON inside a string.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use super::fault::Fault;
 use super::json::{Strict, TOO_DEEP, check_size, too_deep};
 use crate::{Error, ToolCall};
 
-/// Arguments as JSON, with the text that they were read from in the end.
+/// Parsed arguments, with the repaired text that they were parsed from.
 pub(super) struct Read<'a> {
     pub value: Value,
     pub text: Option<Cow<'a, str>>,
@@ -19,7 +19,8 @@ pub(super) struct Read<'a> {
 pub(super) fn read(text: &str, policy: Policy) -> Result<Read<'_>, Error> {
     check_size(text, policy)?;
     let strict = Strict(policy.most_levels);
-    let read = |text: &str| strict.read(text).map_err(|error| refusal(&error, policy));
+    let read =
+        |text: &str| strict.read(text).map_err(|error| refusal(&error, policy).with_source(error));
     match read(text) {
         Ok(value) => Ok(Read { value, text: Some(text.into()) }),
         Err(error) if !policy.repairs => Err(error),
@@ -33,6 +34,7 @@ pub(super) fn read(text: &str, policy: Policy) -> Result<Read<'_>, Error> {
     }
 }
 
+/// Words a syntax error so that the model can correct it.
 fn refusal(error: &serde_json::Error, policy: Policy) -> Error {
     let why = error.to_string();
     let message = if why.starts_with(TOO_DEEP) || why.starts_with("recursion limit") {
@@ -48,7 +50,7 @@ fn refusal(error: &serde_json::Error, policy: Policy) -> Error {
 }
 
 impl Read<'_> {
-    /// `null` stands for no arguments, and a string may hold the object.
+    /// Turns `null` into no arguments, and parses a string that holds the object.
     pub fn unwrap_root(self, policy: Policy) -> Result<Self, Error> {
         match &self.value {
             Value::Null => Ok(Read { value: serde_json::json!({}), text: None }),
@@ -75,7 +77,7 @@ impl ToolCall {
     }
 }
 
-/// The repaired text if it is that of an object, or else `{}`.
+/// The repaired text if it is a JSON object, and otherwise `{}`.
 pub(crate) fn object_text(text: &str) -> String {
     let policy = Policy::default();
     match read(text, policy).and_then(|read| read.unwrap_root(policy)) {
@@ -84,6 +86,7 @@ pub(crate) fn object_text(text: &str) -> String {
     }
 }
 
+/// The text inside a Markdown code fence, or all of it if there is no fence.
 pub(crate) fn without_fence(text: &str) -> &str {
     let inside = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     inside.map_or(text, |inside| {
@@ -92,8 +95,8 @@ pub(crate) fn without_fence(text: &str) -> &str {
     })
 }
 
-/// Blanks each comma between a value and a closing bracket, and escapes the line breaks and tabs in
-/// strings. One that follows a backslash has two readings, so it stays and is refused.
+/// Blanks out trailing commas, and escapes raw line breaks and tabs in strings. A line break after
+/// a backslash is ambiguous, so it is left for the parser to refuse.
 pub(super) fn mend(text: &str) -> String {
     let mut mended = String::with_capacity(text.len());
     let (mut previous, mut is_escaped) = (',', false);
@@ -117,7 +120,8 @@ pub(super) fn mend(text: &str) -> String {
     mended
 }
 
-/// Each character, after its index, and whether it stands outside all strings and their quotes.
+/// Yields each character's index, the character, and whether it is outside all strings and their
+/// quotes.
 pub(super) fn outside_strings(text: &str) -> impl Iterator<Item = (usize, char, bool)> {
     let (mut in_string, mut is_escaped) = (false, false);
     text.char_indices().map(move |(index, letter)| {

@@ -1,10 +1,11 @@
-//! What a schema wants, in words that let a model correct itself.
+//! Describes what a schema expects, in words that let a model correct itself.
 
 use serde_json::Value;
 
 use super::outline::{Id, Node, Outline};
 use crate::nearest::nearest;
 
+/// Each constraint's keyword, and the words before and after its value.
 const CONSTRAINTS: [(&str, &str, &str); 10] = [
     ("minimum", "at least ", ""),
     ("exclusiveMinimum", "over ", ""),
@@ -17,7 +18,7 @@ const CONSTRAINTS: [(&str, &str, &str); 10] = [
     ("minItems", "at least ", " items"),
     ("maxItems", "at most ", " items"),
 ];
-/// How many subschemas one description may go into. The types of a schema may be recursive.
+/// How many subschemas one description may visit. A recursive schema would otherwise never end.
 const MOST_DESCRIBED: usize = 100;
 
 /// Whether `expected` says what this keyword demands.
@@ -26,7 +27,7 @@ pub(super) fn is_described(keyword: &str) -> bool {
         || CONSTRAINTS.iter().any(|(own, ..)| *own == keyword)
 }
 
-/// What a schema takes: `an integer (at least 0, at most 255)`.
+/// Describes what a subschema accepts, such as `an integer (at least 0, at most 255)`.
 pub(super) fn expected(outline: &Outline, id: Id) -> String {
     Wording { outline, left: MOST_DESCRIBED }.describe(id)
 }
@@ -100,6 +101,7 @@ pub(super) fn unknown(key: &str, nodes: &[&Node]) -> String {
     }
 }
 
+/// The message for an unknown key that is probably a misspelling of `name`.
 pub(super) fn meant(name: &str) -> String {
     format!("is unknown; did you mean `{name}`?")
 }

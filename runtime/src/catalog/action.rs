@@ -1,3 +1,5 @@
+//! [`Action`], the catalog's entry for one tool, and its [`Category`].
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -6,7 +8,7 @@ use serde_json::Value;
 use super::{Binding, is_default};
 use crate::{ToolSchema, schema};
 
-/// All that is known about one tool, short of its handler.
+/// Everything that describes one tool: its schemas, effects, policy and routing. It has no handler.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Action {
     #[serde(flatten)]
@@ -47,7 +49,8 @@ pub struct Action {
     pub(crate) closed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) allow: Vec<String>,
-    /// What an MCP server said of the tool that we have no field for, such as its icons.
+    /// The fields of an MCP server's tool definition that have no field here, such as `icons`. They
+    /// are kept so that an MCP export can give them back.
     #[serde(
         default,
         skip_serializing_if = "is_default",
@@ -59,7 +62,8 @@ pub struct Action {
     pub(crate) foreign: Foreign,
 }
 
-/// Which attribute described it, and so who dispatches it.
+/// Which attribute described the action. The user's own code dispatches an `#[action]`, and the
+/// registry calls a `#[tool]` directly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Kind {
@@ -68,10 +72,13 @@ pub(crate) enum Kind {
     Tool,
 }
 
-/// What a provider's list said of a tool, for that provider alone.
+/// Provider-specific settings found in an imported list of tools. The catalog file does not keep
+/// them; export and lint read them only to report that they are lost.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Foreign {
+    /// Whether the tool had `"strict": true`.
     pub is_strict: bool,
+    /// Whether the tool had Anthropic's `input_examples`.
     pub has_examples: bool,
 }
 
@@ -101,6 +108,7 @@ impl Action {
         }
     }
 
+    /// Whether the category says that the tool changes nothing. A tool without one may write.
     pub(crate) fn is_read_only(&self) -> bool {
         matches!(self.category, Some(Category::Read | Category::Search))
     }
@@ -114,7 +122,7 @@ impl Action {
         self.schema.name()
     }
 
-    /// The summary, then `why` as a second paragraph.
+    /// The description that a model reads: the summary, then `why` as a second paragraph.
     pub fn description(&self) -> &str {
         self.schema.description()
     }
@@ -164,7 +172,8 @@ impl Action {
         &self.tags
     }
 
-    /// The scopes in which the tool is offered. `*` is the global one.
+    /// The registry scopes in which the tool is offered. `*` is the global one. For permissions,
+    /// see [`required_scopes`](Action::required_scopes).
     pub fn scopes(&self) -> &[String] {
         &self.scopes
     }
@@ -174,7 +183,7 @@ impl Action {
         self.timeout_ms.map(Duration::from_millis)
     }
 
-    /// How often a failed call may be tried again.
+    /// How many times a call is retried after its handler fails.
     pub fn retries(&self) -> u32 {
         self.retries
     }
@@ -184,7 +193,8 @@ impl Action {
         self.approval
     }
 
-    /// The scopes, such as those of an OAuth token, of which a caller with an identity needs all.
+    /// The permission scopes, such as those of an OAuth token, that a caller needs. A caller with
+    /// an identity must have all of them.
     pub fn required_scopes(&self) -> &[String] {
         &self.required_scopes
     }
@@ -194,15 +204,16 @@ impl Action {
         &self.binding
     }
 
-    /// Adds a required string, unless the action routes by it already.
+    /// Adds `name` as a routing parameter, which is a required string, unless it already is one.
+    /// Fails if the tool has an ordinary parameter of that name.
     #[cfg(feature = "mesh")]
     pub(crate) fn add_routing_param(&mut self, name: &str) -> Result<(), String> {
         let schema = &mut self.schema.input_schema;
-        let is_shaped = schema.is_object()
+        let has_properties = schema.is_object()
             && (schema["properties"].is_object() || schema["properties"].is_null());
         if self.binding.routing_params.iter().any(|own| own == name) {
             return Ok(());
-        } else if !is_shaped || schema["properties"].get(name).is_some() {
+        } else if !has_properties || schema["properties"].get(name).is_some() {
             return Err(format!("its schema leaves no room for the routing parameter `{name}`"));
         }
         schema["properties"][name] = Binding::routing_schema(name);

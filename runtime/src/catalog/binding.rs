@@ -1,3 +1,5 @@
+//! [`Binding`]: the part of an action that says how a call reaches its handler.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,8 @@ use super::is_default;
 use crate::rust_types::RustTypes;
 use crate::schema;
 
-/// How a call reaches its handler. A model never sees it.
+/// How a call reaches its handler: the name to dispatch on, the routing, and what is compressed.
+/// None of it is shown to a model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     pub(crate) action: String,
@@ -21,7 +24,7 @@ pub struct Binding {
     pub(crate) routing_params: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) compressed_params: Vec<String>,
-    /// The other spellings of each parameter.
+    /// The aliases of each parameter, by the parameter's name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) param_aliases: BTreeMap<String, Vec<String>>,
     /// An object schema for the parameters that are accepted but not advertised.
@@ -31,18 +34,20 @@ pub struct Binding {
         deserialize_with = "schema::deserialize_sorted"
     )]
     pub(crate) hidden_schema: Value,
-    /// The rules of drift-check that each parameter allows.
+    /// The drift-check rules that are silenced for each parameter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) param_allow: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) returns: Vec<ReturnField>,
-    /// The places of the optional values for which `null` is not the same as leaving them out.
+    /// The paths, such as `filter.owner`, of the optional values for which `null` means something
+    /// other than leaving the value out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) nullable: Vec<String>,
     #[serde(skip)]
     pub(crate) rust_types: RustTypes,
 }
 
+/// A named field of the reply, declared with `#[returns]`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReturnField {
     pub name: String,
@@ -53,6 +58,7 @@ pub(crate) struct ReturnField {
 impl Binding {
     pub(crate) const DEFAULT_MSG_TYPE: &str = "EXEC";
 
+    /// The schema of the routing parameter `name`: `region`, `agent` or `pluginid`.
     pub(crate) fn routing_schema(name: &str) -> Value {
         let what = if name == "pluginid" { "id of the plugin" } else { name };
         json!({"description": format!("The {what} to send the call to."), "type": "string"})

@@ -1,3 +1,5 @@
+//! [`Manifest`], which groups the actions of a catalog by crate and namespace.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Action, is_default};
@@ -63,7 +65,8 @@ impl Manifest {
     }
 }
 
-/// A module or an implemented trait that holds handlers. It is information, and never a tool.
+/// A module or an implemented trait that contains handlers. It is listed for information only, and
+/// cannot be called.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "name", rename_all = "lowercase")]
 #[non_exhaustive]

@@ -28,7 +28,7 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// For manifests that are known to be valid.
+    /// Builds a catalog without checking it, for manifests that are known to be valid.
     pub(crate) fn sorted(mut manifests: Vec<Manifest>) -> Catalog {
         manifests.sort_by(|a, b| {
             (&a.namespace, &a.bundle, &a.version).cmp(&(&b.namespace, &b.bundle, &b.version))
@@ -39,6 +39,8 @@ impl Catalog {
         Catalog { format: FormatVersion, manifests }
     }
 
+    /// Builds a catalog. Fails if a name is empty or repeated, or a schema's `$ref`s cannot be
+    /// inlined.
     pub(crate) fn new(manifests: Vec<Manifest>) -> Result<Catalog, Error> {
         let catalog = Catalog::sorted(manifests);
         let mut seen = HashSet::new();
@@ -68,9 +70,9 @@ impl Catalog {
         self.manifests.iter().flat_map(|manifest| &manifest.actions)
     }
 
-    /// Each action, with its manifest less the actions.
+    /// Each action, with a shared copy of its manifest from which the actions are left out.
     #[cfg(feature = "registry")]
-    pub(crate) fn actions_at_home(
+    pub(crate) fn actions_with_manifest(
         &self,
     ) -> impl Iterator<Item = (&Action, std::sync::Arc<Manifest>)> {
         self.manifests.iter().flat_map(|manifest| {

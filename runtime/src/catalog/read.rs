@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{Action, Catalog, Category, Foreign, Manifest};
 use crate::encoding::decode;
 use crate::schema::{self, Object};
-use crate::{Error, ToolSchema, format_version};
+use crate::{Error, ErrorKind, ToolSchema, format_version};
 
-/// The keys that a request, a reply or a provider's grouping holds its tools under.
-const WRAPPERS: &[&str] = &[
+/// The keys under which a request, a reply or a provider's grouping holds its list of tools.
+const LIST_KEYS: &[&str] = &[
     "result",
     "toolConfig",
     "tool_config",
@@ -17,7 +17,8 @@ const WRAPPERS: &[&str] = &[
     "function_declarations",
     "functions",
 ];
-const SCHEMAS: &[&str] = &[
+/// The keys under which the providers put a tool's input schema.
+const INPUT_SCHEMA_KEYS: &[&str] = &[
     "input_schema",
     "inputSchema",
     "parametersJsonSchema",
@@ -25,11 +26,25 @@ const SCHEMAS: &[&str] = &[
     "parameters",
 ];
 
+/// The keys under which the providers put a tool's output schema.
+const OUTPUT_SCHEMA_KEYS: &[&str] = &["outputSchema", "output_schema", "responseJsonSchema"];
+/// The keys that mark an entry in Gemini's or Bedrock's list as the provider's own.
+const HOSTED_KEYS: &[&str] = &[
+    "googleSearch",
+    "google_search",
+    "codeExecution",
+    "code_execution",
+    "urlContext",
+    "url_context",
+    "cachePoint",
+];
+
 impl Catalog {
     /// Reads a catalog file, or any provider's list of tools: bare, or wrapped as in a request or a
     /// `tools/list` reply. It may be UTF-8 or UTF-16, with a byte order mark or without.
     ///
-    /// Tools that a provider hosts itself, such as its web search, have no schema and are left out.
+    /// Tools that the provider runs itself, such as its web search, have no schema and are left
+    /// out.
     ///
     /// ```
     /// let file = br#"{"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]}"#;
@@ -39,17 +54,19 @@ impl Catalog {
     ///
     /// # Errors
     ///
-    /// If it is not such JSON, has two tools of one name, or has a `$ref` that is cyclic or multiplies.
+    /// Fails if the bytes are not such JSON, if two tools have the same name, or if a `$ref` is
+    /// cyclic or would grow too large when inlined.
     pub fn read(bytes: &[u8]) -> Result<Catalog, Error> {
         let text = &*decode(bytes)?;
         let json: Value = serde_json::from_str(text)
-            .map_err(|error| Error::validation(format!("the file is not JSON: {error}")))?;
+            .map_err(|error| Error::wrap(ErrorKind::Validation, "the file is not JSON", error))?;
         if json.get("manifests").or(json.get("format").filter(|format| format.is_u64())).is_some() {
-            // From the text, so that an error has its line, and a newer format is seen first.
+            // The version is checked first, so that a newer file is refused as such. The catalog is
+            // then parsed from the text again, so that an error has a line number.
             format_version::check(json["format"].as_u64())?;
             drop(json);
             return serde_json::from_str(text)
-                .map_err(|error| Error::validation(error.to_string()));
+                .map_err(|error| Error::validation(error.to_string()).with_source(error));
         }
         let mut actions = Vec::new();
         gather(json, &mut actions)
@@ -58,10 +75,12 @@ impl Catalog {
     }
 }
 
+/// Removes the first of `keys` that has a value other than `null`, and returns that value.
 fn take(fields: &mut Object, keys: &[&str]) -> Option<Value> {
     keys.iter().filter_map(|key| fields.remove(*key)).find(|value| !value.is_null())
 }
 
+/// Adds every tool in `value` to `actions`, looking through lists and wrappers.
 fn gather(value: Value, actions: &mut Vec<Action>) -> Result<(), String> {
     let mut fields = match value {
         Value::Array(items) => return items.into_iter().try_for_each(|item| gather(item, actions)),
@@ -69,66 +88,39 @@ fn gather(value: Value, actions: &mut Vec<Action>) -> Result<(), String> {
         other => return Err(format!("expected a tool or a list of them, not {other}")),
     };
     if let Some(inner) =
-        take(&mut fields, &["function", "toolSpec"]).or_else(|| take(&mut fields, WRAPPERS))
+        take(&mut fields, &["function", "toolSpec"]).or_else(|| take(&mut fields, LIST_KEYS))
     {
         return gather(inner, actions);
     }
-    let has_schema = SCHEMAS.iter().any(|key| fields.contains_key(*key));
-    let is_typed_as_hosted = fields
-        .get("type")
-        .and_then(Value::as_str)
-        .is_some_and(|kind| !["function", "custom", "object", "error"].contains(&kind));
-    let is_keyed_as_hosted = [
-        "googleSearch",
-        "google_search",
-        "codeExecution",
-        "code_execution",
-        "urlContext",
-        "url_context",
-        "cachePoint",
-    ]
-    .iter()
-    .any(|key| fields.contains_key(*key));
-    if !(is_keyed_as_hosted
-        || is_typed_as_hosted
-            && !((has_schema || fields.contains_key("description")) && fields.contains_key("name")))
-    {
-        actions.push(action(fields)?);
+    if !is_hosted(&fields) {
+        actions.push(read_tool(fields)?);
     }
     Ok(())
 }
 
-fn action(mut fields: Object) -> Result<Action, String> {
+/// Whether the entry is one that the provider handles itself, such as its web search.
+fn is_hosted(fields: &Object) -> bool {
+    let has = |key: &str| fields.contains_key(key);
+    let has_hosted_type = fields
+        .get("type")
+        .and_then(Value::as_str)
+        .is_some_and(|kind| !["function", "custom", "object", "error"].contains(&kind));
+    let is_described =
+        has("name") && (has("description") || INPUT_SCHEMA_KEYS.iter().any(|key| has(key)));
+    HOSTED_KEYS.iter().any(|key| has(key)) || has_hosted_type && !is_described
+}
+
+/// Reads one tool definition, in any provider's format.
+fn read_tool(mut fields: Object) -> Result<Action, String> {
     let mut text = |key: &str| match take(&mut fields, &[key]) {
         Some(Value::String(text)) => Ok(Some(text)),
         other => other.map_or(Ok(None), |other| Err(format!("`{key}` is {other}, and not text"))),
     };
     let name = text("name")?.ok_or("it has no `name`; the file should hold a list of tools, or an object with one under `tools`")?;
     let (description, title) = (text("description")?.unwrap_or_default(), text("title")?);
-    let mut input_schema =
-        take(&mut fields, SCHEMAS).unwrap_or_else(crate::tool_schema::no_parameters);
-    // Bedrock wraps it.
-    if input_schema
-        .as_object()
-        .is_some_and(|wrapper| wrapper.len() == 1 && wrapper.contains_key("json"))
-    {
-        input_schema = input_schema["json"].take();
-    }
-    if !input_schema.is_object() {
-        return Err(format!("the schema of `{name}` is not an object"));
-    } else if let Some(key) = fields.keys().find(|key| {
-        (key.to_lowercase().contains("schema")
-            || ["args", "arguments", "params", "inputs", "properties", "format"]
-                .contains(&key.as_str()))
-            && !["outputSchema", "output_schema", "responseJsonSchema"].contains(&key.as_str())
-    }) {
-        return Err(format!(
-            "`{name}` has `{key}`, which cannot be read as its parameters; did you mean `input_schema`?"
-        ));
-    }
-    if input_schema["type"] == "OBJECT" {
-        from_gemini(&mut input_schema);
-    }
+    let input_schema = take_input_schema(&mut fields, &name)?;
+
+    // MCP's hints become fields of the action. Its other annotations are kept as extras.
 
     let mut hints = take(&mut fields, &["annotations"]).unwrap_or_default();
     let mut hint = |key| hints.as_object_mut()?.remove(key)?.as_bool();
@@ -145,10 +137,7 @@ fn action(mut fields: Object) -> Result<Action, String> {
         (hints.is_object() && hints != json!({})).then(|| ("annotations".to_owned(), hints)),
     );
     Ok(Action {
-        output_schema: schema::sorted(
-            take(&mut fields, &["outputSchema", "output_schema", "responseJsonSchema"])
-                .unwrap_or_default(),
-        ),
+        output_schema: schema::sorted(take(&mut fields, OUTPUT_SCHEMA_KEYS).unwrap_or_default()),
         foreign: Foreign {
             is_strict: fields.get("strict") == Some(&true.into()),
             has_examples: fields.contains_key("input_examples"),
@@ -163,7 +152,38 @@ fn action(mut fields: Object) -> Result<Action, String> {
     })
 }
 
-/// Gemini's `parameters` has types in capitals, and counts as strings.
+/// Removes the input schema of the tool `name` from its definition, and returns it as JSON Schema.
+fn take_input_schema(fields: &mut Object, name: &str) -> Result<Value, String> {
+    let mut schema =
+        take(fields, INPUT_SCHEMA_KEYS).unwrap_or_else(crate::tool_schema::no_parameters);
+    // Bedrock wraps the schema as `{"json": schema}`.
+    if schema.as_object().is_some_and(|wrapper| wrapper.len() == 1 && wrapper.contains_key("json"))
+    {
+        schema = schema["json"].take();
+    }
+    if !schema.is_object() {
+        return Err(format!("the schema of `{name}` is not an object"));
+    }
+    // Ignoring parameters under an unknown key would silently give a tool that takes none.
+    if let Some(key) = fields.keys().find(|key| may_hold_parameters(key)) {
+        return Err(format!(
+            "`{name}` has `{key}`, which cannot be read as its parameters; did you mean `input_schema`?"
+        ));
+    }
+    if schema["type"] == "OBJECT" {
+        from_gemini(&mut schema);
+    }
+    Ok(schema)
+}
+
+fn may_hold_parameters(key: &str) -> bool {
+    let is_likely = key.to_lowercase().contains("schema")
+        || ["args", "arguments", "params", "inputs", "properties", "format"].contains(&key);
+    is_likely && !OUTPUT_SCHEMA_KEYS.contains(&key)
+}
+
+/// Converts a schema from Gemini's `parameters` field, which writes types in capitals and counts as
+/// strings, to JSON Schema.
 fn from_gemini(schema: &mut Value) {
     let Value::Object(fields) = schema else { return };
     for (keyword, value) in fields.iter_mut() {

@@ -1,4 +1,4 @@
-//! What changed between two catalogs, and whether it breaks callers.
+//! Compares two catalogs, and says which changes break callers.
 
 mod narrowing;
 
@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use self::narrowing::{Side, narrowings};
 use crate::{Action, Catalog, schema};
 
-/// All that happened to one tool. It displays as a line, and serializes as the command's JSON.
+/// Everything that changed about one tool. It displays as one line, and serializes as
+/// `crewmaster diff` prints it in JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     tool: String,
@@ -20,16 +21,16 @@ pub struct Change {
     message: String,
 }
 
-/// Whether a tool came, went or stayed.
+/// Whether a tool was added, removed or changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ChangeKind {
-    /// Only the new catalog has it.
+    /// Only the new catalog has the tool.
     Added,
-    /// Only the old catalog has it.
+    /// Only the old catalog has the tool.
     Removed,
-    /// Both have it, and differ.
+    /// Both catalogs have the tool, and it differs.
     Changed,
 }
 
@@ -39,12 +40,13 @@ impl Change {
         &self.tool
     }
 
-    /// Whether it came, went or stayed.
+    /// Whether the tool was added, removed or changed.
     pub fn kind(&self) -> ChangeKind {
         self.change
     }
 
-    /// Whether a call that was valid no longer is, a promised result is gone, or that cannot be told.
+    /// Whether the change can break a caller: a call that was valid no longer is, or a result may
+    /// no longer match the old schema. It is also true if that cannot be decided.
     pub fn is_breaking(&self) -> bool {
         self.breaking
     }
@@ -82,7 +84,7 @@ impl Catalog {
                     return None;
                 }
                 [Some(old), Some(new)] => {
-                    let breaks = breaks(old, new);
+                    let breaks = breaking_changes(old, new);
                     (
                         ChangeKind::Changed,
                         !breaks.is_empty(),
@@ -98,7 +100,8 @@ impl Catalog {
     }
 }
 
-fn breaks(old: &Action, new: &Action) -> Vec<String> {
+/// A phrase for each way in which `new` can break a caller of `old`.
+fn breaking_changes(old: &Action, new: &Action) -> Vec<String> {
     let mut breaks = narrowings(&accepted(old), &accepted(new), Side::Input);
     if let Some(promised) = old.output_schema().map(schema::plain) {
         breaks.extend(narrowings(
@@ -138,7 +141,7 @@ fn breaks(old: &Action, new: &Action) -> Vec<String> {
     breaks
 }
 
-/// The input schema, with the parameters that are accepted but not advertised.
+/// The input schema, plus the hidden parameters and aliases, which callers may also be using.
 fn accepted(action: &Action) -> Value {
     let (mut schema, binding) = (schema::plain(action.input_schema()), action.binding());
     let Some(Value::Object(properties)) = schema.get_mut("properties") else { return schema };
@@ -155,7 +158,7 @@ fn accepted(action: &Action) -> Value {
     schema
 }
 
-/// For a change that breaks nothing: the parameters and the fields that differ.
+/// Describes a change that breaks nothing, by the parameters and the fields that differ.
 fn differences(old: &Action, new: &Action) -> Vec<String> {
     let properties = new.input_schema()["properties"].as_object().into_iter().flatten();
     let difference = |(name, property): (&String, &Value)| match old.input_schema()["properties"]

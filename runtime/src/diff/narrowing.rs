@@ -1,7 +1,8 @@
-//! Whether every value that one schema admits, another admits too. It errs on the side of "no".
+//! Checks that one schema, the "taker", admits every value that another, the "giver", admits. When
+//! in doubt it reports a fault.
 //!
-//! One allowance is made: a caller is taken to send only the keys that a schema lists, so a new
-//! optional property breaks nothing.
+//! It makes one assumption: a caller sends only the keys that a schema lists. So a new optional
+//! property breaks nothing.
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::schema::{self, Object, child_place, for_each_child, order, strings, types};
 
-/// Unions inside unions multiply the pairs to compare.
+/// The most pairs of subschemas to compare, since unions inside unions multiply them.
 const MOST_STEPS: usize = 100_000;
 const DEEPEST: usize = 200;
 
@@ -37,13 +38,15 @@ const UNDERSTOOD: &[&str] = &[
     "type",
 ];
 
-/// For an input, the old schema gives the values and the new one takes them. For an output, the reverse.
+/// Which schema of a tool is compared. For an input, the old schema is the giver and the new one
+/// the taker. For an output it is the reverse.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
     Input,
     Output,
 }
 
+/// A phrase for each way in which `giver` admits a value that `taker` does not.
 pub(super) fn narrowings(giver: &Value, taker: &Value, side: Side) -> Vec<String> {
     let roots = [giver, taker].map(|root| without_annotations(root.clone()));
     let mut comparison = Comparison {
@@ -70,7 +73,8 @@ fn without_annotations(mut schema: Value) -> Value {
 struct Comparison<'v> {
     roots: &'v [Value; 2],
     side: Side,
-    /// The pairs of recursive schemas that are being compared further up.
+    /// The pairs of recursive schemas that are already being compared further up. They are assumed
+    /// to be compatible, which ends the recursion.
     assumed: HashSet<String>,
     steps: usize,
     depth: usize,
@@ -78,6 +82,7 @@ struct Comparison<'v> {
 }
 
 impl Comparison<'_> {
+    /// Records a fault, in the wording for the side that is being compared.
     fn fault(&mut self, place: &str, as_input: impl Into<String>, as_output: impl Into<String>) {
         let (subject, what) = match (self.side, place) {
             (Side::Input, "") => ("the input".to_owned(), as_input.into()),
@@ -95,6 +100,8 @@ impl Comparison<'_> {
         self.fault(place, &what, &what);
     }
 
+    /// Whether two subschemas mean the same. Equal text is not enough if it has a `$ref` and the
+    /// definitions differ.
     fn is_same(&self, a: Option<&Value>, b: Option<&Value>) -> bool {
         a == b
             && (self.roots[0].get("$defs") == self.roots[1].get("$defs")
@@ -117,6 +124,7 @@ impl Comparison<'_> {
         self.depth -= 1;
     }
 
+    /// Whether `compare` would find no fault. It records none.
     fn fits(&mut self, giver: &Value, taker: &Value, place: &str) -> bool {
         let known = self.faults.len();
         self.compare(giver, taker, place);
@@ -148,45 +156,47 @@ impl Comparison<'_> {
             }
         }
         let (giver, taker) = (Value::from(giver), Value::from(taker));
-        match giver
-            .get("const")
-            .map(std::slice::from_ref)
-            .or(giver["enum"].as_array().map(Vec::as_slice))
-            .filter(|values| values.iter().all(|value| !value.is_array() && !value.is_object()))
-        {
-            Some(values) => {
-                let refused = values.iter().filter(|value| {
-                    schema::admits(&giver, value).is_ok() && schema::admits(&taker, value).is_err()
-                });
-                let refused = refused.map(Value::to_string).collect::<Vec<_>>().join(", ");
-                if !refused.is_empty() {
-                    self.fault(
-                        place,
-                        format!("no longer takes {refused}"),
-                        format!("may now be {refused}"),
-                    );
-                }
-            }
+        match listed_scalars(&giver) {
+            Some(values) => self.by_values(values, &giver, &taker, place),
             None => self.by_keywords(&giver, &taker, place),
         }
-        for (keyword, value) in taker
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(keyword, _)| !UNDERSTOOD.contains(&keyword.as_str()))
+        self.other_keywords(&giver, &taker, place);
+    }
+
+    /// Compares a giver that lists its values, by trying each of them on the taker.
+    fn by_values(&mut self, values: &[Value], giver: &Value, taker: &Value, place: &str) {
+        let refused = values.iter().filter(|value| {
+            schema::admits(giver, value).is_ok() && schema::admits(taker, value).is_err()
+        });
+        let refused = refused.map(Value::to_string).collect::<Vec<_>>().join(", ");
+        if !refused.is_empty() {
+            self.fault(
+                place,
+                format!("no longer takes {refused}"),
+                format!("may now be {refused}"),
+            );
+        }
+    }
+
+    /// Reports each keyword that is not `UNDERSTOOD` and has changed, unless it can refuse nothing.
+    fn other_keywords(&mut self, giver: &Value, taker: &Value, place: &str) {
+        let keywords = taker.as_object().into_iter().flatten();
+        for (keyword, value) in
+            keywords.filter(|(keyword, _)| !UNDERSTOOD.contains(&keyword.as_str()))
         {
-            let is_idle = *value == false && keyword == "uniqueItems"
+            let refuses_nothing = *value == false && keyword == "uniqueItems"
                 || keyword == "propertyNames" && *value == json!({"type": "string"})
                 || giver["type"] == "null" && matches!(keyword.as_str(), "pattern" | "format");
-            if !is_idle
-                && (keyword.starts_with("unevaluated")
-                    || !self.is_same(giver.get(keyword), Some(value)))
-            {
+            // What `unevaluated..` refuses depends on the other keywords, so it can change while equal.
+            let may_have_changed = keyword.starts_with("unevaluated")
+                || !self.is_same(giver.get(keyword), Some(value));
+            if may_have_changed && !refuses_nothing {
                 self.undecided(place, keyword);
             }
         }
     }
 
+    /// Compares two schemas of which at least one is a `$ref`.
     fn references(&mut self, giver: Object, taker: Object, place: &str) {
         let pair = format!("{giver:?}{taker:?}");
         let open = |mut fields: Object, root: &Value| {
@@ -205,6 +215,8 @@ impl Comparison<'_> {
         }
     }
 
+    /// Compares `giver` with a union of `options`, each of which also has the keywords in
+    /// `siblings`.
     fn union(
         &mut self,
         giver: &Value,
@@ -220,7 +232,8 @@ impl Comparison<'_> {
         };
         let options: Vec<_> = options.iter().map(whole).collect();
         if !options.iter().any(|option| self.fits(giver, option, place)) {
-            // The one option of the same type tells best what is wrong.
+            // If only one option could overlap with the giver, comparing with it gives the clearest
+            // message.
             match &options
                 .iter()
                 .filter(|option| !schema::are_disjoint(&[giver.clone(), (*option).clone()]))
@@ -239,6 +252,7 @@ impl Comparison<'_> {
         }
     }
 
+    /// Compares two schemas with no unions or references, keyword by keyword.
     fn by_keywords(&mut self, giver: &Value, taker: &Value, place: &str) {
         let [given, taken] =
             [giver, taker].map(|schema| schema.as_object().map(types).unwrap_or_default());
@@ -276,29 +290,30 @@ impl Comparison<'_> {
             self.bound(giver, taker, high, Ordering::Greater, place);
         }
         if may_be("array") {
-            let item = |schema: &'_ Value, index: usize| {
-                schema["prefixItems"].get(index).unwrap_or(&schema["items"]).clone()
-            };
-            let positions = [giver, taker]
-                .map(|schema| schema["prefixItems"].as_array().map_or(0, Vec::len))
-                .into_iter()
-                .max()
-                .unwrap_or(0);
-            let longest = giver["maxItems"].as_u64().unwrap_or(u64::MAX);
-            (0..=positions).filter(|index| (*index as u64) < longest).for_each(|index| {
-                self.compare(
-                    &item(giver, index),
-                    &item(taker, index),
-                    &child_place(place, "items", None),
-                )
-            });
+            self.items(giver, taker, place);
         }
         if may_be("object") {
             self.properties(giver, taker, place);
         }
     }
 
-    /// `outward` is the way from the bound to the values that it refuses.
+    /// Compares each position of a tuple, and then the rest of the items.
+    fn items(&mut self, giver: &Value, taker: &Value, place: &str) {
+        fn item(schema: &Value, index: usize) -> &Value {
+            schema["prefixItems"].get(index).unwrap_or(&schema["items"])
+        }
+        let positions = |schema: &Value| schema["prefixItems"].as_array().map_or(0, Vec::len);
+        let longest = giver["maxItems"].as_u64().unwrap_or(u64::MAX);
+        let place = child_place(place, "items", None);
+        for index in
+            (0..=positions(giver).max(positions(taker))).filter(|index| (*index as u64) < longest)
+        {
+            self.compare(item(giver, index), item(taker, index), &place);
+        }
+    }
+
+    /// Compares the bound `keyword`. `outward` is the direction of the values that it refuses:
+    /// `Less` for a minimum, and `Greater` for a maximum.
     fn bound(
         &mut self,
         giver: &Value,
@@ -351,7 +366,8 @@ impl Comparison<'_> {
             }
         }
         for (name, property) in taken.iter().filter(|(name, _)| !given.contains_key(*name)) {
-            // In a map, any key could already be sent.
+            // In a map, a caller could already send this key, so its new schema may refuse what was
+            // valid.
             let is_a_map = given_others.is_object()
                 || given.is_empty() && !place.is_empty() && *given_others != false
                 || sent.contains(&name.as_str());
@@ -390,7 +406,16 @@ impl Comparison<'_> {
     }
 }
 
-/// Adds what a type implies: a boolean's two values, and an integer's inclusive bounds.
+/// The values of a schema's `const` or `enum`, if none is a list or an object.
+fn listed_scalars(schema: &Value) -> Option<&[Value]> {
+    let listed = schema
+        .get("const")
+        .map(std::slice::from_ref)
+        .or(schema["enum"].as_array().map(Vec::as_slice));
+    listed.filter(|values| values.iter().all(|value| !value.is_array() && !value.is_object()))
+}
+
+/// Makes explicit what a type implies: a boolean's two values, and an integer's inclusive bounds.
 fn spell_out(giver: &mut Object) {
     match types(giver)[..] {
         ["boolean"] => _ = giver.entry("enum").or_insert(json!([true, false])),
@@ -411,8 +436,8 @@ fn spell_out(giver: &mut Object) {
     }
 }
 
-/// The giver as several simpler schemas, if it is a union, or if each of its types or values may
-/// need another of the taker's options.
+/// Splits the giver into simpler schemas to compare one by one: the options of its union, its
+/// types, or its values if the taker is a union. `None` if it cannot be split.
 fn cases(giver: &Object, taker: &Object) -> Option<Vec<Value>> {
     let takes_a_union = taker.contains_key("anyOf") || taker.contains_key("oneOf");
     let (keyword, parts): (_, Vec<_>) = match ["anyOf", "oneOf", "type", "enum"]
@@ -430,13 +455,14 @@ fn cases(giver: &Object, taker: &Object) -> Option<Vec<Value>> {
         let mut case = giver.clone();
         case.remove(keyword);
         schema::conjoin(&mut case, part);
-        // What could not be merged only narrows the case, so it is safe to forget.
+        // What could not be merged only narrows the case, so dropping it errs on the safe side.
         case.remove("allOf");
         Value::from(case)
     };
     Some(parts.into_iter().map(case).collect())
 }
 
+/// The type or constant of a schema, for a message.
 fn kind(schema: &Value) -> String {
     match (schema.get("const"), schema.as_object().map(types).unwrap_or_default()) {
         (Some(only), _) => only.to_string(),

@@ -1,18 +1,20 @@
-//! The sizes that strict modes limit.
+//! Measures fitted schemas against the size limits of strict modes.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::tools::{Objections, Remedy};
+use super::objections::{Objections, Remedy};
 use crate::provider::rules::{Budget, Measure};
 use crate::schema::{Object, child_place, for_each_child, strings, types};
 
+/// The running total of each measure, over the tools added so far.
 #[derive(Default)]
 pub(super) struct Spending(HashMap<Measure, usize>);
 
 impl Spending {
-    /// Adds a tool's fitted schema, and objects at the place where it first goes over each budget.
+    /// Adds one tool's fitted schema to the totals. For each budget that this exceeds, it adds an
+    /// objection at the place where the total first goes over.
     pub fn add(&mut self, schema: &Value, budgets: &[Budget], objections: &mut Objections) {
         if budgets.is_empty() {
             return;
@@ -20,10 +22,10 @@ impl Spending {
         self.0.retain(|measure, _| measure.is_per_request());
         let mut spend = |measure: Measure, amount: usize, place: &str| {
             let total = self.0.entry(measure).or_default();
-            let is_a_peak = matches!(measure, Measure::Levels | Measure::LongEnumCharacters);
+            let is_a_maximum = matches!(measure, Measure::Levels | Measure::LongEnumCharacters);
             let before = std::mem::replace(
                 total,
-                if is_a_peak { amount.max(*total) } else { *total + amount },
+                if is_a_maximum { amount.max(*total) } else { *total + amount },
             );
             for budget in budgets.iter().filter(|budget| {
                 budget.of == measure && before <= budget.most && *total > budget.most
@@ -41,6 +43,8 @@ impl Spending {
     }
 }
 
+/// Walks `schema`, and reports each amount to `spend` with its place. `level` is the nesting depth
+/// of the parent.
 fn measure(
     schema: &mut Value,
     place: &str,

@@ -1,15 +1,16 @@
-//! Holds a tool to the limits of [`Clients`], and mends what has a safe form.
+//! Checks a tool against the limits of [`Clients`], and rewrites what has a safe form.
 
 use serde_json::Value;
 
-use super::fit::Fit;
+use super::fitter::{Fitter, move_into_description};
+use super::objections::{Objections, Remedy};
 use super::patterns::{self, Construct};
-use super::tools::{Objections, Remedy};
 use crate::provider::clients::{Clients, Prefix};
 use crate::schema::{self, Object, child_place};
 
-/// Without `server`, a name is only too long if no server's name would fit before it.
-pub(super) fn name(
+/// Objects if the name is too long once a client has put the server's name before it. If `server`
+/// is not known, the shortest possible name is assumed.
+pub(super) fn check_name(
     name: &str,
     server: Option<&str>,
     clients: &Clients,
@@ -37,7 +38,8 @@ pub(super) fn name(
     }
 }
 
-pub(super) fn description(description: &str, clients: &Clients, objections: &mut Objections) {
+/// Objects if a client would truncate the description.
+pub(super) fn check_description(description: &str, clients: &Clients, objections: &mut Objections) {
     let Some((client, most)) = clients.cuts_descriptions else { return };
     let length = description.encode_utf16().count();
     if length > most {
@@ -46,9 +48,10 @@ pub(super) fn description(description: &str, clients: &Clients, objections: &mut
     }
 }
 
-impl Fit<'_, '_, '_> {
+impl Fitter<'_, '_, '_> {
+    /// Checks one subschema against the limits of the clients.
     pub fn suit_clients(&mut self, fields: &mut Object, place: &str) {
-        // Strict mode has a rule of its own for arrays.
+        // Strict mode has its own rule for an array without `items`.
         if let Some(client) = self.clients.needs_items.filter(|_| !self.dialect.is_closed)
             && schema::spell_out_items(fields)
         {
@@ -64,7 +67,7 @@ impl Fit<'_, '_, '_> {
                 patterns::find(pattern, &[Construct::Lookaround, Construct::UnicodeProperty])
         {
             let what = format!("{client} refuses {} in a `pattern`", construct.noun());
-            self.give_up(fields, "pattern", place, what);
+            self.object_to_keyword(fields, "pattern", place, what);
         }
         if let Some(client) = self.clients.needs_simple_enums {
             self.enum_values(fields, place, client);
@@ -76,7 +79,7 @@ impl Fit<'_, '_, '_> {
             let keywords = ["type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref", "not"];
             *property != false && keywords.iter().all(|keyword| property.get(keyword).is_none())
         };
-        // Only a parameter itself is sent as a string. What is inside one keeps its type.
+        // Only a top-level parameter is sent as a string. Values inside one keep their type.
         let parameters = fields.get("properties").filter(|_| place.is_empty());
         for (name, property) in parameters.and_then(Value::as_object).into_iter().flatten() {
             if has_no_type(property) {
@@ -103,13 +106,19 @@ impl Fit<'_, '_, '_> {
             self.objections.of_a_client(place, what, Remedy::Respelling);
         }
         if has_empty {
-            self.give_up(fields, "enum", place, format!("{client} refuses \"\" in an `enum`"));
+            self.object_to_keyword(
+                fields,
+                "enum",
+                place,
+                format!("{client} refuses \"\" in an `enum`"),
+            );
         }
     }
 
-    fn give_up(&mut self, fields: &mut Object, keyword: &str, place: &str, what: String) {
+    /// Objects to `keyword`, and moves it into the description if these clients justify the loss.
+    fn object_to_keyword(&mut self, fields: &mut Object, keyword: &str, place: &str, what: String) {
         let remedy = match self.clients.justify_a_loss {
-            true => super::fit::move_into_description(fields, keyword),
+            true => move_into_description(fields, keyword),
             false => None,
         };
         self.objections.of_a_client(place, what, remedy.unwrap_or(Remedy::None));

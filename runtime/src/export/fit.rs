@@ -1,24 +1,19 @@
-//! The one walk that fits a schema to a provider's dialect, and notes each thing that it changes.
+//! The walk that fits a schema to a provider's dialect, and records each change as an objection.
 
 use serde_json::{Value, json};
 
+use super::fitter::Fitter;
+use super::objections::{Objections, Remedy};
 use super::patterns::{self, Construct};
-use super::tools::{Objections, Remedy};
 use crate::provider::clients::Clients;
-use crate::provider::rules::Refusal::{self, Known, Unconfirmed};
+use crate::provider::rules::Refusal::{Known, Unconfirmed};
 use crate::provider::rules::{Dialect, Recursion, Rules};
-use crate::schema::{self, Object, child_place, for_each_child, strings, types};
+use crate::schema::{self, BOUNDS, Object, child_place, for_each_child, strings, types};
 
+/// The longest parameter name, for the providers that restrict these names.
 const LONGEST_KEY: usize = 64;
 
-pub(super) struct Fit<'f, 'o, 'a> {
-    rules: &'f Rules,
-    pub dialect: &'f Dialect,
-    pub clients: &'f Clients,
-    pub objections: &'f mut Objections<'o, 'a>,
-    definitions: Vec<String>,
-}
-
+/// Returns `original` as the dialect accepts it. `place` is the path of its root in messages.
 pub(super) fn fit(
     original: &Value,
     place: &str,
@@ -34,7 +29,7 @@ pub(super) fn fit(
         .flat_map(Object::keys)
         .map(|name| format!("#/$defs/{name}"))
         .collect();
-    let mut fit = Fit { rules, dialect, clients, objections, definitions };
+    let mut fit = Fitter { rules, dialect, clients, objections, definitions };
     if schema::is_dated(original) {
         fit.respelled(place, "keywords of OpenAPI, or of a draft before 2020-12", Unconfirmed);
     }
@@ -46,80 +41,20 @@ pub(super) fn fit(
     schema
 }
 
+/// Where a subschema stands, as far as the rules care.
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
     Root,
-    /// Every instance of the definition around it has a value here.
-    Inevitable,
+    /// Inside a definition, and reached from it only through required properties.
+    Required,
     Other,
 }
 
-impl Fit<'_, '_, '_> {
-    pub fn refuse(&mut self, place: &str, what: impl Into<String>) {
-        self.objections.add(place, what, Known, Remedy::None);
-    }
-
-    pub fn respelled(&mut self, place: &str, what: impl Into<String>, refusal: Refusal) {
-        self.objections.add(place, what, refusal, Remedy::Respelling);
-    }
-
-    pub fn refusal_of(&self, keyword: &str) -> Refusal {
-        if self.dialect.refused.contains(&keyword) { Known } else { Unconfirmed }
-    }
-
-    /// Moves a keyword into the description, where the model can still read it.
-    pub fn demote(&mut self, fields: &mut Object, keyword: &str, place: &str, refusal: Refusal) {
-        if let Some(remedy) = move_into_description(fields, keyword) {
-            self.objections.add(place, format!("`{keyword}` here"), refusal, remedy);
-        }
-    }
-
+impl Fitter<'_, '_, '_> {
+    /// Applies the rules for the root of a schema, which has to be a plain object.
     fn root(&mut self, root: &mut Object) {
-        if let Some(refusal) = self.dialect.root_union {
-            self.merge_all_of(root, "", refusal);
-            for keyword in ["anyOf", "oneOf", "allOf", "enum", "not"] {
-                let is_declared = |name: &String| {
-                    root.get("properties").is_some_and(|properties| properties.get(name).is_some())
-                };
-                let adds_properties = |option: &Value| {
-                    option["properties"]
-                        .as_object()
-                        .is_some_and(|properties| !properties.keys().all(is_declared))
-                        || option.get("$ref").is_some()
-                };
-                if root
-                    .get(keyword)
-                    .and_then(Value::as_array)
-                    .is_some_and(|options| options.iter().any(adds_properties))
-                {
-                    self.objections.add(
-                        "",
-                        format!(
-                            "`{keyword}` at the root of a schema; put the choice under a property"
-                        ),
-                        refusal,
-                        Remedy::None,
-                    );
-                } else {
-                    self.demote(root, keyword, "", refusal);
-                }
-            }
-        }
-        let is_a_property = |(keyword, value): (&String, &Value)| {
-            value.get("type").is_some()
-                && ![
-                    "not",
-                    "additionalProperties",
-                    "if",
-                    "then",
-                    "else",
-                    "propertyNames",
-                    "$defs",
-                    "properties",
-                ]
-                .contains(&keyword.as_str())
-        };
-        if !root.contains_key("properties") && root.iter().any(is_a_property) {
+        self.root_union(root);
+        if has_bare_parameters(root) {
             self.refuse("", "parameters that are not under `properties`");
         }
         if root.get("type").is_none_or(|name| name != "object") {
@@ -151,6 +86,26 @@ impl Fit<'_, '_, '_> {
         }
     }
 
+    /// Removes the unions and the like from the root, if the dialect refuses them there.
+    fn root_union(&mut self, root: &mut Object) {
+        let Some(refusal) = self.dialect.root_union else { return };
+        self.merge_all_of(root, "", refusal);
+        for keyword in ["anyOf", "oneOf", "allOf", "enum", "not"] {
+            let options = root.get(keyword).and_then(Value::as_array);
+            // Dropping a union that brings its own properties would hide them from the model.
+            if options
+                .is_some_and(|options| options.iter().any(|option| adds_properties(option, root)))
+            {
+                let what =
+                    format!("`{keyword}` at the root of a schema; put the choice under a property");
+                self.objections.add("", what, refusal, Remedy::None);
+            } else {
+                self.demote(root, keyword, "", refusal);
+            }
+        }
+    }
+
+    /// Fits one subschema, and then its children.
     fn schema(&mut self, schema: &mut Value, place: &str, position: Position) {
         if *schema == true {
             self.respelled(place, "the schema `true`", Unconfirmed);
@@ -185,9 +140,10 @@ impl Fit<'_, '_, '_> {
         for_each_child(fields, |keyword, name, child| {
             let is_optional = keyword == "properties"
                 && name.is_some_and(|name| optional.iter().any(|optional| optional == name));
-            let is_inevitable = keyword == "$defs"
-                || keyword == "properties" && position == Position::Inevitable && !is_optional;
-            // `additionalProperties: false` and its like are switches more than schemas.
+            let is_always_present = keyword == "$defs"
+                || keyword == "properties" && position == Position::Required && !is_optional;
+            // A boolean under a keyword such as `additionalProperties` is a switch, which providers
+            // accept, and not a schema to fit.
             if !child.is_boolean()
                 || matches!(keyword, "properties" | "anyOf" | "prefixItems")
                 || *child == true && keyword == "items"
@@ -195,7 +151,7 @@ impl Fit<'_, '_, '_> {
                 self.schema(
                     child,
                     &child_place(place, keyword, name),
-                    if is_inevitable { Position::Inevitable } else { Position::Other },
+                    if is_always_present { Position::Required } else { Position::Other },
                 );
             }
             if is_optional && self.dialect.requires_all {
@@ -204,6 +160,7 @@ impl Fit<'_, '_, '_> {
         });
     }
 
+    /// Objects to keywords whose values are not valid JSON Schema.
     fn well_formed(&mut self, fields: &mut Object, place: &str) {
         if let Some(Value::Array(required)) = fields.get_mut("required") {
             let (count, mut seen) = (required.len(), std::collections::HashSet::new());
@@ -212,22 +169,9 @@ impl Fit<'_, '_, '_> {
                 self.respelled(place, "a name that `required` has twice", Known);
             }
         }
-        let is_a_bound = |keyword: &str| {
-            [
-                "minimum",
-                "maximum",
-                "exclusiveMinimum",
-                "exclusiveMaximum",
-                "multipleOf",
-                "minLength",
-                "maxLength",
-                "minItems",
-                "maxItems",
-            ]
-            .contains(&keyword)
-        };
-        for (keyword, value) in
-            fields.iter().filter(|(keyword, value)| is_a_bound(keyword) && !value.is_number())
+        for (keyword, value) in fields
+            .iter()
+            .filter(|(keyword, value)| BOUNDS.contains(&keyword.as_str()) && !value.is_number())
         {
             self.refuse(place, format!("{value} as the value of `{keyword}`"));
         }
@@ -255,6 +199,7 @@ impl Fit<'_, '_, '_> {
         }
     }
 
+    /// Removes the keywords that the dialect does not accept.
     fn keywords(&mut self, fields: &mut Object, place: &str) {
         let dialect = self.dialect;
         let objection = |(keyword, value): (&String, &Value)| {
@@ -284,7 +229,8 @@ impl Fit<'_, '_, '_> {
         let mut untaken: Vec<_> = fields.iter().filter_map(objection).collect();
         untaken.sort_by(|(a, _), (b, _)| a.cmp(b));
         for (keyword, refusal) in untaken {
-            // These label the schema, and say nothing of the value.
+            // These keywords only label the schema, so dropping them loses nothing. A title is kept
+            // as the description if there is no other.
             if matches!(keyword.as_str(), "title" | "$id" | "$comment")
                 && fields.contains_key("description") | (keyword != "title")
             {
@@ -296,6 +242,7 @@ impl Fit<'_, '_, '_> {
         }
     }
 
+    /// Checks a `$ref`. After inlining, only those to recursive types should remain.
     fn reference(&mut self, fields: &mut Object, place: &str, position: Position) {
         let Some(pointer) = fields.get("$ref").cloned() else { return };
         if !self.definitions.iter().any(|known| pointer == **known) {
@@ -305,8 +252,7 @@ impl Fit<'_, '_, '_> {
             );
         } else if self.dialect.recursion == Recursion::Refused {
             self.refuse(place, "a recursive type in strict mode");
-        } else if self.dialect.recursion == Recursion::Optional && position == Position::Inevitable
-        {
+        } else if self.dialect.recursion == Recursion::Optional && position == Position::Required {
             self.refuse(place, "recursion through a required property");
         } else if self.dialect.keywords.is_some() && fields.len() > 1 {
             self.respelled(place, "other keywords beside `$ref`", Known);
@@ -319,7 +265,7 @@ impl Fit<'_, '_, '_> {
         }
     }
 
-    /// Returns the names of the properties that were optional.
+    /// Applies the rules for objects, and returns the names of the properties that were optional.
     fn object(&mut self, fields: &mut Object, place: &str, position: Position) -> Vec<String> {
         let mut names: Vec<_> = fields
             .get("properties")
@@ -329,53 +275,14 @@ impl Fit<'_, '_, '_> {
             .cloned()
             .collect();
         names.sort();
-        if let Some((marks, refusal)) = self.rules.key_marks {
-            let is_taken = |key: &&String| {
-                (1..=LONGEST_KEY).contains(&key.len())
-                    && key.chars().all(|letter| {
-                        letter.is_ascii_alphanumeric() || letter == '_' || marks.contains(letter)
-                    })
-            };
-            for key in names.iter().filter(|key| !is_taken(key)) {
-                let what = format!(
-                    "this parameter name; use 1 to {LONGEST_KEY} of `a-z A-Z 0-9 _{marks}`"
-                );
-                self.objections.add(
-                    &child_place(place, "properties", Some(key)),
-                    what,
-                    if position == Position::Root { refusal } else { Unconfirmed },
-                    Remedy::None,
-                );
-            }
-        }
+        self.property_names(&names, place, position);
         let required: Vec<_> = strings(fields, "required").map(str::to_owned).collect();
         let optional: Vec<_> =
             names.iter().filter(|name| !required.contains(name)).cloned().collect();
         if !self.dialect.is_closed || !types(fields).contains(&"object") {
             return optional;
         }
-        match fields.insert("additionalProperties".to_owned(), false.into()) {
-            Some(Value::Bool(false)) => {}
-            others
-                if names.is_empty() && position != Position::Root
-                    || others.as_ref().is_some_and(|others| {
-                        others.as_object().is_some_and(|others| !others.is_empty())
-                    }) =>
-            {
-                self.refuse(place, "an object with keys of the caller's choice in strict mode; list its properties");
-            }
-            Some(_) => self.objections.add(
-                place,
-                "keys beyond the listed ones in strict mode",
-                Known,
-                Remedy::Loss("only those can be sent".to_owned()),
-            ),
-            None => self.respelled(
-                place,
-                "an object without `\"additionalProperties\": false` in strict mode",
-                Known,
-            ),
-        }
+        self.close(fields, place, names.is_empty() && position != Position::Root);
         if let Some(name) = required.iter().find(|name| !names.contains(name)) {
             self.refuse(
                 place,
@@ -394,12 +301,80 @@ impl Fit<'_, '_, '_> {
         }
         optional
     }
+
+    /// Objects to each property name that the provider does not allow.
+    fn property_names(&mut self, names: &[String], place: &str, position: Position) {
+        let Some((marks, refusal)) = self.rules.key_marks else { return };
+        let refusal = if position == Position::Root { refusal } else { Unconfirmed };
+        let is_allowed = |letter: char| {
+            letter.is_ascii_alphanumeric() || letter == '_' || marks.contains(letter)
+        };
+        for name in names {
+            if !(1..=LONGEST_KEY).contains(&name.len()) || !name.chars().all(is_allowed) {
+                let what = format!(
+                    "this parameter name; use 1 to {LONGEST_KEY} of `a-z A-Z 0-9 _{marks}`"
+                );
+                let place = child_place(place, "properties", Some(name));
+                self.objections.add(&place, what, refusal, Remedy::None);
+            }
+        }
+    }
+
+    /// Sets `"additionalProperties": false`, as strict mode demands. `is_free_form` says that the
+    /// object is a value that lists no properties, so that closing it would leave nothing to send.
+    fn close(&mut self, fields: &mut Object, place: &str, is_free_form: bool) {
+        let others = fields.insert("additionalProperties".to_owned(), false.into());
+        let is_map = matches!(&others, Some(Value::Object(schema)) if !schema.is_empty());
+        match others {
+            Some(Value::Bool(false)) => {}
+            _ if is_free_form || is_map => {
+                let what = "an object with keys of the caller's choice in strict mode; list its properties";
+                self.refuse(place, what);
+            }
+            Some(_) => {
+                let loss = Remedy::Loss("only those can be sent".to_owned());
+                self.objections.add(
+                    place,
+                    "keys beyond the listed ones in strict mode",
+                    Known,
+                    loss,
+                );
+            }
+            None => {
+                let what = "an object without `\"additionalProperties\": false` in strict mode";
+                self.respelled(place, what, Known);
+            }
+        }
+    }
 }
 
-pub(super) fn move_into_description(fields: &mut Object, keyword: &str) -> Option<Remedy> {
-    let value = fields.remove(keyword)?;
-    schema::append_description(fields, &format!("({keyword}: {value})"));
-    Some(Remedy::Loss("it moves into the description".to_owned()))
+/// Whether an option of a union at the root has properties that the root does not list.
+fn adds_properties(option: &Value, root: &Object) -> bool {
+    let is_listed = |name: &String| {
+        root.get("properties").is_some_and(|properties| properties.get(name).is_some())
+    };
+    option.get("$ref").is_some()
+        || option["properties"]
+            .as_object()
+            .is_some_and(|properties| !properties.keys().all(is_listed))
+}
+
+/// Whether the root looks like a map of parameters to schemas, with no `properties` around it.
+fn has_bare_parameters(root: &Object) -> bool {
+    const HOLD_SCHEMAS: [&str; 8] = [
+        "not",
+        "additionalProperties",
+        "if",
+        "then",
+        "else",
+        "propertyNames",
+        "$defs",
+        "properties",
+    ];
+    let is_a_parameter = |(keyword, value): (&String, &Value)| {
+        value.get("type").is_some() && !HOLD_SCHEMAS.contains(&keyword.as_str())
+    };
+    !root.contains_key("properties") && root.iter().any(is_a_parameter)
 }
 
 fn is_advanced_pattern(pattern: &str) -> bool {

@@ -1,8 +1,15 @@
-//! The catalog in a model provider's own format.
+//! Exports the catalog in a model provider's own format.
+//!
+//! `tools` goes through the catalog, and `fit` through each schema, with help from `rewrite`,
+//! `clients` and `budgets`. All of them record what they change or cannot change as `objections`,
+//! from which an export makes its losses and errors, and lint its findings.
 
 mod budgets;
 mod clients;
 mod fit;
+mod fitter;
+mod objections;
+mod options;
 mod patterns;
 mod rewrite;
 mod tools;
@@ -13,70 +20,11 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use self::tools::Remedy;
+use self::objections::Remedy;
+pub use self::options::ExportOptions;
 pub(crate) use self::tools::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
-use crate::{Catalog, Error, Format, schema};
-
-/// A [`Format`], and how to use it. A bare `Format` converts to one.
-///
-/// ```
-/// use crewmaster::Format;
-///
-/// let strict = Format::OpenAi.strict();
-/// let searched = Format::Anthropic.deferred(["ping"]);
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExportOptions {
-    pub(crate) format: Format,
-    pub(crate) is_strict: bool,
-    /// If tools are deferred, those that are not.
-    pub(crate) visible: Option<Vec<String>>,
-    pub(crate) server_name: Option<String>,
-}
-
-impl From<Format> for ExportOptions {
-    fn from(format: Format) -> ExportOptions {
-        ExportOptions { format, is_strict: false, visible: None, server_name: None }
-    }
-}
-
-impl ExportOptions {
-    /// Has the provider hold the model to each schema. It changes nothing in a format that has no
-    /// [strict mode](Format::has_strict_mode).
-    #[must_use]
-    pub fn strict(self) -> ExportOptions {
-        ExportOptions { is_strict: self.format.has_strict_mode(), ..self }
-    }
-
-    /// Hides all but the named tools until the model searches for them, and adds the provider's
-    /// search tool. Only Anthropic and Responses can; for another format the export fails.
-    #[must_use]
-    pub fn deferred<S: Into<String>>(self, visible: impl IntoIterator<Item = S>) -> ExportOptions {
-        ExportOptions { visible: Some(visible.into_iter().map(Into::into).collect()), ..self }
-    }
-
-    /// The name that users give the MCP server. Clients put it before each tool's name, so
-    /// [`Catalog::lint`] checks that the two fit together. It changes no export, and no other format.
-    #[must_use]
-    pub fn server_name(self, name: impl Into<String>) -> ExportOptions {
-        ExportOptions { server_name: Some(name.into()), ..self }
-    }
-}
-
-impl Format {
-    /// This format in [strict mode](ExportOptions::strict).
-    #[must_use]
-    pub fn strict(self) -> ExportOptions {
-        ExportOptions::from(self).strict()
-    }
-
-    /// This format with all but the named tools [deferred](ExportOptions::deferred).
-    #[must_use]
-    pub fn deferred<S: Into<String>>(self, visible: impl IntoIterator<Item = S>) -> ExportOptions {
-        ExportOptions::from(self).deferred(visible)
-    }
-}
+use crate::{Catalog, Error, schema};
 
 /// A list of tools in one [`Format`]. It serializes as that provider's `tools` value.
 #[derive(Clone, Debug, PartialEq)]
@@ -92,17 +40,18 @@ impl Export {
         &self.value
     }
 
-    /// The provider's `tools` value, to keep.
+    /// Converts the export into the provider's `tools` value.
     pub fn into_value(self) -> Value {
         self.value
     }
 
-    /// What the format could not say as the catalog does, and what the provider may yet refuse.
+    /// What the export had to drop or weaken, and what the provider may still refuse.
     pub fn losses(&self) -> &[Loss] {
         &self.losses
     }
 
-    /// The catalog's name for a tool of this export, whose name may have been respelled.
+    /// Maps a tool's exported name back to its name in the catalog. They differ if the provider
+    /// forbids some character in the name.
     pub fn catalog_name(&self, exported: &str) -> Option<&str> {
         self.catalog_names.get(exported).map(String::as_str)
     }
@@ -135,14 +84,15 @@ impl fmt::Display for Loss {
 }
 
 impl Catalog {
-    /// The tools, as the provider accepts them.
+    /// Exports the tools in the form that the provider accepts.
     ///
-    /// What the format cannot say moves into a description, and is listed as a [loss](Export::losses).
+    /// A constraint that the format cannot express moves into a description, and is listed as a
+    /// [loss](Export::losses).
     ///
     /// # Errors
     ///
-    /// If a tool cannot be expressed at all, or the list breaks a limit. The error has a line for
-    /// each fault, with the tool and the place.
+    /// Fails if a tool cannot be expressed at all, or the list breaks a limit. The error has a line
+    /// for each fault, which names the tool and the place in its schema.
     pub fn export(&self, options: impl Into<ExportOptions>) -> Result<Export, Error> {
         let options = options.into();
         let fitted = fit_catalog(self, &options, Purpose::Export)?;

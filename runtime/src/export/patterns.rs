@@ -5,7 +5,7 @@ pub(super) enum Construct {
     Lookaround,
     Backreference,
     WordEdge,
-    /// Such as `\p{L}`.
+    /// A Unicode property, such as `\p{L}`.
     UnicodeProperty,
 }
 
@@ -20,7 +20,7 @@ impl Construct {
     }
 }
 
-/// The first of the `wanted` constructs in the pattern.
+/// The first construct in `pattern` that is among `wanted`.
 pub(super) fn find(pattern: &str, wanted: &[Construct]) -> Option<Construct> {
     let (mut letters, mut is_in_class) = (pattern.chars(), false);
     while let Some(letter) = letters.next() {

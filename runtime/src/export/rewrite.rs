@@ -1,13 +1,14 @@
-//! Says in other keywords what a dialect has no keyword for.
+//! Rewrites the keywords that a dialect lacks in terms of those that it has.
 
 use serde_json::{Value, json};
 
-use super::fit::Fit;
-use super::tools::Remedy;
+use super::fitter::Fitter;
+use super::objections::Remedy;
 use crate::provider::rules::Refusal::{self, Known, Unconfirmed};
 use crate::schema::{self, Object, types};
 
-impl Fit<'_, '_, '_> {
+impl Fitter<'_, '_, '_> {
+    /// Applies every rewrite to one subschema. A dialect that takes all keywords needs none.
     pub fn rewrite(&mut self, fields: &mut Object, place: &str, is_root: bool) {
         if self.dialect.keywords.is_none() {
             return;
@@ -34,6 +35,7 @@ impl Fit<'_, '_, '_> {
         }
     }
 
+    /// Merges the parts of an `allOf` into their parent, unless they clash.
     pub fn merge_all_of(&mut self, fields: &mut Object, place: &str, refusal: Refusal) {
         let Some(Value::Array(parts)) = fields.get("allOf").cloned() else { return };
         let mut merged = fields.clone();
@@ -45,6 +47,7 @@ impl Fit<'_, '_, '_> {
         }
     }
 
+    /// Turns `oneOf` into `anyOf`. That loses nothing if no value can fit two options.
     fn one_of(&mut self, fields: &mut Object, place: &str) {
         if fields.contains_key("anyOf") || self.dialect.takes("oneOf") {
             return;
@@ -64,6 +67,7 @@ impl Fit<'_, '_, '_> {
         fields.insert("anyOf".to_owned(), options);
     }
 
+    /// Turns a tuple's `prefixItems` into `items`, with a union of the positions if they differ.
     fn tuple(&mut self, fields: &mut Object, place: &str) {
         let Some(Value::Array(positions)) = fields.get("prefixItems").cloned() else { return };
         let is_fixed = fields
@@ -93,6 +97,7 @@ impl Fit<'_, '_, '_> {
         fields.insert("items".to_owned(), items);
     }
 
+    /// Turns a list of types into an `anyOf` with one option for each type.
     fn type_list(&mut self, fields: &mut Object, place: &str) {
         if self.dialect.takes_type_lists
             || !fields.get("type").is_some_and(Value::is_array)
@@ -121,7 +126,8 @@ impl Fit<'_, '_, '_> {
         fields.insert("anyOf".to_owned(), options.into());
     }
 
-    /// A closed option must list the properties beside the union too, so each option takes them in.
+    /// Copies the keywords beside an `anyOf` into each of its options. In strict mode each option
+    /// is closed, so it has to list the shared properties itself.
     fn union_with_siblings(&mut self, fields: &mut Object, place: &str) {
         let siblings: Object = fields
             .iter()
@@ -133,7 +139,8 @@ impl Fit<'_, '_, '_> {
         else {
             return;
         };
-        // Each level of unions would otherwise multiply the size of those inside it.
+        // Copying multiplies the size at each level of nested unions, so give up on one that is
+        // large or deep.
         if options.len() > 1
             && Value::from(siblings.clone()).to_string().len() * options.len() > 1 << 16
             || place.matches(['.', '[']).count() > 6
@@ -153,6 +160,7 @@ impl Fit<'_, '_, '_> {
     }
 }
 
+/// Whether the keyword stays on a union itself, and is not copied into its options.
 fn is_kept_outside(keyword: &str) -> bool {
     schema::is_annotation(keyword) || keyword == "$defs"
 }

@@ -1,128 +1,47 @@
-//! Fits a whole catalog to a provider's rules. Export keeps the result, and lint the objections.
+//! Fits a whole catalog to a provider's rules. Export uses the fitted tools, and lint the
+//! objections.
 
 use std::collections::HashMap;
 
 use super::budgets::Spending;
 use super::clients;
 use super::fit::fit;
+use super::objections::{Objection, Objections, Remedy};
+use super::options::ExportOptions;
 use crate::provider::Definition;
 use crate::provider::clients::Clients;
-use crate::provider::rules::{Limits, Refusal, Rules};
-use crate::{Action, Catalog, Error, ExportOptions, Format};
+use crate::provider::rules::{Refusal, Rules};
+use crate::{Action, Catalog, Error};
 
-/// Something in the catalog that the provider does not take as it stands.
-pub(crate) struct Objection<'a> {
-    /// Empty if it is about the list.
-    pub tool: &'a str,
-    pub place: String,
-    pub what: String,
-    /// `None` if the provider would not mind, but cannot be told.
-    pub refusal: Option<Refusal>,
-    pub remedy: Remedy,
-}
-
-pub(crate) enum Remedy {
-    /// The export says the same in another way.
-    Respelling,
-    /// The export says less, in the way given.
-    Loss(String),
-    None,
-}
-
-impl Objection<'_> {
-    pub fn message(&self, format: Format) -> String {
-        let place =
-            if self.place.is_empty() { String::new() } else { format!("at `{}`, ", self.place) };
-        let subject = match self.refusal {
-            Some(Refusal::Known) => format!("{format} refuses "),
-            Some(Refusal::Unconfirmed) => format!("{format} may refuse "),
-            Some(Refusal::ByAClient) => String::new(),
-            None => format!("{format} cannot express "),
-        };
-        let remedy = match &self.remedy {
-            Remedy::Respelling => "; export mends this".to_owned(),
-            Remedy::Loss(how) => format!("; in an export, {how}"),
-            Remedy::None => String::new(),
-        };
-        format!("{place}{subject}{}{remedy}", self.what)
-    }
-}
-
-/// The objections to one tool.
-pub(super) struct Objections<'o, 'a> {
-    tool: &'a str,
-    all: &'o mut Vec<Objection<'a>>,
-}
-
-impl Objections<'_, '_> {
-    pub fn add(
-        &mut self,
-        place: &str,
-        what: impl Into<String>,
-        refusal: impl Into<Option<Refusal>>,
-        remedy: Remedy,
-    ) {
-        self.all.push(Objection {
-            tool: self.tool,
-            place: place.to_owned(),
-            what: what.into(),
-            refusal: refusal.into(),
-            remedy,
-        });
-    }
-
-    /// `what` is a whole clause, which names the client.
-    pub fn of_a_client(&mut self, place: &str, what: String, remedy: Remedy) {
-        self.add(place, what, Refusal::ByAClient, remedy);
-    }
-
-    fn limit(
-        &mut self,
-        limits: Limits,
-        is_over: impl Fn(usize) -> bool,
-        what: impl Fn(usize) -> String,
-    ) {
-        if let Some(&(most, refusal)) = limits.iter().find(|(most, _)| is_over(*most)) {
-            self.add("", what(most), refusal, Remedy::None);
-        }
-    }
-}
-
-/// An export is strict only on request. Lint judges a tool that says it is strict as such.
+/// Why a catalog is being fitted. An export is strict only on request, while lint also applies the
+/// strict rules to each imported tool that says it is strict.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Purpose {
     Export,
     Lint,
 }
 
+/// A catalog that has been fitted to one provider.
 #[derive(Default)]
 pub(crate) struct Fitted<'a> {
     pub definitions: Vec<serde_json::Value>,
     pub objections: Vec<Objection<'a>>,
-    /// The catalog's name for each exported one.
+    /// The catalog's name for each exported name.
     pub names: HashMap<String, &'a str>,
+    /// How many tools are deferred.
     pub deferred: usize,
 }
 
+/// Fits every tool. It fails only if the options themselves are wrong: what the provider would
+/// refuse is among the objections.
 pub(crate) fn fit_catalog<'a>(
     catalog: &'a Catalog,
     options: &ExportOptions,
     purpose: Purpose,
 ) -> Result<Fitted<'a>, Error> {
-    let (format, provider) = (options.format, options.format.provider());
+    check_options(catalog, options)?;
+    let provider = options.format.provider();
     let rules = &provider.rules;
-    if options.visible.is_some() && rules.deferred_count.is_none() {
-        return Err(Error::validation(format!(
-            "{format} cannot defer tools; anthropic and openai-responses can"
-        )));
-    }
-    let missing = options.visible.iter().flatten().filter(|name| catalog.action(name).is_none());
-    Error::refuse(
-        missing
-            .map(|name| format!("`{name}` is to stay visible, but is not in the catalog"))
-            .collect(),
-    )?;
-
     let (mut fitted, mut spending) = (Fitted::default(), Spending::default());
     let total = catalog.actions().count();
     for (index, action) in catalog.actions().enumerate() {
@@ -156,26 +75,13 @@ pub(crate) fn fit_catalog<'a>(
             |most| action.description().chars().count() > most,
             |most| format!("a description of over {most} characters"),
         );
-        clients::name(&name, options.server_name.as_deref(), &rules.clients, &mut objections);
-        clients::description(action.description(), &rules.clients, &mut objections);
+        clients::check_name(&name, options.server_name.as_deref(), &rules.clients, &mut objections);
+        clients::check_description(action.description(), &rules.clients, &mut objections);
         let is_strict = options.is_strict || purpose == Purpose::Lint && action.foreign.is_strict;
         let dialect = rules.strict.as_ref().filter(|_| is_strict).unwrap_or(&rules.loose);
-        let has_odd_output = rules.takes_output
-            && action.output_schema().is_some_and(|output| output["type"] != "object");
-        let left_out = [
-            (
-                action.foreign.is_strict && !is_strict,
-                "the tool's own `strict`, unless the whole export is strict",
-            ),
-            (action.foreign.has_examples, "`input_examples`, which a catalog does not keep"),
-            (has_odd_output, "an output schema that is no object, before 2026-07-28"),
-        ];
-        for (_, what) in left_out.into_iter().filter(|(applies, _)| *applies) {
-            objections.add("", what, None, Remedy::Loss("it is left out".to_owned()));
-        }
-        let output = action
-            .output_schema()
-            .filter(|_| rules.takes_output && !has_odd_output)
+        let output = exported_output(action, rules);
+        note_left_out(action, rules, is_strict, &mut objections);
+        let output = output
             .map(|output| fit(output, "(result)", rules, dialect, &Clients::NONE, &mut objections));
         let schema =
             fit(action.input_schema(), "", rules, dialect, &rules.clients, &mut objections);
@@ -205,6 +111,46 @@ pub(crate) fn fit_catalog<'a>(
     Ok(fitted)
 }
 
+/// Fails if the options defer tools in a format that cannot, or name a tool that is not there.
+fn check_options(catalog: &Catalog, options: &ExportOptions) -> Result<(), Error> {
+    let (format, Some(visible)) = (options.format, &options.visible) else { return Ok(()) };
+    if format.provider().rules.deferred_count.is_none() {
+        return Err(Error::validation(format!(
+            "{format} cannot defer tools; anthropic and openai-responses can"
+        )));
+    }
+    let missing = visible.iter().filter(|name| catalog.action(name).is_none());
+    Error::refuse(
+        missing
+            .map(|name| format!("`{name}` is to stay visible, but is not in the catalog"))
+            .collect(),
+    )
+}
+
+/// The tool's output schema, if the format can carry it.
+fn exported_output<'a>(action: &'a Action, rules: &Rules) -> Option<&'a serde_json::Value> {
+    action.output_schema().filter(|output| rules.takes_output && output["type"] == "object")
+}
+
+/// Records each part of the tool that an export leaves out.
+fn note_left_out(action: &Action, rules: &Rules, is_strict: bool, objections: &mut Objections) {
+    let loses_output = rules.takes_output
+        && action.output_schema().is_some()
+        && exported_output(action, rules).is_none();
+    let left_out = [
+        (
+            action.foreign.is_strict && !is_strict,
+            "the tool's own `strict`, unless the whole export is strict",
+        ),
+        (action.foreign.has_examples, "`input_examples`, which a catalog does not keep"),
+        (loses_output, "an output schema that is no object, before 2026-07-28"),
+    ];
+    for (_, what) in left_out.into_iter().filter(|(applies, _)| *applies) {
+        objections.add("", what, None, Remedy::Loss("it is left out".to_owned()));
+    }
+}
+
+/// The tool's name as the provider accepts it.
 fn respell(action: &Action, rules: &Rules, objections: &mut Objections) -> String {
     let name = rules.spell(action.name());
     if name != action.name() {

@@ -4,9 +4,10 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 use super::numbers::{quotient, to_float};
-use super::syntax::Operator;
+use super::operator::Operator;
 use super::value::Value;
 use super::{format, sequence};
 
@@ -18,6 +19,7 @@ pub(super) fn negate(value: &Value, budget: &mut Budget) -> Result<Value> {
     }
 }
 
+/// Evaluates `left operator right` as Python does.
 pub(super) fn apply(
     operator: Operator,
     left: &Value,
@@ -68,6 +70,8 @@ fn by_zero<T>() -> Result<T> {
     fail("ZeroDivisionError", "division by zero")
 }
 
+/// Arithmetic on two integers. The steps charged grow with the product of their sizes, as the cost
+/// of multiplying and dividing does.
 fn integers(operator: Operator, a: &BigInt, b: &BigInt, budget: &mut Budget) -> Result<Value> {
     budget.step(((1 + a.bits() / 512) * (1 + b.bits() / 512)) as usize)?;
     let result = match operator {
@@ -84,7 +88,7 @@ fn integers(operator: Operator, a: &BigInt, b: &BigInt, budget: &mut Budget) -> 
             let [a, b] = [a, b].map(|number| to_float(&Value::Int(number.clone().into())));
             return floats(operator, a?, b?).map(Value::Float);
         }
-        // 0, 1 and -1 take any exponent.
+        // Powers of 0, 1 and -1 stay small, so the exponent may be of any size.
         Operator::Power if a.bits() <= 1 && !b.is_zero() => {
             if b.is_even() {
                 a.abs()
@@ -116,7 +120,7 @@ fn floats(operator: Operator, a: f64, b: f64) -> Result<f64> {
     })
 }
 
-/// The quotient, rounded down, and a remainder with the sign of `b`.
+/// Python's `divmod`: the quotient rounded down, and a remainder with the sign of `b`.
 fn floored(a: f64, b: f64) -> (f64, f64) {
     let (mut remainder, mut whole) = (a % b, (a - a % b) / b);
     if remainder == 0.0 {
@@ -124,7 +128,7 @@ fn floored(a: f64, b: f64) -> (f64, f64) {
     } else if (b < 0.0) != (remainder < 0.0) {
         (remainder, whole) = (remainder + b, whole - 1.0);
     }
-    // The division may have left it just beside the whole number that it stands for.
+    // Rounding may have left the quotient just off the whole number that it should be.
     let nearest = whole.floor() + if whole - whole.floor() > 0.5 { 1.0 } else { 0.0 };
     (if whole == 0.0 { 0.0_f64.copysign(a / b) } else { nearest }, remainder)
 }

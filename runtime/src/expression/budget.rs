@@ -1,6 +1,8 @@
-//! What an expression may spend, and how it fails.
+//! The limits on an expression, and the budget that one evaluation spends against them.
 
-/// How much work the body of a tool may do.
+use super::fault::{Result, over_limit};
+
+/// Limits on the size of a tool's body, and on the work and memory of evaluating it.
 ///
 /// ```
 /// let limits = crewmaster::ExpressionLimits::default().steps(10_000).value_bytes(1 << 20);
@@ -28,57 +30,36 @@ impl Default for ExpressionLimits {
 }
 
 impl ExpressionLimits {
-    /// Sets the length of a body. The default is 8 KiB.
+    /// Sets the maximum length of a body, in bytes. The default is 8 KiB.
     pub fn body_bytes(self, body_bytes: usize) -> ExpressionLimits {
         ExpressionLimits { body_bytes, ..self }
     }
 
-    /// Sets how deeply a body may nest. The default is 100, and the stack allows at most 128.
+    /// Sets how deeply a body may nest. The default is 100. Values over 128 count as 128, to keep
+    /// the stack from overflowing.
     pub fn levels(self, levels: usize) -> ExpressionLimits {
         ExpressionLimits { levels: levels.min(128), ..self }
     }
 
-    /// Sets the steps of one call: about one for each operation, and each item that it visits. The
-    /// default is 1,000,000.
+    /// Sets the maximum steps in one call. Each operation, and each item that it visits, takes
+    /// about one step. The default is 1,000,000.
     pub fn steps(self, steps: usize) -> ExpressionLimits {
         ExpressionLimits { steps, ..self }
     }
 
-    /// Sets the size of an integer. The default is 65,536 bits.
+    /// Sets the maximum size of an integer. The default is 65,536 bits.
     pub fn integer_bits(self, integer_bits: u64) -> ExpressionLimits {
         ExpressionLimits { integer_bits, ..self }
     }
 
-    /// Sets the size of all the values that one call makes, its arguments included. The default is 16 MiB.
+    /// Sets the maximum total size of the values that one call makes, including its arguments. The
+    /// default is 16 MiB.
     pub fn value_bytes(self, value_bytes: usize) -> ExpressionLimits {
         ExpressionLimits { value_bytes, ..self }
     }
 }
 
-pub(super) type Result<T> = std::result::Result<T, Fault>;
-
-const LIMIT: &str = "LimitExceeded";
-
-pub(super) struct Fault {
-    /// Python's name for it.
-    pub kind: &'static str,
-    pub message: String,
-}
-
-impl Fault {
-    pub fn is_limit(&self) -> bool {
-        self.kind == LIMIT
-    }
-}
-
-pub(super) fn fail<T>(kind: &'static str, message: impl Into<String>) -> Result<T> {
-    Err(Fault { kind, message: message.into() })
-}
-
-pub(super) fn over_limit<T>(what: &str, limit: impl std::fmt::Display, unit: &str) -> Result<T> {
-    fail(LIMIT, format!("{what} over the limit of {limit} {unit}"))
-}
-
+/// The steps and bytes that one evaluation has used so far.
 pub(super) struct Budget {
     limits: ExpressionLimits,
     steps: usize,
@@ -90,6 +71,7 @@ impl Budget {
         Budget { limits, steps: 0, bytes: 0 }
     }
 
+    /// Charges `count` steps.
     pub fn step(&mut self, count: usize) -> Result<()> {
         self.steps = self.steps.saturating_add(count);
         if self.steps <= self.limits.steps {
@@ -99,23 +81,25 @@ impl Budget {
         }
     }
 
-    /// Pays for one pass over a text or a number.
+    /// Charges for one pass over a text or a number of this size.
     pub fn scan(&mut self, bytes: usize) -> Result<()> {
         self.step(1 + bytes / 64)
     }
 
-    /// Pays for memory that is about to be taken.
+    /// Charges for memory that is about to be allocated.
     pub fn allocate(&mut self, bytes: usize) -> Result<()> {
         self.bytes = self.bytes.saturating_add(bytes);
         self.admit(self.bytes)
     }
 
-    /// Checks the size of a value as if its parts were not shared, as they will not be in JSON.
+    /// Checks the size of one value, without charging for it. Callers count shared parts each time
+    /// they occur, since JSON will repeat them.
     pub fn admit(&self, bytes: usize) -> Result<()> {
         let most = self.limits.value_bytes;
         if bytes <= most { Ok(()) } else { over_limit("the values are", most, "bytes") }
     }
 
+    /// Checks the size of an integer.
     pub fn admit_bits(&self, bits: u64) -> Result<()> {
         let most = self.limits.integer_bits;
         if bits <= most { Ok(()) } else { over_limit("an integer is", most, "bits") }

@@ -2,16 +2,17 @@
 
 use num_traits::Signed;
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 use super::numbers::{parse_float, parse_int, round_float, round_to_tens, to_float, to_int};
+use super::operator::{Comparison, Operator};
 use super::sequence::{iterate, length, position};
-use super::syntax::{Comparison, Operator};
 use super::value::Value;
 use super::{arithmetic, compare, format};
 
 type Function = fn(&[Value], &mut Budget) -> Result<Value>;
 
-/// A name, the least and the most arguments, and what it does.
+/// A built-in function: its name, its minimum and maximum number of arguments, and its code.
 #[derive(Clone, Copy)]
 pub(super) struct Builtin(&'static str, usize, usize, Function);
 
@@ -45,6 +46,7 @@ impl Builtin {
         ALL.into_iter().find(|builtin| builtin.0 == name)
     }
 
+    /// The names of all the functions, for an error message.
     pub fn list() -> String {
         ALL.map(|builtin| builtin.0).join(", ")
     }
@@ -91,11 +93,13 @@ fn dict(given: &[Value], budget: &mut Budget) -> Result<Value> {
             }
         }
     }
-    // A bad key in an earlier pair is the error that Python gives.
+    // The table is built before `fault` is returned, because Python reports a bad key in an earlier
+    // pair first.
     let table = budget.table(pairs)?;
     fault.map(|()| Value::Dict(table))
 }
 
+/// Parses `text`, and charges for its length. `what` names the wanted type in the error.
 fn parsed<T>(
     text: &str,
     what: &str,
@@ -131,6 +135,7 @@ fn int(given: &[Value], budget: &mut Budget) -> Result<Value> {
     budget.int(number)
 }
 
+/// `max` or `min`: the first value that no later one `beats`.
 fn extreme(beats: Comparison, given: &[Value], budget: &mut Budget) -> Result<Value> {
     let mut candidates =
         if given.len() == 1 { contents(given, budget)? } else { given.to_vec() }.into_iter();

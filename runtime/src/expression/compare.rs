@@ -5,10 +5,12 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
 
-use super::budget::{Budget, Result, fail};
-use super::syntax::Comparison;
+use super::budget::Budget;
+use super::fault::{Result, fail};
+use super::operator::Comparison;
 use super::value::{Table, Value};
 
+/// Evaluates `left comparison right` as Python does.
 pub(super) fn holds(
     comparison: Comparison,
     left: &Value,
@@ -42,7 +44,7 @@ fn equal(left: &Value, right: &Value, budget: &mut Budget) -> Result<bool> {
             == b.items.len()
             && first_difference(&a.items, &b.items, budget)?.is_none()),
         (Value::Set(a), Value::Set(b)) | (Value::Dict(a), Value::Dict(b)) => {
-            Ok(a.entries.len() == b.entries.len() && is_within(a, b, budget)?)
+            Ok(a.entries.len() == b.entries.len() && is_subset(a, b, budget)?)
         }
         (Value::Str(a), Value::Str(b)) => budget.scan(a.len().min(b.len())).map(|()| a == b),
         _ if is_number(left) && is_number(right) => {
@@ -65,7 +67,8 @@ fn first_difference<'v>(
     Ok(None)
 }
 
-fn is_within(part: &Table, whole: &Table, budget: &mut Budget) -> Result<bool> {
+/// Whether every entry of `part` is also in `whole`.
+fn is_subset(part: &Table, whole: &Table, budget: &mut Budget) -> Result<bool> {
     for (key, value) in &part.entries {
         if !whole.get(key, budget)?.map_or(Ok(false), |other| equal(value, other, budget))? {
             return Ok(false);
@@ -74,7 +77,7 @@ fn is_within(part: &Table, whole: &Table, budget: &mut Budget) -> Result<bool> {
     Ok(true)
 }
 
-/// `None` for NaN, and for sets of which neither holds the other.
+/// Orders two values. It is `None` for NaN, and for two sets of which neither contains the other.
 fn order(left: &Value, right: &Value, budget: &mut Budget) -> Result<Option<Ordering>> {
     if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
         return budget.step(left.weight() / 64).map(|()| Some(a.cmp(&b)));
@@ -82,10 +85,10 @@ fn order(left: &Value, right: &Value, budget: &mut Budget) -> Result<Option<Orde
     Ok(match (left, right) {
         (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
         (Value::Float(a), Value::Bool(_) | Value::Int(_)) => {
-            right.as_int().and_then(|b| exactly(*a, &b))
+            right.as_int().and_then(|b| compare_exactly(*a, &b))
         }
         (Value::Bool(_) | Value::Int(_), Value::Float(b)) => {
-            left.as_int().and_then(|a| exactly(*b, &a)).map(Ordering::reverse)
+            left.as_int().and_then(|a| compare_exactly(*b, &a)).map(Ordering::reverse)
         }
         (Value::Str(a), Value::Str(b)) => {
             budget.scan(a.len().min(b.len())).map(|()| Some(a.cmp(b)))?
@@ -98,7 +101,7 @@ fn order(left: &Value, right: &Value, budget: &mut Budget) -> Result<Option<Orde
         }
         (Value::Set(a), Value::Set(b)) => {
             let by_size = a.entries.len().cmp(&b.entries.len());
-            if by_size.is_le() { is_within(a, b, budget) } else { is_within(b, a, budget) }?
+            if by_size.is_le() { is_subset(a, b, budget) } else { is_subset(b, a, budget) }?
                 .then_some(by_size)
         }
         _ => {
@@ -110,7 +113,8 @@ fn order(left: &Value, right: &Value, budget: &mut Budget) -> Result<Option<Orde
     })
 }
 
-fn exactly(float: f64, integer: &BigInt) -> Option<Ordering> {
+/// Compares a float with an integer, without rounding the integer to a float.
+fn compare_exactly(float: f64, integer: &BigInt) -> Option<Ordering> {
     match BigInt::from_f64(float) {
         Some(whole) => Some(whole.cmp(integer).then(float.fract().partial_cmp(&0.0)?)),
         None => float.partial_cmp(&0.0),
@@ -128,7 +132,7 @@ fn contains(whole: &Value, part: &Value, budget: &mut Budget) -> Result<bool> {
             .map(|item| equal(item, part, budget))
             .find(|is_equal| !matches!(is_equal, Ok(false)))
             .unwrap_or(Ok(false)),
-        // Python looks for it as a frozenset, and there are none.
+        // Python would look for the set as a frozenset, and this language has none.
         (Value::Set(_), Value::Set(_)) => Ok(false),
         (Value::Set(table) | Value::Dict(table), _) => Ok(table.get(part, budget)?.is_some()),
         _ => fail(

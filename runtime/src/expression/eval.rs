@@ -1,7 +1,9 @@
-//! Walks the tree, in Python's order of evaluation.
+//! Evaluates a parsed expression, in the same order as Python.
 
-use super::budget::{Budget, Result};
-use super::syntax::{Comparison, Expr, Subscript};
+use super::budget::Budget;
+use super::fault::Result;
+use super::operator::Comparison;
+use super::syntax::{Expr, Subscript};
 use super::value::Value;
 use super::{arithmetic, compare, sequence};
 
@@ -15,7 +17,8 @@ struct Eval<'a> {
 }
 
 impl Eval<'_> {
-    /// The larger cases have functions of their own, which keeps this frame small on the stack.
+    /// The larger cases have functions of their own, to keep the stack frame of this recursive
+    /// function small.
     fn eval(&mut self, expr: &Expr) -> Result<Value> {
         self.budget.step(1)?;
         match expr {
@@ -34,8 +37,8 @@ impl Eval<'_> {
                 self.eval(operand).and_then(|value| arithmetic::negate(&value, self.budget))
             }
             Expr::Not(operand) => self.eval(operand).map(|value| Value::Bool(!value.is_true())),
-            Expr::And(operands) => self.until(false, operands),
-            Expr::Or(operands) => self.until(true, operands),
+            Expr::And(operands) => self.short_circuit(false, operands),
+            Expr::Or(operands) => self.short_circuit(true, operands),
             Expr::Arithmetic(first, rest) => {
                 rest.iter().try_fold(self.eval(first)?, |left, (operator, right)| {
                     arithmetic::apply(*operator, &left, &self.eval(right)?, self.budget)
@@ -59,6 +62,7 @@ impl Eval<'_> {
         Ok(values)
     }
 
+    /// Evaluates `items`, and makes of them the collection or the call that `whole` is.
     fn build(&mut self, whole: &Expr, items: &[Expr]) -> Result<Value> {
         let items = self.all(items)?;
         match whole {
@@ -73,8 +77,8 @@ impl Eval<'_> {
         }
     }
 
-    /// The first operand of that truth, or else the last.
-    fn until(&mut self, truth: bool, operands: &[Expr]) -> Result<Value> {
+    /// `or` and `and`: returns the first operand whose truth is `truth`, or else the last.
+    fn short_circuit(&mut self, truth: bool, operands: &[Expr]) -> Result<Value> {
         let mut value = Value::None;
         for operand in operands {
             value = self.eval(operand)?;
@@ -85,6 +89,7 @@ impl Eval<'_> {
         Ok(value)
     }
 
+    /// A chain such as `a < b <= c`, which stops at the first comparison that is false.
     fn compare(&mut self, first: &Expr, rest: &[(Comparison, Expr)]) -> Result<Value> {
         let mut left = self.eval(first)?;
         for (comparison, right) in rest {

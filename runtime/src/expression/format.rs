@@ -1,10 +1,11 @@
-//! Values as text: `str`, `repr` and `%`.
+//! Formats values as text: Python's `str`, `repr` and `%` operator.
 
 use std::fmt::Write;
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 use super::numbers::{fixed, float_text, int_text, to_float, to_int};
 use super::value::Value;
 
@@ -17,6 +18,7 @@ pub(super) fn repr(value: &Value, budget: &mut Budget) -> Result<String> {
     write(value, &mut text, budget).map(|()| text)
 }
 
+/// Appends the `repr` of `value` to `out`.
 fn write(value: &Value, out: &mut String, budget: &mut Budget) -> Result<()> {
     budget.step(1)?;
     let mut list =
@@ -55,6 +57,7 @@ fn write(value: &Value, out: &mut String, budget: &mut Budget) -> Result<()> {
     budget.admit(out.len())
 }
 
+/// Appends `text` in quotes, with the escapes that Python's `repr` uses.
 fn quote(text: &str, out: &mut String, budget: &mut Budget) -> Result<()> {
     budget.step(text.len() / 16)?;
     let mark = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
@@ -94,6 +97,7 @@ fn is_printable(letter: char) -> bool {
     )
 }
 
+/// A part of a `%` template: literal text, or one of `%s`, `%r`, `%d` and `%.Nf`.
 enum Piece<'a> {
     Text(&'a str),
     Str,
@@ -132,11 +136,12 @@ fn pieces(mut rest: &str) -> impl Iterator<Item = Result<Piece<'_>>> {
     })
 }
 
-/// For a template that is known before it runs.
+/// Checks a literal template, so that a bad one is refused when the tool is defined.
 pub(super) fn check(template: &str) -> Result<()> {
     pieces(template).try_for_each(|piece| piece.map(drop))
 }
 
+/// Evaluates `template % given`.
 pub(super) fn percent(template: &str, given: &Value, budget: &mut Budget) -> Result<Value> {
     let mut values =
         if let Value::Tuple(own) = given { &own.items } else { std::slice::from_ref(given) }.iter();
@@ -163,7 +168,7 @@ pub(super) fn percent(template: &str, given: &Value, budget: &mut Budget) -> Res
         budget.scan(text.len()).and(budget.admit(out.len() + text.len()))?;
         out += &text;
     }
-    // Python lets whatever might be a mapping go unused.
+    // Python allows an unused argument if it could be a mapping, which includes a list.
     if values.len() > 0 && !matches!(given, Value::List(_) | Value::Dict(_)) {
         return fail("TypeError", "not all arguments converted during string formatting");
     }

@@ -1,9 +1,10 @@
-//! Arguments from JSON, and the result to it.
+//! Converts arguments from JSON, and the result back to JSON.
 
 use num_traits::ToPrimitive;
 use serde_json::{Number, Value as Json};
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 use super::numbers::{float_text, int_text};
 use super::value::Value;
 use crate::schema::{Object, sorted};
@@ -67,6 +68,7 @@ fn unsorted(value: &Value) -> Result<Json> {
     }
 }
 
+/// A dict's key as the string that Python's `json.dumps` would write.
 fn key_text(key: &Value) -> Result<String> {
     match key {
         Value::Str(text) => Ok((**text).clone()),

@@ -1,10 +1,10 @@
-//! From text to tokens.
+//! Splits the text of an expression into tokens.
 
-use num_bigint::BigInt;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::budget::{Result, fail};
+use super::fault::{Result, refuse};
 use super::literal;
+use super::token::Token;
 
 const KEYWORDS: [&str; 35] = [
     "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue",
@@ -12,20 +12,9 @@ const KEYWORDS: [&str; 35] = [
     "in", "is", "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while",
     "with", "yield",
 ];
+/// The operators of two characters. The parser refuses some of them, and can name them only if they
+/// are one token.
 const PAIRS: [&str; 9] = ["**", "//", "==", "!=", "<=", ">=", "<<", ">>", ":="];
-
-pub(super) enum Token<'a> {
-    Int(BigInt),
-    Float(f64),
-    Str(String),
-    Name(&'a str),
-    /// A keyword or a mark.
-    Symbol(&'a str),
-}
-
-pub(super) fn refuse<T>(message: impl Into<String>) -> Result<T> {
-    fail("SyntaxError", message)
-}
 
 /// Whether an expression could refer to a parameter of this name.
 #[cfg(feature = "toolkit")]
@@ -71,6 +60,7 @@ pub(super) fn tokens(mut rest: &str) -> Result<Vec<Token<'_>>> {
     Ok(tokens)
 }
 
+/// The token at the start of `text`, whose first character is `first`, and the text after it.
 fn next(text: &str, first: char) -> Result<(Token<'_>, &str)> {
     let (word, after) = text.split_at(word(text).len());
     if after.starts_with(['\'', '"']) {

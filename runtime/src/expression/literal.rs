@@ -1,10 +1,10 @@
-//! String and number literals. Each function gives the value, and the text after it.
+//! Reads string and number literals. Each function returns the value and the text after it.
 
 use std::str::Chars;
 
-use super::budget::Result;
-use super::lexer::{Token, refuse};
+use super::fault::{Result, refuse};
 use super::numbers::{parse_float, parse_int};
+use super::token::Token;
 
 pub(super) fn string(text: &str, is_raw: bool) -> Result<(String, &str)> {
     let is_triple = text.starts_with("'''") || text.starts_with("\"\"\"");
@@ -23,6 +23,7 @@ pub(super) fn string(text: &str, is_raw: bool) -> Result<(String, &str)> {
     }
 }
 
+/// Reads what follows a backslash. It is `None` for an escaped line break, which adds nothing.
 fn escape(letters: &mut Chars) -> Result<Option<char>> {
     let rest = letters.as_str();
     let (digits, radix) = match letters.next() {
@@ -41,7 +42,7 @@ fn escape(letters: &mut Chars) -> Result<Option<char>> {
                 .zip("\\'\"\x07\x08\x0c\n\r\t\x0b".chars())
                 .find(|(name, _)| *name == letter);
             if known.is_none() {
-                // An unknown escape stands for itself.
+                // In Python an unknown escape keeps its backslash, so read its letter again.
                 *letters = rest.chars();
             }
             return Ok(Some(known.map_or('\\', |(_, meant)| meant)));

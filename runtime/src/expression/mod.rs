@@ -1,36 +1,44 @@
-//! One Python expression as the body of a tool, for skills and the toolkit.
+//! A subset of Python's expressions, in which skills and the toolkit write the body of a tool.
 //!
-//! It has no loops, names or calls of its own, so all its work is in its operators, and each of
-//! those pays from a budget before it allocates.
+//! The language has no loops, variables or functions of its own, so all the work is done by its
+//! operators and built-in functions. Each of those charges a `Budget` before it allocates.
+//!
+//! `lexer` and `parser` turn the text into a `syntax` tree once, when the tool is defined. `eval`
+//! runs the tree for each call.
 
 mod arithmetic;
 mod budget;
 mod builtins;
 mod compare;
 mod eval;
+mod fault;
 mod format;
 mod json;
 mod lexer;
 mod literal;
 mod numbers;
+mod operator;
 mod parser;
 mod sequence;
 mod syntax;
+mod token;
 mod value;
 
 use std::sync::Arc;
 
 use serde_json::json;
 
+use self::budget::Budget;
 pub use self::budget::ExpressionLimits;
-use self::budget::{Budget, Fault};
+use self::fault::Fault;
 #[cfg(feature = "toolkit")]
 pub(crate) use self::lexer::is_name;
 use self::syntax::Expr;
 use crate::registry::blocking;
 use crate::{Call, Category, Error, ErrorKind, Output, Tool, ToolSchema};
 
-/// A tool whose body is an expression over the properties of its schema. It can change nothing.
+/// Makes a tool whose body is an expression over the properties of its schema. An expression has no
+/// side effects, so the tool is read-only.
 pub(crate) fn tool(
     schema: ToolSchema,
     body: &str,
@@ -68,6 +76,7 @@ fn run(
     json::write(&eval::eval(expr, &arguments, &mut budget)?)
 }
 
+/// The error for a failed evaluation. Its output has the name of Python's exception.
 fn failure(name: &str, fault: Fault) -> Error {
     let kind = if fault.is_limit() { ErrorKind::LimitExceeded } else { ErrorKind::Handler };
     let payload = json!({"status": "error", "tool_name": name, "error_type": fault.kind, "error": fault.message});

@@ -5,7 +5,7 @@ use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 use unicode_general_category::{GeneralCategory, get_general_category};
 
-use super::budget::{Result, fail};
+use super::fault::{Result, fail};
 use super::value::Value;
 
 /// Python refuses to convert longer integers to or from decimal text.
@@ -25,7 +25,7 @@ pub(super) fn to_float(value: &Value) -> Result<f64> {
     }
 }
 
-/// Drops any fraction.
+/// Python's `int()` of a number, which drops any fraction.
 pub(super) fn to_int(value: &Value) -> Result<BigInt> {
     match (value, value.as_int()) {
         (Value::Float(number), _) if number.is_nan() => {
@@ -38,7 +38,7 @@ pub(super) fn to_int(value: &Value) -> Result<BigInt> {
     }
 }
 
-/// `a / b`, rounded once, however large the two are.
+/// `a / b` as the nearest float. Converting each to a float first would round twice, or overflow.
 pub(super) fn quotient(a: &BigInt, b: &BigInt) -> Result<f64> {
     let (top, bottom) = (a.abs(), b.abs());
     let scaled = |shift: i64| {
@@ -46,7 +46,7 @@ pub(super) fn quotient(a: &BigInt, b: &BigInt) -> Result<f64> {
     };
     let guess = top.bits() as i64 - bottom.bits() as i64;
     let (high, low) = scaled(guess);
-    // The place of the last of 53 bits, or of the smallest subnormal.
+    // The exponent of the last of the result's 53 bits, or of the smallest subnormal.
     let unit = (guess - i64::from(high < low) - 52).max(-1074);
     let (high, low) = scaled(unit);
     let half = |part: i64| 2.0_f64.powi(part.min(1_024) as i32);
@@ -56,14 +56,15 @@ pub(super) fn quotient(a: &BigInt, b: &BigInt) -> Result<f64> {
     finite(size).map(|size| if a.is_negative() == b.is_negative() { size } else { -size })
 }
 
-/// `a / b` to the nearest integer, and a tie to the even one. With `is_more`, `a` has a fraction too.
+/// `a / b` rounded to the nearest integer, with ties to even. `is_more` says that the true `a` is
+/// slightly greater than the one given, so that there is no tie.
 fn nearest(a: &BigInt, b: &BigInt, is_more: bool) -> BigInt {
     let (whole, remainder) = a.div_mod_floor(b);
     let order = (remainder * 2_u8).cmp(b);
     if order.is_gt() || order.is_eq() && (is_more || whole.is_odd()) { whole + 1 } else { whole }
 }
 
-/// To a multiple of `10 ** places`.
+/// Rounds `number` to a multiple of `10 ** places`. `is_more` is as for `nearest`.
 pub(super) fn round_to_tens(number: &BigInt, places: u64, is_more: bool) -> BigInt {
     match u32::try_from(places) {
         Ok(places) if u64::from(places) <= 1 + number.bits() / 3 => {
@@ -74,6 +75,7 @@ pub(super) fn round_to_tens(number: &BigInt, places: u64, is_more: bool) -> BigI
     }
 }
 
+/// Python's `round(number, digits)` for a float.
 pub(super) fn round_float(number: f64, digits: i64) -> Result<f64> {
     match usize::try_from(digits) {
         _ if !number.is_finite() => Ok(number),
@@ -92,6 +94,7 @@ pub(super) fn round_float(number: f64, digits: i64) -> Result<f64> {
 /// No float has more digits than this after its point.
 const EXACT_DIGITS: usize = 1_074;
 
+/// Formats a float with `digits` digits after the point, as `%.Nf` does.
 pub(super) fn fixed(number: f64, digits: usize) -> String {
     match number.is_finite() {
         true => {
@@ -102,11 +105,11 @@ pub(super) fn fixed(number: f64, digits: usize) -> String {
     }
 }
 
-/// The shortest text that reads back as the same float.
+/// Python's `repr` of a float: the shortest text that reads back as the same number.
 pub(super) fn float_text(number: f64) -> String {
     let shortest = format!("{number:e}");
     let Some((mantissa, _)) = shortest.split_once('e') else { return shortest.to_lowercase() };
-    // Of two texts that are as near, Rust takes the higher and Python the even one.
+    // If two texts are equally close, Rust picks the higher and Python the even one.
     let even = format!("{number:.0$e}", mantissa.bytes().filter(u8::is_ascii_digit).count() - 1);
     let chosen = if even.parse() == Ok(number) { &even } else { &shortest };
     let (mantissa, exponent) = chosen.split_once('e').unwrap_or_default();
@@ -136,15 +139,16 @@ pub(super) fn int_text(number: &BigInt) -> Result<String> {
     )
 }
 
-/// Without the space around it, in lower case, and with the digits of any script in ASCII.
-fn plain(text: &str) -> String {
+/// Trims and lowercases the text of a number, and turns the digits of any script into ASCII.
+fn normalize(text: &str) -> String {
     let is_digit = |code| {
         char::from_u32(code)
             .is_some_and(|letter| get_general_category(letter) == GeneralCategory::DecimalNumber)
     };
     let in_ascii = |letter: char| match letter.is_ascii() || !is_digit(letter.into()) {
         true => letter.to_ascii_lowercase(),
-        // Unicode keeps each script's ten digits together, from zero.
+        // Unicode keeps each script's ten digits together and in order, so a digit's value is the
+        // number of digits just before it.
         false => char::from(
             b'0' + ((0..u32::from(letter)).rev().take_while(|code| is_digit(*code)).count() % 10)
                 as u8,
@@ -153,7 +157,7 @@ fn plain(text: &str) -> String {
     text.trim().chars().map(in_ascii).collect()
 }
 
-/// An underscore may only stand between two digits.
+/// Removes the underscores from a number, or fails if one is not between two digits.
 fn without_underscores(text: &str, radix: u32) -> Option<String> {
     let is_digit = |letter: char| letter.is_digit(radix);
     let is_between = |(at, _): (usize, &str)| {
@@ -162,9 +166,9 @@ fn without_underscores(text: &str, radix: u32) -> Option<String> {
     text.match_indices('_').all(is_between).then(|| text.replace('_', ""))
 }
 
-/// With base 0, it is read as a literal.
+/// Python's `int(text, base)`. With base 0, a prefix such as `0x` gives the base, as in a literal.
 pub(super) fn parse_int(text: &str, base: u32) -> Option<BigInt> {
-    let text = plain(text);
+    let text = normalize(text);
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)]
         .into_iter()
@@ -187,5 +191,5 @@ pub(super) fn parse_int(text: &str, base: u32) -> Option<BigInt> {
 }
 
 pub(super) fn parse_float(text: &str) -> Option<f64> {
-    without_underscores(&plain(text), 10)?.parse().ok()
+    without_underscores(&normalize(text), 10)?.parse().ok()
 }

@@ -1,12 +1,17 @@
-//! From tokens to a tree. Whatever is not allowed is refused here, by name, whether or not it would run.
+//! A recursive descent parser, with one method for each level of Python's precedence.
+//!
+//! Unsupported syntax is refused here, by name, even in a branch that would never run.
 
-use super::ExpressionLimits;
-use super::budget::{Result, over_limit};
+use super::budget::ExpressionLimits;
 use super::builtins::Builtin;
+use super::fault::{Result, over_limit, refuse};
 use super::format;
-use super::lexer::{Token, refuse, tokens};
-use super::syntax::{Comparison, Expr, Operator, Subscript};
+use super::lexer::tokens;
+use super::operator::{Comparison, Operator};
+use super::syntax::{Expr, Subscript};
+use super::token::Token;
 
+/// Parses `body`, in which the only names allowed are the parameters in `names`.
 pub(super) fn parse(body: &str, names: &[String], limits: &ExpressionLimits) -> Result<Expr> {
     if body.len() > limits.body_bytes {
         return over_limit("it is", limits.body_bytes, "bytes");
@@ -22,7 +27,7 @@ pub(super) fn parse(body: &str, names: &[String], limits: &ExpressionLimits) -> 
 }
 
 struct Parser<'a> {
-    /// The next is last.
+    /// The remaining tokens in reverse order, so that the next can be popped.
     tokens: Vec<Token<'a>>,
     names: &'a [String],
     levels: usize,
@@ -32,7 +37,7 @@ struct Parser<'a> {
 type Rule<'a> = fn(&mut Parser<'a>) -> Result<Expr>;
 
 impl<'a> Parser<'a> {
-    /// The end of the text counts as the symbol `""`.
+    /// Whether the next token is `symbol`. The end of the text counts as the symbol `""`.
     fn sees(&self, symbol: &str) -> bool {
         self.tokens.last().map_or(
             symbol.is_empty(),
@@ -40,6 +45,7 @@ impl<'a> Parser<'a> {
         )
     }
 
+    /// Consumes the next token if it is `symbol`.
     fn eat(&mut self, symbol: &str) -> bool {
         let is_there = self.sees(symbol);
         self.tokens.pop_if(|_| is_there);
@@ -50,6 +56,7 @@ impl<'a> Parser<'a> {
         if self.eat(symbol) { Ok(()) } else { self.unexpected() }
     }
 
+    /// Refuses the next token, naming the Python feature that it starts where that is known.
     fn unexpected<T>(&self) -> Result<T> {
         let what = match self.tokens.last() {
             None => return refuse("the expression is incomplete"),
@@ -70,6 +77,7 @@ impl<'a> Parser<'a> {
         refuse(format!("{what} not allowed"))
     }
 
+    /// Parses `rule` one level deeper, within the limit on nesting.
     fn nested(&mut self, rule: Rule<'a>) -> Result<Expr> {
         if self.levels == self.most_levels {
             return over_limit("it nests", self.most_levels, "levels");
@@ -80,6 +88,7 @@ impl<'a> Parser<'a> {
         expr
     }
 
+    /// Parses a whole expression inside another.
     fn inner(&mut self) -> Result<Expr> {
         self.nested(Parser::conditional)
     }
@@ -98,6 +107,7 @@ impl<'a> Parser<'a> {
         self.joined("and", Expr::And, Parser::negation)
     }
 
+    /// Parses operands separated by `and` or `or`.
     fn joined(
         &mut self,
         word: &str,
@@ -125,7 +135,7 @@ impl<'a> Parser<'a> {
     fn comparison(&mut self) -> Result<Option<(Comparison, Expr)>> {
         use Comparison::{Equal, Greater, GreaterOrEqual, In, Less, LessOrEqual, NotEqual, NotIn};
         if self.eat("is") {
-            // Nothing but `None` equals `None`.
+            // Only `None` equals `None`, so `is None` can be parsed as `== None`.
             let comparison = if self.eat("not") { NotEqual } else { Equal };
             return match self.sum()? {
                 Expr::None => Ok(Some((comparison, Expr::None))),
@@ -152,6 +162,7 @@ impl<'a> Parser<'a> {
         )
     }
 
+    /// Parses operands separated by `operators`, which share one level of precedence.
     fn chain(&mut self, operators: &[Operator], operand: Rule<'a>) -> Result<Expr> {
         let (first, mut rest) = (operand(self)?, Vec::new());
         while let Some(&operator) = operators.iter().find(|operator| self.eat(operator.symbol())) {
@@ -237,7 +248,8 @@ impl<'a> Parser<'a> {
                 Builtin::list()
             )),
             _ if self.sees("=") || self.sees(":=") => self.unexpected(),
-            // A comprehension uses its variable before it declares it.
+            // A comprehension uses its variable before it declares it, so an unknown name before a
+            // `for` is most likely that.
             _ if self.tokens.iter().any(|token| matches!(token, Token::Symbol("for"))) => {
                 refuse("comprehensions are not allowed")
             }
@@ -248,7 +260,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The rest of a list of items, and the symbol that closes it.
+    /// Parses the rest of a comma-separated list, and the symbol `close` that ends it.
     fn items(&mut self, mut items: Vec<Expr>, close: &str) -> Result<Vec<Expr>> {
         while !self.sees(close) {
             items.push(self.inner()?);
@@ -259,6 +271,7 @@ impl<'a> Parser<'a> {
         self.expect(close).map(|()| items)
     }
 
+    /// After `first`, parses the rest of a tuple if a comma follows, and then `close`.
     fn maybe_tuple(&mut self, first: Expr, close: &str) -> Result<Expr> {
         if self.eat(",") {
             self.items(vec![first], close).map(Expr::Tuple)
@@ -267,6 +280,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Parses a dict or a set, after its `{`.
     fn braces(&mut self) -> Result<Expr> {
         let mut parts = Vec::new();
         while !self.sees("}") {

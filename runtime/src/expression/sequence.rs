@@ -3,7 +3,8 @@
 use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive};
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 use super::format;
 use super::value::Value;
 
@@ -27,7 +28,7 @@ pub(super) fn length(value: &Value, budget: &mut Budget) -> Result<usize> {
     }
 }
 
-/// A list or a tuple, as `like` is.
+/// Makes a tuple of `items` if `like` is a tuple, and otherwise a list.
 fn same_kind(like: &Value, items: Vec<Value>, budget: &mut Budget) -> Result<Value> {
     budget.items(items).map(if matches!(like, Value::Tuple(_)) {
         Value::Tuple
@@ -62,7 +63,8 @@ fn not_a_sequence<T>(value: &Value) -> Result<T> {
     fail("TypeError", format!("'{}' is not a sequence", value.type_name()))
 }
 
-/// An integer as a position, kept far enough from the ends of `i64` to add a length to.
+/// Reads an integer as an index. It is clamped to half the range of `i64`, so that adding a length
+/// cannot overflow.
 pub(super) fn position(value: &Value) -> Result<i64> {
     const FAR: i64 = i64::MAX / 2;
     match value.as_int() {
@@ -97,7 +99,7 @@ pub(super) fn index(base: &Value, key: &Value, budget: &mut Budget) -> Result<Va
     }
 }
 
-/// `bounds` are the start, the stop and the step.
+/// Evaluates `base[start:stop:step]`. `bounds` holds those three, with `None` for any left out.
 pub(super) fn slice(base: &Value, bounds: &[Value], budget: &mut Budget) -> Result<Value> {
     if !matches!(base, Value::Str(_) | Value::List(_) | Value::Tuple(_)) {
         return not_a_sequence(base);
@@ -109,7 +111,7 @@ pub(super) fn slice(base: &Value, bounds: &[Value], budget: &mut Budget) -> Resu
     if step == 0 {
         return fail("ValueError", "slice step cannot be zero");
     }
-    // Counted from the end at which the slice starts.
+    // Offsets count from the end where the slice starts, which is the back for a negative step.
     let offset = |position: i64| {
         let from_front = if position < 0 { position + count } else { position };
         if step > 0 { from_front } else { count - 1 - from_front }.clamp(0, count) as usize

@@ -1,8 +1,12 @@
-//! The tree of an expression. A run of operators is a list, so only nesting makes it deep.
+//! The syntax tree of an expression.
+//!
+//! A run of operators such as `a + b + c` is one node with a list, so only real nesting makes the
+//! tree deep, and the limit on nesting bounds the recursion.
 
 use num_bigint::BigInt;
 
 use super::builtins::Builtin;
+use super::operator::{Comparison, Operator};
 
 pub(super) enum Expr {
     None,
@@ -10,12 +14,12 @@ pub(super) enum Expr {
     Int(BigInt),
     Float(f64),
     Str(String),
-    /// The position of a parameter.
+    /// A parameter, by its position among the arguments.
     Param(usize),
     List(Vec<Expr>),
     Tuple(Vec<Expr>),
     Set(Vec<Expr>),
-    /// Keys and values, in turn.
+    /// Keys and values, alternating.
     Dict(Vec<Expr>),
     Negate(Box<Expr>),
     Not(Box<Expr>),
@@ -33,56 +37,4 @@ pub(super) enum Subscript {
     Index(Expr),
     /// Start, stop and step.
     Slice(Box<[Expr; 3]>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    FloorDivide,
-    Modulo,
-    Power,
-}
-
-impl Operator {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Operator::Add => "+",
-            Operator::Subtract => "-",
-            Operator::Multiply => "*",
-            Operator::Divide => "/",
-            Operator::FloorDivide => "//",
-            Operator::Modulo => "%",
-            Operator::Power => "**",
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    In,
-    NotIn,
-}
-
-impl Comparison {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Comparison::Equal => "==",
-            Comparison::NotEqual => "!=",
-            Comparison::Less => "<",
-            Comparison::LessOrEqual => "<=",
-            Comparison::Greater => ">",
-            Comparison::GreaterOrEqual => ">=",
-            Comparison::In => "in",
-            Comparison::NotIn => "not in",
-        }
-    }
 }

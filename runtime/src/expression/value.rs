@@ -1,4 +1,7 @@
-//! Python's values. None can change, so they share their parts. Each is made through a `Budget`.
+//! Python's values.
+//!
+//! They are immutable, so they share their parts. Each is made through a `Budget`, which charges
+//! for its memory.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -6,9 +9,11 @@ use std::rc::Rc;
 use num_bigint::BigInt;
 use num_traits::{FromPrimitive, Zero};
 
-use super::budget::{Budget, Result, fail};
+use super::budget::Budget;
+use super::fault::{Result, fail};
 
-// What things count for against the budget: about what they take, here or as JSON.
+// The bytes charged for each item of a list, each string or list, each entry of a table, and each
+// table. They are roughly what these take in memory or as JSON.
 const ITEM: usize = 16;
 const HEADER: usize = 32;
 const ENTRY: usize = 96;
@@ -27,25 +32,27 @@ pub(super) enum Value {
     Dict(Rc<Table>),
 }
 
+/// The contents of a list or a tuple.
 pub(super) struct Items {
     pub items: Vec<Value>,
     weight: usize,
 }
 
-/// Keys and values, in order. A set's values are `None`.
+/// The contents of a dict or a set, in order of insertion. A set's values are `None`.
 pub(super) struct Table {
     pub entries: Vec<(Value, Value)>,
     positions: HashMap<Key, usize>,
     weight: usize,
 }
 
-/// Equal for values that Python holds equal, such as `1`, `1.0` and `True`.
+/// The hashable form of a value. Values that Python holds equal, such as `1`, `1.0` and `True`,
+/// have the same key.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     None,
     Int(BigInt),
     Fraction(u64),
-    /// Not a number equals nothing, so each has a count of its own.
+    /// NaN equals nothing, so each gets a distinct number.
     Nan(usize),
     Str(Rc<String>),
     Tuple(Vec<Key>),
@@ -78,7 +85,7 @@ impl Value {
         }
     }
 
-    /// A `bool` is an integer too.
+    /// The value as an integer, if it is one. As in Python, a `bool` is.
     pub fn as_int(&self) -> Option<Rc<BigInt>> {
         match self {
             Value::Int(number) => Some(number.clone()),
@@ -87,7 +94,7 @@ impl Value {
         }
     }
 
-    /// Its size in bytes, with each shared part counted as often as it occurs.
+    /// The value's size in bytes, with each shared part counted as often as it occurs.
     pub fn weight(&self) -> usize {
         match self {
             Value::Int(number) => (number.bits() / 64 * 8) as usize,
@@ -137,7 +144,8 @@ impl Budget {
         self.allocate(own).and(self.admit(weight)).map(|()| Rc::new(Items { items, weight }))
     }
 
-    /// Of equal keys, the first stays, with the last value.
+    /// Makes a table. As in Python, a repeated key keeps its first position and takes its last
+    /// value.
     pub fn table(&mut self, pairs: impl IntoIterator<Item = (Value, Value)>) -> Result<Rc<Table>> {
         self.allocate(TABLE)?;
         let (mut entries, mut positions) = (Vec::<(Value, Value)>::new(), HashMap::new());
@@ -156,7 +164,8 @@ impl Budget {
         self.admit(weight).map(|()| Rc::new(Table { entries, positions, weight }))
     }
 
-    /// Numbers are put in order, as CPython happens to give small ones.
+    /// Makes a set. One of integers is sorted, since CPython happens to order small integers that
+    /// way.
     pub fn set(&mut self, mut items: Vec<Value>) -> Result<Value> {
         if items.iter().all(|item| item.as_int().is_some()) {
             self.step(items.len())?;
@@ -165,6 +174,7 @@ impl Budget {
         self.table(items.into_iter().map(|item| (item, Value::None))).map(Value::Set)
     }
 
+    /// The key for `value`, or a `TypeError` if it is unhashable. `count` is the number for a NaN.
     fn key(&mut self, value: &Value, count: usize) -> Result<Key> {
         self.scan(value.weight())?;
         Ok(match value {

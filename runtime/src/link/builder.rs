@@ -1,9 +1,12 @@
+//! [`catalog()`] and [`CatalogBuilder`], which choose among the linked descriptors and describe
+//! them.
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 
 use super::describe::describe;
 use super::descriptor::Descriptor;
-use super::fields::Known;
+use super::fields::SchemaCache;
 use super::{collect, services};
 use crate::{Action, Catalog, Error, Manifest};
 
@@ -14,8 +17,9 @@ use crate::{Action, Catalog, Error, Manifest};
 ///
 /// # Errors
 ///
-/// If two actions have one tool name, or an annotation has a fault that the compiler could not
-/// see, such as a constant default outside its bounds. The error names each place.
+/// Fails if two actions have the same tool name, or an annotation has a fault that the compiler
+/// could not see, such as a constant default outside its bounds. The error gives the file and line
+/// of each.
 pub fn catalog() -> Result<Catalog, Error> {
     Catalog::builder().build()
 }
@@ -68,19 +72,20 @@ impl<'a> CatalogBuilder<'a> {
         self
     }
 
-    /// Keeps only this namespace, and others named the same way. `""` stands for no namespace.
+    /// Keeps only the actions in this namespace. Call it again to keep several. `""` stands for the
+    /// actions that have no namespace.
     pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
         self.namespaces.push(namespace.into());
         self
     }
 
-    /// Keeps only the actions of this package, and of others named the same way.
+    /// Keeps only the actions of this package. Call it again to keep several.
     pub fn bundle(mut self, package: impl Into<String>) -> Self {
         self.bundles.push(package.into());
         self
     }
 
-    /// Keeps only the actions that pass this test, and every other test given.
+    /// Keeps only the actions for which `keep` is true. With several filters, all must be true.
     pub fn filter(mut self, keep: impl Fn(&Action) -> bool + Send + Sync + 'a) -> Self {
         self.filters.push(Box::new(keep));
         self
@@ -96,8 +101,8 @@ impl<'a> CatalogBuilder<'a> {
     ///
     /// # Errors
     ///
-    /// As [`catalog()`], for the actions that are kept; and if a namespace or package that was
-    /// asked for has no action.
+    /// Fails as [`catalog()`] does, for the actions that are kept. It also fails if a namespace or
+    /// package that was asked for has no action.
     pub fn build(self) -> Result<Catalog, Error> {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (descriptor, action) in self.actions(|_| true)? {
@@ -122,6 +127,7 @@ impl<'a> CatalogBuilder<'a> {
         Catalog::new(manifests.collect())
     }
 
+    /// Describes each descriptor that passes `is_wanted` and the builder's own selection.
     pub(crate) fn actions(
         &self,
         is_wanted: impl Fn(&Descriptor) -> bool,
@@ -131,9 +137,9 @@ impl<'a> CatalogBuilder<'a> {
             found.namespace.unwrap_or("")
         });
         faults.extend(select(&mut descriptors, "package", &self.bundles, |found| found.bundle));
-        let (mut actions, known) = (Vec::with_capacity(descriptors.len()), Known::default());
+        let (mut actions, cache) = (Vec::with_capacity(descriptors.len()), SchemaCache::default());
         for descriptor in descriptors.into_iter().filter(|found| is_wanted(found)) {
-            match describe(descriptor, self.prefix.as_deref(), &known) {
+            match describe(descriptor, self.prefix.as_deref(), &cache) {
                 Ok(action) if self.filters.iter().all(|keep| keep(&action)) => {
                     actions.push((descriptor, action))
                 }
@@ -161,8 +167,9 @@ impl fmt::Debug for CatalogBuilder<'_> {
     }
 }
 
-/// Keeps the descriptors whose key is wanted, and reports each wanted key that none has: that is a
-/// misspelling or a crate that the linker dropped, and should not pass as an empty catalog.
+/// Keeps the descriptors whose `key` is among `wanted`, or all if `wanted` is empty. Returns a
+/// fault for each wanted key that no descriptor has: that means a misspelling or a crate that the
+/// linker dropped, and should not pass as an empty catalog.
 fn select(
     descriptors: &mut Vec<&Descriptor>,
     what: &str,
@@ -178,6 +185,7 @@ fn select(
     faults
 }
 
+/// A fault for each name or alias that two actions share.
 fn shared_names(actions: &[(&Descriptor, Action)]) -> Vec<String> {
     let mut owners = HashMap::new();
     let mut faults = Vec::new();

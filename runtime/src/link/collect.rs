@@ -3,11 +3,13 @@
 use super::descriptor::Descriptor;
 use crate::Error;
 
-/// What is collected. A descriptor itself would be copied, token by token, by each macro on the way.
+/// The item that the collector gathers. It holds a reference, because each macro on the way to the
+/// collector would copy a whole descriptor token by token, which slows builds.
 #[doc(hidden)]
 pub struct Linked(pub &'static Descriptor);
 
-/// Every descriptor in the binary, in an order that depends on neither collector nor profile.
+/// Every descriptor in the binary. They are sorted, since link order varies with the collector and
+/// the build profile.
 pub(crate) fn descriptors() -> Result<Vec<&'static Descriptor>, Error> {
     let advice = "turn on crewmaster's `inventory` or `linkme` feature";
     let mut all = linked()

@@ -1,4 +1,4 @@
-//! From one descriptor to its entry in the catalog.
+//! Turns one descriptor into its entry in the catalog.
 
 use std::collections::HashSet;
 
@@ -6,14 +6,15 @@ use serde_json::{Value, json};
 
 use super::descriptor::{Descriptor, Field, MakeSchema, Shape};
 use super::docs;
-use super::fields::{Known, ObjectSchema};
+use super::fields::{ObjectSchema, SchemaCache};
 use crate::catalog::{Foreign, Kind, ReturnField};
 use crate::{Action, Binding, ToolSchema};
 
+/// Builds the action for `descriptor`, or says what is wrong with its annotation.
 pub(super) fn describe(
     descriptor: &Descriptor,
     prefix: Option<&str>,
-    known: &Known,
+    cache: &SchemaCache,
 ) -> Result<Action, String> {
     let mut names =
         [&descriptor.name].into_iter().chain(descriptor.aliases).chain(&descriptor.namespace);
@@ -36,11 +37,11 @@ pub(super) fn describe(
         schema: ToolSchema {
             name: join([prefix, descriptor.namespace, Some(descriptor.name)], "_"),
             description: join([Some(&summary), descriptor.why], "\n\n"),
-            input_schema: input_schema(descriptor, &mut binding, known)?,
+            input_schema: input_schema(descriptor, &mut binding, cache)?,
         },
         output_schema: match descriptor.entry.and_then(|entry| entry.result()) {
-            Some(result) => result_schema(result, descriptor.returns, &mut binding, known)?,
-            None => output_schema(descriptor.returns, &mut binding, known)?,
+            Some(result) => result_schema(result, descriptor.returns, &mut binding, cache)?,
+            None => output_schema(descriptor.returns, &mut binding, cache)?,
         },
         kind: if descriptor.entry.is_some() { Kind::Tool } else { Kind::Action },
         title: descriptor.title.map(str::to_owned),
@@ -63,14 +64,16 @@ pub(super) fn describe(
     })
 }
 
+/// Builds the advertised input schema. What a model is not shown, such as aliases and hidden
+/// parameters, is recorded in `binding`.
 fn input_schema(
     descriptor: &Descriptor,
     binding: &mut Binding,
-    known: &Known,
+    cache: &SchemaCache,
 ) -> Result<Value, String> {
     let mut advertised = descriptor.input_schema.map_or_else(
-        || Ok(ObjectSchema::input(known)),
-        |text| ObjectSchema::written(text, known),
+        || Ok(ObjectSchema::input(cache)),
+        |text| ObjectSchema::written(text, cache),
     )?;
     if descriptor.closed && descriptor.entry.is_some() {
         advertised.close_structs();
@@ -79,7 +82,7 @@ fn input_schema(
     let mut names = advertised.names();
     for param in descriptor.params {
         let schema = if param.hidden {
-            hidden.get_or_insert_with(|| ObjectSchema::input(known))
+            hidden.get_or_insert_with(|| ObjectSchema::input(cache))
         } else {
             &mut advertised
         };
@@ -101,7 +104,7 @@ fn input_schema(
     if let Some(name) = names.iter().find(|name| binding.routing_params.contains(name)) {
         return Err(format!("`{name}` is a routing parameter, which the catalog adds by itself"));
     }
-    distinct(names.iter().chain(&binding.routing_params))?;
+    check_distinct(names.iter().chain(&binding.routing_params))?;
     for name in descriptor.routing {
         advertised.insert(name, Binding::routing_schema(name), true)?;
     }
@@ -116,30 +119,36 @@ fn input_schema(
     Ok(schema)
 }
 
-/// The schema of what a `tool` returns, unless `returns` gives one. Text and `()` need none.
+/// The output schema of a `#[tool]`: that of its return type, unless `#[returns]` gives one. It is
+/// `null` for text and `()`, which need none.
 fn result_schema(
     result: MakeSchema,
     returns: &[Field],
     binding: &mut Binding,
-    known: &Known,
+    cache: &SchemaCache,
 ) -> Result<Value, String> {
     let description = match returns {
         [] => None,
         [Field { name: None, shape: Shape::Unstated, description, .. }] => *description,
-        _ => return output_schema(returns, binding, known),
+        _ => return output_schema(returns, binding, cache),
     };
     let whole = Field { shape: Shape::Rust(result), description, ..Field::UNSET };
-    let schema = output_schema(&[whole], binding, known)?;
+    let schema = output_schema(&[whole], binding, cache)?;
     let says_nothing =
         schema == json!({}) || schema["type"] == "string" || schema["type"] == "null";
     Ok(if says_nothing { Value::Null } else { schema })
 }
 
-fn output_schema(returns: &[Field], binding: &mut Binding, known: &Known) -> Result<Value, String> {
+/// The output schema that `#[returns]` attributes declare, or `null` if there are none.
+fn output_schema(
+    returns: &[Field],
+    binding: &mut Binding,
+    cache: &SchemaCache,
+) -> Result<Value, String> {
     if returns.is_empty() {
         return Ok(Value::Null);
     }
-    let mut schema = ObjectSchema::output(known);
+    let mut schema = ObjectSchema::output(cache);
     for field in returns {
         match field.name {
             Some(name) => {
@@ -151,11 +160,12 @@ fn output_schema(returns: &[Field], binding: &mut Binding, known: &Known) -> Res
             None => schema.describe_whole(field, returns.len() > 1)?,
         }
     }
-    distinct(binding.returns.iter().map(|field| &field.name))?;
+    check_distinct(binding.returns.iter().map(|field| &field.name))?;
     Ok(schema.finish().0)
 }
 
-fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Result<(), String> {
+/// Fails if a name is empty or repeated.
+fn check_distinct<'a>(names: impl Iterator<Item = &'a String>) -> Result<(), String> {
     let mut seen = HashSet::new();
     for name in names {
         if name.trim().is_empty() {
@@ -171,6 +181,7 @@ fn owned(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.to_owned()).collect()
 }
 
+/// Joins the parts that are present and not empty.
 fn join<const N: usize>(parts: [Option<&str>; N], separator: &str) -> String {
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }

@@ -13,15 +13,18 @@ use crate::rust_types::Reader;
 use crate::{Category, Target};
 
 type Text = &'static str;
+/// Generates the schema of a struct whose one field has the type of interest. See [`schema_of`].
 pub type MakeSchema = fn(&mut SchemaGenerator) -> Schema;
 
+/// One `#[action]` or `#[tool]`. Most fields are the attribute's keys of the same name.
 pub struct Descriptor {
     pub bundle: Text,
     pub version: Text,
     pub module: Text,
     pub file: Text,
     pub line: u32,
-    /// The compiler's path for an item in the handler's body.
+    /// Returns the compiler's path for an item in the handler's body, which shows the trait that
+    /// the handler belongs to.
     pub item_path: fn() -> Text,
     pub name: Text,
     pub aliases: &'static [Text],
@@ -49,17 +52,19 @@ pub struct Descriptor {
     pub allow: &'static [Text],
     pub params: &'static [Field],
     pub returns: &'static [Field],
-    /// How to call a `tool`.
+    /// How to call the function. Only a `#[tool]` has this.
     pub entry: Option<&'static dyn Callable>,
 }
 
-/// What the catalog needs of a `tool`. The registry knows the rest.
+/// The part of a `#[tool]`'s entry that the catalog needs. The registry downcasts it to get the
+/// rest, so this module does not depend on the registry.
 pub trait Callable: Any + Sync {
+    /// Generates the schema of the return type, if it has one.
     fn result(&self) -> Option<MakeSchema>;
 }
 
 impl Descriptor {
-    /// A descriptor at the caller's place, with no key set.
+    /// A descriptor with the caller's file and line, and no key set.
     #[track_caller]
     pub const fn here(bundle: Text, version: Text, module: Text, name: Text) -> Descriptor {
         Descriptor {
@@ -99,16 +104,19 @@ impl Descriptor {
         }
     }
 
+    /// Where the annotation is, for error messages.
     pub(crate) fn place(&self) -> String {
         format!("{}:{} in {}", self.file, self.line, self.bundle)
     }
 }
 
+/// One `#[param]` or `#[returns]`, or one argument of a `#[tool]`.
 pub struct Field {
     /// `None` for a flattened struct, or for the whole reply.
     pub name: Option<Text>,
     pub shape: Shape,
-    /// Unset for a result, and where the type is so plain that its schema says all.
+    /// Gives access to the type's `Deserialize`. It is unset for a result, and for a type so plain
+    /// that its schema says everything.
     pub reader: Option<fn() -> Option<Reader>>,
     pub description: Option<Text>,
     pub docs: &'static [Text],
@@ -127,6 +135,7 @@ pub struct Field {
 }
 
 impl Field {
+    /// A field with no key set, for the macros to use with struct update syntax.
     pub const UNSET: Field = Field {
         name: None,
         shape: Shape::Unstated,
@@ -152,6 +161,7 @@ impl Field {
     }
 }
 
+/// Where a field's schema comes from: a Rust type, `type = ".."`, `schema = ".."`, or nowhere.
 pub enum Shape {
     Rust(MakeSchema),
     JsonType(Text),
@@ -159,6 +169,7 @@ pub enum Shape {
     Unstated,
 }
 
+/// A JSON value in an attribute: a literal as text, or a constant that is serialized at run time.
 pub enum Json {
     Text(Text),
     Computed(fn() -> serde_json::Result<Value>),
@@ -191,7 +202,8 @@ impl<T: JsonSchema + ?Sized> Described for T {
     }
 }
 
-/// Only its id tells the schema of an `Option<Option<T>>` from that of an `Option<T>`.
+/// Marks an `Option<Option<T>>` as nullable. Its schema is the same as that of `Option<T>`, so only
+/// its schema id shows the difference.
 fn note_double_option(mut holder: Schema, id: &str) -> Schema {
     if id.starts_with("Option<Option<") {
         holder.insert(NULLABLE.to_owned(), true.into());
@@ -199,13 +211,14 @@ fn note_double_option(mut holder: Schema, id: &str) -> Schema {
     holder
 }
 
-/// The schema of a struct whose one field, `value`, is a `T`. Whether that field is required tells
-/// whether `T` is an `Option`, under any alias.
+/// The schema of a struct whose one field, `value`, is a `T`. The wrapper is there to reveal
+/// whether `T` is an `Option`, even behind a type alias: its field is then not required.
 pub fn schema_of<T: Described + ?Sized>(generator: &mut SchemaGenerator) -> Schema {
     T::schema(generator)
 }
 
-/// The commonest field, in few tokens.
+/// A field with only a name, a type and a doc comment. This is the commonest kind, and the short
+/// form keeps the generated code small.
 pub const fn typed<T: Described + ?Sized>(name: Text, docs: &'static [Text]) -> Field {
     Field { name: Some(name), shape: Shape::Rust(schema_of::<T>), docs, ..Field::UNSET }
 }

@@ -1,6 +1,6 @@
-//! From a doc comment to a summary.
+//! Turns a doc comment into the summary that a model reads.
 
-/// The comment up to its first heading, without its margin.
+/// The doc comment up to its first heading, without its common indentation.
 pub(super) fn summary(docs: &[&str]) -> String {
     if let [line] = docs
         && !line.contains(['\n', '#'])
@@ -9,7 +9,7 @@ pub(super) fn summary(docs: &[&str]) -> String {
     }
     let text = docs.join("\n");
     let mut lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    // A block comment may have a column of stars.
+    // A `/** .. */` comment may start each line with a star.
     let is_starred = |line: &&str| line.is_empty() || line.trim_start().starts_with('*');
     if docs.len() == 1 && lines.len() > 1 && lines[1..].iter().all(is_starred) {
         lines[1..]

@@ -1,4 +1,4 @@
-//! Gathers `param`s, or `returns`, into one object schema.
+//! Gathers the `#[param]`s, or the `#[returns]`, of an action into one object schema.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -13,41 +13,44 @@ use super::property;
 use crate::rust_types::Reader;
 use crate::schema::{self, Object};
 
-/// The schemas made so far. Most parameters share a few types.
+/// The schema of each Rust type seen so far, and whether the type is an `Option`. Most parameters
+/// share a few types, and generating a schema is slow.
 #[derive(Default)]
-pub(super) struct Known(RefCell<HashMap<Key, (Object, bool)>>);
+pub(super) struct SchemaCache(RefCell<HashMap<Key, (Object, bool)>>);
 
-/// The addresses of what makes the schema and of the type's reader, `is_input` and `closes_structs`.
+/// The address of the type's `MakeSchema`, the address of its `Reader`, `is_input` and
+/// `closes_structs`.
 type Key = (usize, Option<usize>, bool, bool);
 
+/// An object schema that is being built, one field at a time.
 pub(super) struct ObjectSchema<'a> {
     root: Object,
     /// One generator serves all fields, so that two recursive types never share a `$defs` name.
     generator: Option<SchemaGenerator>,
-    known: &'a Known,
+    cache: &'a SchemaCache,
     is_input: bool,
     closes_structs: bool,
 }
 
 impl<'a> ObjectSchema<'a> {
-    pub fn input(known: &'a Known) -> ObjectSchema<'a> {
+    pub fn input(cache: &'a SchemaCache) -> ObjectSchema<'a> {
         let root = Object::from_iter([
             ("type".to_owned(), json!("object")),
             ("properties".to_owned(), json!({})),
         ]);
-        ObjectSchema { root, generator: None, known, is_input: true, closes_structs: false }
+        ObjectSchema { root, generator: None, cache, is_input: true, closes_structs: false }
     }
 
-    pub fn output(known: &'a Known) -> ObjectSchema<'a> {
-        ObjectSchema { is_input: false, ..ObjectSchema::input(known) }
+    pub fn output(cache: &'a SchemaCache) -> ObjectSchema<'a> {
+        ObjectSchema { is_input: false, ..ObjectSchema::input(cache) }
     }
 
-    /// An input schema that the user wrote out.
-    pub fn written(text: &str, known: &'a Known) -> Result<ObjectSchema<'a>, String> {
-        Ok(ObjectSchema { root: parse(text)?, ..ObjectSchema::input(known) })
+    /// Starts from the schema that the user gave as `input_schema = ".."`.
+    pub fn written(text: &str, cache: &'a SchemaCache) -> Result<ObjectSchema<'a>, String> {
+        Ok(ObjectSchema { root: parse(text)?, ..ObjectSchema::input(cache) })
     }
 
-    /// Adds a named field or a flattened struct, and returns the names that it brought.
+    /// Adds a named field or a flattened struct, and returns the names of the new properties.
     pub fn add(&mut self, field: &Field) -> Result<Vec<String>, String> {
         let Some(name) = field.name else { return self.flatten(field) };
         let (schema, is_option) =
@@ -57,7 +60,7 @@ impl<'a> ObjectSchema<'a> {
         Ok(vec![name.to_owned()])
     }
 
-    /// Takes the schema of the whole from a `returns` that has no name.
+    /// Applies a `#[returns]` that has no name, and so describes the whole reply.
     pub fn describe_whole(&mut self, field: &Field, has_named_fields: bool) -> Result<(), String> {
         let (schema, _) = self.schema_of(field)?;
         if !has_named_fields {
@@ -83,18 +86,21 @@ impl<'a> ObjectSchema<'a> {
         properties.into_iter().flat_map(Object::keys).cloned().collect()
     }
 
+    /// Makes the schema refuse keys that it does not list.
     pub fn close(&mut self) {
-        // A flattened map has already said what it takes.
+        // A flattened map has already given a schema for the other keys.
         if !self.root.get("additionalProperties").is_some_and(Value::is_object) {
             self.root.insert("additionalProperties".to_owned(), false.into());
         }
     }
 
-    /// Has the structs of the fields to come refuse unknown keys, which serde would drop in silence.
+    /// Makes the structs in fields added from now on refuse unknown keys, which serde would
+    /// silently drop.
     pub fn close_structs(&mut self) {
         self.closes_structs = true;
     }
 
+    /// Adds the definitions of recursive types, and returns the schema and the marks taken from it.
     pub fn finish(mut self) -> (Value, Marks) {
         let mut definitions = self
             .generator
@@ -116,7 +122,7 @@ impl<'a> ObjectSchema<'a> {
     /// The field's schema, and whether its type is an `Option`.
     fn schema_of(&mut self, field: &Field) -> Result<(Object, bool), String> {
         let (mut schema, is_option) = match field.shape {
-            Shape::Rust(holder) => self.recall(holder, field.reader()),
+            Shape::Rust(holder) => self.generate_cached(holder, field.reader()),
             Shape::JsonType(name) => (Object::from_iter([("type".to_owned(), name.into())]), false),
             Shape::Schema(text) => (parse(text)?, false),
             Shape::Unstated => (Object::new(), false),
@@ -130,20 +136,22 @@ impl<'a> ObjectSchema<'a> {
         Ok((schema, is_option))
     }
 
-    fn recall(&mut self, holder: MakeSchema, reader: Option<Reader>) -> (Object, bool) {
+    /// Like `generate`, through the cache.
+    fn generate_cached(&mut self, holder: MakeSchema, reader: Option<Reader>) -> (Object, bool) {
         let key =
             (holder as usize, reader.map(Reader::address), self.is_input, self.closes_structs);
-        if let Some(known) = self.known.0.borrow().get(&key) {
-            return known.clone();
+        if let Some(cached) = self.cache.0.borrow().get(&key) {
+            return cached.clone();
         }
         let generated = self.generate(holder, reader);
-        // A recursive type also leaves a definition behind, which a copy would lack.
+        // A recursive type also adds to the generator's `$defs`, which a cached copy would lack.
         if self.generator.as_ref().is_none_or(|generator| generator.definitions().is_empty()) {
-            self.known.0.borrow_mut().insert(key, generated.clone());
+            self.cache.0.borrow_mut().insert(key, generated.clone());
         }
         generated
     }
 
+    /// Generates and tidies the schema of a Rust type, and says whether the type is an `Option`.
     fn generate(&mut self, holder: MakeSchema, reader: Option<Reader>) -> (Object, bool) {
         let contract = if self.is_input { Contract::Deserialize } else { Contract::Serialize };
         let new = || settings().with(|settings| settings.contract = contract).into_generator();
@@ -151,7 +159,7 @@ impl<'a> ObjectSchema<'a> {
         let mut generated = holder(generator).to_value();
         let is_option = match self.is_input {
             true => generated.get("required").is_none(),
-            // For output, schemars calls every field required.
+            // In an output schema schemars calls every field required, so ask for the input one.
             false => holder(&mut settings().into_generator()).get("required").is_none(),
         };
         let mut schema = generated["properties"]["value"].take();
@@ -170,6 +178,7 @@ impl<'a> ObjectSchema<'a> {
         (schema, is_option)
     }
 
+    /// Adds each field of the struct in `#[param(..T)]` as a parameter, and returns their names.
     fn flatten(&mut self, field: &Field) -> Result<Vec<String>, String> {
         let (mut schema, is_option) = self.schema_of(field)?;
         let required: Vec<String> =
@@ -190,7 +199,7 @@ impl<'a> ObjectSchema<'a> {
             return Ok(Vec::new());
         };
         let names = properties.keys().cloned().collect();
-        // `required` keeps the order of the struct's fields.
+        // The required fields go first, so that `required` keeps the order of the struct.
         for name in required.iter().filter(|_| !is_option && !field.hidden) {
             properties.remove(name).map_or(Ok(()), |property| self.insert(name, property, true))?;
         }

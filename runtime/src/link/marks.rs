@@ -1,6 +1,8 @@
-//! Notes in a generated schema of what tidying would erase: where `null` means something, and which
-//! numbers have an unusual range. They travel with the schema while it is put together, and are
-//! taken out at the end.
+//! Temporary keywords that preserve two facts which tidying a generated schema would erase: where
+//! `null` differs from an absent key, and which numbers are `f32` or 128-bit integers.
+//!
+//! The marks stay in the schema while it is assembled, so they move with their subschema. At the
+//! end, [`Marks::take`] removes them and says where they were.
 
 use std::collections::HashSet;
 
@@ -10,10 +12,13 @@ use crate::place::Place;
 use crate::rust_types::{Reader, Width};
 use crate::schema::{self, Object, child_place, for_each_child};
 
+/// Marks a value for which `null` differs from an absent key.
 pub(super) const NULLABLE: &str = "x-crewmaster-nullable";
+/// Keeps the `format` of a number whose range is not that of JSON's numbers.
 const NUMBER_FORMAT: &str = "x-crewmaster-format";
 
-/// Marks what schemars made of one type, and the recursive `definitions` that it refers to.
+/// Adds marks to the generated schema of one type, and to the recursive `definitions` that it
+/// refers to.
 pub(super) fn mark(schema: &mut Value, definitions: &mut Object, reader: Option<Reader>) {
     Marker { definitions, reader, entered: HashSet::new() }.mark(schema, &Place::Root);
 }
@@ -21,6 +26,7 @@ pub(super) fn mark(schema: &mut Value, definitions: &mut Object, reader: Option<
 struct Marker<'a> {
     definitions: &'a mut Object,
     reader: Option<Reader>,
+    /// The definitions visited so far, so that recursion ends.
     entered: HashSet<String>,
 }
 
@@ -42,12 +48,12 @@ impl Marker<'_> {
         for_each_child(fields, |keyword, name, child| match (keyword, name) {
             ("properties", Some(name)) => {
                 let place = place.key(name);
-                if !required.contains(name) && names_null(child) && self.wants_null(child, &place) {
+                if !required.contains(name) && lists_null(child) && self.wants_null(child, &place) {
                     child[NULLABLE] = true.into();
                 }
                 self.mark(child, &place);
             }
-            // A map of any common type of key can read this one.
+            // Any common type of map key, whether string or integer, can be read from "0".
             ("additionalProperties" | "patternProperties", _) => self.mark(child, &place.key("0")),
             ("items" | "prefixItems", index) => {
                 let index = index.and_then(|index| index.parse().ok());
@@ -66,8 +72,9 @@ impl Marker<'_> {
         }
     }
 
-    /// Where the type cannot be asked, we go by `#[serde(default)]`. A field needs it to tell `null`
-    /// from an absent key, a plain `Option` does not, and schemars shows it as a `default`.
+    /// Whether the optional property at `place` tells `null` from an absent key. If its type cannot
+    /// be asked, `#[serde(default)]` is the hint: such a field needs that attribute, a plain
+    /// `Option` does not, and schemars shows it as `"default": null`.
     fn wants_null(&self, property: &Value, place: &Place) -> bool {
         let answer = self.reader.and_then(|reader| reader.tells_null_from_absent(&place.steps()));
         answer.unwrap_or_else(|| property.get("default").is_some_and(Value::is_null))
@@ -78,15 +85,15 @@ fn required(fields: &Object) -> HashSet<String> {
     schema::strings(fields, "required").map(str::to_owned).collect()
 }
 
-/// Whether this is the schema of an `Option`.
-fn names_null(schema: &Value) -> bool {
+/// Whether the schema lists `null` as a type, as that of an `Option` does.
+fn lists_null(schema: &Value) -> bool {
     let Value::Object(fields) = schema else { return false };
     let options = schema["anyOf"].as_array();
     schema::types(fields).contains(&"null")
         || options.is_some_and(|options| options.contains(&json!({"type": "null"})))
 }
 
-/// What the marks of one schema said.
+/// The marks that were found in one schema.
 #[derive(Default)]
 pub(super) struct Marks {
     /// The place of each optional property for which `null` is not the same as leaving it out.
@@ -125,7 +132,8 @@ impl Marks {
     }
 }
 
-/// Most schemas have none, and looking is cheaper than naming each place.
+/// Whether the schema has any mark. Most have none, and this is cheaper than `take_at`, which
+/// builds the path of every subschema.
 fn has_marks(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(has_marks),
@@ -136,7 +144,8 @@ fn has_marks(value: &Value) -> bool {
     }
 }
 
-/// The default stays outside any union that this makes, where a call looks for it.
+/// Lets the schema take `null`. If that makes a union, the default stays outside it, which is where
+/// a call looks for defaults.
 fn make_nullable(schema: &mut Value) {
     let default = schema.as_object_mut().and_then(|fields| fields.remove("default"));
     schema::allow_null(schema);

@@ -1,4 +1,4 @@
-//! From the descriptors that the macros leave in a binary to its catalog.
+//! Builds the catalog from the descriptors that the macros leave in a binary.
 
 mod builder;
 pub(crate) mod collect;

@@ -1,6 +1,7 @@
 //! Applies the keys of a `param` or `returns` to the schema of its type.
 //!
-//! The macro has checked what it could see. Constants and types show only here.
+//! The macro has already checked what it could see in the source. The values of constants and the
+//! ranges of types are known only here.
 
 use serde_json::Value;
 
@@ -8,10 +9,12 @@ use super::descriptor::{Field, Json};
 use super::docs;
 use crate::schema::{self, Object, admits, bound_keywords};
 
+/// Adds the field's description, bounds, values, format, pattern and default to `schema`.
 pub(super) fn apply_keys(field: &Field, schema: &mut Object) -> Result<(), String> {
     let description = field.description.map_or_else(|| docs::summary(field.docs), str::to_owned);
     if !description.is_empty() {
-        // The type's own text is written for programmers, but what its values mean is worth keeping.
+        // The field's description replaces the type's, which is written for programmers. Only the
+        // list of what an enum's values mean is kept.
         let own = schema.insert("description".to_owned(), description.into());
         let own = own.as_ref().and_then(Value::as_str).filter(|_| schema.contains_key("enum"));
         if let Some(meanings) =
@@ -42,7 +45,8 @@ pub(super) fn apply_keys(field: &Field, schema: &mut Object) -> Result<(), Strin
     Ok(())
 }
 
-/// On a list, `values`, `format` and `pattern` speak of each item.
+/// The schema that `values`, `format` and `pattern` apply to: that of the items for a list, and
+/// otherwise `schema` itself.
 fn item_schema(schema: &mut Object) -> &mut Object {
     let is_list = schema::types(schema).contains(&"array");
     if !is_list || !schema.entry("items").or_insert(Object::new().into()).is_object() {

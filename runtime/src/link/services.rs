@@ -1,4 +1,4 @@
-//! Where a handler lives.
+//! Finds the module and the trait that a handler belongs to.
 
 use super::descriptor::Descriptor;
 use crate::Service;
@@ -9,8 +9,9 @@ pub(super) fn of(descriptor: &Descriptor) -> impl Iterator<Item = Service> {
     [Service::Module(descriptor.module.to_owned())].into_iter().chain(implemented)
 }
 
-/// A method's attribute cannot see the impl around it, but the compiler's path for an item in its
-/// body does: `<Type as Trait>::method::Item`, or `module::<impl Trait for Type>::method::Item`.
+/// The trait named in an item's path, if any. An attribute on a method cannot see the impl around
+/// it, but the compiler's path for an item in the method's body shows it:
+/// `<Type as Trait>::method::Item`, or `module::<impl Trait for Type>::method::Item`.
 fn implemented_trait(path: &str) -> Option<&str> {
     let (_, header) = path.split_once('<')?;
     let mut depth = 0_usize;

@@ -1,4 +1,4 @@
-//! What a provider would refuse, and what makes a model choose badly.
+//! Finds what a provider would refuse in a catalog, and what would make a model choose badly.
 
 mod quality;
 mod stale;
@@ -12,7 +12,7 @@ use crate::export::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
 use crate::{Action, Catalog, ExportOptions};
 
-/// One thing that [`Catalog::lint`] or [`Catalog::lint_text`] found. It displays as a line.
+/// One problem that [`Catalog::lint`] or [`Catalog::lint_text`] found. It displays as one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     tool: String,
@@ -46,13 +46,13 @@ impl Finding {
         &self.tool
     }
 
-    /// `refused`, `unconfirmed`, `client-limit`, `no-description`, `unknown-required`, `bad-default`,
-    /// `near-identical` or `stale-text`.
+    /// The rule's name: `refused`, `unconfirmed`, `client-limit`, `no-description`,
+    /// `unknown-required`, `bad-default`, `near-identical` or `stale-text`.
     pub fn rule(&self) -> &str {
         self.rule
     }
 
-    /// Whether it is surely a fault. If not, it is a warning.
+    /// Whether this is certainly a fault. If not, it is a warning.
     pub fn is_error(&self) -> bool {
         self.level == Level::Error
     }
@@ -71,8 +71,8 @@ impl fmt::Display for Finding {
 }
 
 impl Catalog {
-    /// What makes a model choose badly, and what each of the formats would refuse of the tools as
-    /// they stand. The findings are sorted by tool.
+    /// Checks the tools as they stand for what would make a model choose badly, and for what each
+    /// of `formats` would refuse. The findings are sorted by tool.
     ///
     /// ```
     /// use crewmaster::{Catalog, Format};
@@ -101,7 +101,7 @@ impl Catalog {
                 let (rule, level) = match objection.refusal {
                     Some(Refusal::Known) => ("refused", Level::Error),
                     Some(Refusal::Unconfirmed) => ("unconfirmed", Level::Warning),
-                    // Several formats can lead to the same client.
+                    // Several formats can have the same client limit, which is reported only once.
                     Some(Refusal::ByAClient)
                         if client_limits.insert((tool, objection.place, objection.what)) =>
                     {
@@ -116,8 +116,8 @@ impl Catalog {
         findings
     }
 
-    /// Where a README or a prompt no longer agrees with the tools, in the order of its lines. The
-    /// text is read as Markdown, and `file` is only its name in the findings.
+    /// Finds where a README or a prompt no longer agrees with the tools, in the order of its lines.
+    /// The text is read as Markdown. `file` is only the name to show in the findings.
     ///
     /// ```
     /// let catalog = crewmaster::Catalog::read(br#"[{"name": "weigh_bag"}]"#)?;
@@ -138,8 +138,8 @@ impl Catalog {
 }
 
 impl Action {
-    /// Roughly how many tokens its definition costs in each request: one for four characters of
-    /// ASCII, and one for each other character.
+    /// Roughly how many tokens the tool's definition costs in each request. It counts one token for
+    /// four ASCII characters, and one for each other character.
     pub fn estimated_tokens(&self) -> usize {
         let text = serde_json::json!(self.schema()).to_string();
         text.chars()

@@ -1,4 +1,4 @@
-//! The checks that hold for every provider.
+//! The lint rules that apply to every provider.
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -9,7 +9,7 @@ use super::{Finding, Level};
 use crate::schema::{self, child_place, for_each_child, strings};
 use crate::{Action, Catalog};
 
-/// From this many words on, one word is too little to tell two descriptions apart.
+/// Descriptions of this many words or more count as near-identical if they differ in one word.
 const LONG_DESCRIPTION: usize = 10;
 
 pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
@@ -46,7 +46,8 @@ pub(super) fn findings(catalog: &Catalog) -> Vec<Finding> {
     findings
 }
 
-/// `beside` holds the properties of the schemas that this one only adds conditions to.
+/// Reports each default that breaks its schema, and each required name that is not a property.
+/// `beside` has the properties of the enclosing schemas that describe the same object.
 fn contradictions(
     schema: &mut Value,
     place: &str,
@@ -54,7 +55,7 @@ fn contradictions(
     report: &mut impl FnMut(&'static str, String),
 ) {
     let at = if place.is_empty() { String::new() } else { format!("at `{place}`, ") };
-    // `"default": null` is how many generators say that there is none.
+    // Many generators write `"default": null` to mean that there is no default.
     if let Some(default) = schema.get("default").filter(|default| !default.is_null())
         && let Err(why) = schema::admits(schema, default)
     {
@@ -96,7 +97,8 @@ fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
-/// Two tools that share a fingerprint are alike. That takes no comparison of every pair.
+/// Hashes of a tool's name and description, each with what it is a hash of. Two tools that share
+/// one are near-identical, which avoids comparing every pair.
 fn fingerprints(action: &Action) -> Vec<(u64, &'static str)> {
     let name: String = action
         .name()
@@ -112,7 +114,8 @@ fn fingerprints(action: &Action) -> Vec<(u64, &'static str)> {
     let words: Vec<_> = words.map(|word| hash(word.strip_suffix('s').unwrap_or(word))).collect();
     prints.extend((!words.is_empty()).then(|| (hash(&words), "description")));
     if words.len() >= LONG_DESCRIPTION {
-        // With the same parameters, and the same words but for one.
+        // One hash with each word left out, and one with none. They include the parameter names, so
+        // tools with different parameters do not match.
         let parameters: Vec<_> = action.input_schema()["properties"]
             .as_object()
             .into_iter()

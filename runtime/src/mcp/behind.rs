@@ -1,4 +1,5 @@
-//! The host's own rmcp handler, which answers all that is not about our tools.
+//! The host's own rmcp handler, which stands behind our server and answers every request that is
+//! not about our tools.
 
 use std::borrow::Cow;
 
@@ -12,19 +13,20 @@ use crate::{Error, footprint};
 pub(super) type Answer<'a, T> = BoxFuture<'a, Result<T, ErrorData>>;
 pub(super) type Notification = NotificationContext<RoleServer>;
 
-/// Stands behind a server that was given no handler, and answers as rmcp does by default.
+/// The handler behind a server that was given none. It gives rmcp's default answers.
 pub(super) struct Nothing;
 
 impl ServerHandler for Nothing {}
 
-/// Defines [`Behind`], and a macro for the methods in which our handler only passes on to it.
+/// Defines [`Behind`], and the macro `passed_on!`, which writes the methods in which our handler
+/// only forwards to it. Our handler writes the methods under `requests` by hand.
 macro_rules! behind {
     (
         requests { $($own:ident($own_params:ty) -> $own_result:ty;)* }
         passed_on { $($request:ident = $method:literal($params:ty) -> $result:ty;)* }
         notifications { $($notification:ident($($name:ident: $news:ty)?);)* }
     ) => {
-        /// `ServerHandler`, in a form that can be boxed.
+        /// A dyn-compatible copy of rmcp's `ServerHandler`.
         #[allow(clippy::type_complexity, reason = "the types are rmcp's")]
         pub(super) trait Behind: Send + Sync {
             fn info(&self) -> model::ServerConfig;
@@ -120,13 +122,15 @@ behind! {
     }
 }
 
+/// The error for a tool name that both we and the handler behind have.
 pub(super) fn clash(name: &str) -> Error {
     Error::validation(format!(
         "both the registry and the rmcp handler have a tool named `{name}`; rename one, or give ours a namespace"
     ))
 }
 
-/// The arguments of a call, which our transports take out of the message before rmcp parses it.
+/// Parses the arguments of a call for the handler behind. Our transports take them out of the
+/// message as text, so rmcp has not parsed them.
 pub(super) fn parsed_arguments(
     text: &str,
     most_bytes: usize,

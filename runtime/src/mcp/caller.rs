@@ -1,4 +1,4 @@
-//! What is known of a request's caller: from the server, and from whatever stands in front of it.
+//! Finds out who made a request, from the server's settings and from any layer in front of it.
 
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
@@ -8,7 +8,7 @@ use crate::{Context, Identity};
 
 pub(super) type Request = RequestContext<RoleServer>;
 
-/// What was attached to a request, or to the HTTP request that carried it.
+/// The `T` among the extensions of the request, or of the HTTP request that carried it.
 pub(super) fn attached<T: Send + Sync + 'static>(request: &Request) -> Option<&T> {
     request.extensions.get().or_else(|| carrier(request)?.extensions.get())
 }
@@ -23,7 +23,8 @@ impl Server {
         self.context_with(attached(request), attached(request))
     }
 
-    /// A context replaces the server's, and an identity is added to it.
+    /// The context for one request. A layer's `own` context replaces the server's, except that
+    /// read-only stays on, and the `caller` is added to it.
     pub(super) fn context_with(&self, own: Option<&Context>, caller: Option<&Identity>) -> Context {
         let context = match own {
             Some(own) => {
@@ -35,7 +36,7 @@ impl Server {
     }
 }
 
-/// Whether the request is of a revision before 2026-07-28.
+/// Whether the request uses a revision before 2026-07-28, which has sessions and a handshake.
 pub(super) fn is_of_old_revision(request: &Request) -> bool {
     request.protocol_version().is_none_or(|version| version.has_initialize())
 }

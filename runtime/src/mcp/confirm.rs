@@ -1,7 +1,8 @@
 //! Asks the client's user to approve a call, through elicitation.
 //!
-//! Before 2026-07-28 we ask in the middle of the call. From then on the call ends with the question,
-//! and the client calls again with the answer and a state, which [`Seals`] vouches for.
+//! Before revision 2026-07-28, the server asks in the middle of the call. From then on, the call
+//! ends with the question, and the client calls again with the answer and a state that [`Seals`]
+//! has signed.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -22,23 +23,29 @@ use super::seals::{Seals, TIME_TO_ANSWER};
 use crate::registry::unapproved;
 use crate::{Call, Context, Error, ErrorKind, Identity, Tool};
 
-/// The name of our question among a result's requests for input.
+/// The key of our question in a result's `inputRequests`.
 const KEY: &str = "approval";
 
-/// The approval of one request's call.
+/// Gets approval for the call in one request.
 pub(super) struct Confirmation {
     server: Arc<Server>,
     tool: String,
     caller: Option<String>,
-    /// Taken by the first call that asks, since an answer is good for one.
-    way: Mutex<Option<Way>>,
+    /// How to ask. The first call that needs approval takes it, since one answer approves one call.
+    channel: Mutex<Option<Channel>>,
+    /// The question to end the request with, once there is one.
     question: OnceLock<InputRequiredResult>,
 }
 
-enum Way {
+/// How this client can be asked.
+enum Channel {
     Unable,
     MidCall(Peer<RoleServer>),
-    NextRound { state: Option<String>, answer: Option<Value> },
+    /// By ending the call with a question. The fields are set if this request is the second round.
+    NextRound {
+        state: Option<String>,
+        answer: Option<Value>,
+    },
 }
 
 impl Confirmation {
@@ -50,53 +57,58 @@ impl Confirmation {
         caller: Option<&Identity>,
     ) -> Arc<Confirmation> {
         let elicitation = request.client_capabilities().and_then(|all| all.elicitation);
-        // A client that names no mode has forms.
+        // A client that names no elicitation mode supports forms.
         let has_forms =
             elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none());
-        let way = match (has_forms, is_of_old_revision(request)) {
-            (true, false) => Way::NextRound {
+        let channel = match (has_forms, is_of_old_revision(request)) {
+            (true, false) => Channel::NextRound {
                 state: params.request_state.clone(),
                 answer: params.input_responses.as_ref().and_then(|all| all.get(KEY)).cloned(),
             },
-            (true, true) if server.hears_answers(request) => Way::MidCall(request.peer.clone()),
-            _ => Way::Unable,
+            (true, true) if server.can_ask_mid_call(request) => {
+                Channel::MidCall(request.peer.clone())
+            }
+            _ => Channel::Unable,
         };
         Arc::new(Confirmation {
             server: server.clone(),
             tool: tool.name().to_owned(),
             caller: caller.map(|caller| caller.subject().to_owned()),
-            way: Mutex::new(Some(way)),
+            channel: Mutex::new(Some(channel)),
             question: OnceLock::new(),
         })
     }
 
+    /// Makes this the approver of `context`.
     pub fn approving(self: Arc<Confirmation>, context: Context) -> Context {
         context.with_approver(Arc::new(move |call| Box::pin(self.clone().decide(call))))
     }
 
-    /// The result to end the request with, if the client is to call again.
+    /// The result to end the request with, if the client has to ask its user and call again.
     pub fn question(&self) -> Option<InputRequiredResult> {
         self.question.get().cloned()
     }
 
     async fn decide(self: Arc<Confirmation>, call: Call) -> Result<bool, Error> {
-        // A handler that called another tool would run twice in 2026-07-28, once in each round.
-        let is_asked_for = |_: &mut Way| call.name() == self.tool;
-        let way = self.way.lock().unwrap_or_else(PoisonError::into_inner).take_if(is_asked_for);
+        // Only the client's own call may ask. If a handler's nested call did, the handler would run
+        // twice in 2026-07-28, once in each round.
+        let is_asked_for = |_: &mut Channel| call.name() == self.tool;
+        let channel =
+            self.channel.lock().unwrap_or_else(PoisonError::into_inner).take_if(is_asked_for);
         let refuse = |why: &str| unapproved(call.tool(), why);
-        match way {
+        match channel {
             None => Err(refuse("no one is there to give it: only the client's own call can ask")),
-            Some(Way::Unable) => {
+            Some(Channel::Unable) => {
                 Err(refuse("no one is there to give it: this client cannot ask its user"))
             }
-            Some(Way::MidCall(peer)) => {
+            Some(Channel::MidCall(peer)) => {
                 ask(&peer, &call).await.map_err(|why| refuse(&format!("no answer came: {why}")))
             }
-            Some(Way::NextRound { state: Some(state), answer: Some(answer) }) => {
+            Some(Channel::NextRound { state: Some(state), answer: Some(answer) }) => {
                 self.seals().redeem(&state, &self.subject(&call)).await.map_err(refuse)?;
                 Ok(answer["action"] == "accept")
             }
-            Some(Way::NextRound { .. }) => {
+            Some(Channel::NextRound { .. }) => {
                 let asked = [(KEY.to_owned(), InputRequest::Elicitation(question(&call)))];
                 let state = self.seals().issue(&self.subject(&call));
                 _ = self.question.set(InputRequiredResult::new(Some(asked.into()), Some(state)));
@@ -110,7 +122,7 @@ impl Confirmation {
         &self.server.seals
     }
 
-    /// All that an answer is good for.
+    /// What an answer is bound to: this server, caller, tool and arguments.
     fn subject(&self, call: &Call) -> String {
         let mut subject = json!([self.server.name, self.caller, self.tool, call.arguments()]);
         subject.sort_all_objects();
@@ -118,6 +130,7 @@ impl Confirmation {
     }
 }
 
+/// Asks in the middle of a call, and waits for the answer.
 async fn ask(peer: &Peer<RoleServer>, call: &Call) -> Result<bool, rmcp::ServiceError> {
     let request = ServerRequest::ElicitRequest(question(call));
     let options = PeerRequestOptions::with_timeout(TIME_TO_ANSWER);
@@ -131,7 +144,7 @@ async fn ask(peer: &Peer<RoleServer>, call: &Call) -> Result<bool, rmcp::Service
     )
 }
 
-/// Withdraws a question if its call is cancelled, so that the user is not left to answer in vain.
+/// Withdraws a question when its call is cancelled, so that the user does not answer in vain.
 struct OpenQuestion(Option<(Peer<RoleServer>, RequestId)>);
 
 impl Drop for OpenQuestion {
@@ -143,7 +156,7 @@ impl Drop for OpenQuestion {
     }
 }
 
-/// A form with no fields: to accept it is to say yes.
+/// The question: a form with no fields, so that accepting it means yes.
 fn question(call: &Call) -> ElicitRequest {
     let message =
         format!("Run `{}` with these arguments?\n{}", call.name(), legible(call.arguments()));
@@ -154,7 +167,8 @@ fn question(call: &Call) -> ElicitRequest {
     })
 }
 
-/// JSON in which no character can hide or reorder the others, since a model wrote it.
+/// The arguments as JSON, with invisible and direction-changing characters escaped. A model wrote
+/// them, and could use those to mislead the user.
 fn legible(arguments: &Value) -> String {
     let mut text = String::new();
     for letter in arguments.to_string().chars() {

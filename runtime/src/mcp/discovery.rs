@@ -1,4 +1,4 @@
-//! Two tools in place of thousands.
+//! Serves a large catalog through two tools: one that searches, and one that calls.
 
 use std::sync::Arc;
 
@@ -9,10 +9,11 @@ use crate::search::{Discovery, NONE_FOUND};
 use crate::{Call, Output, Registry, Tool, ToolSchema, ToolSource};
 
 impl Server {
-    /// Lists only two tools: `request_capability`, which gives the definitions of the five tools
-    /// that fit a description best, and `call_tool`, which calls any tool by name.
+    /// Lists only two tools: `request_capability`, which returns the definitions of the five tools
+    /// that best fit a description, and `call_tool`, which calls any tool by name.
     ///
-    /// MCP forbids a list that differs by connection, so this is how to serve a large catalog.
+    /// MCP forbids a list that differs between connections, so found tools cannot be added to it.
+    /// This is the way to serve a large catalog.
     ///
     /// ```no_run
     /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -39,6 +40,7 @@ fn definitions(found: &[Tool]) -> Output {
     })
 }
 
+/// The tool `call_tool`.
 fn caller(source: Arc<dyn ToolSource>) -> Tool {
     let input = json!({
         "type": "object",
@@ -62,7 +64,7 @@ fn caller(source: Arc<dyn ToolSource>) -> Tool {
                 .await
         }
     };
-    // The tool that it reaches has its own guard and timeout.
+    // The tool that it calls has its own guard and timeout.
     Tool::new(schema, handler)
         .edit(|tool| (tool.is_guarded, tool.has_default_timeout) = (false, false))
 }

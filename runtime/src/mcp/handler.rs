@@ -1,4 +1,5 @@
-//! Answers rmcp's requests from a snapshot of the tools.
+//! Our rmcp `ServerHandler`. It answers requests about our tools from a snapshot of them, and
+//! passes the rest to the handler behind.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -23,7 +24,7 @@ use super::caller::{Request, attached, is_of_old_revision};
 use super::confirm::Confirmation;
 use super::listing::Listing;
 use super::message::Admitted;
-use super::progress::{Reporter, attend};
+use super::progress::{Reporter, run_with_progress};
 use super::trace::{Topic, note_error, note_response};
 use super::work::{Work, thread_pool};
 use super::{Server, reply};
@@ -32,10 +33,10 @@ use crate::registry::Serving;
 use crate::registry::span::Origin;
 use crate::{Error, Registry};
 
-/// Marks a cursor of the handler behind, whose tools follow ours.
+/// The prefix of a cursor that belongs to the handler behind, whose tools are listed after ours.
 const CURSOR_BEHIND: &str = "behind:";
 
-/// A server's side of one connection, or of one request where there are no connections.
+/// The server's side of one connection, or of one request in a revision without connections.
 pub struct Handler {
     server: Arc<Server>,
     work: Arc<Work>,
@@ -45,10 +46,12 @@ pub struct Handler {
     _close_on_drop: DropGuard,
 }
 
-/// rmcp starts a listener only after the client may have changed the tools, so we watch before.
+/// Streams of changes to the tools. They are opened early, because by the time rmcp starts a
+/// listener the client may already have changed the tools.
 struct Watches {
+    /// Opened with the connection, for a client before 2026-07-28.
     since_opening: Option<BoxStream<'static, ()>>,
-    /// One for each subscription that has been accepted, and has not started yet.
+    /// One for each subscription that has been accepted but has not started yet.
     accepted: VecDeque<BoxStream<'static, ()>>,
 }
 
@@ -74,7 +77,8 @@ impl Handler {
         self.watches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Hands a request to the handler behind. rmcp would give no answer if that panicked.
+    /// Passes a request to the handler behind. A panic there becomes an error, since rmcp would
+    /// otherwise never answer.
     async fn pass_on<'a, T>(
         &self,
         span: Span,
@@ -114,6 +118,7 @@ impl Handler {
         Ok(page)
     }
 
+    /// One page of our tools, followed by those of the handler behind.
     async fn list(
         &self,
         cursor: Option<&str>,
@@ -125,7 +130,7 @@ impl Handler {
             return self.list_behind(Some(cursor), &ours, request).await;
         }
         let mut page = Listing::of(&ours).page(cursor, self.server.page_size, &context)?;
-        // On our last page, since some clients never ask for a second.
+        // Their first page joins our last, since some clients never ask for a second page.
         if page.next_cursor.is_none() {
             let behind = self.list_behind(None, &ours, request).await?;
             page.tools.extend(behind.tools);
@@ -148,6 +153,7 @@ impl Handler {
         self.pass_on(Span::none(), request, call).instrument(span.clone()).await
     }
 
+    /// Answers `tools/call`, and sets `span` once the tool's name is known.
     async fn call(
         &self,
         mut params: CallToolRequestParams,
@@ -189,8 +195,8 @@ impl Handler {
             context = confirmation.approving(context);
         }
         let call = pin!(registry.run(&params.name, input, &context, Origin::Request(span)));
-        let attended = pin!(attend(call, &request, reporter));
-        let outcome = self.work.unless_cut_off(attended, &request.ct).await?;
+        let running = pin!(run_with_progress(call, &request, reporter));
+        let outcome = self.work.unless_cut_off(running, &request.ct).await?;
         match (tool, confirmation.and_then(|confirmation| confirmation.question())) {
             (_, Some(question)) => Ok(question.into()),
             (Some(tool), None) => {
@@ -221,7 +227,7 @@ impl ServerHandler for Handler {
         self.behind.revisions()
     }
 
-    /// The handler behind may take note of the client, or refuse it. What we say of ourselves is ours.
+    /// The handler behind may record the client or refuse it, but the answer describes our server.
     async fn initialize(
         &self,
         params: model::InitializeRequestParams,
@@ -256,7 +262,7 @@ impl ServerHandler for Handler {
         request: Request,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut span = Span::none();
-        // rmcp moves this future several times, so its bulk is boxed.
+        // rmcp moves this future several times, so it is boxed to keep it small.
         let answer = Box::pin(self.call(params, request, &mut span)).await;
         answer
             .inspect(|response| note_response(&span, response))
@@ -317,7 +323,7 @@ impl ServerHandler for Handler {
             std::future::pending().await
         };
         tokio::select! {
-            // The handler behind is polled first, so that it sees the end before it is dropped.
+            // Poll the handler behind first, so that it sees the cancellation before it is dropped.
             biased;
             outcome = self.behind.listen(subscription) => outcome,
             () = ended.cancelled() => Ok(()),
@@ -326,7 +332,7 @@ impl ServerHandler for Handler {
         }
     }
 
-    /// Before 2026-07-28 a client hears of changes without asking.
+    /// Starts announcing changes. Before 2026-07-28, a client gets those without subscribing.
     async fn on_initialized(&self, notification: Notification) {
         if let Some(mut changes) = self.watches().since_opening.take() {
             let peer = notification.peer.clone();

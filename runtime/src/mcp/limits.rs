@@ -1,4 +1,4 @@
-//! What a host may set about a server's load. `docs/limits.md` lists it all.
+//! The limits on a server's load that a host can set. `docs/limits.md` lists them all.
 
 use std::time::Duration;
 
@@ -23,21 +23,21 @@ impl Default for Limits {
 }
 
 impl Server {
-    /// Sets how many requests may be in flight, and how much memory their arguments may take. One
-    /// tool may have half of each. The defaults are 4,096 and 256 MiB.
+    /// Sets how many requests may be in flight, and how many bytes their arguments may take. One
+    /// tool may use half of each. The defaults are 4,096 and 256 MiB.
     pub fn max_calls(mut self, calls: usize, bytes: usize) -> Server {
         self.limits.in_flight = Capacity { calls, bytes };
         self
     }
 
-    /// Sets how much output may wait for clients to read it. The default is 64 MiB.
+    /// Sets how many bytes of output may be waiting for clients to read. The default is 64 MiB.
     pub fn max_unread_output(mut self, bytes: usize) -> Server {
         self.limits.unread_bytes = bytes;
         self
     }
 
-    /// Sets how long a server that is ending waits for mounted actions. The default is 30 seconds.
-    /// Other calls have five seconds, or this long if it is less.
+    /// Sets how long a server that is shutting down waits for mounted actions. The default is 30
+    /// seconds. Other calls get five seconds, or this long if it is less.
     pub fn shutdown_grace(mut self, grace: Duration) -> Server {
         self.limits.shutdown_grace = grace;
         self

@@ -1,4 +1,4 @@
-//! A registry's tools as rmcp lists them.
+//! Answers `tools/list` from a registry.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -12,10 +12,11 @@ use crate::provider::Definition;
 use crate::schema::{self, Object};
 use crate::{Action, Context, Format, Registry};
 
-/// A cursor names the last tool seen, so it stays good when the tools change.
+/// The prefix of a cursor. The rest is the name of the last tool seen, so a cursor stays valid when
+/// the tools change.
 const CURSOR: &str = "after:";
 
-/// Each tool as it is listed, and as we have it.
+/// Each tool in rmcp's form and in ours, by its listed name. A registry caches this.
 pub(super) struct Listing(BTreeMap<String, (Tool, crate::Tool)>);
 
 impl Listing {
@@ -58,8 +59,9 @@ impl Listing {
     }
 }
 
-/// Unlike an export, it keeps a schema's dialect and definitions, as MCP asks of a server, and any
-/// output schema: rmcp leaves out for each client what its revision refuses.
+/// A tool in rmcp's form. Unlike an export, this keeps a schema's dialect and definitions, as MCP
+/// asks of a server. It also keeps any output schema: rmcp leaves it out for a client whose
+/// revision would refuse it.
 fn listed(action: &Action, registry: &Registry) -> Tool {
     let provider = Format::Mcp.provider();
     let spelling = provider.rules.spell(action.name());
@@ -73,7 +75,7 @@ fn listed(action: &Action, registry: &Registry) -> Tool {
         is_strict: false,
         is_deferred: false,
     };
-    // Only the icons and metadata of another server's tool can be of a shape that rmcp refuses.
+    // This can fail only for another server's tool, whose icons or metadata rmcp may refuse.
     let mut tool = serde_json::from_value((provider.define)(heading)).unwrap_or_else(|_| {
         Tool::new(name.to_owned(), action.description().to_owned(), Object::new())
     });
@@ -84,7 +86,8 @@ fn listed(action: &Action, registry: &Registry) -> Tool {
     tool
 }
 
-/// Some clients drop the whole list over a property whose schema is `true`.
+/// The schema with each boolean property written as an object. Some clients drop the whole list
+/// over a property whose schema is `true`.
 fn without_bare_properties(schema: &Value) -> Object {
     let mut schema = schema.as_object().cloned().unwrap_or_default();
     let properties = schema.get_mut("properties").and_then(Value::as_object_mut);

@@ -1,7 +1,8 @@
-//! A first look at a client's message, which builds no tree.
+//! A cheap first look at a client's message, which builds no JSON tree.
 //!
-//! rmcp parses a whole message, several times over. So we take the arguments of a call out as text,
-//! for the call path to judge, and give rmcp the rest only if it is small.
+//! rmcp parses a whole message several times over. So the arguments of a call are taken out as
+//! text, for the call path to parse once. The rest of the message, its "envelope", goes to rmcp
+//! only if it is small.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -17,16 +18,16 @@ use crate::footprint::{self, footprint};
 use crate::registry::Ticket;
 use crate::{Error, ErrorKind};
 
-/// The largest footprint of a message without its arguments.
+/// The most memory that a message may take once parsed, apart from its arguments.
 pub(super) const LARGEST_ENVELOPE: usize = 1 << 20;
-/// The most bytes in the name of a method or a tool. rmcp quotes them whole in its errors.
+/// The most bytes in the name of a method or a tool, since rmcp quotes a name whole in its errors.
 const LONGEST_NAME: usize = 1 << 10;
-/// How much of each end of an unreadable message is searched for its id.
+/// How many bytes at each end of an unreadable message are searched for its id.
 pub(super) const KEPT_END: usize = 256;
-/// JSON-RPC leaves this code to servers.
+/// The error code for a busy server, from the range that JSON-RPC leaves to servers.
 const BUSY: ErrorCode = ErrorCode(-32000);
 
-/// What a transport attaches to a request that it has let in.
+/// What a transport attaches to a request that it has admitted.
 #[derive(Clone)]
 pub(super) struct Admitted {
     pub ticket: Arc<Ticket>,
@@ -34,13 +35,14 @@ pub(super) struct Admitted {
     pub arguments: Option<Arc<str>>,
 }
 
+/// The few fields of a message that a transport needs, borrowed from its text.
 pub(super) struct Outline<'a> {
     text: &'a [u8],
-    /// Whether an answer may be expected.
+    /// Whether the client may expect an answer. A message that cannot be read counts as a request.
     pub is_request: bool,
     id: Option<&'a RawValue>,
     pub method: Cow<'a, str>,
-    /// The tool that is called.
+    /// The tool's name, if this is a `tools/call`.
     pub tool: Option<Cow<'a, str>>,
     pub arguments: Option<&'a str>,
 }
@@ -64,7 +66,7 @@ struct Params<'a> {
 }
 
 impl<'a> Outline<'a> {
-    /// A malformed message has a blank outline, and is left for the full parser to explain.
+    /// Reads the outline. A malformed message gets a blank one, and the full parser explains later.
     pub fn of(text: &'a [u8]) -> Outline<'a> {
         let blank = Outline {
             text,
@@ -86,7 +88,8 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// What the request's share of the server goes by.
+    /// The name under which the request counts against the server's load: its tool, or else its
+    /// method.
     pub fn name(&self) -> &str {
         self.tool.as_ref().unwrap_or(&self.method)
     }
@@ -98,14 +101,14 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Where the arguments lie in the text, of which they are a slice.
+    /// The position of the arguments in the text, of which they are a slice.
     fn place_of_arguments(&self) -> Option<Range<usize>> {
         let arguments = self.arguments?;
         let start = arguments.as_ptr().addr() - self.text.as_ptr().addr();
         Some(start..start + arguments.len())
     }
 
-    /// The message with other arguments in place of its own.
+    /// The message with `arguments` in place of its own. Fails if the result is still too large.
     pub fn envelope(&self, arguments: &str) -> Result<Vec<u8>, Error> {
         let pieces = match self.place_of_arguments() {
             Some(place) => {
@@ -128,7 +131,8 @@ impl<'a> Outline<'a> {
         Ok(pieces.concat())
     }
 
-    /// About how much memory the request takes while it is in flight.
+    /// Roughly how many bytes the request takes while it is in flight. Arguments that are over a
+    /// limit are never parsed, so they count only as text.
     pub fn weight(&self, most_argument_bytes: usize) -> usize {
         let will_be_parsed = self.arguments.map_or(0, str::len) <= most_argument_bytes;
         let tree = will_be_parsed.then(|| footprint(self.text));
@@ -143,7 +147,7 @@ pub(super) fn over_limit(what: &str, limit: usize) -> Error {
     Error::new(ErrorKind::LimitExceeded, format!("{what} is over the limit of {limit} bytes"))
 }
 
-/// The answer to a request that was not let in.
+/// The JSON-RPC error for a request that was not admitted.
 pub(super) fn refusal(error: &Error, id: Option<RequestId>) -> ServerJsonRpcMessage {
     let data = match error.retry_after() {
         Some(wait) => {
@@ -154,7 +158,8 @@ pub(super) fn refusal(error: &Error, id: Option<RequestId>) -> ServerJsonRpcMess
     ServerJsonRpcMessage::error(data, id)
 }
 
-/// Clients write the id before the parameters, or last of all.
+/// Finds the id of a message that cannot be parsed whole. Clients write the id either before
+/// `params` or last of all.
 pub(super) fn id_at_an_end(text: &[u8]) -> Option<RequestId> {
     let ends = [&text[..text.len().min(KEPT_END)], &text[text.len().saturating_sub(KEPT_END)..]];
     let [head, tail] = ends.map(String::from_utf8_lossy);

@@ -1,5 +1,6 @@
-//! Serves any [`ToolSource`] over the Model Context Protocol, in every revision that rmcp speaks.
-//! With the `mcp-client` feature, an `Endpoint` makes another server's tools ours.
+//! Serves any [`ToolSource`] over the Model Context Protocol, in every revision that rmcp supports.
+//! With the `mcp-client` feature, an `Endpoint` connects to another server and makes its tools
+//! callable here.
 //!
 //! ```no_run
 //! # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -47,14 +48,14 @@ use self::trace::TraceParent;
 use crate::arguments::Input;
 use crate::{Context, Error, ErrorKind, Registry, Tool, ToolSource};
 
-/// The tool by which a client calls those that it has discovered.
+/// The name of the tool by which a client calls the tools that it has discovered.
 const CALL_TOOL: &str = "call_tool";
 
 /// Serves the tools on standard input and output, until the client leaves.
 ///
 /// # Errors
 ///
-/// As [`Server::serve_stdio`].
+/// Fails as [`Server::serve_stdio`] does.
 pub async fn serve_stdio(source: impl ToolSource) -> Result<(), Error> {
     Server::new(source).serve_stdio().await
 }
@@ -78,8 +79,9 @@ pub async fn serve_stdio(source: impl ToolSource) -> Result<(), Error> {
 #[must_use]
 pub struct Server {
     source: Arc<dyn ToolSource>,
-    /// With discovery, the tools for which the two of `source` stand.
+    /// With discovery, the real tools. `source` then has only the two that search and call these.
     discovered: Option<Arc<dyn ToolSource>>,
+    /// Makes the rmcp handler that answers whatever is not about our tools.
     behind: Arc<dyn Fn() -> Box<dyn Behind> + Send + Sync>,
     seals: Arc<Seals>,
     trace_parent: Option<Arc<TraceParent>>,
@@ -142,9 +144,10 @@ impl Server {
         Server { page_size: tools.max(1), ..self }
     }
 
-    /// Ends the server gracefully when the future ends. New requests are refused, calls under way
-    /// have five seconds to answer, and mounted actions the [grace](Server::shutdown_grace) on top.
-    /// A call that is still running then is cancelled, and answered with an error.
+    /// Shuts the server down gracefully when `signal` completes. New requests are refused. Calls in
+    /// progress have five seconds to answer, and mounted actions have the [grace
+    /// period](Server::shutdown_grace) on top. A call that is still running then is cancelled, and
+    /// answered with an error.
     ///
     /// ```no_run
     /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -156,6 +159,7 @@ impl Server {
         Server { shutdown: Some(signal.boxed().shared()), ..self }
     }
 
+    /// Completes when the shutdown signal does, or never if there is none.
     async fn told_to_stop(&self) {
         match self.shutdown.clone() {
             Some(signal) => signal.await,
@@ -167,7 +171,7 @@ impl Server {
         self.source.snapshot(context)
     }
 
-    /// With discovery, the tool that a call of `call_tool` is for.
+    /// With discovery, the tool that a call of `call_tool` names.
     fn discovered_tool(&self, name: &str, input: &Input, context: &Context) -> Option<Tool> {
         #[derive(serde::Deserialize)]
         struct Named {
@@ -181,8 +185,9 @@ impl Server {
         source.snapshot(context).find(&name).cloned()
     }
 
-    /// Whether the client's answer to a request of ours would find the call that waits for it.
-    fn hears_answers(&self, _request: &caller::Request) -> bool {
+    /// Whether the client's answer to a request of ours would reach the call that waits for it.
+    /// Over stateless HTTP it would not.
+    fn can_ask_mid_call(&self, _request: &caller::Request) -> bool {
         #[cfg(feature = "mcp-http")]
         if self.http.is_stateless {
             return caller::carrier(_request).is_none();
@@ -190,7 +195,8 @@ impl Server {
         true
     }
 
-    /// Leaves room above the limit on arguments, so that a model that passes it is told so.
+    /// The limit on a whole message. It is well above the limit on arguments, so that a model which
+    /// exceeds that one gets an error that it can read.
     fn largest_message(&self) -> usize {
         self.most_argument_bytes().saturating_mul(2).saturating_add(LARGEST_ENVELOPE)
     }
@@ -227,6 +233,7 @@ impl fmt::Debug for Server {
     }
 }
 
-fn failed(what: &str, cause: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Transport, format!("{what}: {cause}"))
+/// A `Transport` error that says what failed, and keeps the cause.
+fn failed(what: &str, cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::wrap(ErrorKind::Transport, what, cause)
 }

@@ -1,4 +1,4 @@
-//! Passes on a call's progress, and its cancellation.
+//! Sends a call's progress to the client, and stops the call when the client cancels it.
 
 use std::pin::pin;
 
@@ -10,10 +10,12 @@ use super::caller::Request;
 use crate::registry::Progress;
 use crate::{Error, Output};
 
+/// How many reports may wait to be sent before further ones are dropped.
 const PROGRESS_BACKLOG: usize = 256;
 
-/// Runs a call until it ends or is cancelled, and passes on its progress.
-pub(super) async fn attend(
+/// Runs a call until it ends or is cancelled, and sends its progress. The outer error is for a
+/// cancelled call.
+pub(super) async fn run_with_progress(
     call: impl Future<Output = Result<Output, Error>>,
     request: &Request,
     mut reporter: Option<Reporter<'_>>,
@@ -21,7 +23,7 @@ pub(super) async fn attend(
     let mut call = pin!(call);
     let outcome = loop {
         let progress = tokio::select! {
-            // The call is polled first, so that it sees its own cancellation before it is dropped.
+            // Poll the call first, so that it sees its own cancellation before it is dropped.
             biased;
             outcome = &mut call => break outcome,
             () = request.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
@@ -55,7 +57,8 @@ impl Reporter<'_> {
         Some((sender, Reporter { reports, peer: &request.peer, token, done: f64::NEG_INFINITY }))
     }
 
-    /// MCP asks that progress increases with each report, and JSON has no infinite numbers.
+    /// Sends a report, unless it is invalid: MCP requires progress to increase, and JSON has no
+    /// infinite numbers.
     async fn send(&mut self, (done, total, message): Progress) {
         if !done.is_finite() || done <= self.done {
             return;
@@ -63,7 +66,7 @@ impl Reporter<'_> {
         self.done = done;
         let mut report = ProgressNotificationParam::new(self.token.clone(), done);
         (report.total, report.message) = (total.filter(|total| total.is_finite()), message);
-        // If the client is gone, the call is about to be cancelled.
+        // A failure means that the client is gone, and then the call is about to be cancelled.
         _ = self.peer.notify_progress(report).await;
     }
 }

@@ -1,4 +1,5 @@
-//! Our tools together with a server that is written with rmcp 3. Only this module shows rmcp's types.
+//! Combines our tools with a server written with rmcp 3. Only this module has rmcp's types in its
+//! API.
 //!
 //! | To | Use |
 //! |---|---|
@@ -32,8 +33,9 @@ use super::listing::Listing;
 use super::work::Work;
 use crate::{Error, Registry};
 
-/// Puts a handler behind the server, to answer all that is not about the server's own tools.
-/// `make` is called for each connection or session, or for each request where there are none.
+/// Puts an rmcp handler behind the server, to answer everything that is not about the server's own
+/// tools. `make` is called for each connection or session, or for each request in a revision that
+/// has neither.
 ///
 /// The handler gets rmcp's own `RequestContext`, with the caller's [`Context`](crate::Context)
 /// among its `extensions`. Its tools are listed after ours, and do not take our call path: they
@@ -41,8 +43,8 @@ use crate::{Error, Registry};
 ///
 /// # Errors
 ///
-/// If both sides have a tool of one name. Where that shows only later, because the tools change or
-/// the handler has no `get_tool`, the request for the list fails instead.
+/// Fails if both sides have a tool with the same name. If a clash shows only later, because the
+/// tools change or the handler has no `get_tool`, then `tools/list` fails instead.
 pub fn combine<H: ServerHandler>(
     server: Server,
     make: impl Fn() -> H + Send + Sync + 'static,
@@ -54,9 +56,9 @@ pub fn combine<H: ServerHandler>(
 
 /// The server as an rmcp handler, for one connection on any of rmcp's transports.
 ///
-/// What belongs to our own transports does not apply: OAuth, the limits on messages and on load,
-/// and shutdown. A layer of yours tells who is calling by putting an [`Identity`](crate::Identity)
-/// among the extensions of the HTTP request, or of rmcp's.
+/// The features of our own transports do not apply: OAuth, the limits on messages and on load, and
+/// shutdown. To say who is calling, have a layer put an [`Identity`](crate::Identity) among the
+/// extensions of the HTTP request, or of rmcp's request.
 pub fn handler(server: &Server) -> Handler {
     Handler::new(Arc::new(server.clone()), Work::new(server.limits))
 }
@@ -68,7 +70,7 @@ pub fn handler(server: &Server) -> Handler {
 ///
 /// # Errors
 ///
-/// If the router has one of the names. Then nothing is added.
+/// Fails if the router already has one of the names. It is then unchanged.
 pub fn add_tools<S: Send + Sync + 'static>(
     router: &mut ToolRouter<S>,
     server: &Server,
@@ -98,7 +100,7 @@ fn answer(
     Box::pin(async move { ours.call_tool(params, request).await })
 }
 
-/// Looks at every name by which one of our tools is listed or can be called.
+/// Fails if any name by which one of our tools is listed or can be called is taken.
 fn check_names(registry: &Registry, is_taken: &dyn Fn(&str) -> bool) -> Result<(), Error> {
     let listing = Listing::of(registry);
     let mut names = (listing.tools().map(|tool| tool.name.to_string()))

@@ -1,5 +1,7 @@
-//! The state that travels through a client between a question and its answer. It is signed, so
-//! that it is good for one call, and remembered once used, so that it is good only once.
+//! The state that a client carries between an approval question and its answer.
+//!
+//! A state is signed, so that it is valid for only one caller, tool and arguments. It is remembered
+//! once used, so that it cannot be replayed.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,12 +16,14 @@ use uuid::Uuid;
 use super::Server;
 use crate::Error;
 
+/// How long a user has to answer, which is also how long a state is valid.
 pub(super) const TIME_TO_ANSWER: Duration = Duration::from_secs(5 * 60);
-/// Longer than a state lasts, since the clocks of replicas differ.
+/// How long a used state is remembered. That is longer than it is valid, since the clocks of
+/// replicas differ.
 const TIME_TO_REMEMBER: Duration = Duration::from_secs(10 * 60);
 const SHORTEST_KEY: usize = 32;
 
-/// Records an id for a time, and tells whether it was new.
+/// Records an id for the given time, and returns whether it was new.
 type Ledger = dyn Fn(String, Duration) -> BoxFuture<'static, bool> + Send + Sync;
 
 pub(super) struct Seals {
@@ -39,7 +43,7 @@ struct State {
 }
 
 impl Seals {
-    /// With a key and a memory that end with the process.
+    /// Seals for one process, with a random key and the used states in memory.
     pub fn local() -> Seals {
         let key = [Uuid::new_v4(), Uuid::new_v4()].map(Uuid::into_bytes).concat();
         let used = Mutex::new(Used::default());
@@ -50,6 +54,7 @@ impl Seals {
         Seals { key, is_first_use: Box::new(is_first_use) }
     }
 
+    /// A new state, which is valid only for `subject`.
     pub fn issue(&self, subject: &str) -> String {
         self.issue_until(unix_seconds() + TIME_TO_ANSWER.as_secs(), subject)
     }
@@ -60,7 +65,7 @@ impl Seals {
         json!(State { id, expires, signature }).to_string()
     }
 
-    /// Uses a state up, or says why it is no good.
+    /// Checks a state and marks it as used. The error says why it is not valid.
     pub async fn redeem(&self, state: &str, subject: &str) -> Result<(), &'static str> {
         let is_genuine = |State { id, expires, signature }: &State| {
             HMAC::verify(signed_text(id, *expires, subject), &self.key, signature)
@@ -78,7 +83,8 @@ impl Seals {
     }
 }
 
-/// JSON keeps the parts apart, and the label keeps a signature from serving another use of the key.
+/// The text that a state's signature covers. JSON keeps the parts apart, and the label keeps the
+/// signature from being valid for another use of the same key.
 fn signed_text(id: &str, expires: u64, subject: &str) -> String {
     json!(["crewmaster approval 1", id, expires, subject]).to_string()
 }
@@ -87,6 +93,7 @@ fn unix_seconds() -> u64 {
     UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
+/// The ids of the states that have been used, in memory.
 #[derive(Default)]
 struct Used {
     ids: HashSet<String>,
@@ -106,17 +113,17 @@ impl Used {
 }
 
 impl Server {
-    /// Lets a question that one replica asks of a user be answered to another. Without this, an
-    /// answer is good only for the process that asked.
+    /// Lets one replica accept the answer to an approval question that another asked. Without this,
+    /// an answer is valid only in the process that asked.
     ///
-    /// All replicas need the same [name](Server::name) and secret `key`, and one store behind
-    /// `is_first_use`. That gets an answer's id and how long to remember it. In one atomic step it
-    /// records the id and tells whether it was new, as Redis does for `SET id 1 NX EX seconds`. If
-    /// the store cannot be reached, it must say `false`.
+    /// All replicas need the same [name](Server::name) and secret `key`, and one shared store
+    /// behind `is_first_use`. That function gets an answer's id and how long to remember it. It
+    /// must record the id and return whether it was new in one atomic step, as Redis does for
+    /// `SET id 1 NX EX seconds`. If the store cannot be reached, it must return `false`.
     ///
     /// # Errors
     ///
-    /// If the key has fewer than 32 bytes.
+    /// Fails if the key has fewer than 32 bytes.
     pub fn share_confirmations<F>(
         self,
         key: impl Into<Vec<u8>>,

@@ -1,4 +1,4 @@
-//! The spans of requests, by OpenTelemetry's conventions for MCP.
+//! The tracing spans of requests, following OpenTelemetry's conventions for MCP.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -13,19 +13,19 @@ use super::Server;
 use super::caller::{Request, carrier};
 use crate::registry::span::tool_call_span;
 
-/// The keys of W3C's trace context, in a request's `_meta` or else among its HTTP headers.
+/// The keys of the W3C trace context, which are in a request's `_meta` or else its HTTP headers.
 const TRACE_KEYS: [&str; 3] = ["traceparent", "tracestate", "baggage"];
 
 pub(super) type TraceParent = dyn Fn(&HashMap<String, String>) -> Box<dyn Any> + Send + Sync;
 
-/// What a request other than a call is about.
+/// The prompt or resource that a request is about, if any.
 pub(super) enum Topic<'a> {
     None,
     Prompt(&'a str),
     Resource(&'a str),
 }
 
-/// Opens a span with a macro, adding the fields that every request has.
+/// Opens a span with the macro `$open`, and adds the fields that every request has.
 macro_rules! with_request_fields {
     ($open:ident!($($own:tt)*), $method:expr, $request:expr) => {
         $open!(
@@ -55,6 +55,7 @@ impl Server {
         Server { trace_parent: Some(Arc::new(move |trace| Box::new(enter(trace)))), ..self }
     }
 
+    /// Makes the caller's trace the current one, until the returned guard is dropped.
     fn enter_trace(&self, request: &Request) -> Option<Box<dyn Any>> {
         let enter = self.trace_parent.as_ref()?;
         let is_in_meta = request.meta.get_traceparent().is_some();
@@ -105,7 +106,7 @@ pub(super) fn note_error(span: &Span, error: &ErrorData) {
     span.record("error.type", display(error.code.0)).record("otel.status_code", "ERROR");
 }
 
-/// Records a result that says that the tool failed.
+/// Records a result that has `isError` set.
 pub(super) fn note_response(span: &Span, response: &CallToolResponse) {
     if matches!(response, CallToolResponse::Complete(result) if result.is_error == Some(true)) {
         span.record("error.type", "tool_error").record("otel.status_code", "ERROR");

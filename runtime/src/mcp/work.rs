@@ -1,4 +1,4 @@
-//! The work of a running server: what it lets in, where that runs, and how it ends.
+//! The state that a running server's requests share: admission, threads and shutdown.
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -14,20 +14,21 @@ use super::limits::Limits;
 use crate::Error;
 use crate::registry::{Load, Ticket, busy};
 
-/// How long ordinary calls have to answer once the server is ending. It is what rmcp gives them.
-pub(super) const LAST_CALLS: Duration = Duration::from_secs(5);
-/// How long a handler has to notice its cancellation, or a reply to be sent.
-pub(super) const LAST_WORDS: Duration = Duration::from_millis(500);
+/// How long ordinary calls have to answer once a shutdown begins. rmcp gives them the same.
+pub(super) const CALL_GRACE: Duration = Duration::from_secs(5);
+/// How long a shutdown then allows for a handler to notice its cancellation, or a reply to be sent.
+pub(super) const REPLY_GRACE: Duration = Duration::from_millis(500);
 const MOST_THREADS: usize = 4_096;
 const CUT_OFF: &str =
     "the server is ending, and cannot wait for this request; the tool may have run";
 
 pub(super) struct Work {
     pub load: Arc<Load>,
-    /// The mounted actions under way.
+    /// The mounted actions in progress.
     pub actions: TaskTracker,
+    /// Cancelled when a shutdown begins.
     pub closing: CancellationToken,
-    /// Cancelled once the server waits no longer for the requests under way.
+    /// Cancelled when a shutdown stops waiting for the requests in progress.
     cut_off: CancellationToken,
     grace: Duration,
 }
@@ -48,8 +49,8 @@ impl Work {
         if self.closing.is_cancelled() { Err(busy("it is shutting down")) } else { Ok(ticket) }
     }
 
-    /// Gives a request's answer, or an error if the server cannot wait for it. The request is then
-    /// cancelled while its transport can still carry that error.
+    /// Waits for a request's answer, or fails if a shutdown cannot wait any longer. The request is
+    /// then cancelled while its transport can still carry the error.
     pub async fn unless_cut_off<T>(
         &self,
         mut answer: impl Future<Output = Result<T, ErrorData>> + Unpin,
@@ -65,26 +66,28 @@ impl Work {
         Err(ErrorData::internal_error(CUT_OFF, None))
     }
 
-    /// Refuses new requests, lets those under way end, and cuts off those that do not.
+    /// Refuses new requests, lets those in progress finish, and cuts off the ones that take too
+    /// long.
     pub async fn drain(&self) {
         self.closing.cancel();
-        _ = timeout(LAST_CALLS.min(self.grace), self.load.idle()).await;
+        _ = timeout(CALL_GRACE.min(self.grace), self.load.idle()).await;
         self.finish_actions().await;
         self.cut_off.cancel();
-        _ = timeout(LAST_WORDS, self.load.idle()).await;
+        _ = timeout(REPLY_GRACE, self.load.idle()).await;
     }
 
+    /// Waits for the mounted actions, for up to the grace period.
     pub async fn finish_actions(&self) {
         self.actions.close();
         if timeout(self.grace, self.actions.wait()).await.is_err() {
             tracing::warn!(count = self.actions.len(), "mounted actions are left unfinished");
         }
-        _ = timeout(LAST_WORDS, self.load.idle()).await;
+        _ = timeout(REPLY_GRACE, self.load.idle()).await;
     }
 }
 
-/// Threads for work that may block for good. The host's own would not do: a runtime waits for its
-/// threads when it is dropped, so one hung call would keep the program from ending.
+/// The threads for work that may block for ever. The host's own runtime would not do: a runtime
+/// waits for its threads when it is dropped, so one hung call would keep the program from exiting.
 pub(super) fn thread_pool() -> &'static Handle {
     static POOL: LazyLock<Runtime> = LazyLock::new(|| {
         let mut pool = Builder::new_current_thread();

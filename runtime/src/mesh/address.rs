@@ -1,3 +1,5 @@
+//! Addresses in the mesh: a [`Destination`] for a message, and the [`Reach`] of an inventory.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -5,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Target};
 
-/// A tier or a plugin: where a message goes, and the source of a manifest.
+/// The address of a tier or a plugin. A message goes to one, and a manifest comes from one.
 ///
 /// It displays as, and parses from, `global`, `regional/REGION/AGENT`, `agent/REGION/AGENT` or
 /// `plugin/REGION/AGENT/PLUGIN`.
@@ -13,7 +15,7 @@ use crate::{Error, Target};
 #[serde(into = "String", try_from = "String")]
 pub struct Destination {
     target: Target,
-    /// One for each routing parameter of the target.
+    /// One id for each routing parameter of the target.
     ids: Vec<String>,
 }
 
@@ -36,7 +38,7 @@ pub(super) fn tier_name(target: Target) -> &'static str {
     TIERS.iter().find(|(own, _)| *own == target).map_or("", |(_, name)| name)
 }
 
-/// An id becomes part of a subject, where other characters have meanings.
+/// Checks an id. It becomes part of a NATS subject, in which other characters have meanings.
 pub(super) fn check_id(what: &str, id: &str) -> Result<(), Error> {
     match (1..=128).contains(&id.len())
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
@@ -49,7 +51,7 @@ pub(super) fn check_id(what: &str, id: &str) -> Result<(), Error> {
 }
 
 impl Destination {
-    /// The ids are the region, the agent and the plugin, as far as the target needs them.
+    /// `ids` are the region, the agent and the plugin, or as many of those as the target needs.
     pub(super) fn new(target: Target, ids: &[&str]) -> Result<Destination, Error> {
         let needed = routing_params(target);
         if ids.len() != needed.len() {
@@ -63,12 +65,12 @@ impl Destination {
         Ok(Destination { target, ids: ids.iter().map(|&id| id.to_owned()).collect() })
     }
 
-    /// Its tier.
+    /// The destination's tier.
     pub fn target(&self) -> Target {
         self.target
     }
 
-    /// The routing parameters that reach it, with their values.
+    /// The routing parameters that address this destination, with their values.
     pub fn routing(&self) -> impl Iterator<Item = (&'static str, &str)> {
         routing_params(self.target).iter().copied().zip(self.ids.iter().map(String::as_str))
     }
@@ -77,11 +79,12 @@ impl Destination {
         self.ids.first().map(String::as_str)
     }
 
-    /// The global tier may be on any node.
+    /// Whether `node` could host this destination. The global tier may be on any node.
     pub(super) fn may_be_on(&self, node: &Destination) -> bool {
         self.ids.iter().zip(&node.ids).all(|(own, other)| own == other)
     }
 
+    /// The subject that this destination listens on.
     pub(super) fn subject(&self) -> String {
         format!("crewmaster.{}", self.to_string().replace('/', "."))
     }
@@ -135,7 +138,7 @@ pub enum Reach {
 }
 
 impl Reach {
-    /// The `scope` of the request, and the subject that answers it.
+    /// The `scope` to put in an inventory request, and the subject to send it to.
     pub(super) fn route(&self) -> Result<(&'static str, String), Error> {
         Ok(match self {
             Reach::Node(region, agent) => {

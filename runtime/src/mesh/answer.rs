@@ -10,8 +10,8 @@ use tokio::time::Instant;
 
 use super::fan_out::Report;
 use super::hosted::Hosted;
+use super::member::Member;
 use super::roster::Roster;
-use super::serve::Member;
 use super::wire::{GET_INVENTORY, GET_MANIFEST, Message, Reply};
 use super::{Packet, Reach, SourceError};
 use crate::footprint::{self, footprint};
@@ -19,6 +19,7 @@ use crate::registry::{Serving, Ticket};
 use crate::{Binding, Error, ErrorKind, Target};
 
 impl Member {
+    /// Answers a packet that came for the hosted part with index `part`.
     pub async fn reply(self: Arc<Member>, part: usize, packet: Packet) {
         let Some(subject) = packet.reply_to() else { return };
         let answer = async {
@@ -49,6 +50,7 @@ impl Member {
         Ok((serde_json::from_slice(payload).map_err(malformed)?, ticket))
     }
 
+    /// Runs a tool, unless the caller's deadline has already passed.
     async fn call(
         &self,
         part: &Hosted,
@@ -70,6 +72,7 @@ impl Member {
         part.call(message, &context).await.map(|output| Reply::of(&output))
     }
 
+    /// Answers the two built-in actions itself, and calls a tool for any other.
     async fn answer(
         &self,
         part: &Hosted,
@@ -109,6 +112,8 @@ impl Member {
         }
     }
 
+    /// Answers `getcapabilityinventory`. For a region or the fleet, it asks the other nodes if it
+    /// runs that tier, and otherwise forwards the request to the node that does.
     async fn inventory(&self, asked: &Hosted, message: Message) -> Result<Report, Error> {
         #[derive(Deserialize)]
         struct Params {
@@ -133,7 +138,7 @@ impl Member {
         };
         let mut report = self.own_report(include_services);
         if let Some(reach) = reach {
-            // A tenth of the time is left for the reply to travel.
+            // Keep a tenth of the time for the reply to travel.
             let allowed = message
                 .timeout_ms
                 .map_or(Duration::MAX, Duration::from_millis)
@@ -162,6 +167,7 @@ impl Member {
         Ok(Report { complete: report.errors.is_empty(), ..report })
     }
 
+    /// The report of this node alone.
     fn own_report(&self, include_services: bool) -> Report {
         let context = &self.node.context;
         let services = || {

@@ -1,12 +1,15 @@
+//! The [`Bus`] trait, which abstracts the mesh's transport.
+
 use futures_util::future::BoxFuture;
 use futures_util::stream::BoxStream;
 
 use crate::Error;
 
-/// What carries the mesh's messages. Subjects match exactly, and delivery is at most once.
+/// A publish-subscribe transport for the mesh's messages. Subjects match exactly, and delivery is
+/// at most once.
 pub trait Bus: Send + Sync + 'static {
-    /// Listens on a subject, from the moment that the future ends until the stream is dropped. Of
-    /// the listeners that `share` it, only one gets each packet.
+    /// Subscribes to a subject, from when the future completes until the stream is dropped. Among
+    /// the subscribers that set `share`, each packet goes to only one.
     fn subscribe<'a>(
         &'a self,
         subject: &'a str,
@@ -20,16 +23,16 @@ pub trait Bus: Send + Sync + 'static {
         payload: Vec<u8>,
     ) -> BoxFuture<'a, Result<(), Error>>;
 
-    /// Sends a packet, and gives every reply to it. The stream ends only if the bus knows that no
-    /// one listens.
+    /// Sends a packet, and returns a stream of every reply to it. The stream ends only if the bus
+    /// knows that no one is subscribed.
     fn request<'a>(
         &'a self,
         subject: &'a str,
         payload: Vec<u8>,
     ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>>;
 
-    /// Ends, with the reason, once the bus refuses to deliver on a subject that was subscribed to.
-    /// A connection that is only down is no refusal. By default it never ends.
+    /// Completes, with the reason, once the bus refuses to deliver on a subject that was subscribed
+    /// to. A connection that is merely down does not count. By default it never completes.
     fn refusal<'a>(&'a self, subject: &'a str) -> BoxFuture<'a, Error> {
         let _ = subject;
         Box::pin(std::future::pending())
@@ -39,7 +42,7 @@ pub trait Bus: Send + Sync + 'static {
     fn max_payload(&self) -> usize;
 }
 
-/// What a [`Bus`] delivers.
+/// One message as a [`Bus`] delivers it.
 #[derive(Clone, Debug)]
 pub struct Packet {
     pub(super) payload: Vec<u8>,
@@ -52,7 +55,7 @@ impl Packet {
         Packet { payload, reply_to }
     }
 
-    /// Its bytes.
+    /// The packet's bytes.
     pub fn payload(&self) -> &[u8] {
         &self.payload
     }

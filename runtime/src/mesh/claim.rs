@@ -1,4 +1,5 @@
-//! Keeps two nodes from holding one identity. NATS would split their traffic in silence.
+//! Keeps two nodes from having the same identity. NATS would silently split the traffic between
+//! them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,11 +14,13 @@ use super::wire::{to_bytes, unique_id, unix_time};
 use super::{Bus, Packet};
 use crate::Error;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long to wait for the holder of an identity to answer a probe.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 /// How long a new claim waits to be challenged by one that was made at the same time.
-const CHALLENGE: Duration = Duration::from_millis(100);
+const CHALLENGE_WINDOW: Duration = Duration::from_millis(100);
 
-/// Of two, the lesser keeps the identity.
+/// A node's claim to an identity. Of two claims, the lesser wins: a running node beats a starting
+/// one, and then the older beats the newer.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Holder {
     is_starting: bool,
@@ -41,17 +44,19 @@ fn taken(identity: &str) -> Error {
 }
 
 impl Claim {
+    /// Claims an identity, or fails if a live node has it.
     pub async fn take(bus: Arc<dyn Bus>, identity: String) -> Result<Claim, Error> {
         let probe = async |identity: &str| {
             Ok::<_, Error>(
-                timeout(PATIENCE, bus.request(&subject(identity), Vec::new()).await?.next())
+                timeout(PROBE_TIMEOUT, bus.request(&subject(identity), Vec::new()).await?.next())
                     .await
                     .ok(),
             )
         };
         let is_held = match probe(&identity).await? {
             Some(answer) => answer.is_some(),
-            // The holder is frozen, unless something listens to everything and answers nothing.
+            // No answer means a frozen holder, unless a wildcard subscriber keeps the bus from
+            // saying "no responders". Probing a subject that no one holds tells which.
             None => probe(&format!("nobody/{}", unique_id())).await?.is_some(),
         };
         if is_held {
@@ -61,15 +66,15 @@ impl Claim {
         let own = Holder { is_starting: true, since_ms, instance: unique_id() };
         let mut claim =
             Claim { rivals: bus.subscribe(&subject(&identity), false).await?, bus, identity, own };
-        if let Ok(lost) = timeout(CHALLENGE, claim.defend()).await {
+        if let Ok(lost) = timeout(CHALLENGE_WINDOW, claim.defend()).await {
             return Err(lost);
         }
         claim.own.is_starting = false;
         Ok(claim)
     }
 
-    /// Ends only if an older holder shows up, as one may when a split network heals, or if the bus
-    /// refuses us.
+    /// Keeps announcing the claim and answering probes. It returns only if an older holder appears,
+    /// as one may when a split network heals, or if the bus refuses the subscription.
     pub async fn defend(&mut self) -> Error {
         let (subject, mut beats) = (subject(&self.identity), interval(HEARTBEAT));
         let mut refusal = self.bus.refusal(&subject);
@@ -85,7 +90,7 @@ impl Claim {
                     Err(_) => continue,
                 },
             };
-            // While the bus is down there is no rival to tell.
+            // A failure is harmless: while the bus is down, there is no rival to tell.
             _ = self.bus.publish(to.as_ref().unwrap_or(&subject), to_bytes(&self.own)).await;
         }
     }

@@ -1,3 +1,5 @@
+//! [`Client`], which takes inventories of a fleet and calls its tools.
+
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
@@ -12,11 +14,11 @@ use super::wire::{DEADLINE, Message, Reply, ask};
 use super::{Bus, Destination, Inventory, Reach, compress};
 use crate::{Binding, Call, Catalog, Error, ErrorKind, Output, Registry, Target, Tool};
 
-/// Added to a tool's own timeout, so that the node can report it.
-const TRAVEL: Duration = Duration::from_secs(1);
+/// Time added to a tool's own timeout, so that the node's own report of a timeout can arrive.
+const TRAVEL_TIME: Duration = Duration::from_secs(1);
 
-/// Takes inventories of a fleet, and calls its tools. It is no member of the fleet, and never
-/// sends a message twice.
+/// Takes inventories of a fleet, and calls its tools. A client is not a member of the fleet, and
+/// never sends a message twice.
 #[derive(Clone)]
 #[must_use]
 pub struct Client {
@@ -41,11 +43,12 @@ impl Client {
         Client { timeout, ..self }
     }
 
-    /// The tools of every node within reach. A node that fails is one of the inventory's errors.
+    /// The tools of every node in `scope`. A node that fails to answer becomes one of the
+    /// inventory's [errors](Inventory::errors).
     ///
     /// # Errors
     ///
-    /// If the tier that is asked is not there, refuses, or does not answer.
+    /// Fails if the tier that is asked is not running, refuses, or does not answer.
     pub async fn get_capability_inventory(
         &self,
         scope: &Reach,
@@ -61,19 +64,18 @@ impl Client {
         .await;
         let tier = subject.trim_start_matches("crewmaster.").replace('.', "/");
         let report = report.map_err(|error| error.map_message(|why| format!("{tier}: {why}")))?;
-        // Reading a large fleet's manifests would stall the caller's other tasks.
+        // Parsing a large fleet's manifests would stall the caller's other tasks.
         let read = tokio::task::spawn_blocking(|| Inventory::of(report)).await;
-        read.map_err(|error| {
-            Error::new(ErrorKind::Panic, format!("cannot read the inventory: {error}"))
-        })
+        read.map_err(|error| Error::wrap(ErrorKind::Panic, "cannot read the inventory", error))
     }
 
-    /// Sends one message as it is, such as `getcapabilities`. Nothing is packed or unpacked.
+    /// Sends one message as it is, such as `getcapabilities`. Nothing is compressed or
+    /// decompressed.
     ///
     /// # Errors
     ///
-    /// As [`NoDestination`](ErrorKind::NoDestination), [`Timeout`](ErrorKind::Timeout), or the
-    /// failure that the node replies with.
+    /// Fails with [`NoDestination`](ErrorKind::NoDestination), [`Timeout`](ErrorKind::Timeout), or
+    /// the error that the node replies with.
     pub async fn send(
         &self,
         destination: &Destination,
@@ -109,40 +111,44 @@ impl Client {
             .map_err(|error| error.map_message(|why| format!("{destination}: {why}")))
     }
 
-    /// A registry whose tools are those of the catalog, each called through the bus by its binding.
+    /// A registry of the catalog's tools, in which each call is sent over the bus to the
+    /// destination that its routing parameters name.
     ///
     /// # Errors
     ///
-    /// If a tool has no target, or the reserved name.
+    /// Fails if a tool has no target, or is named `request_capability`.
     pub fn runner(&self, catalog: &Catalog) -> Result<Registry, Error> {
         let (mut registry, mut tools) = (Registry::new(), Vec::new());
         let mut taken: HashSet<_> =
             catalog.actions().map(|action| action.name().to_owned()).collect();
-        for (action, home) in catalog.actions_at_home() {
+        for (action, manifest) in catalog.actions_with_manifest() {
             let target = action.binding.target.ok_or_else(|| {
                 Error::validation(format!("`{}` has no target to send it to", action.name()))
             })?;
             let timeout = action.timeout().map_or(self.timeout, |own| {
-                own.saturating_mul(action.retries.saturating_add(1)).saturating_add(TRAVEL)
+                own.saturating_mul(action.retries.saturating_add(1)).saturating_add(TRAVEL_TIME)
             });
             let (client, binding) = (self.clone(), Arc::new(action.binding.clone()));
             let tool = Tool::new(action.schema.clone(), move |call| {
                 client.clone().run(call, binding.clone(), target, timeout)
             });
-            // The node applies the timeout and the retries. An alias could be another source's name.
+            // The node applies the timeout and the retries, so they are cleared here. Aliases are
+            // dropped if one of them is the name of another source's tool.
             let has_own_aliases = action.alias_names().all(|alias| taken.insert(alias));
             let tool = tool.edit(|tool| {
                 tool.action = crate::Action { timeout_ms: None, retries: 0, ..action.clone() };
                 if !has_own_aliases {
                     tool.action.binding.aliases.clear();
                 }
-                (tool.home, tool.forwards, tool.has_default_timeout) = (Some(home), true, false);
+                (tool.manifest, tool.forwards, tool.has_default_timeout) =
+                    (Some(manifest), true, false);
             });
             tools.push((tool, action.scopes.clone()));
         }
         registry.register_all(tools).map(|()| registry)
     }
 
+    /// Sends one call to its node, with compression in both directions.
     fn run(
         self,
         call: Call,

@@ -1,4 +1,4 @@
-//! A `compressed` value travels as its JSON text, in gzip, in base64.
+//! Compresses the values marked `compressed`. Each travels as its JSON text, gzipped, in base64.
 
 use std::io::Read;
 
@@ -12,6 +12,7 @@ use super::wire::to_bytes;
 use crate::schema::Object;
 use crate::{Error, ErrorKind, Output, footprint};
 
+/// Compresses the named fields in place.
 pub(super) fn pack<'a>(fields: &mut Object, names: impl IntoIterator<Item = &'a str>) {
     for name in names {
         let Some(value) = fields.get_mut(name) else { continue };
@@ -23,7 +24,8 @@ pub(super) fn pack<'a>(fields: &mut Object, names: impl IntoIterator<Item = &'a 
     }
 }
 
-/// `kind` is that of an error for bad data.
+/// Decompresses the named fields in place, each to at most `most_bytes`. Bad data is an error of
+/// the given `kind`.
 pub(super) fn unpack<'a>(
     fields: &mut Object,
     names: impl IntoIterator<Item = &'a str>,
@@ -55,7 +57,7 @@ pub(super) fn unpack<'a>(
     Ok(())
 }
 
-/// Changes the fields of a reply that is one JSON object. Any other has none.
+/// Applies `change` to an output that is one JSON object, and leaves any other output alone.
 pub(super) fn with_fields(
     output: Output,
     change: impl FnOnce(&mut Object) -> Result<(), Error>,

@@ -15,7 +15,8 @@ use super::wire::{Message, Reply, ask, malformed, no_answer};
 use super::{Bus, Destination, SourceError};
 use crate::{Error, Service};
 
-/// The reply to `getcapabilityinventory`, with each manifest still as text. The fields are sorted.
+/// The reply to `getcapabilityinventory`, with each manifest still as text. The fields are in
+/// alphabetical order, which is their order on the wire.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Report {
     pub capabilities_by_source: BTreeMap<String, Arc<RawValue>>,
@@ -39,7 +40,7 @@ impl Report {
         Reply::read_as(&ask(bus, subject, message, timeout).await?)
     }
 
-    /// Adds the report of each node, or why there is none.
+    /// Asks each node for its report, `in_flight` at a time, and adds the report or an error.
     pub async fn gather(
         &mut self,
         bus: &dyn Bus,
@@ -51,7 +52,8 @@ impl Report {
             (Instant::now(), &AtomicUsize::new(nodes.len()), self.services.is_some());
         let fetch = |node: Destination| async move {
             waiting.fetch_sub(1, Ordering::Relaxed);
-            // A few frozen nodes must not hold every place until the deadline, while others wait for one.
+            // While other nodes wait to be asked, give up early on a slow one. Otherwise a few
+            // frozen nodes could hold every slot until the deadline.
             let give_way = async {
                 sleep(allowed / 6).await;
                 if waiting.load(Ordering::Relaxed) == 0 {
@@ -75,6 +77,8 @@ impl Report {
         }
     }
 
+    /// Adds one node's report, and refuses any manifest that is malformed or is not that node's
+    /// own.
     fn absorb(&mut self, node: &Destination, mut report: Report) {
         self.errors.append(&mut report.errors);
         for (source, manifest) in report.capabilities_by_source {
@@ -99,7 +103,7 @@ impl Report {
     }
 }
 
-/// As much of a manifest as a tier checks. The client reads all of it.
+/// The part of a manifest that a tier checks. Only the client parses all of it.
 #[derive(Deserialize)]
 #[expect(dead_code, reason = "only its shape matters")]
 struct Outline {

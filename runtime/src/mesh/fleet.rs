@@ -1,4 +1,4 @@
-//! A fleet's tools, kept up to date.
+//! [`Fleet`]: a fleet's tools, kept up to date.
 
 use std::time::Duration;
 
@@ -11,9 +11,11 @@ use super::{Client, Inventory, Reach};
 use crate::registry::changes_of;
 use crate::{Catalog, Context, Error, Registry, ToolSource};
 
+/// How often to check whether a node has come or gone.
 const TICK: Duration = Duration::from_millis(250);
-/// Even if no node comes or goes, one may have changed its tools.
+/// How often to take an inventory anyway, since a node may have changed its tools.
 const REFRESH: Duration = Duration::from_secs(30);
+/// The most destinations that a tool's description lists.
 const SOURCES_NAMED: usize = 10;
 
 /// A [`ToolSource`] that follows the nodes of a fleet as they come and go. See [`Client::follow`].
@@ -21,8 +23,9 @@ const SOURCES_NAMED: usize = 10;
 pub struct Fleet(watch::Receiver<Registry>);
 
 impl Client {
-    /// The tools within reach, now and as they change. So that a model can address a tool, its
-    /// description ends with where it runs. If a later inventory fails, the tools stay as they were.
+    /// The tools in `scope`, now and as they change. Each description ends with where the tool
+    /// runs, so that a model can address it. If a later inventory fails, the tools stay as they
+    /// were.
     ///
     /// ```
     /// use crewmaster::mesh::{Client, LocalBus, Node, Reach};
@@ -38,15 +41,16 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// If the first inventory fails.
+    /// Fails if the first inventory does.
     pub async fn follow(&self, scope: Reach) -> Result<Fleet, Error> {
         let roster = Roster::open(&*self.bus).await?;
-        let catalog = located(&self.get_capability_inventory(&scope, false).await?);
+        let catalog = with_locations(&self.get_capability_inventory(&scope, false).await?);
         let (sender, receiver) = watch::channel(self.runner(&catalog)?);
         tokio::spawn(self.clone().keep_up(scope, roster, catalog, sender));
         Ok(Fleet(receiver))
     }
 
+    /// Takes a new inventory whenever one is due, until the last `Fleet` is dropped.
     async fn keep_up(
         self,
         scope: Reach,
@@ -63,7 +67,7 @@ impl Client {
             let inventory = self.get_capability_inventory(&scope, false).await;
             due = Instant::now() + if inventory.is_ok() { REFRESH } else { HEARTBEAT };
             match inventory
-                .map(|inventory| located(&inventory))
+                .map(|inventory| with_locations(&inventory))
                 .and_then(|catalog| Ok((self.runner(&catalog)?, catalog)))
             {
                 Ok((tools, catalog)) if catalog != known => {
@@ -76,7 +80,8 @@ impl Client {
     }
 }
 
-fn located(inventory: &Inventory) -> Catalog {
+/// The inventory's catalog, with "Runs at: .." added to each description.
+fn with_locations(inventory: &Inventory) -> Catalog {
     let mut catalog = inventory.catalog().clone();
     for action in catalog.manifests.iter_mut().flat_map(|manifest| &mut manifest.actions) {
         let places = inventory.sources(action.name()).map(|source| {

@@ -1,4 +1,4 @@
-//! One tier or plugin of a node: its manifest, and calls of its actions.
+//! One tier or plugin that a node hosts: its manifest, and the calls of its actions.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -20,11 +20,11 @@ pub(super) struct Hosted {
     pub source: Arc<dyn ToolSource>,
 }
 
-/// A registry's manifest for each tier, kept with the registry.
+/// A registry's manifest as JSON, for each of the four tiers. The registry caches this.
 #[derive(Default)]
 struct Manifests([OnceLock<Result<Arc<RawValue>, Error>>; 4]);
 
-/// The tools for each action and alias.
+/// The tools that have each action name or alias. The registry caches this.
 struct Actions(HashMap<String, Vec<Tool>>);
 
 impl Hosted {
@@ -40,7 +40,8 @@ impl Hosted {
         registry.derived(|_| Manifests::default()).0[target as usize].get_or_init(build).clone()
     }
 
-    /// A registry does not keep them, so they come from the annotations again.
+    /// The services of this part's actions. A registry does not keep them, so they are read from
+    /// the annotations again.
     pub fn services(&self, context: &Context) -> Vec<Service> {
         let own = self
             .source
@@ -100,6 +101,7 @@ impl Actions {
         Actions(actions)
     }
 
+    /// The one tool that a message is for.
     fn find(&self, message: &Message) -> Result<&Tool, Error> {
         let action = &message.action;
         let named = self
@@ -138,13 +140,14 @@ fn manifest(registry: &Registry, target: Target) -> Result<Manifest, Error> {
     let mut actions = manifests
         .into_iter()
         .flat_map(|manifest| manifest.actions)
-        .map(|action| bound(action, target))
+        .map(|action| bind_to_tier(action, target))
         .collect::<Result<Vec<_>, _>>()?;
     actions.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(Manifest { actions, services: Vec::new(), ..head })
 }
 
-fn bound(mut action: Action, target: Target) -> Result<Action, Error> {
+/// Sets the action's target to the tier that hosts it, and adds that tier's routing parameters.
+fn bind_to_tier(mut action: Action, target: Target) -> Result<Action, Error> {
     let name = action.name().to_owned();
     let refuse = |why: String| {
         Error::validation(format!(

@@ -1,56 +1,25 @@
-//! From the manifests of many sources to one catalog.
+//! Merges the manifests of many sources into one catalog.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::panic::resume_unwind;
 use std::thread;
 
-use serde::{Deserialize, Serialize};
-
-use super::Destination;
 use super::address::routing_params;
 use super::fan_out::Report;
 use super::wire::malformed;
+use super::{Destination, SourceError};
 use crate::registry::RESERVED;
 use crate::{Catalog, Error, Manifest, Service};
-
-/// What is wrong with one source of an [`Inventory`]. It displays as a line.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SourceError {
-    reason: String,
-    source: String,
-}
-
-impl SourceError {
-    pub(super) fn new(source: impl Display, reason: impl Display) -> SourceError {
-        SourceError { source: source.to_string(), reason: reason.to_string() }
-    }
-
-    /// The tier or plugin. A node that gave no answer is named by its agent tier.
-    pub fn source(&self) -> &str {
-        &self.source
-    }
-
-    /// What is wrong.
-    pub fn reason(&self) -> &str {
-        &self.reason
-    }
-}
-
-impl Display for SourceError {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}: {}", self.source, self.reason)
-    }
-}
 
 /// The tools of a fleet, one for each name.
 #[derive(Clone, Debug)]
 pub struct Inventory {
     catalog: Catalog,
-    /// The sources that sent each distinct manifest.
+    /// For each distinct manifest, the sources that sent it.
     groups: Vec<Vec<Destination>>,
-    /// The groups that have each tool as the catalog has it.
+    /// For each tool, the groups whose definition of it is the one in the catalog.
     holders: HashMap<String, Vec<usize>>,
     services: BTreeMap<String, Vec<Service>>,
     errors: Vec<SourceError>,
@@ -67,7 +36,8 @@ impl Inventory {
             errors: report.errors,
             conflicts: Vec::new(),
         };
-        // Most of a fleet runs the same few programs, so each distinct manifest is read once.
+        // Most of a fleet runs the same few programs, so each distinct manifest is parsed only
+        // once.
         let (mut positions, mut texts) = (HashMap::new(), Vec::new());
         for (source, manifest) in &report.capabilities_by_source {
             let Ok(destination) = source.parse() else {
@@ -85,11 +55,12 @@ impl Inventory {
         inventory
     }
 
-    /// Where sources disagree about a tool, most of them decide.
+    /// Builds the catalog from each group's manifest. Where groups disagree about a tool, the
+    /// largest wins, and the others are recorded as conflicts.
     fn merge(&mut self, texts: &[&str]) -> Catalog {
         let mut order: Vec<_> = read_all(texts).into_iter().enumerate().collect();
         order.sort_by_key(|(group, _)| std::cmp::Reverse(self.groups[*group].len()));
-        let (mut manifests, mut homes, mut places) =
+        let (mut manifests, mut manifest_indices, mut places) =
             (Vec::<Manifest>::new(), HashMap::new(), HashMap::new());
         for (group, manifest) in order {
             let blame = |why: &dyn Display| {
@@ -105,7 +76,7 @@ impl Inventory {
                     continue;
                 }
             };
-            let home = *homes
+            let manifest_index = *manifest_indices
                 .entry((
                     manifest.namespace.clone(),
                     manifest.bundle.clone(),
@@ -118,12 +89,17 @@ impl Inventory {
             for action in manifest.actions {
                 match self.holders.entry(action.name().to_owned()) {
                     Entry::Vacant(slot) => {
-                        places.insert(slot.key().clone(), (home, manifests[home].actions.len()));
+                        places.insert(
+                            slot.key().clone(),
+                            (manifest_index, manifests[manifest_index].actions.len()),
+                        );
                         slot.insert(vec![group]);
-                        manifests[home].actions.push(action);
+                        manifests[manifest_index].actions.push(action);
                     }
                     Entry::Occupied(mut holders) => match places[holders.key()] {
-                        (home, index) if manifests[home].actions[index] == action => {
+                        (manifest_index, index)
+                            if manifests[manifest_index].actions[index] == action =>
+                        {
                             holders.get_mut().push(group)
                         }
                         _ => {
@@ -146,7 +122,7 @@ impl Inventory {
         &self.catalog
     }
 
-    /// The tiers and plugins that have this tool, as the catalog has it.
+    /// The tiers and plugins that have this tool, with the same definition as the catalog.
     pub fn sources(&self, tool: &str) -> impl Iterator<Item = &Destination> {
         self.holders.get(tool).into_iter().flatten().flat_map(|&group| &self.groups[group])
     }
@@ -156,12 +132,13 @@ impl Inventory {
         &self.services
     }
 
-    /// The sources whose tools are missing, and why.
+    /// The sources whose tools are missing from the catalog, and why.
     pub fn errors(&self) -> &[SourceError] {
         &self.errors
     }
 
-    /// The sources that have a tool of the catalog's name, but describe it otherwise.
+    /// The sources that have a tool with the same name as one in the catalog, but another
+    /// definition.
     pub fn conflicts(&self) -> &[SourceError] {
         &self.conflicts
     }
@@ -172,6 +149,7 @@ impl Inventory {
     }
 }
 
+/// Parses the manifests on several threads.
 fn read_all(texts: &[&str]) -> Vec<Result<Manifest, Error>> {
     let share =
         texts.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(16);
@@ -186,6 +164,7 @@ fn read_all(texts: &[&str]) -> Vec<Result<Manifest, Error>> {
     })
 }
 
+/// Parses a manifest, and checks that each of its tools can be routed to.
 fn read(text: &str) -> Result<Manifest, Error> {
     let manifest: Manifest = serde_json::from_str(text).map_err(malformed)?;
     for action in &manifest.actions {

@@ -1,3 +1,5 @@
+//! [`LocalBus`]: a bus within one process, for tests and single-process fleets.
+
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -35,7 +37,7 @@ impl Drop for Subscription {
 }
 
 impl LocalBus {
-    /// A bus that shares nothing with any other.
+    /// A new bus, which is not connected to any other.
     pub fn new() -> LocalBus {
         LocalBus::default()
     }
@@ -54,7 +56,7 @@ impl LocalBus {
         }))
     }
 
-    /// Whether anyone listens.
+    /// Delivers a packet, and returns whether anyone was subscribed.
     fn send(&self, subject: &str, packet: &Packet) -> bool {
         let subjects = self.subjects();
         let all = subjects.get(subject).into_iter().flatten();

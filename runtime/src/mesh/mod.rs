@@ -34,19 +34,24 @@ mod fleet;
 mod hosted;
 mod inventory;
 mod local;
+mod member;
 #[cfg(feature = "nats")]
 mod nats;
 mod node;
 mod roster;
+mod running;
 mod serve;
+mod source_error;
 mod wire;
 
 pub use self::address::{Destination, Reach};
 pub use self::bus::{Bus, Packet};
 pub use self::client::Client;
 pub use self::fleet::Fleet;
-pub use self::inventory::{Inventory, SourceError};
+pub use self::inventory::Inventory;
 pub use self::local::LocalBus;
 #[cfg(feature = "nats")]
 pub use self::nats::{NatsBus, NatsOptions};
-pub use self::node::{Node, RunningNode};
+pub use self::node::Node;
+pub use self::running::RunningNode;
+pub use self::source_error::SourceError;

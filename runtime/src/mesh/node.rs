@@ -1,31 +1,32 @@
+//! [`Node`]: the builder for one member of a fleet.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::JoinHandle;
-use tokio_util::sync::CancellationToken;
-
+use super::Destination;
 use super::hosted::Hosted;
 use super::wire::DEADLINE;
-use super::{Bus, Destination, serve};
 use crate::registry::Capacity;
-use crate::{Context, Error, ErrorKind, Manifest, Registry, Target, ToolSource};
+use crate::{Context, Error, Manifest, Registry, Target, ToolSource};
 
 /// One member of a fleet, to set up and then [start](Node::start).
 ///
-/// It runs the agent tier, hosts plugins, and may run its region's tier or the global one.
+/// Every node runs the agent tier. It may also host plugins, and run its region's tier or the
+/// global one.
 #[derive(Clone)]
 #[must_use]
 pub struct Node {
     region: String,
     agent: String,
-    /// The agent tier comes first. Only a plugin has an id.
+    /// Each tier and plugin, with the agent tier first. The string is a plugin's id, or else empty.
     parts: Vec<(Target, String, Arc<dyn ToolSource>)>,
     pub(super) context: Context,
     pub(super) capabilities_enabled: bool,
     pub(super) deadline: Duration,
     pub(super) in_flight: usize,
+    /// How long a silent node stays on the roster.
     pub(super) memory: Duration,
     pub(super) capacity: Capacity,
     pub(super) clock_skew: Duration,
@@ -77,17 +78,17 @@ impl Node {
         Node { context, ..self }
     }
 
-    /// With `false`, the node tells no one what it has. Its actions work as before.
+    /// With `false`, the node refuses to list its tools. They can still be called.
     pub fn capabilities_enabled(self, capabilities_enabled: bool) -> Node {
         Node { capabilities_enabled, ..self }
     }
 
-    /// Sets the longest that it spends on an inventory. The default is 12 seconds.
+    /// Sets the longest time that the node spends on an inventory. The default is 12 seconds.
     pub fn deadline(self, deadline: Duration) -> Node {
         Node { deadline, ..self }
     }
 
-    /// Sets how many nodes it asks at once for an inventory. The default is 32.
+    /// Sets how many other nodes it asks at once during an inventory. The default is 32.
     pub fn max_in_flight(self, requests: usize) -> Node {
         Node { in_flight: requests.max(1), ..self }
     }
@@ -97,23 +98,23 @@ impl Node {
         Node { memory, ..self }
     }
 
-    /// Sets how many messages it works on at once, and how much memory they may take. One action may
-    /// have half of each. The defaults are 8,192 and 256 MiB.
+    /// Sets how many messages the node works on at once, and how many bytes they may take. One
+    /// action may use half of each. The defaults are 8,192 and 256 MiB.
     pub fn max_calls(self, calls: usize, bytes: usize) -> Node {
         Node { capacity: Capacity { calls, bytes }, ..self }
     }
 
-    /// Sets how far a caller's clock may be behind this one. A call that arrives after the caller's
-    /// deadline, and this much more, does not run. The default is zero.
+    /// Sets how far a caller's clock may be behind this node's. A call that arrives more than this
+    /// long after the caller's deadline does not run. The default is zero.
     pub fn clock_skew(self, clock_skew: Duration) -> Node {
         Node { clock_skew, ..self }
     }
 
-    /// The manifest of each tier and plugin, as a caller would get it. It needs no bus.
+    /// The manifest of each tier and plugin, as a caller would get it. This needs no bus.
     ///
     /// # Errors
     ///
-    /// If an id is not valid or is used twice, or a tool cannot be hosted where it is.
+    /// Fails if an id is invalid or repeated, or a tool cannot be hosted in its tier.
     pub fn manifests(&self) -> Result<BTreeMap<String, Manifest>, Error> {
         self.hosted()?
             .iter()
@@ -134,18 +135,6 @@ impl Node {
         }
         Ok(all)
     }
-
-    /// Joins the fleet on this bus.
-    ///
-    /// # Errors
-    ///
-    /// As [`manifests`](Node::manifests); if a live node has the same ids, or runs the same
-    /// regional or global tier; or if the bus fails, or denies one of the node's subscriptions.
-    pub async fn start(self, bus: impl Bus) -> Result<RunningNode, Error> {
-        let leave = CancellationToken::new();
-        let serving = serve::join(self, Arc::new(bus), leave.clone()).await?;
-        Ok(RunningNode { task: tokio::spawn(serving), leave })
-    }
 }
 
 impl fmt::Debug for Node {
@@ -155,60 +144,5 @@ impl fmt::Debug for Node {
             .field("region", &self.region)
             .field("agent", &self.agent)
             .finish_non_exhaustive()
-    }
-}
-
-/// A node in a fleet. If this is dropped, the node falls silent, as if it had crashed.
-#[derive(Debug)]
-#[must_use = "the node falls silent when this is dropped"]
-pub struct RunningNode {
-    task: JoinHandle<Result<(), Error>>,
-    leave: CancellationToken,
-}
-
-impl RunningNode {
-    /// Tells the fleet that it is leaving, and waits for the calls under way.
-    ///
-    /// # Errors
-    ///
-    /// As [`wait`](RunningNode::wait), or if the bus fails.
-    pub async fn stop(mut self) -> Result<(), Error> {
-        self.leave.cancel();
-        self.ended().await
-    }
-
-    /// Serves for as long as it can.
-    ///
-    /// # Errors
-    ///
-    /// If an older node with the same ids shows up, as one may when a split network heals; or if the
-    /// bus no longer accepts the node's credentials, or denies one of its subscriptions.
-    pub async fn wait(mut self) -> Result<(), Error> {
-        self.ended().await
-    }
-
-    /// Serves until the future ends, such as [`shutdown_signal`](crate::shutdown_signal), and then
-    /// [stops](RunningNode::stop).
-    ///
-    /// # Errors
-    ///
-    /// As `wait` and `stop`.
-    pub async fn stop_on(mut self, signal: impl Future<Output = ()>) -> Result<(), Error> {
-        tokio::select! {
-            outcome = self.ended() => outcome,
-            () = signal => self.stop().await,
-        }
-    }
-
-    async fn ended(&mut self) -> Result<(), Error> {
-        (&mut self.task).await.unwrap_or_else(|error| {
-            Err(Error::new(ErrorKind::Panic, format!("the node stopped: {error}")))
-        })
-    }
-}
-
-impl Drop for RunningNode {
-    fn drop(&mut self) {
-        self.task.abort();
     }
 }

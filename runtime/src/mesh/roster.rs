@@ -1,4 +1,5 @@
-//! Who is in the fleet. A node that dies cannot say so, and is known only by its last announcement.
+//! Tracks which nodes are in the fleet. A node that dies cannot say so, so the roster goes by when
+//! each last announced itself.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -17,10 +18,11 @@ pub(super) const HEARTBEAT: Duration = Duration::from_secs(3);
 /// A roll call has no end marker, so it ends when the answers pause for this long.
 const QUIET: Duration = Duration::from_millis(100);
 
+/// What a node publishes when it starts, at each heartbeat, and when it leaves.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Announcement {
     pub node: Destination,
-    /// It differs each time that the node starts.
+    /// An id that is new each time the node starts.
     #[serde(default)]
     pub instance: String,
     #[serde(default)]
@@ -34,6 +36,7 @@ pub(super) struct Roster {
 }
 
 impl Roster {
+    /// Subscribes to announcements, and asks every node to announce itself now.
     pub async fn open(bus: &dyn Bus) -> Result<Roster, Error> {
         let mut roster =
             Roster { announcements: bus.subscribe(ANNOUNCE, false).await?, nodes: HashMap::new() };
@@ -44,8 +47,8 @@ impl Roster {
         Ok(roster)
     }
 
-    /// Takes in what has arrived, and forgets the nodes that have been silent for too long. It says
-    /// whether any came or went.
+    /// Takes in the announcements that have arrived, and forgets the nodes that have been silent
+    /// for longer than `memory`. Returns whether any node came or went.
     pub fn update(&mut self, memory: Duration) -> bool {
         let mut has_changed = false;
         while let Some(Some(packet)) =
@@ -58,6 +61,7 @@ impl Roster {
         has_changed || self.nodes.len() < count
     }
 
+    /// Applies one announcement, and returns whether a node came, went or restarted.
     fn note(&mut self, packet: &Packet) -> bool {
         match serde_json::from_slice(&packet.payload) {
             Ok(Announcement { node, .. }) if node.target() != Target::Agent => false,
@@ -73,7 +77,7 @@ impl Roster {
         }
     }
 
-    /// Those heard from last come first, as they are the likeliest to answer.
+    /// The nodes, most recently heard first, since those are the likeliest to answer.
     pub fn nodes(&self) -> Vec<Destination> {
         let mut nodes: Vec<_> = self.nodes.iter().collect();
         nodes.sort_by_key(|(_, (_, heard))| std::cmp::Reverse(*heard));

@@ -1,6 +1,7 @@
-//! A running node: it holds its identity, announces itself, and takes in messages.
+//! The life of a node: it claims its identities, subscribes, announces itself, and takes messages
+//! until it leaves.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::{self, BoxFuture};
@@ -11,33 +12,21 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::claim::Claim;
-use super::hosted::Hosted;
+use super::member::Member;
 use super::roster::{ANNOUNCE, Announcement, HEARTBEAT, ROLL_CALL, Roster};
 use super::wire::{DEADLINE, to_bytes, unique_id};
-use super::{Bus, Destination, Node, Packet, Reach};
+use super::{Bus, Node, Packet, Reach};
 use crate::registry::Load;
 use crate::{Error, ErrorKind, Target};
 
-/// How long after the echo of `settle` a refusal that was sent before it may take to be noticed.
+/// How long after `settle` to wait for a refusal that the bus sent before it, but that has not been
+/// noticed yet.
 const LATE_REFUSAL: Duration = Duration::from_millis(20);
-
-pub(super) struct Member {
-    pub node: Node,
-    pub bus: Arc<dyn Bus>,
-    /// The agent tier comes first.
-    pub parts: Vec<Hosted>,
-    /// Only a node with the regional or the global tier has one.
-    roster: Option<Mutex<Roster>>,
-    instance: String,
-    /// All that it listens on, apart from its claims.
-    subjects: Vec<String>,
-    pub load: Arc<Load>,
-    pub tasks: TaskTracker,
-}
 
 type Serve = BoxFuture<'static, Result<(), Error>>;
 
-/// Gives the future that serves. It is boxed, so that it is compiled here and not in each user's crate.
+/// Joins the fleet, and returns the future that serves. Both futures are boxed so that they are
+/// compiled here, and not in each user's crate.
 pub(super) fn join(
     node: Node,
     bus: Arc<dyn Bus>,
@@ -71,7 +60,8 @@ pub(super) fn join(
                 .into_iter()
                 .chain([part.destination.subject()])
             {
-                // Shared, so that an action runs once even while two nodes have one identity.
+                // A shared subscription, so that an action runs only once even while two nodes have
+                // the same identity.
                 inboxes.push(
                     bus.subscribe(&subject, true).await?.map(move |packet| (index, packet)).boxed(),
                 );
@@ -95,10 +85,6 @@ pub(super) fn join(
 }
 
 impl Member {
-    pub fn identity(&self) -> &Destination {
-        &self.parts[0].destination
-    }
-
     async fn announce(&self, subject: &str, leaving: bool) -> Result<(), Error> {
         self.bus
             .publish(
@@ -122,16 +108,12 @@ impl Member {
         settle(&*self.bus).await
     }
 
+    /// Completes when the bus refuses any of the node's subscriptions.
     async fn refusal(&self) -> Error {
         future::select_all(self.subjects.iter().map(|subject| self.bus.refusal(subject))).await.0
     }
 
-    pub fn roster<T>(&self, read: impl FnOnce(&Roster) -> T) -> Option<T> {
-        let mut roster = self.roster.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
-        roster.update(self.node.memory);
-        Some(read(&roster))
-    }
-
+    /// Answers messages and sends heartbeats, until the node is told to leave or loses its place.
     async fn serve(
         self: Arc<Member>,
         mut claims: Vec<Claim>,
@@ -144,7 +126,7 @@ impl Member {
         let mut beats = interval(HEARTBEAT);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            // An announcement that fails is made good by the next.
+            // A failed announcement is ignored, since the next heartbeat makes up for it.
             tokio::select! {
                 (error, ..) = &mut lost => return Err(error),
                 error = &mut refusal => return Err(error),
@@ -170,7 +152,8 @@ impl Member {
     }
 }
 
-/// Waits until the bus has passed on all that was sent, by sending one more packet to ourselves.
+/// Waits until the bus has processed everything sent so far, by sending one more packet to
+/// ourselves.
 async fn settle(bus: &dyn Bus) -> Result<(), Error> {
     let subject = format!("_INBOX.{}", unique_id());
     let mut echo = bus.subscribe(&subject, false).await?;

@@ -1,4 +1,4 @@
-//! Messages and replies, as they travel. `docs/mesh-protocol.md` describes them.
+//! Messages and replies as they travel on the bus. `docs/mesh-protocol.md` describes them.
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
@@ -14,12 +14,14 @@ use crate::{Binding, Error, ErrorKind, Output};
 
 pub(super) const GET_MANIFEST: &str = "getcapabilities";
 pub(super) const GET_INVENTORY: &str = "getcapabilityinventory";
+/// The default time allowed for an inventory.
 pub(super) const DEADLINE: Duration = Duration::from_secs(12);
 const LARGEST_REPLY: usize = 256 << 20;
+/// The start of each packet of a reply that is split, as in `PART 2/5`.
 const PART: &str = "PART ";
 
-/// The kinds that a failure keeps on its way. Any other arrives as `Handler`, so that it cannot be
-/// taken for a fault of this hop.
+/// The error kinds that survive the trip from a node. Any other arrives as `Handler`, so that a
+/// node's own `Transport` error, say, is not taken for a failure to reach that node.
 const KINDS: [ErrorKind; 7] = [
     ErrorKind::Timeout,
     ErrorKind::NotFound,
@@ -46,18 +48,20 @@ pub(super) struct Message {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub destination: Option<Destination>,
     pub action: String,
-    /// Tells apart two tools of one action.
+    /// The tool's name, to choose between two tools that have the same action.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     #[serde(default)]
     pub params: Object,
-    /// The caller may know the tool otherwise than this node does, so the node guards too.
+    /// Whether the caller's context is read-only. The node checks this too, since the caller's idea
+    /// of the tool's category may be out of date.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
     /// How long the sender will wait.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u64>,
-    /// When the sender stops waiting, by its clock. Unlike the timeout, it counts the time on the way.
+    /// When the sender stops waiting, in Unix milliseconds by its own clock. Unlike the timeout,
+    /// this accounts for the time in transit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deadline_ms: Option<u64>,
 }
@@ -104,6 +108,7 @@ pub(super) struct Reply {
     mcp: Option<serde_json::Value>,
 }
 
+/// Reads `"result": null` as a result that is present. By default serde would read it as absent.
 fn even_null<'de, D: serde::Deserializer<'de>>(
     source: D,
 ) -> Result<Option<Box<RawValue>>, D::Error> {
@@ -114,6 +119,11 @@ pub(super) fn malformed(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Transport, format!("the reply is malformed: {why}"))
 }
 
+/// Like `malformed`, and keeps the parser's error as the source.
+fn unreadable(error: serde_json::Error) -> Error {
+    malformed(&error).with_source(error)
+}
+
 impl Reply {
     pub fn json(result: &impl Serialize) -> Reply {
         Reply { ok: true, result: to_raw_value(result).ok(), ..Reply::default() }
@@ -121,8 +131,8 @@ impl Reply {
 
     pub fn of(output: &Output) -> Reply {
         match (output.as_json(), output.as_text()) {
-            (Some(json), _) if output.finished().is_none() => Reply::json(json),
-            (_, Some(text)) if output.finished().is_none() => {
+            (Some(json), _) if output.as_mcp().is_none() => Reply::json(json),
+            (_, Some(text)) if output.as_mcp().is_none() => {
                 Reply { ok: true, text: Some(text.to_owned()), ..Reply::default() }
             }
             _ => Reply {
@@ -146,7 +156,7 @@ impl Reply {
     fn into_output(self) -> Result<Output, Error> {
         let output = match (self.result, self.text, self.mcp) {
             (Some(json), ..) => {
-                Some(Output::json(serde_json::from_str(json.get()).map_err(malformed)?))
+                Some(Output::json(serde_json::from_str(json.get()).map_err(unreadable)?))
             }
             (_, Some(text), _) => Some(Output::text(text)),
             (.., mcp) => mcp.map(Output::mcp).transpose()?,
@@ -164,10 +174,10 @@ impl Reply {
     }
 
     pub fn read(bytes: &[u8]) -> Result<Output, Error> {
-        serde_json::from_slice::<Reply>(bytes).map_err(malformed)?.into_output()
+        serde_json::from_slice::<Reply>(bytes).map_err(unreadable)?.into_output()
     }
 
-    /// The result as a `T`, in one pass, since an inventory may be large.
+    /// Reads a reply's result as a `T`. Success takes one pass, since an inventory may be large.
     pub fn read_as<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
         #[derive(Deserialize)]
         struct Success<T> {
@@ -178,12 +188,12 @@ impl Reply {
             Ok(Success { ok: true, result }) => Ok(result),
             other => Err(Reply::read(bytes)
                 .err()
-                .or(other.err().map(malformed))
+                .or(other.err().map(unreadable))
                 .unwrap_or_else(|| malformed("it failed"))),
         }
     }
 
-    /// In as many packets as the bus needs.
+    /// Publishes the reply, split into as many packets as the bus needs.
     pub async fn send(&self, bus: &dyn Bus, subject: &str) -> Result<(), Error> {
         let mut bytes = to_bytes(self);
         if bytes.len() > LARGEST_REPLY {
@@ -216,7 +226,7 @@ fn too_big(what: &str, limit: usize) -> Error {
     )
 }
 
-/// Sends a message once, and waits for the whole reply.
+/// Sends a message once, and returns the reply with its parts joined.
 pub(super) async fn ask(
     bus: &dyn Bus,
     subject: &str,

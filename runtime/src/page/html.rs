@@ -1,9 +1,11 @@
+//! Renders the catalog as one HTML page.
+
 use super::{Row, effects, facts, heading, rows};
 use crate::{Action, Catalog, Manifest};
 
 impl Catalog {
-    /// One self-contained page to browse and filter the tools. It loads nothing, and the catalog's
-    /// own text is never read as markup.
+    /// A self-contained HTML page on which to browse and filter the tools. It loads nothing, and
+    /// the catalog's own text is escaped.
     ///
     /// ```
     /// let catalog = crewmaster::Catalog::read(br#"[{"name": "bold", "description": "Adds <b>."}]"#)?;
@@ -35,7 +37,7 @@ impl Catalog {
     }
 }
 
-/// An element around text, or nothing if there is no text.
+/// `text` escaped and wrapped in `tag`, which may have attributes. Empty text gives nothing.
 fn element(tag: &str, text: &str) -> String {
     let escaped = text
         .replace('&', "&amp;")

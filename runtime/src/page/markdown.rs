@@ -1,3 +1,5 @@
+//! Renders the catalog as Markdown.
+
 use super::{Row, effects, facts, heading, rows};
 use crate::{Action, Catalog, Manifest};
 
@@ -64,7 +66,8 @@ fn table(what: &str, rows: &[Row]) -> String {
     }
 }
 
-/// One line of Markdown that renders as the text, in a paragraph, a heading or a table.
+/// Escapes `raw` as one line of Markdown that renders as that text in a paragraph, a heading or a
+/// table.
 pub(super) fn text(raw: &str) -> String {
     let letters: Vec<_> = raw.trim().replace("\r\n", "\n").chars().collect();
     let mut escaped = String::new();

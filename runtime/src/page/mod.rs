@@ -1,4 +1,4 @@
-//! The catalog for people: as Markdown, and as a page to browse.
+//! Renders the catalog for people. This file has what the Markdown and the HTML share.
 
 mod html;
 mod markdown;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::schema::{self, child_place, strings, types};
 use crate::{Action, Manifest};
 
-/// One parameter or result field. Those inside an object get rows of their own.
+/// One parameter or result field in a table. Those nested in an object get their own rows.
 struct Row {
     place: String,
     kind: String,
@@ -95,6 +95,7 @@ fn row(place: &str, schema: &Value, is_required: bool) -> Row {
     }
 }
 
+/// A schema's type in words, such as "list of string".
 fn kind(schema: &Value) -> String {
     let named = |name: &str| {
         if name == "array" && schema["items"].is_object() {
@@ -119,7 +120,7 @@ fn kind(schema: &Value) -> String {
     if kinds.is_empty() { "any".to_owned() } else { kinds.join(" or ") }
 }
 
-/// The category, the hints that are set, and the policy.
+/// The labels for a tool's category, the hints that are set, and its need for approval.
 fn effects(action: &Action) -> Vec<String> {
     let hints = [
         (action.destructive, "destructive", "not destructive"),
@@ -138,7 +139,8 @@ fn effects(action: &Action) -> Vec<String> {
         .collect()
 }
 
-/// The labels and values of the binding and of what else is set. A foreign tool has no binding to show.
+/// A label and a value for each other fact that is set, such as the binding. A tool from an
+/// imported list has no binding to show.
 fn facts(manifest: &Manifest, action: &Action) -> Vec<(&'static str, String)> {
     let binding = action.binding();
     let own =
@@ -174,7 +176,7 @@ fn facts(manifest: &Manifest, action: &Action) -> Vec<(&'static str, String)> {
     facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
 }
 
-/// Empty for a foreign list, which has one manifest and no name for it.
+/// A manifest's heading. It is empty for an imported list, whose one manifest has no name.
 fn heading(manifest: &Manifest) -> String {
     match (manifest.namespace(), format!("{} {}", manifest.bundle(), manifest.version()).trim()) {
         (Some(namespace), "") => namespace.to_owned(),

@@ -1,4 +1,4 @@
-//! The table of tools that is kept inside a user's README.
+//! Keeps a table of the tools up to date inside a user's README.
 
 use super::markdown::text;
 use crate::markdown::{self, Line};
@@ -9,11 +9,11 @@ const START: &str = "<!-- crewmaster:start -->";
 const END: &str = "<!-- crewmaster:end -->";
 
 impl Catalog {
-    /// The document, with a current table of the tools between its lines
+    /// Returns the document with a current table of the tools between its lines
     /// `<!-- crewmaster:start -->` and `<!-- crewmaster:end -->`.
     ///
-    /// All else stays as it is. So does a table that a formatter has only padded, which lets a test
-    /// compare the result with the document.
+    /// Everything else stays as it is. So does a table that differs only in a formatter's padding,
+    /// so a test can compare the result with the document.
     ///
     /// ```
     /// let catalog = crewmaster::Catalog::read(br#"[{"name": "ping", "description": "Say hello."}]"#)?;
@@ -25,8 +25,8 @@ impl Catalog {
     ///
     /// # Errors
     ///
-    /// Unless the document has each of the two lines once, in that order. Those in fenced code do
-    /// not count.
+    /// Fails unless the document has each of the two lines exactly once, in that order. Lines in
+    /// fenced code do not count.
     pub fn update_markdown(&self, document: &str) -> Result<String, Error> {
         let (start, end) = (marker(document, START)?, marker(document, END)?);
         if end.offset < start.offset {
@@ -44,6 +44,7 @@ impl Catalog {
     }
 }
 
+/// The one line that is `marker`, ignoring white space.
 fn marker<'t>(document: &'t str, marker: &str) -> Result<Line<'t>, Error> {
     let is_marker = |line: &Line| {
         let letters = |text| {
@@ -63,7 +64,7 @@ fn marker<'t>(document: &'t str, marker: &str) -> Result<Line<'t>, Error> {
     }
 }
 
-/// The cells of each row, and none for the row of dashes.
+/// The cells of each row of a table, so that two tables can be compared without their padding.
 fn unpadded(table: &str) -> impl Iterator<Item = Vec<&str>> {
     let rows = markdown::lines(table).map(|line| line.text).filter(|row| !row.trim().is_empty());
     rows.map(|row| if markdown::is_table_rule(row) { Vec::new() } else { markdown::cells(row) })
@@ -88,7 +89,7 @@ fn row(action: &Action) -> String {
     format!("| {} | {} | {required} | {optional} |", code(action.name()), text(&summary))
 }
 
-/// A name as code, unless it could break out of the span or the cell.
+/// A name as a code span, or as escaped text if it could break out of the span or the cell.
 fn code(name: &str) -> String {
     let is_unsafe = |letter: char| matches!(letter, '`' | '|' | '\\') || letter.is_control();
     if name.is_empty() || name.contains(is_unsafe) { text(name) } else { format!("`{name}`") }

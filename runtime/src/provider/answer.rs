@@ -1,4 +1,4 @@
-//! A tool's result, cut down to what a provider takes.
+//! Adapts a tool's result to what a provider accepts.
 
 use std::fmt::Display;
 
@@ -9,7 +9,7 @@ use crate::output::{Image, Part};
 pub(super) const COMMON_IMAGE_TYPES: &[&str] =
     &["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-/// How each of those types begins, in base64.
+/// The magic number that starts each of those image types, as it appears in base64.
 const SIGNATURES: [(&str, &str); 4] = [
     ("iVBORw0KGg", "image/png"),
     ("/9j/", "image/jpeg"),
@@ -17,7 +17,8 @@ const SIGNATURES: [(&str, &str); 4] = [
     ("UklGR", "image/webp"),
 ];
 
-/// A call and its result. A failure's output is only its message, since Anthropic refuses an image there.
+/// A call and its result. The output of a failure is only its message, since Anthropic refuses an
+/// image in an error.
 pub(super) struct Answer<'a> {
     pub call: &'a ToolCall,
     pub output: Output,
@@ -40,13 +41,15 @@ impl<'a> Answer<'a> {
         Answer { call, output, is_error }
     }
 
-    /// For the formats that have no flag for an error.
+    /// The output as text, prefixed with "Error: " if the call failed. It is for the formats that
+    /// have no error flag.
     pub fn flagged_text(&self) -> String {
         format!("{}{}", if self.is_error { "Error: " } else { "" }, self.output)
     }
 }
 
-/// Providers refuse the whole request over a blank text, an empty result or an image of another type.
+/// Replaces what would make the provider refuse the whole request: a blank text, an empty result,
+/// or an image of an unsupported type.
 fn acceptable(output: Output, image_types: &[&str]) -> Output {
     let fit = |part| match part {
         Part::Text(text) if text.trim().is_empty() => None,
@@ -58,7 +61,7 @@ fn acceptable(output: Output, image_types: &[&str]) -> Output {
 }
 
 fn acceptable_image(mut image: Box<Image>, image_types: &[&str]) -> Part {
-    // The data has the last word, since a label that disagrees with it is refused too.
+    // Providers also refuse a media type that disagrees with the data, so trust the data.
     image.media_type = match SIGNATURES.iter().find(|(start, _)| image.base64.starts_with(start)) {
         Some((_, media_type)) => (*media_type).to_owned(),
         None => image.media_type.to_ascii_lowercase(),

@@ -1,11 +1,14 @@
+//! Anthropic's Messages API.
+
 use serde_json::{Value, json};
 
 use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{self, Known, Unconfirmed};
 use super::rules::{Budget, Dialect, Measure, Recursion, Rules};
-use super::{Answer, Provider, ToolCall, finished, object, only_if};
+use super::{Answer, Provider, ToolCall, finished_list, object, only_if};
 use crate::output::Part;
 
+/// The subset of JSON Schema that strict tools may use. Bedrock's is derived from it.
 pub(super) const STRICT: Dialect = Dialect {
     keywords: Some(&[
         "additionalProperties",
@@ -51,6 +54,7 @@ pub(super) const STRICT: Dialect = Dialect {
     ..Dialect::ANY
 };
 
+/// The limits on all the strict tools of one request together.
 pub(super) const fn budgets(refusal: Refusal) -> [Budget; 3] {
     [
         Budget { of: Measure::StrictTools, most: 20, refusal },
@@ -90,7 +94,7 @@ pub(super) static PROVIDER: Provider = Provider {
 };
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
-    let blocks = finished(
+    let blocks = finished_list(
         reply,
         "/content",
         &reply["stop_reason"],

@@ -1,9 +1,11 @@
+//! Amazon Bedrock's Converse API.
+
 use serde_json::{Value, json};
 
 use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Dialect, Rules};
-use super::{Answer, Provider, ToolCall, anthropic, finished, object, only_if};
+use super::{Answer, Provider, ToolCall, anthropic, finished_list, object, only_if};
 use crate::output::Part;
 
 pub(super) static PROVIDER: Provider = Provider {
@@ -39,10 +41,10 @@ pub(super) static PROVIDER: Provider = Provider {
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let endings = ["end_turn", "tool_use", "stop_sequence"];
-    let calls = finished(reply, "/output/message/content", &reply["stopReason"], &endings)?
+    let calls = finished_list(reply, "/output/message/content", &reply["stopReason"], &endings)?
         .iter()
         .filter_map(|block| block.get("toolUse"))
-        // Bedrock runs these itself.
+        // Bedrock runs server tools itself, so they need no answer.
         .filter(|call| call["type"] != "server_tool_use");
     calls.map(|call| ToolCall::with_id(&call["toolUseId"], &call["name"], &call["input"])).collect()
 }

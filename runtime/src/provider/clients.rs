@@ -1,21 +1,25 @@
-//! What users have seen go wrong between a list of tools and a model, though the list is valid.
+//! Limits that MCP clients and particular models put on tools which the provider's format allows.
 //!
-//! These faults depend on the client, the model or the version, so lint only warns of them.
+//! These are known from users' reports, and vary with the client, the model and the version. So
+//! lint only warns of them.
 
-/// The limits on the way to one provider. Each text names who has the limit, to open a message.
+/// The client limits that apply to one provider's format. Each `&str` is the name of the client
+/// that has the limit, as it appears at the start of a message.
 pub(crate) struct Clients {
+    /// The clients that put the server's name before each tool's name.
     pub prefixes: &'static [Prefix],
-    /// Who cuts a tool's description, and after how many UTF-16 units.
+    /// The client that truncates a tool's description, and after how many UTF-16 units.
     pub cuts_descriptions: Option<(&'static str, usize)>,
+    /// The client that refuses an array with no `items`.
     pub needs_items: Option<&'static str>,
-    /// Who sends the value of a parameter with no type as a string.
+    /// The client that sends the value of an untyped parameter as a string.
     pub needs_types: Option<&'static str>,
-    /// Who refuses a `pattern` that looks around or names a Unicode property.
+    /// The client that refuses a `pattern` with a lookaround or a Unicode property.
     pub needs_simple_patterns: Option<&'static str>,
-    /// Who refuses an `enum` that has no type, or holds anything but strings that are not empty.
+    /// The client that refuses an `enum` with no type, or with anything but non-empty strings.
     pub needs_simple_enums: Option<&'static str>,
-    /// Whether an export gives up a constraint for these limits. It does not where they hold for
-    /// only some of the format's readers.
+    /// Whether an export should drop a constraint to satisfy these limits. It is false where they
+    /// apply to only some of the format's consumers.
     pub justify_a_loss: bool,
 }
 

@@ -1,14 +1,17 @@
-//! `parametersJsonSchema`, which takes maps and recursion where the older `parameters` does not.
+//! Gemini's `generateContent`.
+//!
+//! Schemas are sent as `parametersJsonSchema`, which supports maps and recursion. The older
+//! `parameters` field does not.
 
 use serde_json::{Value, json};
 
 use super::clients::Clients;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Dialect, Recursion, Rules};
-use super::{Answer, Provider, ToolCall, finished, object};
+use super::{Answer, Provider, ToolCall, finished_list, object};
 use crate::output::Part;
 
-/// Many clients still send a schema in that field.
+/// The name of the older field in lint messages. Many clients still send schemas in it.
 pub(super) const OLDER_FIELD: &str = "Gemini's `parameters`";
 
 pub(super) static PROVIDER: Provider = Provider {
@@ -57,7 +60,8 @@ pub(super) static PROVIDER: Provider = Provider {
     },
 };
 
-/// Empty `properties` has been refused, so a tool without arguments gets no schema at all.
+/// The schema to send, or `null` for a tool without arguments, since Gemini has been seen to refuse
+/// an empty `properties`.
 fn parameters(mut schema: Value) -> Value {
     let Value::Object(fields) = &mut schema else { return schema };
     fields.retain(|keyword, value| keyword != "properties" || *value != json!({}));
@@ -69,7 +73,7 @@ fn parameters(mut schema: Value) -> Value {
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let candidate = &reply["candidates"][0];
-    finished(reply, "/candidates", &candidate["finishReason"], &["STOP"])?;
+    finished_list(reply, "/candidates", &candidate["finishReason"], &["STOP"])?;
     let calls = candidate["content"]["parts"]
         .as_array()
         .into_iter()
@@ -79,7 +83,8 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
 }
 
 fn result(answer: &Answer) -> Value {
-    // Gemini takes a `$ref` key in a response for a reference of its own, and refuses it.
+    // Gemini reads a `$ref` key in a response as a reference of its own and refuses it, so such a
+    // result is sent as text.
     let value = answer
         .output
         .as_json()

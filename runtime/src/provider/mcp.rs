@@ -1,4 +1,4 @@
-//! In the form that both 2025-11-25 and 2026-07-28 accept.
+//! The Model Context Protocol, in the form that revisions 2025-11-25 and 2026-07-28 both accept.
 
 use serde_json::{Value, json};
 
@@ -15,7 +15,8 @@ pub(super) static PROVIDER: Provider = Provider {
         name_marks: ".-",
         name_length: &[(128, Unconfirmed)],
         takes_output: true,
-        // A client passes the tools on to whichever provider its user has chosen.
+        // An MCP client passes the tools on to whichever provider its user has chosen, so the
+        // limits of several providers apply.
         clients: Clients {
             prefixes: &[
                 Prefix { client: "Claude Code", before: "mcp__", between: "__", longest: 64 },
@@ -90,12 +91,13 @@ fn result(answer: &Answer) -> Value {
 }
 
 impl Output {
-    /// A finished result of MCP's `tools/call`. An MCP client gets it unchanged, and any other
-    /// caller its content.
+    /// Wraps a complete result of MCP's `tools/call`. An MCP client gets it unchanged, and any
+    /// other caller gets its content.
     ///
     /// # Errors
     ///
-    /// As [`Handler`](ErrorKind::Handler), if the result says `isError` or has no `content` list.
+    /// Fails with [`Handler`](ErrorKind::Handler) if the result has `isError` set, or no `content`
+    /// list.
     pub fn mcp(result: Value) -> Result<Output, Error> {
         let Some(content) = result["content"].as_array() else {
             return Err(Error::new(ErrorKind::Handler, "the MCP result has no `content` list"));
@@ -116,16 +118,16 @@ impl Output {
             }
         };
         let mut parts: Vec<_> = content.iter().map(part).collect();
-        let unsaid = structured.map(|value| Part::Json(value.clone()));
-        parts.extend(unsaid.filter(|part| !parts.contains(part)));
+        let structured_part = structured.map(|value| Part::Json(value.clone()));
+        parts.extend(structured_part.filter(|part| !parts.contains(part)));
         let is_error = result["isError"] == true;
-        let output = Output::finished_as(result, parts);
+        let output = Output::from_mcp(result, parts);
         if is_error { Err(Error::with_output(ErrorKind::Handler, output)) } else { Ok(output) }
     }
 
-    /// As the result of MCP's `tools/call`, without `isError`.
+    /// This output as the result of MCP's `tools/call`, without `isError`.
     pub(crate) fn to_mcp(&self) -> Value {
-        if let Some(finished) = self.finished() {
+        if let Some(finished) = self.as_mcp() {
             return finished.clone();
         }
         let block = |part: &Part| match part {

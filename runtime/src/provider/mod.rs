@@ -1,4 +1,5 @@
-//! The model providers. Each is one file of data and three small functions.
+//! The model providers' formats. Each has one file, with its rules as data and the functions that
+//! define a tool, read calls and write results.
 
 mod answer;
 mod anthropic;
@@ -39,19 +40,26 @@ pub enum Format {
     Mcp,
 }
 
+/// Everything that differs from one provider to another.
 pub(crate) struct Provider {
+    /// The format's name on the command line.
     pub id: &'static str,
     pub rules: Rules,
+    /// Writes the definition of one tool.
     pub define: fn(Definition) -> Value,
-    /// Puts the definitions together as the `tools` value, and is told whether any is deferred.
+    /// Assembles the definitions into the `tools` value. The flag says whether any tool is
+    /// deferred.
     pub list: fn(Vec<Value>, bool) -> Vec<Value>,
+    /// Reads the tool calls in a reply.
     calls: fn(&Value) -> Result<Vec<ToolCall>, String>,
+    /// Writes the messages that answer the calls.
     results: fn(&[Answer]) -> Vec<Value>,
-    /// The types of image that a model takes. `None` is for MCP, which passes on any result as it is.
+    /// The image types that a model accepts. It is `None` for MCP, which passes on any result as it
+    /// is.
     image_types: Option<&'static [&'static str]>,
 }
 
-/// A tool, fitted to the provider's rules.
+/// A tool whose name and schemas have been fitted to the provider's rules.
 pub(crate) struct Definition<'a> {
     pub action: &'a Action,
     pub name: &'a str,
@@ -62,7 +70,8 @@ pub(crate) struct Definition<'a> {
 }
 
 impl Definition<'_> {
-    /// `name`, `description` unless it is empty, and the provider's own fields unless they are null.
+    /// An object with the tool's `name`, its `description` unless that is empty, and those of the
+    /// provider's own `fields` that are not null.
     fn with<const N: usize>(&self, fields: [(&str, Value); N]) -> Value {
         let description = Some(self.action.description()).filter(|text| !text.is_empty());
         object(
@@ -73,11 +82,12 @@ impl Definition<'_> {
     }
 }
 
+/// A JSON object of the fields that are not null.
 fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()
 }
 
-/// A flag that is left out unless it is set.
+/// `true` or null, so that `object` leaves the flag out unless it is set.
 fn only_if(is_set: bool) -> Value {
     is_set.then_some(true).into()
 }
@@ -91,7 +101,7 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    /// A call for a model of your own to make.
+    /// Makes a tool call, for use in your own implementation of a model. `arguments` is JSON text.
     pub fn new(
         id: impl Into<String>,
         name: impl Into<String>,
@@ -100,6 +110,8 @@ impl ToolCall {
         ToolCall { id: id.into().into(), name: name.into(), arguments: arguments.into() }
     }
 
+    /// Reads a call from the fields of a reply. Providers give the arguments as an object or as
+    /// text.
     fn read(id: &Value, name: &Value, arguments: &Value) -> Result<ToolCall, String> {
         let name = name.as_str().ok_or("a tool call has no name")?.to_owned();
         let arguments = match arguments {
@@ -110,6 +122,7 @@ impl ToolCall {
         Ok(ToolCall { id: id.clone(), name, arguments })
     }
 
+    /// Like `read`, for the providers whose results must quote the call's id.
     fn with_id(id: &Value, name: &Value, arguments: &Value) -> Result<ToolCall, String> {
         if id.is_null() {
             Err(format!("the call of {name} has no id to answer"))
@@ -134,9 +147,10 @@ impl ToolCall {
     }
 }
 
-/// The list at `pointer`, unless the reply is an error or states a reason that is not among the
-/// `endings`. Providers keep adding ways to fail, so only the ways to finish are listed.
-fn finished<'v>(
+/// Returns the list at `pointer` in a reply that finished normally. Fails if the reply is an error,
+/// or its stop `reason` is not one of `endings`. The good endings are listed, and not the bad,
+/// because providers keep adding ways to fail.
+fn finished_list<'v>(
     reply: &'v Value,
     pointer: &str,
     reason: &Value,
@@ -178,7 +192,8 @@ impl Format {
         }
     }
 
-    /// Whether the provider can hold a model to a tool's schema.
+    /// Whether the provider has a strict mode, in which a model's arguments always match the
+    /// schema.
     pub fn has_strict_mode(self) -> bool {
         self.provider().rules.strict.is_some()
     }
@@ -199,15 +214,17 @@ impl Format {
     ///
     /// # Errors
     ///
-    /// If the reply is an error, is not in this format, or did not finish: its calls must then not be run.
+    /// Fails if the reply is an error, is not in this format, or did not finish. The calls of an
+    /// unfinished reply may be incomplete, and must not be run.
     pub fn tool_calls(self, reply: &Value) -> Result<Vec<ToolCall>, Error> {
         (self.provider().calls)(reply).map_err(|why| {
             Error::validation(format!("cannot take tool calls from this {self} reply: {why}"))
         })
     }
 
-    /// The messages that answer the calls, to go right after the model's own turn. Give every call
-    /// of that turn, in order. What the provider would refuse, such as blank text, is put into words.
+    /// The messages that answer the calls, to be placed right after the model's own turn. Give
+    /// every call of that turn, in order. Content that the provider would refuse, such as blank
+    /// text, is replaced by a short note.
     pub fn tool_results<'a, E: Display>(
         self,
         results: impl IntoIterator<Item = (&'a ToolCall, Result<Output, E>)>,

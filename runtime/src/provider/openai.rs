@@ -1,4 +1,4 @@
-//! Chat Completions, and the schema rules that Responses shares.
+//! OpenAI's Chat Completions API, and the schema rules that the Responses API shares with it.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use super::answer::COMMON_IMAGE_TYPES;
 use super::clients::Clients;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::{Budget, Dialect, Measure, Rules};
-use super::{Answer, Provider, ToolCall, finished, only_if};
+use super::{Answer, Provider, ToolCall, finished_list, only_if};
 
 pub(super) const LOOSE: Dialect =
     Dialect { root_union: Some(Unconfirmed), needs_properties: true, ..Dialect::ANY };
@@ -91,9 +91,9 @@ pub(super) static PROVIDER: Provider = Provider {
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let choice = &reply["choices"][0];
-    // The last three are what other servers say for `stop`.
+    // The last three are what OpenAI-compatible servers say in place of `stop`.
     let endings = ["stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence"];
-    finished(reply, "/choices", &choice["finish_reason"], &endings)?;
+    finished_list(reply, "/choices", &choice["finish_reason"], &endings)?;
     let calls = choice["message"]["tool_calls"].as_array().into_iter().flatten();
     calls
         .map(|call| {
@@ -108,7 +108,7 @@ fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
 
 fn results(answers: &[Answer]) -> Vec<Value> {
     let texts = answers.iter().map(|answer| json!({"role": "tool", "tool_call_id": answer.call.id, "content": answer.flagged_text()}));
-    // A tool message holds only text, so images follow as the user's.
+    // A tool message can hold only text, so images follow in a user message.
     let images: Vec<_> = answers
         .iter()
         .flat_map(|answer| answer.output.image_urls())

@@ -1,9 +1,11 @@
+//! OpenAI's Responses API.
+
 use serde_json::{Value, json};
 
 use super::answer::COMMON_IMAGE_TYPES;
 use super::rules::Refusal::{Known, Unconfirmed};
 use super::rules::Rules;
-use super::{Answer, Provider, ToolCall, finished, only_if, openai};
+use super::{Answer, Provider, ToolCall, finished_list, only_if, openai};
 
 pub(super) static PROVIDER: Provider = Provider {
     id: "openai-responses",
@@ -15,7 +17,7 @@ pub(super) static PROVIDER: Provider = Provider {
         clients: openai::CLIENTS,
         ..Rules::OPEN
     },
-    // Left out, `strict` is on.
+    // This API turns `strict` on if it is left out, so it is always sent.
     define: |tool| {
         tool.with([
             ("type", "function".into()),
@@ -35,7 +37,8 @@ pub(super) static PROVIDER: Provider = Provider {
 
 fn calls(reply: &Value) -> Result<Vec<ToolCall>, String> {
     let reason = reply.pointer("/incomplete_details/reason").filter(|reason| !reason.is_null());
-    let items = finished(reply, "/output", reason.unwrap_or(&reply["status"]), &["completed"])?;
+    let items =
+        finished_list(reply, "/output", reason.unwrap_or(&reply["status"]), &["completed"])?;
     items
         .iter()
         .filter(|item| item["type"] == "function_call")

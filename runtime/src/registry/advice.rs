@@ -1,4 +1,4 @@
-//! Warnings of what is allowed, but is most often a mistake in the host's code.
+//! Warnings about things that are allowed, but are usually a mistake in the host's code.
 
 use std::io::Write;
 use std::sync::OnceLock;
@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::Tool;
 use crate::Output;
 
-/// Goes to the log, or to standard error in a program whose log would drop it.
+/// Logs the warning, or prints it to standard error if no subscriber would record it.
 fn warn(message: &str) {
     if tracing::enabled!(tracing::Level::WARN) {
         tracing::warn!("{message}");
@@ -15,9 +15,9 @@ fn warn(message: &str) {
     }
 }
 
-/// Warns once for each tool that returns a failed MCP result as if it were data.
+/// Warns, once for each tool, if it returns a failed MCP result as plain JSON.
 pub(super) fn check_for_mcp_failure(tool: &Tool, output: &Output) {
-    let Some(value) = output.as_json().filter(|_| output.finished().is_none()) else { return };
+    let Some(value) = output.as_json().filter(|_| output.as_mcp().is_none()) else { return };
     if value["isError"] == true && value.get("content").is_some() {
         tool.0.has_warned.get_or_init(|| {
             warn(&format!(
@@ -29,9 +29,11 @@ pub(super) fn check_for_mcp_failure(tool: &Tool, output: &Output) {
     }
 }
 
-/// A `#[tool]` method that was linked into a program with no `#[tool]` function.
+/// A pending warning that `Registry::collect` found no `#[tool]` functions, only methods. It is
+/// given if the registry is still empty when it is used.
 #[derive(Clone)]
 pub(super) struct OnlyMethods {
+    /// The name of one of the methods.
     example: String,
     has_warned: OnceLock<()>,
 }

@@ -1,4 +1,4 @@
-//! Tools from `#[tool]` attributes.
+//! Makes tools from the functions and methods marked `#[tool]`.
 
 use std::any::{Any, type_name};
 use std::collections::HashMap;
@@ -12,12 +12,12 @@ use crate::link::descriptor::{Descriptor, Shape};
 use crate::{Catalog, CatalogBuilder, Error, Manifest};
 
 impl Registry {
-    /// Every [`#[tool]`](crate::tool) function that is linked into this program. For a prefix, or
-    /// only some of them, see [`CatalogBuilder::registry`].
+    /// A registry of every [`#[tool]`](crate::tool) function that is linked into this program. For
+    /// a prefix, or only some of them, see [`CatalogBuilder::registry`].
     ///
     /// # Errors
     ///
-    /// As [`catalog()`](crate::catalog()).
+    /// Fails as [`catalog()`](crate::catalog()) does.
     pub fn collect() -> Result<Registry, Error> {
         Catalog::builder().registry()
     }
@@ -44,16 +44,16 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If the type has no such method, or a name is taken. Nothing is added then.
+    /// Fails if the type has no such method, or a name is taken. The registry is then unchanged.
     pub fn add<T: Any + Send + Sync>(&mut self, value: T) -> Result<(), Error> {
         self.add_shared(Arc::new(value))
     }
 
-    /// As [`add`](Registry::add), for a value that the host goes on using.
+    /// Like [`add`](Registry::add), for a value that the host keeps using.
     ///
     /// # Errors
     ///
-    /// As `add`.
+    /// Fails as `add` does.
     pub fn add_shared<T: Any + Send + Sync>(&mut self, value: Arc<T>) -> Result<(), Error> {
         let builder = Catalog::builder().prefix(self.prefix().unwrap_or_default());
         let tools = tools(&builder, Some(value), &[])?;
@@ -67,8 +67,8 @@ impl Registry {
         self.register_all(tools)
     }
 
-    /// As [`add`](Registry::add), for a value whose tools are in a generic impl, or an `Arc` of one.
-    /// A type may have one such impl.
+    /// Like [`add`](Registry::add), for a value whose tools are in a generic impl, or an `Arc` of
+    /// one. A type may have only one such impl.
     ///
     /// ```
     /// struct Shelf<T>(Vec<T>);
@@ -90,7 +90,7 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If a name is taken. Nothing is added then.
+    /// Fails if a name is taken. The registry is then unchanged.
     pub fn add_generic<T: GenericTools>(&mut self, value: T) -> Result<(), Error> {
         let builder = Catalog::builder().prefix(self.prefix().unwrap_or_default());
         self.register_all(tools(&builder, Some(value.into_receiver()), &T::tools())?)
@@ -98,12 +98,12 @@ impl Registry {
 }
 
 impl CatalogBuilder<'_> {
-    /// A registry of the chosen [`#[tool]`](crate::tool) functions. The prefix also holds for the
+    /// A registry of the chosen [`#[tool]`](crate::tool) functions. The prefix also applies to the
     /// values that are [added](Registry::add) to it later.
     ///
     /// # Errors
     ///
-    /// As [`build`](CatalogBuilder::build).
+    /// Fails as [`build`](CatalogBuilder::build) does.
     pub fn registry(self) -> Result<Registry, Error> {
         let functions = tools(&self, None, &[])?;
         let only_methods = functions.is_empty().then(|| any_method(&self)).flatten();
@@ -117,7 +117,8 @@ fn any_method(builder: &CatalogBuilder) -> Option<OnlyMethods> {
     methods.first().map(|(_, action)| OnlyMethods::such_as(action.name()))
 }
 
-/// The methods of `receiver`, or without one the free functions.
+/// The tools that are methods of `receiver`, or the free functions if that is `None`, each with its
+/// scopes. `generic` has the entries for the receiver's type if its impl is generic.
 fn tools(
     builder: &CatalogBuilder,
     receiver: Option<Arc<Receiver>>,
@@ -132,10 +133,10 @@ fn tools(
     let is_owned = |descriptor: &Descriptor| {
         entry_of(descriptor).is_some_and(|entry| entry.owner.map(|id| id()) == owner)
     };
-    let (mut homes, mut tools) = (HashMap::new(), Vec::new());
+    let (mut manifests, mut tools) = (HashMap::new(), Vec::new());
     for (descriptor, action) in builder.actions(is_owned)? {
         let Descriptor { namespace, bundle, version, namespace_summary, .. } = descriptor;
-        let home = homes.entry((namespace, bundle, version)).or_insert_with(|| {
+        let manifest = manifests.entry((namespace, bundle, version)).or_insert_with(|| {
             Arc::new(Manifest {
                 namespace: namespace.map(str::to_owned),
                 bundle: (*bundle).to_owned(),
@@ -146,11 +147,12 @@ fn tools(
         });
         let scopes = action.scopes().to_vec();
         let tool = Tool::from(action).edit(|tool| {
-            tool.home = Some(home.clone());
+            tool.manifest = Some(manifest.clone());
             tool.handler =
                 entry_of(descriptor).map(|entry| Handler::Annotated(entry, receiver.clone()));
         });
-        // Compiling a schema is slow beside all else here, and only a written one can be wrong.
+        // Compiling a schema is by far the slowest step here, and only a hand-written one can be
+        // invalid.
         if has_written_schema(descriptor) {
             tool.check_schema()?;
         }
@@ -159,6 +161,7 @@ fn tools(
     Ok(tools)
 }
 
+/// Whether any part of the input schema was written by hand, and not generated from a type.
 fn has_written_schema(descriptor: &Descriptor) -> bool {
     let mut params = descriptor.params.iter();
     descriptor.input_schema.is_some()

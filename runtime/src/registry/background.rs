@@ -1,6 +1,7 @@
-//! Work that dropping a future cannot stop: a thread, or a task of its own.
+//! Runs handlers on a thread or in a task of their own, where dropping the caller's future cannot
+//! stop them.
 //!
-//! Since it cannot be stopped, it must not start once its caller has given up.
+//! Since such work cannot be stopped, it must not start once its caller has given up.
 
 use std::panic::resume_unwind;
 
@@ -16,20 +17,22 @@ use super::handler::Outcome;
 use super::{Call, Context, Tool};
 use crate::{Error, ErrorKind};
 
-/// The permits that stand for all of one tool's threads. Each context sets its own limit, so a
-/// call takes the fraction of them that its limit gives it.
+/// The number of permits that stands for all of one tool's threads. Each context may set a
+/// different limit on threads, so a call with a limit of `n` takes `1/n` of the permits.
 const ALL_THREADS: u32 = 1 << 28;
 
 pub(super) fn thread_permits() -> Semaphore {
     Semaphore::new(ALL_THREADS as usize)
 }
 
-/// Boxed, so that what runs it is compiled here and not in each user's crate.
+/// The code to run. It is boxed so that what runs it is compiled here, and not in each user's
+/// crate.
 type Work<T> = Box<dyn FnOnce(Call) -> T + Send>;
 
 /// A call that has not started yet.
 pub(super) struct Waiting {
     call: Call,
+    /// When the tool's timeout expires.
     times_out: Option<Instant>,
 }
 
@@ -45,7 +48,8 @@ impl Waiting {
 
     /// Waits for a lock or a thread, but not past the tool's timeout or the caller's deadline.
     ///
-    /// The timer of the whole attempt is set later than this one, so the error here comes first.
+    /// The timer for the whole attempt is set later than this one, so this more specific error
+    /// wins.
     pub async fn wait_for<T>(&self, turn: impl Future<Output = T>) -> Result<T, Error> {
         let Some(end) = self.times_out.into_iter().chain(self.context().deadline()).min() else {
             return Ok(turn.await);
@@ -54,7 +58,7 @@ impl Waiting {
         timeout_at(end, turn).await.map_err(|_| error(&self.call.tool))
     }
 
-    /// The call, if it is still wanted.
+    /// Returns the call to run, or an error if it has timed out or its caller has left.
     fn start(self) -> Result<Call, Error> {
         let Waiting { call, times_out } = self;
         if times_out.is_some_and(|moment| moment <= Instant::now()) {
@@ -70,7 +74,7 @@ impl Waiting {
         guard
     }
 
-    /// Runs on a thread, once the tool has one to spare.
+    /// Runs `work` on a blocking thread, once the tool is under its limit on threads.
     pub fn on_thread(self, work: Work<Outcome>) -> BoxFuture<'static, Outcome> {
         Box::pin(self.take_a_thread(work))
     }
@@ -89,7 +93,7 @@ impl Waiting {
         join(thread, guard).await
     }
 
-    /// Runs as a task of its own, which a shutdown waits for.
+    /// Runs `work` in a spawned task, which a shutdown waits for.
     pub fn on_task(
         mut self,
         work: Work<BoxFuture<'static, Outcome>>,
@@ -104,6 +108,8 @@ impl Waiting {
     }
 }
 
+/// Waits for the work, and passes on its panic. If this future is dropped first, the guard cancels
+/// the work's context.
 async fn join(work: JoinHandle<Outcome>, cancel_on_drop: DropGuard) -> Outcome {
     let joined = work.await;
     cancel_on_drop.disarm();
@@ -113,7 +119,7 @@ async fn join(work: JoinHandle<Outcome>, cancel_on_drop: DropGuard) -> Outcome {
     })
 }
 
-/// Runs a handler that is not async.
+/// Runs a handler that is not async on a blocking thread.
 pub(crate) fn blocking(
     call: Call,
     work: impl FnOnce(Call) -> Outcome + Send + 'static,

@@ -1,3 +1,5 @@
+//! [`Call`], which is what handlers and middleware receive.
+
 use serde_json::Value;
 
 use super::{Context, Tool};
@@ -56,7 +58,7 @@ impl Call {
         &mut self.arguments
     }
 
-    /// The arguments, to keep.
+    /// Converts the call into its arguments.
     pub fn into_arguments(self) -> Value {
         self.arguments
     }
@@ -66,8 +68,8 @@ impl Call {
         &self.context
     }
 
-    /// The call with a context that [middleware](crate::Middleware) has made of the caller's, such
-    /// as one with another extension.
+    /// Replaces the call's context with one derived from it. [Middleware](crate::Middleware) can
+    /// use this to add an extension, for example.
     #[must_use]
     pub fn map_context(mut self, change: impl FnOnce(Context) -> Context) -> Call {
         // Progress and cancellation belong to the call, whatever context it is given.

@@ -1,9 +1,11 @@
+//! [`Capability`], a tool's schema with its own text for search.
+
 use serde::{Deserialize, Serialize};
 
 use super::Tool;
 use crate::ToolSchema;
 
-/// A tool's schema, with the words that search should find it by.
+/// A tool's schema, with a name and a description that search finds it by.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Capability {
     name: String,
@@ -18,7 +20,7 @@ fn unnamed() -> ToolSchema {
 }
 
 impl Capability {
-    /// If the schema's name is empty, the tool takes the capability's.
+    /// Makes a capability. If the schema's name is empty, the tool takes `name`.
     pub fn new(
         name: impl Into<String>,
         description: impl Into<String>,
@@ -32,7 +34,7 @@ impl Capability {
         &self.name
     }
 
-    /// What search reads.
+    /// The text that search matches requests against.
     pub fn description(&self) -> &str {
         &self.description
     }

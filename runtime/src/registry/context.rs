@@ -1,3 +1,5 @@
+//! [`Context`]: who is calling, and the host's settings for their calls.
+
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -15,6 +17,7 @@ use crate::{Error, ErrorKind};
 
 const THREADS_PER_TOOL: u32 = 64;
 
+/// Decides whether a call may run. It fails if no answer could be had.
 type Approver = dyn Fn(Call) -> BoxFuture<'static, Result<bool, Error>> + Send + Sync;
 
 /// Who is calling, and what they may do. It is cheap to clone, and safe to share between calls.
@@ -31,9 +34,11 @@ type Approver = dyn Fn(Call) -> BoxFuture<'static, Result<bool, Error>> + Send +
 #[derive(Clone, Default)]
 pub struct Context {
     pub(super) settings: Arc<Settings>,
+    /// Set while a server, or another host that runs calls concurrently, runs this call.
     pub(super) serving: Option<Arc<Serving>>,
 }
 
+/// What the host has set. Clones of a context share it until one of them changes it.
 #[derive(Clone, Default)]
 pub(super) struct Settings {
     identity: Option<Arc<Identity>>,
@@ -43,6 +48,7 @@ pub(super) struct Settings {
     resource_bindings: BTreeMap<String, Value>,
     is_read_only: bool,
     metadata: Object,
+    /// The record of calls, which stays shared even after a clone changes its settings.
     tracker: Arc<Mutex<Vec<Invocation>>>,
     is_tracking: bool,
     approver: Option<Arc<Approver>>,
@@ -59,9 +65,9 @@ impl Context {
         self
     }
 
-    /// Sets who is calling. A caller with an identity neither sees nor calls a tool whose
-    /// [required scopes](crate::Action::required_scopes) they lack. A context without one is the
-    /// host's own, and needs no scopes.
+    /// Sets who is calling. A caller with an identity can neither see nor call a tool whose
+    /// [required scopes](crate::Action::required_scopes) they lack. A context without an identity
+    /// stands for the host itself, and needs no scopes.
     #[must_use]
     pub fn with_identity(self, identity: Identity) -> Context {
         self.with(|settings| settings.identity = Some(Arc::new(identity)))
@@ -79,7 +85,7 @@ impl Context {
         self.with(|settings| settings.project_id = Some(id.into()))
     }
 
-    /// Sets the folder that [`resolve_path`](Context::resolve_path) keeps to.
+    /// Sets the folder that [`resolve_path`](Context::resolve_path) confines paths to.
     #[must_use]
     pub fn with_sandbox_path(self, path: impl Into<PathBuf>) -> Context {
         self.with(|settings| settings.sandbox_path = Some(path.into()))
@@ -109,8 +115,8 @@ impl Context {
         self.with(|settings| settings.is_tracking = is_tracking)
     }
 
-    /// Sets who decides on each call of a tool that needs approval. Without this, an MCP server
-    /// asks the client's user, and anywhere else all are refused.
+    /// Sets the hook that approves or refuses each call of a tool that needs approval. Without one,
+    /// an MCP server asks the client's user, and any other host refuses such calls.
     #[must_use]
     pub fn with_approval<F>(self, hook: impl Fn(Call) -> F + Send + Sync + 'static) -> Context
     where
@@ -119,12 +125,13 @@ impl Context {
         self.with_approver(Arc::new(move |call| Box::pin(hook(call).map(Ok))))
     }
 
-    /// An approver that fails says why it could get no answer.
+    /// Like `with_approval`, with a hook that can fail to say why it got no answer.
     pub(crate) fn with_approver(self, approver: Arc<Approver>) -> Context {
         self.with(|settings| settings.approver = Some(approver))
     }
 
-    /// Attaches the host's own state, one value of each type.
+    /// Attaches a value of the host's own, for handlers to read with
+    /// [`extension`](Context::extension). There is at most one of each type.
     #[must_use]
     pub fn with_extension<T: Any + Send + Sync>(self, value: T) -> Context {
         self.with(|settings| _ = settings.extensions.insert(TypeId::of::<T>(), Arc::new(value)))
@@ -136,8 +143,8 @@ impl Context {
         self.with(|settings| settings.arguments.repairs = repairs)
     }
 
-    /// Sets how large arguments may be. The defaults are 16 MiB and 100 levels; text can never
-    /// have over 127.
+    /// Sets how large and how deeply nested arguments may be. The defaults are 16 MiB and 100
+    /// levels. Arguments given as text can never have over 127 levels.
     #[must_use]
     pub fn with_argument_limits(self, most_bytes: usize, most_levels: usize) -> Context {
         self.with(|settings| {
@@ -145,23 +152,23 @@ impl Context {
         })
     }
 
-    /// Sets how many threads the sync calls of one tool may hold. Further calls wait for their turn.
-    /// The default is 64.
+    /// Sets how many threads one tool's blocking calls may use at once. Further calls wait for
+    /// their turn. The default is 64.
     #[must_use]
     pub fn with_threads_per_tool(self, threads: usize) -> Context {
         let threads = threads.max(1).try_into().unwrap_or(u32::MAX);
         self.with(|settings| settings.threads_per_tool = Some(threads))
     }
 
-    /// Sets whether a caller is told the text of a panic. By default only the log is, since the
-    /// text may hold a secret.
+    /// Sets whether a caller is told the message of a panic. By default it goes only to the log,
+    /// since it may hold a secret.
     #[must_use]
     pub fn with_panic_messages(self, are_shown: bool) -> Context {
         self.with(|settings| settings.shows_panics = are_shown)
     }
 
-    /// Sets whether a call's span has its arguments and its result. By default it has neither, since
-    /// they may hold secrets.
+    /// Sets whether a call's span records its arguments and its result. By default it records
+    /// neither, since they may hold secrets.
     #[must_use]
     pub fn with_traced_values(self, are_traced: bool) -> Context {
         self.with(|settings| settings.traces_values = are_traced)
@@ -182,7 +189,7 @@ impl Context {
         self.settings.project_id.as_deref()
     }
 
-    /// The folder that [`resolve_path`](Context::resolve_path) keeps to.
+    /// The folder that [`resolve_path`](Context::resolve_path) confines paths to.
     pub fn sandbox_path(&self) -> Option<&Path> {
         self.settings.sandbox_path.as_deref()
     }
@@ -192,7 +199,7 @@ impl Context {
         self.settings.is_read_only
     }
 
-    /// The metadata, with `plan_id` and `project_id`, which no entry can override.
+    /// The metadata as an object, plus `plan_id` and `project_id`, which no entry can override.
     pub fn plan_metadata(&self) -> Value {
         let mut all = Value::Object(self.settings.metadata.clone());
         all["plan_id"] = self.plan_id().into();
@@ -200,27 +207,28 @@ impl Context {
         all
     }
 
-    /// The host's value of this type.
+    /// The value of this type that the host [attached](Context::with_extension), if any.
     pub fn extension<T: Any>(&self) -> Option<&T> {
         self.settings.extensions.get(&TypeId::of::<T>())?.downcast_ref()
     }
 
-    /// What the host bound to this name.
+    /// The resource that the host [bound](Context::with_resource) to this name.
     ///
     /// # Errors
     ///
-    /// As [`ResolutionFailure`](ErrorKind::ResolutionFailure), if nothing is.
+    /// Fails with [`ResolutionFailure`](ErrorKind::ResolutionFailure) if nothing is bound to it.
     pub fn resolve_resource(&self, name: &str) -> Result<&Value, Error> {
         self.settings.resource_bindings.get(name).ok_or_else(|| {
             Error::new(ErrorKind::ResolutionFailure, format!("no resource is bound to `{name}`"))
         })
     }
 
-    /// The check that the call path makes for every tool that may write.
+    /// Checks that this context allows writing. Every call of a tool that may write makes this
+    /// check.
     ///
     /// # Errors
     ///
-    /// As [`PermissionDenied`](ErrorKind::PermissionDenied), if the context is read-only.
+    /// Fails with [`PermissionDenied`](ErrorKind::PermissionDenied) if the context is read-only.
     pub fn enforce_write_guard(&self, tool_name: &str) -> Result<(), Error> {
         if !self.is_read_only() {
             return Ok(());

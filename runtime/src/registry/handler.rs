@@ -1,4 +1,4 @@
-//! The two kinds of handler, and one attempt with either.
+//! The handler of a tool, which is a `#[tool]` function or a closure, and how to start it.
 
 use std::convert::identity;
 use std::mem::take;
@@ -14,7 +14,7 @@ use crate::{Error, Output, ToolSchema};
 
 pub(super) type Outcome = Result<Output, Error>;
 
-/// A type that is one tool. It converts into a [`Tool`], whose methods then set its policy.
+/// A type that implements one tool. It converts into a [`Tool`], whose methods then set its policy.
 ///
 /// ```
 /// use std::pin::Pin;
@@ -36,10 +36,10 @@ pub(super) type Outcome = Result<Output, Error>;
 /// # Ok::<(), Error>(())
 /// ```
 pub trait ToolHandler: Send + Sync + 'static {
-    /// What a model is told. It is asked for once.
+    /// The tool's name, description and input schema. This is called once.
     fn schema(&self) -> ToolSchema;
 
-    /// Runs one attempt.
+    /// Runs the tool. It is called again for each retry.
     fn call(&self, call: Call) -> BoxFuture<'_, Result<Output, Error>>;
 }
 
@@ -70,6 +70,7 @@ impl Handler {
         }))
     }
 
+    /// Whether both are the same function on the same receiver, or the same closure.
     pub fn is(&self, other: &Handler) -> bool {
         match (self, other) {
             (Handler::Annotated(a, first), Handler::Annotated(b, second)) => {
@@ -80,6 +81,7 @@ impl Handler {
         }
     }
 
+    /// Starts one attempt, which takes the arguments out of `supplied`.
     pub fn start<'a>(
         &'a self,
         tool: &Tool,
@@ -89,7 +91,8 @@ impl Handler {
         let mut call = || Call::new(tool, take(supplied), context);
         match self {
             Handler::Closure(run) => running(identity, run(call())),
-            // A thread of its own costs far more than most calls, so it needs a reason.
+            // Moving to a thread costs far more than most calls do. So a sync function runs inline,
+            // unless it would block a server or has a timeout to enforce.
             Handler::Annotated(entry, receiver)
                 if !entry.is_async
                     && (context.is_serving() || tool.action().timeout().is_some()) =>

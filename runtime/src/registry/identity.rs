@@ -1,3 +1,5 @@
+//! [`Identity`]: an authenticated caller and their scopes.
+
 use std::fmt;
 
 use serde_json::Value;
@@ -22,8 +24,8 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// A caller with no scopes. Rate limits, sessions and confirmations go by the subject, so no
-    /// two callers may share one: with several issuers or tenants, make theirs a part of it.
+    /// A caller with no scopes. Rate limits, sessions and confirmations are keyed by the subject,
+    /// so it must be unique. With several issuers or tenants, include the issuer or tenant in it.
     pub fn new(subject: impl Into<String>) -> Identity {
         Identity { subject: subject.into(), scopes: Vec::new(), claims: Object::new() }
     }
@@ -34,14 +36,14 @@ impl Identity {
         Identity { scopes: scopes.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Adds something else that is known of the caller.
+    /// Adds a claim: any other fact about the caller, such as their tenant.
     #[must_use]
     pub fn with_claim(mut self, name: impl Into<String>, value: impl Into<Value>) -> Identity {
         self.claims.insert(name.into(), value.into());
         self
     }
 
-    /// What tells this caller from all others.
+    /// The string that uniquely identifies this caller.
     pub fn subject(&self) -> &str {
         &self.subject
     }
@@ -56,7 +58,7 @@ impl Identity {
         self.scopes.iter().any(|own| own == scope)
     }
 
-    /// What was added under this name.
+    /// The claim that was [added](Identity::with_claim) under this name.
     pub fn claim(&self, name: &str) -> Option<&Value> {
         self.claims.get(name)
     }
@@ -77,7 +79,8 @@ impl fmt::Debug for Identity {
     }
 }
 
-/// Refuses a scope that no token could grant, by the grammar of RFC 6749.
+/// Refuses a scope that no token could grant, by the grammar of RFC 6749. `owner` names what
+/// requires the scopes, for the message.
 pub(crate) fn check_scopes(scopes: &[String], owner: &str) -> Result<(), Error> {
     let is_allowed = |byte: u8| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\');
     match scopes.iter().find(|scope| scope.is_empty() || !scope.bytes().all(is_allowed)) {

@@ -1,6 +1,7 @@
-//! Bounds the requests that a server has in flight, by their number and by their memory.
+//! Admission control: bounds the requests that a server has in flight, by number and by memory.
 //!
-//! The requests of one name may take half of each, so a tool that hangs leaves room for the rest.
+//! The requests for one tool may take only half of each, so a tool that hangs leaves room for the
+//! rest.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,9 +12,11 @@ use tokio::time::Instant;
 
 use crate::{Error, ErrorKind};
 
-/// How long a request waits for room while none of those in its way ends.
+/// How long a request waits for room while no request in its way finishes. It is also the delay
+/// that a refused caller is asked to wait.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// The most requests, and the most bytes of them, that may be in flight.
 #[derive(Clone, Copy)]
 pub(crate) struct Capacity {
     pub calls: usize,
@@ -26,9 +29,11 @@ impl Default for Capacity {
     }
 }
 
+/// The requests that are in flight.
 pub(crate) struct Load {
     capacity: Capacity,
     shares: Mutex<Shares>,
+    /// Notified whenever a request finishes.
     ended: Notify,
 }
 
@@ -37,20 +42,22 @@ struct Shares {
     by_name: HashMap<String, Share>,
 }
 
+/// The requests in flight for one tool, or for all.
 struct Share {
     calls: usize,
     bytes: usize,
+    /// When a request last entered or left.
     changed: Instant,
 }
 
-/// A request's place among those in flight, until this is dropped.
+/// Counts a request as in flight until it is dropped.
 pub(crate) struct Ticket {
     load: Arc<Load>,
     name: String,
     bytes: usize,
 }
 
-/// There is no room, and nothing that is in the way has ended since then.
+/// There is no room for a request, and no request in its way has finished since `since`.
 struct Full {
     #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "the mesh never waits for room"))]
     since: Instant,
@@ -61,7 +68,8 @@ impl Share {
         Share { calls: 0, bytes: 0, changed: Instant::now() }
     }
 
-    /// A request that is alone always fits, however large it is.
+    /// Checks that there is room for one more request. One that is alone always fits, however
+    /// large.
     fn fit(&self, bytes: usize, capacity: Capacity) -> Result<(), Full> {
         let fits =
             self.calls < capacity.calls && self.bytes.saturating_add(bytes) <= capacity.bytes;
@@ -98,7 +106,7 @@ impl Load {
         Ok(Arc::new(Ticket { load: self.clone(), name: name.to_owned(), bytes }))
     }
 
-    /// For a transport that cannot make its sender wait.
+    /// Admits a request or refuses it at once, for a transport that cannot make its sender wait.
     #[cfg(feature = "mesh")]
     pub fn admit_now(self: &Arc<Load>, name: &str, bytes: usize) -> Result<Arc<Ticket>, Error> {
         self.enter(name, bytes).map_err(|_| busy(TOO_MANY_CALLS))
@@ -107,7 +115,7 @@ impl Load {
 
 #[cfg(feature = "mcp")]
 impl Load {
-    /// Waits for room, for as long as the requests in the way keep ending.
+    /// Admits a request, waiting for room for as long as the requests in its way keep finishing.
     pub async fn admit(self: &Arc<Load>, name: &str, bytes: usize) -> Result<Arc<Ticket>, Error> {
         loop {
             let ended = self.ended.notified();
@@ -122,8 +130,8 @@ impl Load {
         }
     }
 
-    /// Slows a reader that has run ahead of the handlers. Otherwise thousands of calls would be let
-    /// in before the first result showed how large their results are.
+    /// Briefly pauses a reader that has run ahead of the handlers. Otherwise thousands of calls
+    /// could be admitted before the first result showed how large their results are.
     pub async fn keep_pace(&self, name: &str) {
         const FREE_CALLS: usize = 32;
         const CALLS_PER_PAUSE: usize = 4;
@@ -138,7 +146,7 @@ impl Load {
         self.shares().all.calls == 0
     }
 
-    /// Ends once nothing is in flight.
+    /// Waits until no request is in flight.
     pub async fn idle(&self) {
         loop {
             let ended = self.ended.notified();
@@ -167,7 +175,7 @@ impl Drop for Ticket {
 
 const TOO_MANY_CALLS: &str = "too many calls are under way";
 
-/// A refusal of a request that has had no effect, and may be sent again.
+/// The error for a request that was refused before it had any effect, and can safely be sent again.
 pub(crate) fn busy(why: &str) -> Error {
     let message = format!("the server is busy: {why}; nothing ran, so try again in a moment");
     Error::new(ErrorKind::Unavailable, message).with_retry_after(PATIENCE)

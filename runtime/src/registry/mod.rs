@@ -1,4 +1,8 @@
 //! Tools with their handlers, and the one path that every call takes.
+//!
+//! `store` holds the [`Registry`], and `path` runs a call. [`Tool`], [`Call`] and [`Context`] refer
+//! to one another by nature: a tool's handler takes a call, a call holds its tool and its context,
+//! and a context's approver takes a call.
 
 mod advice;
 mod annotated;
@@ -13,8 +17,8 @@ mod identity;
 mod load;
 mod middleware;
 mod mount;
+mod output_validator;
 mod path;
-mod promise;
 mod record;
 pub(crate) mod returned;
 mod sandbox;
@@ -45,8 +49,8 @@ pub use self::tool::{Tool, filter, lookup};
 pub(crate) use self::{
     background::blocking,
     identity::check_scopes,
+    output_validator::OutputValidator,
     path::{panic_text, refusal as unapproved},
-    promise::Promise,
     serving::{Progress, Serving},
     store::{GLOBAL, RESERVED},
 };

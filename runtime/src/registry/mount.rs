@@ -1,4 +1,4 @@
-//! Making the actions of the user's own dispatcher callable.
+//! Makes the actions of the user's own dispatcher callable through a registry.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use super::{Call, IntoOutput, Registry, Tool};
 use crate::catalog::Kind;
 use crate::{Catalog, Error};
 
-/// The state of a [mounted](Registry::mount_mut) dispatcher, for the length of one call.
+/// Exclusive access to the state of a [mounted](Registry::mount_mut) dispatcher, for one call.
 #[derive(Debug)]
 pub struct Locked<S>(OwnedMutexGuard<S>);
 
@@ -32,7 +32,8 @@ impl<S> DerefMut for Locked<S> {
 }
 
 impl Registry {
-    /// Sends calls of the catalog's `action`s to a dispatcher, with validated arguments.
+    /// Registers the catalog's `#[action]`s as tools whose calls go to `dispatcher`, with validated
+    /// arguments.
     ///
     /// ```
     /// use crewmaster::{Call, Registry};
@@ -55,12 +56,13 @@ impl Registry {
     /// # Ok::<(), crewmaster::Error>(())
     /// ```
     ///
-    /// An action was not written to be cancelled. So it has no timeout unless it sets one, and
-    /// once it has started it runs to its end, even if the caller leaves.
+    /// An existing dispatcher was probably not written to be cancelled. So an action has no timeout
+    /// unless it sets one, and once started it runs to its end, even if the caller leaves.
     ///
     /// # Errors
     ///
-    /// If the catalog has no action, a name is taken, or a schema is not valid. Nothing is added then.
+    /// Fails if the catalog has no action, a name is taken, or a schema is not valid. The registry
+    /// is then unchanged.
     pub fn mount<F, R>(
         &mut self,
         catalog: &Catalog,
@@ -78,12 +80,12 @@ impl Registry {
         self.mount_handler(catalog, handler)
     }
 
-    /// As [`mount`](Registry::mount), for an async dispatcher with `&mut` state. Calls run one at a
-    /// time, in the order of their arrival.
+    /// Like [`mount`](Registry::mount), for an async dispatcher with `&mut` state. Calls run one at
+    /// a time, in the order of their arrival.
     ///
     /// # Errors
     ///
-    /// As `mount`.
+    /// Fails as `mount` does.
     pub fn mount_mut<S, F, R>(
         &mut self,
         catalog: &Catalog,
@@ -102,11 +104,12 @@ impl Registry {
         })
     }
 
-    /// As [`mount`](Registry::mount), for a dispatcher that is not async. Each call has a thread.
+    /// Like [`mount`](Registry::mount), for a dispatcher that is not async. Each call runs on a
+    /// blocking thread.
     ///
     /// # Errors
     ///
-    /// As `mount`.
+    /// Fails as `mount` does.
     pub fn mount_blocking<R: IntoOutput>(
         &mut self,
         catalog: &Catalog,
@@ -120,7 +123,7 @@ impl Registry {
         self.mount_handler(catalog, handler)
     }
 
-    /// As [`mount_mut`](Registry::mount_mut), for a dispatcher that is not async.
+    /// Like [`mount_mut`](Registry::mount_mut), for a dispatcher that is not async.
     ///
     /// ```
     /// use crewmaster::{Call, Catalog, Context, Registry};
@@ -145,7 +148,7 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// As `mount`.
+    /// Fails as `mount` does.
     pub fn mount_blocking_mut<S: Send + 'static, R: IntoOutput>(
         &mut self,
         catalog: &Catalog,
@@ -159,7 +162,8 @@ impl Registry {
         })
     }
 
-    /// A call waits for its turn before it is detached, so it never starts if its caller has left.
+    /// Mounts a dispatcher whose state is behind a lock. A call waits for the lock before it is
+    /// detached, so it never starts if its caller has left.
     fn mount_in_turn<S: Send + 'static, F: Future<Output = Outcome> + Send + 'static>(
         &mut self,
         catalog: &Catalog,
@@ -179,12 +183,12 @@ impl Registry {
 
     fn mount_handler(&mut self, catalog: &Catalog, handler: Handler) -> Result<(), Error> {
         let mut tools = Vec::new();
-        for (action, home) in
-            catalog.actions_at_home().filter(|(action, _)| action.kind == Kind::Action)
+        for (action, manifest) in
+            catalog.actions_with_manifest().filter(|(action, _)| action.kind == Kind::Action)
         {
             let tool = Tool::from(action.clone()).handled_by(handler.clone());
-            let tool =
-                tool.edit(|tool| (tool.home, tool.has_default_timeout) = (Some(home), false));
+            let tool = tool
+                .edit(|tool| (tool.manifest, tool.has_default_timeout) = (Some(manifest), false));
             tool.check_schema()?;
             tools.push((tool, action.scopes().to_vec()));
         }
@@ -198,6 +202,7 @@ impl Registry {
     }
 }
 
+/// Runs an async dispatcher in its own task, so that it finishes even if the caller leaves.
 fn detached<F, R>(
     call: Waiting,
     dispatch: impl FnOnce(Call) -> F + Send + 'static,
@@ -209,6 +214,7 @@ where
     call.on_task(Box::new(|call| Box::pin(dispatch(call).map(|reply| reply.into_output()))))
 }
 
+/// Runs a sync dispatcher on a blocking thread, which a shutdown waits for.
 fn on_a_thread<R: IntoOutput>(
     call: Waiting,
     dispatch: impl FnOnce(Call) -> R + Send + 'static,

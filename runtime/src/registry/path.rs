@@ -1,4 +1,5 @@
-//! The call path: look up, guard, parse, wrap, approve, run, record.
+//! The path that every call takes: look the tool up, check the guards, parse the arguments, run the
+//! middleware, get approval, run the handler, and record the outcome.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -19,14 +20,15 @@ use crate::catalog::Kind;
 use crate::{Error, ErrorKind, Output, schema};
 
 impl Registry {
-    /// Calls a tool, by its name, an alias, or the spelling that an export gave it. The arguments
-    /// are text, as a model wrote them.
+    /// Calls a tool by its name, an alias, or the spelling that an export gave it. The arguments
+    /// are JSON text, as a model wrote them.
     ///
     /// Dropping the future cancels an async tool. A handler that waits needs a Tokio runtime.
     ///
     /// # Errors
     ///
-    /// Every failure, a panic or a timeout too, has its [kind](ErrorKind) and a text for the model.
+    /// Every failure, including a panic or a timeout, is an error with a [kind](ErrorKind) and a
+    /// message meant for the model.
     pub fn call<'a>(
         &'a self,
         name: &'a str,
@@ -36,11 +38,11 @@ impl Registry {
         self.run(name, Input::Text(arguments), context, Origin::Direct(None))
     }
 
-    /// As [`call`](Registry::call), with arguments that are already JSON.
+    /// Like [`call`](Registry::call), with arguments that are already parsed.
     ///
     /// # Errors
     ///
-    /// As `call`.
+    /// Fails as `call` does.
     pub fn call_value<'a>(
         &'a self,
         name: &'a str,
@@ -63,6 +65,7 @@ impl Registry {
         }
     }
 
+    /// Starts a call inside its span, turns a panic into an error, and records the outcome.
     fn start<'a>(
         &'a self,
         name: &'a str,
@@ -85,25 +88,25 @@ impl Registry {
                 let caught =
                     AssertUnwindSafe(future).catch_unwind().instrument(span.span.clone()).await;
                 let outcome = caught.unwrap_or_else(|panic| Err(panicked(name, &*panic, context)));
-                note(&outcome, &span, record);
+                record_outcome(&outcome, &span, record);
                 outcome
             })),
             Started::Done(ref outcome) => {
-                note(outcome, &span, record);
+                record_outcome(outcome, &span, record);
                 started
             }
         }
     }
 }
 
-fn note(outcome: &Outcome, span: &CallSpan, record: Option<Box<Pending>>) {
+fn record_outcome(outcome: &Outcome, span: &CallSpan, record: Option<Box<Pending>>) {
     span.note(outcome);
     if let Some(mut record) = record {
         record.finish(outcome);
     }
 }
 
-/// Goes as far as it can without waiting. Most calls end here.
+/// Runs the call as far as it can go without waiting. Most calls finish here.
 fn begin<'a>(tool: &'a Tool, input: Input, context: &'a Context) -> Result<Started<'a>, Error> {
     let handler = guard(tool, context)?;
     let mut supplied = Supplied::default();
@@ -118,7 +121,8 @@ fn begin<'a>(tool: &'a Tool, input: Input, context: &'a Context) -> Result<Start
     Ok(Started::Running(Box::pin(approve_and_run(tool, handler, supplied, context))))
 }
 
-/// Takes up a call that has passed all middleware, which may have changed it or its context.
+/// Continues a call that has passed through all its middleware. That may have changed the arguments
+/// or the context, so both are checked again.
 pub(super) async fn resume(call: Call) -> Outcome {
     let Call { tool, arguments, context, is_changed } = call;
     let run = async {
@@ -132,18 +136,19 @@ pub(super) async fn resume(call: Call) -> Outcome {
         }
         approve_and_run(&tool, handler, supplied, &context).await
     };
-    // Caught here, so that middleware sees a handler's panic as it sees any other outcome.
+    // Caught here, so that middleware sees a handler's panic as an ordinary error.
     let caught = AssertUnwindSafe(run).catch_unwind().await;
     caught.unwrap_or_else(|panic| Err(panicked(tool.name(), &*panic, &context)))
 }
 
+/// Gets approval if the tool needs it, and then runs the handler, with retries.
 async fn approve_and_run(
     tool: &Tool,
     handler: &Handler,
     mut supplied: Supplied<'_>,
     context: &Context,
 ) -> Outcome {
-    // Asked last, so that whoever approves sees exactly what would run.
+    // Approval comes last, so that the approver sees exactly what would run.
     if tool.action().approval() {
         approve(tool, &supplied, context).await?;
     }
@@ -158,6 +163,7 @@ async fn approve_and_run(
     attempt(tool, handler, &mut supplied, context).finish().await
 }
 
+/// Checks that this context may call the tool at all, and returns its handler.
 fn guard<'a>(tool: &'a Tool, context: &Context) -> Result<&'a Handler, Error> {
     if !context.may_use(tool) {
         return Err(lacks_scopes(tool));
@@ -191,10 +197,12 @@ fn lacks_scopes(tool: &Tool) -> Error {
     Error::new(ErrorKind::PermissionDenied, message)
 }
 
+/// The error for a call that did not get the approval that it needs.
 pub(crate) fn refusal(tool: &Tool, why: &str) -> Error {
     Error::new(ErrorKind::PermissionDenied, format!("`{}` needs approval, and {why}", tool.name()))
 }
 
+/// Starts the handler once, under the tool's timeout.
 fn attempt<'a>(
     tool: &'a Tool,
     handler: &'a Handler,
@@ -205,8 +213,8 @@ fn attempt<'a>(
         return Started::Done(Err(given_up(tool)));
     }
     let future = match handler.start(tool, supplied, context) {
-        Started::Running(future) => future.map(|outcome| as_promised(tool, outcome)),
-        Started::Done(outcome) => return Started::Done(as_promised(tool, outcome)),
+        Started::Running(future) => future.map(|outcome| check_result(tool, outcome)),
+        Started::Done(outcome) => return Started::Done(check_result(tool, outcome)),
     };
     let Some(timeout) = tool.timeout() else { return Started::Running(Box::pin(future)) };
     let limited = tokio::time::timeout(timeout, future);
@@ -215,9 +223,11 @@ fn attempt<'a>(
     ))
 }
 
-/// serde_json writes NaN and the infinities as `null`, against the schema of their own type.
+/// Checks a handler's result for two mistakes. An `#[action]` may return a failed MCP result as
+/// data, which earns a warning. A `#[tool]` may return NaN or an infinity, which serde_json writes
+/// as `null`, against the output schema.
 #[inline]
-fn as_promised(tool: &Tool, outcome: Outcome) -> Outcome {
+fn check_result(tool: &Tool, outcome: Outcome) -> Outcome {
     fn has_null(value: &Value) -> bool {
         match value {
             Value::Array(items) => items.iter().any(has_null),

@@ -26,17 +26,19 @@ impl Invocation {
         &self.tool_name
     }
 
-    /// The arguments, before repair. Text that is not JSON is a string, and what was past a limit is `null`.
+    /// The arguments before repair. Text that was not JSON is a string, and arguments that were
+    /// over a limit are `null`.
     pub fn input(&self) -> &Value {
         &self.input
     }
 
-    /// The result. A failure is `{"error", "kind"}`, and a call whose caller left `{"cancelled": true}`.
+    /// The result. A failure is recorded as `{"error": .., "kind": ..}`, and a cancelled call as
+    /// `{"cancelled": true}`.
     pub fn output(&self) -> &Value {
         &self.output
     }
 
-    /// How long it took, all attempts together.
+    /// How long the call took, including all its attempts.
     pub fn duration_ms(&self) -> u64 {
         self.duration_ms
     }
@@ -82,7 +84,7 @@ impl Context {
     }
 }
 
-/// A call under way. It is recorded when dropped, since it may have had effects even if it was cancelled.
+/// A call in progress. It is recorded on drop, since even a cancelled call may have had effects.
 pub(super) struct Pending<'a> {
     context: &'a Context,
     name: &'a str,

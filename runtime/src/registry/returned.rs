@@ -1,7 +1,8 @@
-//! From what a handler returns to an `Output` or an `Error`.
+//! Converts whatever a handler returns into an `Output` or an `Error`.
 
 use std::any::Any;
 use std::fmt::Display;
+use std::io;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
@@ -10,17 +11,19 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::handler::Outcome;
+use crate::error::without_sources;
 use crate::link::descriptor::{MakeSchema, schema_of};
 use crate::{Error, ErrorKind, Output};
 
-/// What a closure or a mounted dispatcher may return: an [`Output`], a JSON value, text, `()`, or a
-/// `Result` of an `Output` or of any `T: Serialize`, with any error that displays.
+/// What a closure or a mounted dispatcher may return: an [`Output`], a JSON value, text or `()`. It
+/// may also return a `Result` of an `Output` or any `T: Serialize`, with any error that is
+/// `Display`.
 #[diagnostic::on_unimplemented(
     message = "a handler cannot return `{Self}`",
     note = "return a `Result`, a `serde_json::Value`, a `String` or an `Output`"
 )]
 pub trait IntoOutput {
-    /// An `Err` is the tool's failure.
+    /// Converts the value. An `Err` is the tool's failure.
     fn into_output(self) -> Result<Output, Error>;
 }
 
@@ -38,8 +41,7 @@ plain!(Output, Value, String, &'static str, ());
 
 impl<T: Payload, E: Failure + 'static> IntoOutput for Result<T, E> {
     fn into_output(self) -> Outcome {
-        let own = |error: &E| (error as &dyn Any).downcast_ref().cloned();
-        self.map_err(|error| own(&error).unwrap_or_else(|| error.into_error()))?.finish()
+        self.map_err(keeping_source)?.finish()
     }
 }
 
@@ -48,6 +50,7 @@ impl<T: Payload, E: Failure + 'static> IntoOutput for Result<T, E> {
     label = "this type does not implement `Serialize`",
     note = "add `#[derive(serde::Serialize)]` to the type, or return a `String` or an `Output`"
 )]
+/// A value that a tool may return on success.
 pub trait Payload {
     fn finish(self) -> Outcome;
 }
@@ -66,7 +69,7 @@ impl<T: Serialize> Payload for T {
             Ok(Value::Null) if size_of::<T>() == 0 => Ok(Output::default()),
             Ok(value) => Ok(Output::json(value)),
             Err(error) => {
-                Err(format!("the result cannot be written as JSON: {error}").into_error())
+                Err(Error::wrap(ErrorKind::Handler, "the result cannot be written as JSON", error))
             }
         }
     }
@@ -77,20 +80,52 @@ impl<T: Serialize> Payload for T {
     label = "this error does not implement `Display`",
     note = "implement `Display` for it, or map it to a `String`"
 )]
+/// An error that a tool may return.
 pub trait Failure {
-    fn into_error(self) -> Error;
+    fn to_error(&self) -> Error;
 }
 
 #[diagnostic::do_not_recommend]
 impl<E: Display> Failure for E {
-    fn into_error(self) -> Error {
-        // With `#`, anyhow and eyre give the causes too.
-        Error::new(ErrorKind::Handler, format!("{self:#}"))
+    fn to_error(&self) -> Error {
+        // With `#`, anyhow and eyre print the causes too.
+        Error::new(ErrorKind::Handler, without_sources(|| format!("{self:#}")))
     }
 }
 
-// `#[tool]` knows a result's type, so it can tell `Result<T, E>` from any other `Serialize` type,
-// which a trait cannot. Method lookup tries each of these in turn, through `Deref`.
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The error types that `keeping_source` recognizes.
+///
+/// They are listed because a handler's error need only be `Display`, and may even borrow.
+pub trait KnownFailure: Failure + 'static {}
+
+impl KnownFailure for Error {}
+impl KnownFailure for io::Error {}
+impl KnownFailure for serde_json::Error {}
+impl KnownFailure for BoxError {}
+
+/// Converts a handler's error. Our own passes through, and any other `KnownFailure` becomes the
+/// source of the result.
+fn keeping_source<E: Failure + 'static>(failure: E) -> Error {
+    /// Takes the value out of `slot`, if that is an `Option<T>`.
+    fn take<T: 'static>(slot: &mut dyn Any) -> Option<T> {
+        slot.downcast_mut::<Option<T>>()?.take()
+    }
+
+    let (error, slot) = (failure.to_error(), &mut Some(failure));
+    if let Some(own) = take::<Error>(slot) {
+        return own;
+    }
+    let source = take::<BoxError>(slot)
+        .or_else(|| take::<io::Error>(slot).map(BoxError::from))
+        .or_else(|| take::<serde_json::Error>(slot).map(BoxError::from));
+    source.into_iter().fold(error, Error::with_source)
+}
+
+// The types below choose how `#[tool]` converts a return type. A trait cannot treat `Result<T, E>`
+// differently from other `Serialize` types, but the macro knows the concrete type, so it can use
+// method lookup. That tries `Returns`, then `Fallible`, then `Plain`, through `Deref`.
 
 #[doc(hidden)]
 pub struct Returns<R>(Fallible<R>);
@@ -104,18 +139,18 @@ impl<R> Returns<R> {
 }
 
 impl Returns<String> {
-    /// Serializing would copy it.
+    /// Takes the string as it is, where serializing it would copy it.
     pub fn finisher(&self) -> fn(String) -> Outcome {
         |text| Ok(Output::text(text))
     }
 }
 
-impl<T> Returns<Result<T, Error>> {
-    pub fn finisher(&self) -> fn(Result<T, Error>) -> Outcome
+impl<T, E: KnownFailure> Returns<Result<T, E>> {
+    pub fn finisher(&self) -> fn(Result<T, E>) -> Outcome
     where
         T: Payload,
     {
-        |result| result?.finish()
+        |result| result.map_err(keeping_source)?.finish()
     }
 }
 
@@ -125,7 +160,7 @@ impl<T, E> Fallible<Result<T, E>> {
         T: Payload,
         E: Failure,
     {
-        |result| result.map_err(E::into_error)?.finish()
+        |result| result.map_err(|error| error.to_error())?.finish()
     }
 
     pub fn payload(&self) -> Described<T> {

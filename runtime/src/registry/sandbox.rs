@@ -1,10 +1,12 @@
+//! [`Context::resolve_path`], which confines a path from a model to one folder.
+
 use std::path::{Component, Path, PathBuf};
 
 use super::Context;
 use crate::{Error, ErrorKind};
 
 impl Context {
-    /// The real path of `path` under the sandbox. It need not exist yet.
+    /// Resolves `path` inside the sandbox, following symbolic links. The file need not exist yet.
     ///
     /// This confines only the handlers that use it, and cannot stop another process from making a
     /// link between this check and the use of the path.
@@ -20,19 +22,20 @@ impl Context {
     ///
     /// # Errors
     ///
-    /// As [`PermissionDenied`](ErrorKind::PermissionDenied), if the path is absolute, or leaves the
-    /// sandbox by `..` or a link. As [`ResolutionFailure`](ErrorKind::ResolutionFailure), if there
-    /// is no sandbox.
+    /// Fails with [`PermissionDenied`](ErrorKind::PermissionDenied) if the path is absolute, or
+    /// leaves the sandbox through `..` or a link. Fails with
+    /// [`ResolutionFailure`](ErrorKind::ResolutionFailure) if there is no sandbox.
     pub fn resolve_path(&self, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
         let path = path.as_ref();
-        let unusable = |why: String| Error::new(ErrorKind::ResolutionFailure, why);
+        let unusable = ErrorKind::ResolutionFailure;
         let refused = |why: &str| {
             Error::new(ErrorKind::PermissionDenied, format!("`{}` {why}", path.display()))
         };
-        let root = self.sandbox_path().ok_or_else(|| unusable("there is no sandbox".to_owned()))?;
+        let root =
+            self.sandbox_path().ok_or_else(|| Error::new(unusable, "there is no sandbox"))?;
         let root = root
             .canonicalize()
-            .map_err(|error| unusable(format!("the sandbox cannot be opened: {error}")))?;
+            .map_err(|error| Error::wrap(unusable, "the sandbox cannot be opened", error))?;
         let mut resolved = root.clone();
         for component in path.components() {
             match component {
@@ -47,7 +50,7 @@ impl Context {
                 // Writing through a dangling link would create its target, wherever that is.
                 resolved = resolved
                     .canonicalize()
-                    .map_err(|_| refused("has a link that leads nowhere"))?;
+                    .map_err(|error| refused("has a link that leads nowhere").with_source(error))?;
             }
             if !resolved.starts_with(&root) {
                 return Err(refused("leaves the sandbox"));

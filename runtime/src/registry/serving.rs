@@ -1,4 +1,4 @@
-//! The part of a context that ties a call to the host that runs it beside others.
+//! The part of a context that links one call to its host: cancellation, progress and shutdown.
 
 use std::any::Any;
 use std::sync::{Arc, Weak};
@@ -12,21 +12,23 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Context;
 
+/// What a host that runs calls concurrently, such as a server, attaches to the context of each.
 #[derive(Clone, Default)]
 pub(crate) struct Serving {
     pub cancellation: CancellationToken,
-    /// When the caller stops waiting, if it has no way to cancel.
+    /// When the caller will stop waiting, for a transport that has no cancellation.
     pub deadline: Option<Instant>,
     pub progress: Option<mpsc::Sender<Progress>>,
-    /// The mounted actions under way, which a shutdown waits for.
+    /// Tracks the mounted actions in progress, which a shutdown waits for.
     pub actions: TaskTracker,
-    /// Where sync handlers run, if not on the threads of the host's runtime.
+    /// The runtime whose blocking threads run sync handlers, if it is not the host's own.
     pub thread_pool: Option<Handle>,
-    /// The call's place among those in flight. It is weak, since a handler may keep its context.
+    /// The ticket that counts this call as in flight. It is weak, since a handler may keep its
+    /// context after the call.
     pub ticket: Option<Weak<dyn Any + Send + Sync>>,
 }
 
-/// How much is done, of how much, and a message.
+/// A progress report: the amount done, the total, and a message.
 pub(crate) type Progress = (f64, Option<f64>, Option<String>);
 
 impl Context {
@@ -35,7 +37,7 @@ impl Context {
         self.serving.as_ref().is_some_and(|serving| serving.cancellation.is_cancelled())
     }
 
-    /// Ends when the caller stops waiting.
+    /// Completes when the caller stops waiting.
     pub async fn cancelled(&self) {
         match &self.serving {
             Some(serving) => serving.cancellation.cancelled().await,
@@ -43,19 +45,20 @@ impl Context {
         }
     }
 
-    /// Tells an MCP client that asked for it how far the call has come. It never waits: a report
-    /// is dropped if the client is far behind, or if `done` is no greater than before.
+    /// Reports progress to an MCP client that asked for it. This never blocks: a report is dropped
+    /// if the client is far behind, or if `done` has not increased.
     pub fn report_progress(&self, done: f64, total: Option<f64>, message: Option<&str>) {
         if let Some(sender) = self.serving.as_ref().and_then(|serving| serving.progress.as_ref()) {
             _ = sender.try_send((done, total, message.map(str::to_owned)));
         }
     }
 
+    /// A copy of this context for one call that a host is serving.
     pub(crate) fn serving(&self, serving: Serving) -> Context {
         Context { settings: self.settings.clone(), serving: Some(Arc::new(serving)) }
     }
 
-    /// A context that is also cancelled when the guard is dropped.
+    /// A child context, and a guard that cancels it when dropped.
     pub(crate) fn cancellable(&self) -> (Context, DropGuard) {
         let outer = self.serving.as_deref().cloned().unwrap_or_default();
         let cancellation = outer.cancellation.child_token();
@@ -67,7 +70,8 @@ impl Context {
         self.serving.is_some()
     }
 
-    /// Whether it is too late to start a handler.
+    /// Whether the caller has cancelled or its deadline has passed, so that no handler should
+    /// start.
     #[inline]
     pub(super) fn is_given_up(&self) -> bool {
         self.is_cancelled() || self.deadline().is_some_and(|deadline| deadline <= Instant::now())
@@ -81,12 +85,12 @@ impl Context {
         self.serving.as_ref()?.thread_pool.as_ref()
     }
 
-    /// While this is held, the call counts as in flight, even if its caller has left.
+    /// A handle that keeps the call counted as in flight, even after its caller has left.
     pub(super) fn ticket(&self) -> Option<Arc<dyn Any + Send + Sync>> {
         self.serving.as_ref()?.ticket.as_ref()?.upgrade()
     }
 
-    /// While this is held, a shutdown waits.
+    /// A token that makes a shutdown wait for as long as it is held.
     pub(super) fn delay_shutdown(&self) -> Option<TaskTrackerToken> {
         self.serving.as_ref().map(|serving| serving.actions.token())
     }

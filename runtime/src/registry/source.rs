@@ -1,16 +1,18 @@
+//! [`ToolSource`], by which a host's tools can vary with the caller and over time.
+
 use futures_util::stream::BoxStream;
 
 use super::{Context, Registry};
 
-/// Where a server or an agent gets its tools, anew for each request.
+/// Supplies a server or an agent with its tools. It is asked again for each request.
 ///
-/// A [`Registry`] is one, and so is any `Fn(&Context) -> Registry`.
+/// A [`Registry`] is a source, and so is any `Fn(&Context) -> Registry`.
 pub trait ToolSource: Send + Sync + 'static {
     /// The tools that this caller has now. Return a clone of a stored registry where you can, since
-    /// what is built from a registry, such as its MCP list, is kept with it.
+    /// a registry caches what is built from it, such as its MCP list.
     fn snapshot(&self, context: &Context) -> Registry;
 
-    /// A stream that yields after the tools have changed, if they can.
+    /// A stream that yields after each change to the tools, or `None` if they never change.
     fn changes(&self) -> Option<BoxStream<'static, ()>> {
         None
     }
@@ -29,7 +31,7 @@ impl<F: Fn(&Context) -> Registry + Send + Sync + 'static> ToolSource for F {
     }
 }
 
-/// Yields each time that the value changes from now on.
+/// A stream that yields each time the watched value changes from now on.
 #[cfg(any(feature = "mcp-client", feature = "mesh", feature = "toolkit"))]
 pub(crate) fn changes_of<T: Send + Sync + 'static>(
     mut value: tokio::sync::watch::Receiver<T>,

@@ -1,4 +1,4 @@
-//! The span of a call, with the fields of OpenTelemetry's conventions for tools.
+//! The tracing span of a call, with the fields of OpenTelemetry's conventions for tools.
 
 use tracing::Span;
 use tracing::field::{self, Empty};
@@ -7,7 +7,7 @@ use super::Context;
 use super::handler::Outcome;
 use crate::arguments::Input;
 
-/// Opens the span of a call: what all calls have, and then the fields that a host adds.
+/// Opens the span of a call, with the fields that all calls have and then those that a host adds.
 macro_rules! tool_call_span {
     ($tool:expr, $($fields:tt)*) => {
         tracing::info_span!(
@@ -26,18 +26,19 @@ macro_rules! tool_call_span {
 #[cfg(feature = "mcp")]
 pub(crate) use tool_call_span;
 
-/// Where a call comes from, as far as its span goes.
+/// Where a call comes from, which decides who opens its span.
 #[derive(Clone, Copy)]
 pub(crate) enum Origin<'a> {
-    /// The program's own call, or a model's, which has an id.
+    /// A call by the program itself, or by a model, which gives it an id.
     Direct(Option<&'a str>),
-    /// A request whose server has opened the span, and says there how it ended.
+    /// A request to a server, which has already opened the span and will record its status.
     #[cfg_attr(not(feature = "mcp"), expect(dead_code, reason = "only MCP has spans of its own"))]
     Request(&'a Span),
 }
 
 pub(super) struct CallSpan {
     pub span: Span,
+    /// Whether the span was opened here, and not by a server.
     is_own: bool,
     shows_values: bool,
 }
@@ -65,6 +66,7 @@ impl CallSpan {
         CallSpan { span, is_own, shows_values }
     }
 
+    /// Records how the call ended.
     #[inline]
     pub fn note(&self, outcome: &Outcome) {
         match outcome {

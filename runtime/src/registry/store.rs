@@ -1,3 +1,5 @@
+//! [`Registry`]: how tools are stored, named and looked up. `path` calls them.
+
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
@@ -8,10 +10,13 @@ use super::tool::not_found;
 use super::{Context, Middleware, Tool, check_scopes};
 use crate::{Catalog, Error, Export, ExportOptions, Format, Manifest};
 
+/// The scope whose tools are offered in every other scope.
 pub(crate) const GLOBAL: &str = "*";
+/// The name of the built-in search tool, which no other tool may have.
 pub(crate) const RESERVED: &str = "request_capability";
 
-/// A set of tools. A clone is cheap, and is a snapshot: later changes to either leave the other alone.
+/// A set of tools that can be called. A clone is a cheap snapshot: a later change to one does not
+/// affect the other.
 ///
 /// ```
 /// use crewmaster::{Context, Registry};
@@ -36,11 +41,12 @@ struct Store {
     prefix: Option<String>,
     /// Each tool with its scopes, in the order of registration.
     entries: Vec<(Tool, Vec<String>)>,
-    /// The position for each name and alias.
+    /// The index in `entries` for each name and alias.
     names: foldhash::HashMap<String, usize>,
-    /// The host's ranker, whose type is not this module's concern.
+    /// The search ranker that the host has set. Its type is erased, since `search` is a later
+    /// layer.
     attached: Option<Arc<dyn Any + Send + Sync>>,
-    /// What wraps each tool that is registered, the innermost first.
+    /// The middleware for each tool that is registered, the innermost first.
     middleware: Vec<Arc<dyn Middleware>>,
     derived: Derived,
     only_methods: Option<OnlyMethods>,
@@ -48,7 +54,8 @@ struct Store {
 
 type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
-/// What has been built from the tools. A copy is about to change, so it starts empty.
+/// A cache of what has been built from the tools, by type. A store is cloned only in order to
+/// change it, so the clone starts with an empty cache.
 #[derive(Default)]
 struct Derived(Mutex<HashMap<TypeId, Slot>>);
 
@@ -58,7 +65,8 @@ impl Clone for Derived {
     }
 }
 
-/// The position for each name that an export respells, or `None` if two tools share the spelling.
+/// The index of the tool for each name that an export respells, or `None` if two tools share the
+/// spelling.
 struct Spellings(HashMap<String, Option<usize>>);
 
 impl Registry {
@@ -71,7 +79,8 @@ impl Registry {
         Registry(Arc::new(Store { prefix, only_methods, ..Store::default() }))
     }
 
-    /// Called when the registry is put to use, since until then the host may still add to it.
+    /// Gives the `OnlyMethods` warning. This is called when the registry is used, and not when it
+    /// is made, since the host may still add to it in between.
     pub(super) fn warn_if_methods_are_missing(&self) {
         if let Some(methods) = self.0.only_methods.as_ref().filter(|_| self.is_empty()) {
             methods.warn();
@@ -84,12 +93,13 @@ impl Registry {
 
     /// Offers a tool in a scope. Scopes are any strings and match exactly; `*` is the global one.
     ///
-    /// A clone of a tool, or its own capability, may be registered again.
+    /// The same tool may be registered again, in any scope, as a clone or as its
+    /// [`Capability`](crate::Capability).
     ///
     /// # Errors
     ///
-    /// If another tool has the name, the name is empty or reserved, or the tool has a handler and
-    /// its schema is not valid.
+    /// Fails if another tool has the name, if the name is empty or reserved, or if the tool has a
+    /// handler and an invalid schema.
     pub fn register(&mut self, scope: &str, tool: impl Into<Tool>) -> Result<(), Error> {
         let tool = tool.into();
         if tool.0.handler.is_some() {
@@ -116,7 +126,8 @@ impl Registry {
         outcome
     }
 
-    /// As `register`, for a name that may be the reserved one.
+    /// Adds one tool, or merges it with the same tool already there. It does not check for the
+    /// reserved name.
     pub(crate) fn insert(&mut self, tool: Tool, scopes: Vec<String>) -> Result<(), Error> {
         let taken = |name: &str| {
             Error::validation(format!(
@@ -155,8 +166,8 @@ impl Registry {
         Ok(())
     }
 
-    /// Wraps every tool, and those that are registered later. Middleware that is added last runs
-    /// first. A tool keeps its middleware when it is put in another registry or in a skill.
+    /// Adds middleware to every tool, including those registered later. The middleware added last
+    /// runs first. A tool keeps its middleware when it is put in another registry or in a skill.
     #[must_use]
     pub fn with_middleware(mut self, middleware: impl Middleware) -> Registry {
         let (store, layer) = (Arc::make_mut(&mut self.0), [Arc::new(middleware) as _]);
@@ -168,7 +179,7 @@ impl Registry {
         self
     }
 
-    /// The global tools, then the scope's, each once and in the order of registration.
+    /// The global tools and then those of `scope`, each once and in the order of registration.
     pub fn retrieve(&self, scope: &str) -> Vec<Tool> {
         let is_in = |scopes: &[String], wanted: &str| scopes.iter().any(|scope| scope == wanted);
         let global = self.entries().filter(|(_, scopes)| is_in(scopes, GLOBAL));
@@ -177,13 +188,13 @@ impl Registry {
         global.chain(own).map(|(tool, _)| tool.clone()).collect()
     }
 
-    /// A registry of only the global tools and the scope's.
+    /// A registry of only the global tools and those of `scope`.
     #[must_use]
     pub fn scoped(&self, scope: &str) -> Registry {
         self.subset(|_, scopes| scopes.iter().any(|own| own == GLOBAL || own == scope))
     }
 
-    /// A registry of only the tools that pass a test.
+    /// A registry of only the tools for which `keep` is true.
     #[must_use]
     pub fn filtered(&self, mut keep: impl FnMut(&Tool) -> bool) -> Registry {
         self.subset(|tool, _| keep(tool))
@@ -219,12 +230,12 @@ impl Registry {
         self.0.entries.len()
     }
 
-    /// Whether there are none.
+    /// Whether the registry has no tools.
     pub fn is_empty(&self) -> bool {
         self.0.entries.is_empty()
     }
 
-    /// The tool that a call of this name would reach.
+    /// The tool with this name, alias or exported spelling.
     pub fn find(&self, name: &str) -> Option<&Tool> {
         let respelled = || *self.derived(Registry::spellings).0.get(name)?;
         Some(&self.0.entries[self.0.names.get(name).copied().or_else(respelled)?].0)
@@ -236,6 +247,7 @@ impl Registry {
         self.0.names.contains_key(name)
     }
 
+    /// The error for an unknown name. It suggests only tools that this caller may use.
     pub(crate) fn not_found(&self, name: &str, context: &Context) -> Error {
         self.warn_if_methods_are_missing();
         not_found(name, self.tools().filter(|tool| context.may_use(tool)))
@@ -253,7 +265,8 @@ impl Registry {
         Spellings(spellings)
     }
 
-    /// Builds a `T` from the tools once, and again only after they have changed.
+    /// Returns the cached `T` for these tools, and builds it if they have changed since it was last
+    /// built.
     pub(crate) fn derived<T: Any + Send + Sync>(
         &self,
         build: impl FnOnce(&Registry) -> T,
@@ -269,15 +282,16 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If a schema has a `$ref` that is cyclic or multiplies.
+    /// Fails if a schema has a `$ref` that is cyclic, or would grow too large when inlined.
     pub fn catalog(&self) -> Result<Catalog, Error> {
         self.warn_if_methods_are_missing();
         let mut manifests = BTreeMap::new();
         for (tool, scopes) in self.entries() {
-            let home = tool.0.home.as_deref();
-            let key = home.map(|home| (home.namespace(), home.bundle(), home.version()));
+            let origin = tool.0.manifest.as_deref();
+            let key = origin
+                .map(|manifest| (manifest.namespace(), manifest.bundle(), manifest.version()));
             let manifest: &mut Manifest =
-                manifests.entry(key).or_insert_with(|| home.cloned().unwrap_or_default());
+                manifests.entry(key).or_insert_with(|| origin.cloned().unwrap_or_default());
             manifest
                 .actions
                 .push(crate::Action { scopes: scopes.to_vec(), ..tool.action().clone() });
@@ -289,7 +303,7 @@ impl Registry {
     ///
     /// # Errors
     ///
-    /// If a tool cannot be expressed, or the list breaks a limit.
+    /// Fails if a tool cannot be expressed in the format, or the list breaks a limit.
     pub fn export(&self, options: impl Into<ExportOptions>) -> Result<Export, Error> {
         self.catalog()?.export(options)
     }

@@ -1,3 +1,5 @@
+//! [`Tool`]: one action together with its handler and middleware.
+
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -13,7 +15,7 @@ use crate::{Action, Category, Error, ErrorKind, Manifest, ToolSchema};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A schema, a policy and a handler. It is cheap to clone.
+/// A tool's schema, its policy and its handler. It is cheap to clone.
 ///
 /// Most come from [`#[tool]`](crate::tool) or [`mount`](crate::Registry::mount). One can also be
 /// made from a closure, a [`ToolHandler`](crate::ToolHandler), or, with no handler, a
@@ -34,20 +36,22 @@ pub struct Tool(pub(super) Arc<Inner>);
 pub(crate) struct Inner {
     pub action: Action,
     pub(super) handler: Option<Handler>,
-    /// The innermost is first.
+    /// The tool's middleware, the innermost first.
     pub(super) middleware: Vec<Arc<dyn Middleware>>,
-    /// The name and description of its capability.
+    /// The name and description of the `Capability` that the tool was made from.
     pub capability: Option<(String, String)>,
-    /// The manifest that it came from, without actions.
-    pub home: Option<Arc<Manifest>>,
-    /// False for a handler that was not written to be timed out.
+    /// The manifest that the tool came from, without its actions.
+    pub manifest: Option<Arc<Manifest>>,
+    /// False for a mounted action, whose code may not be safe to cancel.
     pub has_default_timeout: bool,
-    /// False for a handler that calls another tool, which has its own guard.
+    /// Whether the read-only guard applies. It is false for a tool that only calls another tool,
+    /// since that one is guarded itself.
     pub is_guarded: bool,
-    /// True for a handler that only passes the call on.
+    /// Whether the handler only passes the call on, to a mesh node or an MCP server.
     pub forwards: bool,
-    /// Keeps its hung calls from taking the threads of other tools.
+    /// Limits this tool's blocking threads, so that its hung calls cannot starve other tools.
     pub(super) threads: Arc<Semaphore>,
+    /// Set once `advice` has warned about this tool's results.
     pub(super) has_warned: OnceLock<()>,
     parser: OnceLock<Result<Arc<Parser>, Error>>,
     pub(super) output_validator: OnceLock<Option<Arc<jsonschema::Validator>>>,
@@ -81,6 +85,7 @@ impl Tool {
         sources.into_iter().map(Into::into).map(overrides).collect()
     }
 
+    /// Changes the tool, which is copied first if it is shared.
     pub(crate) fn edit(mut self, change: impl FnOnce(&mut Inner)) -> Tool {
         change(Arc::make_mut(&mut self.0));
         self
@@ -90,13 +95,13 @@ impl Tool {
         self.edit(|tool| tool.handler = Some(handler))
     }
 
-    /// Sets what kind of effect the tool has. Without one it counts as writing.
+    /// Sets what kind of effect the tool has. A tool without a category counts as one that writes.
     #[must_use]
     pub fn with_category(self, category: Category) -> Tool {
         self.edit(|tool| tool.action.category = Some(category))
     }
 
-    /// Sets its tags.
+    /// Sets the tool's tags.
     #[must_use]
     pub fn with_tags<S: Into<String>>(self, tags: impl IntoIterator<Item = S>) -> Tool {
         self.edit(|tool| tool.action.tags = tags.into_iter().map(Into::into).collect())
@@ -109,7 +114,7 @@ impl Tool {
         self.edit(|tool| tool.action.timeout_ms = Some(millis))
     }
 
-    /// Sets how often a handler's error is tried again.
+    /// Sets how many times a call is retried after the handler returns an error.
     #[must_use]
     pub fn with_retries(self, retries: u32) -> Tool {
         self.edit(|tool| tool.action.retries = retries)
@@ -121,7 +126,7 @@ impl Tool {
         self.edit(|tool| tool.action.approval = is_needed)
     }
 
-    /// Sets the scopes of which a caller with an [identity](crate::Identity) needs all.
+    /// Sets the scopes that a caller with an [identity](crate::Identity) must all have.
     #[must_use]
     pub fn with_required_scopes<S: Into<String>>(
         self,
@@ -130,32 +135,33 @@ impl Tool {
         self.edit(|tool| tool.action.required_scopes = scopes.into_iter().map(Into::into).collect())
     }
 
-    /// The name that a model calls it by.
+    /// The name that a model calls the tool by.
     pub fn name(&self) -> &str {
         self.0.action.name()
     }
 
-    /// What a model is told.
+    /// The name, description and input schema that a model is shown.
     pub fn schema(&self) -> &ToolSchema {
         self.0.action.schema()
     }
 
-    /// Its entry in a catalog, with the category, tags, hints and binding.
+    /// The tool's entry in a catalog, with its category, tags, hints and binding.
     pub fn action(&self) -> &Action {
         &self.0.action
     }
 
-    /// How long one attempt may take: 30 seconds unless it is set. A mounted action has no default.
+    /// How long one attempt may take. The default is 30 seconds, except for a mounted action, which
+    /// has none.
     pub fn timeout(&self) -> Option<Duration> {
         self.0.action.timeout().or(self.0.has_default_timeout.then_some(DEFAULT_TIMEOUT))
     }
 
-    /// How often a handler's error is tried again.
+    /// How many times a call is retried after the handler returns an error.
     pub fn retries(&self) -> u32 {
         self.0.action.retries()
     }
 
-    /// Whether it can be called, and is not only a description.
+    /// Whether the tool can be called, and is not only a description.
     pub fn has_handler(&self) -> bool {
         self.0.handler.is_some()
     }
@@ -166,9 +172,10 @@ impl Tool {
     }
 
     pub(crate) fn namespace(&self) -> Option<&str> {
-        self.0.home.as_ref()?.namespace()
+        self.0.manifest.as_ref()?.namespace()
     }
 
+    /// Compiles the input schema now, so that an invalid one fails before the first call.
     pub(crate) fn check_schema(&self) -> Result<(), Error> {
         self.parser().map(drop)
     }
@@ -178,7 +185,8 @@ impl Tool {
         self.0.parser.get_or_init(build).as_deref().map_err(Error::clone)
     }
 
-    /// The one tool that both are, if `other` is a clone of this one or only describes it.
+    /// Merges two registrations of the same tool, where one is a clone of the other or only
+    /// describes it. `None` if they are different tools.
     pub(super) fn merged(&self, other: &Tool) -> Option<Tool> {
         let (own, new) = (&*self.0, &*other.0);
         let (kept, capability) = (
@@ -206,7 +214,7 @@ impl From<Action> for Tool {
             handler: None,
             middleware: Vec::new(),
             capability: None,
-            home: None,
+            manifest: None,
             has_default_timeout: true,
             is_guarded: true,
             forwards: false,
@@ -230,7 +238,8 @@ impl fmt::Debug for Tool {
     }
 }
 
-/// The tools of that category that have any of those tags, in order. `None` and `&[]` keep all.
+/// The tools that are in `category` and have any of `tags`, in order. `None` matches any category,
+/// and `&[]` any tags.
 pub fn filter(tools: &[Tool], category: Option<Category>, tags: &[&str]) -> Vec<Tool> {
     let is_kept = |tool: &&Tool| {
         let action = tool.action();
@@ -244,7 +253,7 @@ pub fn filter(tools: &[Tool], category: Option<Category>, tags: &[&str]) -> Vec<
 ///
 /// # Errors
 ///
-/// As [`NotFound`](ErrorKind::NotFound), with the nearest names.
+/// Fails with [`NotFound`](ErrorKind::NotFound), and suggests the nearest names.
 pub fn lookup<'a>(tools: &'a [Tool], name: &str) -> Result<&'a Tool, Error> {
     tools.iter().find(|tool| tool.name() == name).ok_or_else(|| not_found(name, tools.iter()))
 }

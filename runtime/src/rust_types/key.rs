@@ -1,4 +1,5 @@
-//! Reads a key of a JSON object as serde_json does: as text, or as the number or flag that it spells.
+//! Deserializes a key of a JSON object as serde_json does: as text, or as the number or boolean
+//! that the text spells if the map's key type wants one.
 
 use std::marker::PhantomData;
 
@@ -13,7 +14,9 @@ impl<'a, E> MapKey<'a, E> {
     }
 }
 
-macro_rules! spelled {
+/// Defines methods that parse the key as JSON, and fall back to text so that the visitor reports
+/// the type error.
+macro_rules! parsed {
     ($($method:ident => $visit:ident,)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, E> {
             match serde_json::from_str(self.0) {
@@ -31,7 +34,7 @@ impl<'de, E: Error> Deserializer<'de> for MapKey<'_, E> {
         visitor.visit_str(self.0)
     }
 
-    spelled! {
+    parsed! {
         deserialize_bool => visit_bool,
         deserialize_i8 => visit_i64,
         deserialize_i16 => visit_i64,

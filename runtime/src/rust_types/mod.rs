@@ -1,9 +1,10 @@
-//! What the Rust types of an action's parameters know, and their schema does not say.
+//! Facts about the Rust types of an action's parameters that their schema does not show.
 //!
-//! schemars leaves out serde's aliases, and gives `Option<Option<T>>` the schema of `Option<T>`.
-//! A type's `Deserialize` knows both, so we ask it, by having it read a [`Probe`].
+//! schemars leaves out serde's aliases, and gives `Option<Option<T>>` the schema of `Option<T>`. A
+//! type's `Deserialize` knows both, so we find them out by running it on a fake input. See
+//! [`probe`].
 
-// Without a registry, nothing reads arguments, and only the schema's questions are asked.
+// Without a registry no arguments are read, so only the parts that shape a schema are used.
 #![cfg_attr(not(feature = "registry"), allow(dead_code))]
 
 mod key;
@@ -19,22 +20,24 @@ use serde::de::DeserializeOwned;
 pub(crate) use self::key::MapKey;
 pub use self::probe::Reader;
 
-/// Known only in the program that has the types. A catalog file does not keep it.
+/// The facts for one action. Only the program that has the types knows them: a catalog file does
+/// not keep them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RustTypes {
     /// The reader of each parameter that has one. A flattened struct has no name.
     pub readers: Vec<(Option<&'static str>, Reader)>,
-    /// A JSON pointer into the schema for each number whose range is not that of JSON's numbers.
+    /// The JSON pointer, into the schema, of each number that is an `f32` or a 128-bit integer.
     pub numbers: Vec<(String, Width)>,
 }
 
-/// An action equals the copy of it that was saved and read again.
+/// Always equal, so that an action equals a copy of it that was saved and read again.
 impl PartialEq for RustTypes {
     fn eq(&self, _: &RustTypes) -> bool {
         true
     }
 }
 
+/// A Rust number type whose range is not that of the 64-bit numbers in a `serde_json::Value`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Width {
     Float32,
@@ -42,7 +45,7 @@ pub(crate) enum Width {
 }
 
 impl Width {
-    /// From the `format` that schemars gives the type.
+    /// The width for the `format` that schemars gives the type.
     pub fn of(format: &str) -> Option<Width> {
         match format {
             "float" => Some(Width::Float32),
@@ -58,10 +61,13 @@ pub(crate) fn is_double_option<T>() -> bool {
     type_name::<T>().starts_with(opening)
 }
 
-/// Its `reader` method is `T`'s if `T` can be deserialized, and else that of `Unreadable`.
+/// Lets generated code get a [`Reader`] for `T` without knowing whether `T` is `Deserialize`.
+///
+/// `Readable::<T>::NEW.reader()` resolves to the inherent method if `T` is, and otherwise, through
+/// `Deref`, to the method of [`Unreadable`].
 pub struct Readable<T: ?Sized>(PhantomData<T>);
 
-/// Stands for a type that has a schema, and no `Deserialize`.
+/// The fallback for a type that has a schema but no `Deserialize`.
 pub struct Unreadable;
 
 #[allow(missing_docs)]

@@ -1,7 +1,9 @@
-//! A deserializer that leads a type to one place inside it, and watches what the type does there.
+//! A fake deserializer that steers a type's `Deserialize` to one place in the value, and observes
+//! what it asks for there.
 //!
-//! serde copies the input of an internally tagged enum, an untagged one and a flattened struct
-//! before it reads it. Inside those we cannot watch, and only an error can tell us anything.
+//! serde buffers the input of an internally tagged enum, an untagged enum and a flattened struct
+//! before reading it. Inside those nothing can be observed, and only an error message can tell us
+//! anything.
 
 use std::any::type_name;
 use std::cell::Cell;
@@ -19,7 +21,8 @@ use super::is_double_option;
 use super::key::MapKey;
 use crate::place::Step;
 
-/// One type's `Deserialize`, to ask questions of. Each `path` starts at a value of that type.
+/// One type's `Deserialize`, with methods that probe it. Each `path` starts at a value of that
+/// type.
 #[derive(Clone, Copy, Debug)]
 pub struct Reader(fn(Probe) -> Result<()>);
 
@@ -28,13 +31,13 @@ impl Reader {
         Reader(|probe| T::deserialize(probe).map(drop))
     }
 
-    /// Tells the readers of two types apart.
+    /// A number that identifies the type, for use as a cache key.
     pub(crate) fn address(self) -> usize {
         self.0 as usize
     }
 
-    /// Whether the optional field at `path` may read `null` otherwise than a key that is left out:
-    /// it is an `Option<Option<_>>`, or code of its own reads the option. `None` if we cannot watch.
+    /// Whether the optional field at `path` may treat `null` differently from an absent key: it is
+    /// an `Option<Option<_>>`, or has a custom deserializer. `None` if that cannot be observed.
     pub(crate) fn tells_null_from_absent(self, path: &[Step]) -> Option<bool> {
         match self.ask(&Value::Null, path, Question::Null).0? {
             Answer::TellsNull(tells) => Some(tells),
@@ -42,23 +45,26 @@ impl Reader {
         }
     }
 
-    /// A number for the variant that `word` names at `path`. All its aliases have the same.
+    /// A number that identifies the enum variant which `word` names at `path`. A variant's name and
+    /// all its aliases give the same number.
     pub(crate) fn identify_variant(self, value: &Value, path: &[Step], word: &str) -> Option<u64> {
         self.ask(value, path, Question::Word(word)).0?.identity()
     }
 
-    /// The same for `word` as a key of the object at `path`.
+    /// Like `identify_variant`, for the field which the key `word` names in the object at `path`.
     pub(crate) fn identify_key(self, value: &Value, path: &[Step], word: &str) -> Option<u64> {
         self.ask(value, &[path, &[Step::Key(word)]].concat(), Question::Key).0?.identity()
     }
 
-    /// The field that the last key of `path` names. We give that key twice, and serde's complaint
-    /// has the field's own name, provided that the field could read `sample` the first time.
+    /// The real name of the field that the last key of `path` stands for. The probe gives that key
+    /// twice, and serde's "duplicate field" error has the name. This works only if the field can be
+    /// read from `sample`.
     pub(crate) fn name_field(self, value: &Value, path: &[Step], sample: &Value) -> Option<String> {
         let complaint = self.ask(value, path, Question::Twice(sample)).1?.to_string();
         Some(complaint.strip_prefix("duplicate field `")?.strip_suffix('`')?.to_owned())
     }
 
+    /// Runs one probe, and returns what it observed and the error that the type returned.
     fn ask(
         self,
         value: &Value,
@@ -67,19 +73,20 @@ impl Reader {
     ) -> (Option<Answer>, Option<Error>) {
         let answer = Cell::new(None);
         let probe = Probe { value, path, question, answer: &answer, field_type: "" };
-        // A type's own code may unwrap the error with which a probe ends.
+        // A probe always ends with an error, which a hand-written `Deserialize` may unwrap.
         let read = catch_unwind(AssertUnwindSafe(|| self.0(probe)));
         (answer.get(), read.ok().and_then(Result::err))
     }
 }
 
+/// What a probe is to find out.
 #[derive(Clone, Copy)]
 enum Question<'a> {
     /// How `null` is read at the end of the path.
     Null,
-    /// What this word means at the end of the path.
+    /// Which field or variant this word names at the end of the path.
     Word(&'a str),
-    /// What the last key of the path means.
+    /// Which field the last key of the path names.
     Key,
     /// What happens if the last key of the path comes twice, with this value.
     Twice(&'a Value),
@@ -102,17 +109,20 @@ impl Answer {
 
 #[derive(Clone, Copy)]
 struct Probe<'a> {
-    /// What is given beside the path, such as the tag of an enum.
+    /// The real arguments at this point. They supply what lies beside the path, such as an enum's
+    /// tag.
     value: &'a Value,
+    /// The steps still to take.
     path: &'a [Step<'a>],
     question: Question<'a>,
     answer: &'a Cell<Option<Answer>>,
-    /// The type that the nearest struct wants for its field.
+    /// The name of the type that the enclosing struct deserializes for this field. It differs from
+    /// the field's own type when `deserialize_with` is used.
     field_type: &'static str,
 }
 
 impl<'a> Probe<'a> {
-    /// Ends the reading, since the rest would tell nothing more.
+    /// Records the answer and fails, to stop a deserialization that has nothing more to show.
     fn stop<T>(self, answer: Option<Answer>) -> Result<T> {
         self.answer.set(answer);
         Err(Error::custom("the probe has ended"))
@@ -122,7 +132,8 @@ impl<'a> Probe<'a> {
         Probe { value, path: &self.path[1..], ..self }
     }
 
-    /// The key on the path comes first, so that no fault in another field can end the reading.
+    /// The entries of the current object. `key`, the next on the path, comes first, so that an
+    /// error in another field cannot end the probe early.
     fn fields(self, key: &'a str) -> Fields<'a> {
         let (first, count) = match (self.question, self.path.len()) {
             (Question::Twice(sample), 1) => (Some(sample), 2),
@@ -165,7 +176,8 @@ impl<'de> Deserializer<'de> for Probe<'de> {
         self.stop(Some(Answer::TellsNull(has_own_code || is_double_option::<V::Value>())))
     }
 
-    /// serde's derive reads a name into an enum with one variant for each field or variant.
+    /// serde's derive reads a name into a private enum with one variant for each field or variant,
+    /// so the discriminant identifies what the name stands for.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let (Question::Word(word), []) = (self.question, self.path) else { return self.stop(None) };
         let mut hasher = DefaultHasher::new();
@@ -183,7 +195,7 @@ impl<'de> Deserializer<'de> for Probe<'de> {
             ([Step::Key(key), ..], _) => {
                 visitor.visit_enum(MapAccessDeserializer::new(self.fields(key)))
             }
-            // A unit variant is named as the key of any other variant is.
+            // A unit variant is probed like any other variant, with its name as a key.
             ([], Question::Word(word)) => {
                 let as_key = Probe { question: Question::Key, ..self };
                 visitor.visit_enum(MapAccessDeserializer::new(as_key.fields(word)))
@@ -206,7 +218,8 @@ struct Fields<'a> {
     probe: Probe<'a>,
     /// The key on the path.
     key: &'a str,
-    /// An entry with no value is the one that the probe goes on into.
+    /// The entries still to give. The one without a value is on the path, and gets the probe
+    /// itself.
     entries: Box<dyn Iterator<Item = (&'a str, Option<&'a Value>)> + 'a>,
     pending: Option<&'a Value>,
 }

@@ -1,12 +1,13 @@
 //! Checks a constant, such as a default, against the common keywords of its schema.
 //!
-//! A full validator would be 60 more crates for every user. What this does not know, it passes.
+//! A full validator would add 60 crates to every user's build. Keywords that this one does not know
+//! are taken to hold.
 
 use serde_json::Value;
 
 use super::{has_type, strings, types};
 
-/// The keywords that bound a value of a JSON type: its value, length or number of parts.
+/// The keywords for the lower and upper bound of a JSON type: on its value, length or size.
 pub(crate) fn bound_keywords(json_type: &str) -> Option<[&'static str; 2]> {
     match json_type {
         "integer" | "number" => Some(["minimum", "maximum"]),
@@ -17,7 +18,7 @@ pub(crate) fn bound_keywords(json_type: &str) -> Option<[&'static str; 2]> {
     }
 }
 
-/// Orders numbers exactly, where both are integers.
+/// Compares two JSON numbers, exactly if both are integers. `None` if either is not a number.
 pub(crate) fn order(a: &Value, b: &Value) -> Option<std::cmp::Ordering> {
     let integer = |value: &Value| value.as_number()?.as_i128();
     integer(a)
@@ -26,7 +27,8 @@ pub(crate) fn order(a: &Value, b: &Value) -> Option<std::cmp::Ordering> {
         .or_else(|| a.as_f64()?.partial_cmp(&b.as_f64()?))
 }
 
-/// The error completes a sentence whose subject is the value.
+/// Checks `value` against `schema`. The error is the rest of a sentence whose subject is the value,
+/// such as "is not of type string".
 pub(crate) fn admits(schema: &Value, value: &Value) -> Result<(), String> {
     let Value::Object(fields) = schema else {
         return if schema == false { Err("is not allowed".to_owned()) } else { Ok(()) };

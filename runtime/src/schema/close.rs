@@ -4,14 +4,18 @@ use serde_json::Value;
 
 use super::{Object, for_each_child, for_each_subschema};
 
+/// The keywords whose subschemas describe the same value as their parent.
 const IN_PLACE: [&str; 4] = ["$ref", "allOf", "anyOf", "oneOf"];
 
+/// Adds `"additionalProperties": false` to each struct in `schema`, wherever that is safe.
 pub(crate) fn close_structs(schema: &mut Value) {
     close(schema, false);
 }
 
-/// The same for the recursive types of `root`, but for any that shares an object with another schema.
+/// Closes the structs in the `$defs` of `root`. A definition stays open if some use of it describes
+/// only a part of an object.
 pub(crate) fn close_definitions(root: &mut Object) {
+    /// Adds to `shared` each `$ref` that describes only a part of an object.
     fn gather(schema: &Object, is_part: bool, shared: &mut Vec<String>) {
         let is_part = is_part || shares_its_object(schema);
         shared.extend(
@@ -32,12 +36,14 @@ pub(crate) fn close_definitions(root: &mut Object) {
     }
 }
 
-/// With a flattened enum, several schemas each list some of one object's keys.
+/// Whether several schemas each list some of this object's keys, as with a flattened enum. Closing
+/// one of them would refuse the keys of the others.
 fn shares_its_object(schema: &Object) -> bool {
     let parts = IN_PLACE.iter().chain(&["properties"]).filter(|key| schema.contains_key(**key));
     parts.count() > 1 || schema.contains_key("allOf")
 }
 
+/// `is_part` says that `schema` lists only some of its object's keys, and so must stay open.
 fn close(schema: &mut Value, is_part: bool) {
     let Value::Object(schema) = schema else { return };
     let is_part = is_part || shares_its_object(schema);

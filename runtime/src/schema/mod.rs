@@ -1,4 +1,4 @@
-//! Working on JSON Schemas as plain JSON.
+//! Reads and rewrites JSON Schemas, held as plain JSON values.
 
 mod admits;
 mod close;
@@ -20,6 +20,19 @@ pub(crate) use self::tidy::{drop_null, spell_out_items, tidy};
 pub(crate) use self::walk::{child_place, child_pointer, for_each_child, for_each_subschema};
 
 pub(crate) type Object = Map<String, Value>;
+
+/// The keywords that bound a number, or the length of a string or a list.
+pub(crate) const BOUNDS: [&str; 9] = [
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+];
 
 /// Sorts keys, so that our output is the same whether or not serde_json has `preserve_order`.
 pub(crate) fn sorted(mut value: Value) -> Value {
@@ -73,15 +86,16 @@ pub(crate) fn append_description(schema: &mut Object, paragraph: &str) {
     schema.insert("description".to_owned(), text.into());
 }
 
-/// A catalog's schema in draft 2020-12, with no `$ref` but to recursive types.
+/// A catalog's schema in normal form: draft 2020-12, with every `$ref` inlined except those to
+/// recursive types.
 pub(crate) fn plain(schema: &Value) -> Value {
-    // `Catalog::new` has refused the schemas that cannot be inlined.
+    // `Catalog::new` has already refused the schemas that cannot be inlined.
     let mut plain = inline(schema).unwrap_or_else(|_| schema.clone());
     modern::modernize(&mut plain);
     plain
 }
 
-/// Whether a keyword only tells about a value, and refuses none.
+/// Whether a keyword only documents a value, and never makes one invalid.
 pub(crate) fn is_annotation(keyword: &str) -> bool {
     keyword.starts_with("x-")
         || matches!(

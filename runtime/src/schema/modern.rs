@@ -1,10 +1,11 @@
-//! Respells older dialects of JSON Schema, and OpenAPI's, as draft 2020-12. No meaning changes.
+//! Rewrites older drafts of JSON Schema, and OpenAPI's dialect, as draft 2020-12 with the same
+//! meaning.
 
 use serde_json::{Value, json};
 
 use super::{for_each_child, types};
 
-/// Whether `modernize` would change more than the name of the dialect.
+/// Whether the schema uses a keyword of OpenAPI or of an older draft, which `modernize` rewrites.
 pub(crate) fn is_dated(schema: &Value) -> bool {
     let Value::Object(fields) = schema else { return false };
     let mut is_old = schema["items"].is_array()
@@ -18,9 +19,9 @@ pub(crate) fn is_dated(schema: &Value) -> bool {
 pub(crate) fn modernize(schema: &mut Value) {
     let Value::Object(fields) = schema else { return };
     fields.remove("$schema");
-    // It points at definitions that have been inlined.
+    // OpenAPI's `discriminator.mapping` points at definitions that have been inlined.
     fields.get_mut("discriminator").and_then(Value::as_object_mut).map(|tag| tag.remove("mapping"));
-    // An option that nothing fits is how zod says "optional".
+    // zod writes an optional value as a union with `{"not": {}}`, which nothing fits.
     if let Some(Value::Array(options)) = fields
         .get_mut("anyOf")
         .filter(|options| options.as_array().is_some_and(|options| options.len() > 1))
@@ -52,9 +53,10 @@ pub(crate) fn modernize(schema: &mut Value) {
     }
 }
 
+/// Widens the schema to take `null` too: by adding to `type` if it can, and otherwise with `anyOf`.
 pub(crate) fn allow_null(schema: &mut Value) {
     let Value::Object(fields) = schema else { return };
-    // `admits` does not follow references.
+    // `admits` does not follow references, so its answer cannot be trusted if there is one.
     let whole = Value::from(fields.clone());
     if super::admits(&whole, &Value::Null).is_ok() && !whole.to_string().contains("\"$ref\"") {
         return;

@@ -6,20 +6,24 @@ use serde_json::Value;
 
 use super::{Object, for_each_child, for_each_subschema};
 
+/// The most distinct places that one schema's `$ref`s may point to.
 const MOST_TARGETS: usize = 1_000;
+/// How deeply a schema may nest once it is inlined.
 const DEEPEST: usize = 100;
-/// How far inlining may grow a schema: by this many subschemas, and then by a factor.
+/// An inlined schema may have `FREE_GROWTH` subschemas, plus `GROWTH_FACTOR` for each that the
+/// original has. Nested references can otherwise make it exponentially large.
 const FREE_GROWTH: usize = 20_000;
 const GROWTH_FACTOR: usize = 10;
 
-/// Whether `inline` would succeed.
+/// Fails if `inline` would, with the same message.
 pub(crate) fn check_references(root: &Value) -> Result<(), String> {
     let mut found = Vec::new();
     scan(root, true, &mut found, &mut 0);
     if found.is_empty() { Ok(()) } else { inline(root).map(drop) }
 }
 
-/// Recursive targets end up under `$defs`. A reference to nothing, or to another document, stays.
+/// Inlines the references in `root`. Recursive targets move to `$defs`. A reference to nothing, or
+/// to another document, is left as it is.
 pub(crate) fn inline(root: &Value) -> Result<Value, String> {
     let (mut pending, mut size) = (Vec::new(), 0);
     scan(root, true, &mut pending, &mut size);
@@ -72,6 +76,7 @@ pub(crate) fn inline(root: &Value) -> Result<Value, String> {
     Ok(schema)
 }
 
+/// The subschema of `root` that a `$ref` such as `#/$defs/a%20b` points to.
 pub(crate) fn target<'v>(root: &'v Value, reference: &str) -> Option<&'v Value> {
     let mut escapes = reference.strip_prefix('#')?.split('%');
     let mut pointer = escapes.next()?.as_bytes().to_vec();
@@ -83,7 +88,9 @@ pub(crate) fn target<'v>(root: &'v Value, reference: &str) -> Option<&'v Value> 
         .filter(|target| target.is_object() || target.is_boolean())
 }
 
-/// Each reference, and whether it applies to the same value as the schema that the scan began at.
+/// Adds each `$ref` in `schema` to `found`, and the number of subschemas to `size`. A reference is
+/// "in place" if it describes the same value as the schema that the scan began at, and not a value
+/// inside it.
 fn scan<'v>(
     schema: &'v Value,
     is_in_place: bool,
@@ -102,6 +109,8 @@ fn scan<'v>(
     });
 }
 
+/// Whether following references from `start` can lead back to it. With `only_in_place`, that is a
+/// cycle which validation would never leave.
 fn reaches_itself(
     edges: &BTreeMap<&str, Vec<(&str, bool)>>,
     start: &str,
@@ -121,12 +130,15 @@ fn reaches_itself(
 
 struct Inliner<'v> {
     root: &'v Value,
+    /// The name under `$defs` of each recursive target.
     recursive: &'v BTreeMap<&'v str, String>,
+    /// How many more subschemas may be written.
     fuel: usize,
 }
 
 impl Inliner<'_> {
-    /// The root has to be an object, so it is opened even if it is recursive.
+    /// Inlines the references in `schema`. One at the root is expanded even if it is recursive,
+    /// since an input schema has to say that it is an object.
     fn expand(&mut self, schema: &mut Value, depth: usize, is_root: bool) -> Result<(), String> {
         let Value::Object(fields) = schema else { return Ok(()) };
         self.fuel = self
@@ -147,7 +159,7 @@ impl Inliner<'_> {
         if let Some(name) = self.recursive.get(pointer).filter(|_| !is_root) {
             fields["$ref"] = format!("#/$defs/{name}").into();
         } else if let Some(mut pointee) = target(self.root, pointer).cloned() {
-            // Text is copied too, and counts for its length.
+            // Long descriptions are copied too, so each KiB costs as much as a subschema.
             self.fuel = self.fuel.saturating_sub(pointee.to_string().len() / 1024);
             self.expand(&mut pointee, depth + 1, false)?;
             fields.remove("$ref");

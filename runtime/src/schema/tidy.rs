@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::{Object, append_description, for_each_child, strings, types};
 
-/// In an input, an optional property loses `null`, since a caller can leave it out. In an output it
-/// keeps it, since serde writes it.
+/// Tidies `schema` and all its subschemas. In an input, an optional property loses `null`, since a
+/// caller can leave it out. In an output it keeps `null`, since serde writes it.
 pub(crate) fn tidy(schema: &mut Value, is_input: bool) {
     if let Value::Bool(accepts) = schema {
         *schema = if *accepts { json!({}) } else { json!({"not": {}}) };
@@ -28,8 +28,8 @@ pub(crate) fn tidy(schema: &mut Value, is_input: bool) {
     }
 }
 
-/// Gives an array a schema for `items` that changes no meaning, since several clients refuse an
-/// array without one. Returns whether it had to.
+/// Gives an array that lacks `items` one that changes no meaning, since several clients refuse an
+/// array without it. Returns whether the schema changed.
 pub(crate) fn spell_out_items(schema: &mut Object) -> bool {
     if !types(schema).contains(&"array") || schema.get("items").is_some_and(|items| items != false)
     {
@@ -42,7 +42,8 @@ pub(crate) fn spell_out_items(schema: &mut Object) -> bool {
         schema.get("maxItems").and_then(Value::as_u64).is_some_and(|most| most <= count);
     let is_closed =
         schema.contains_key("items") || schema.get("unevaluatedItems") == Some(&false.into());
-    // A client that knows no `prefixItems` holds every position to `items`, so it must admit them all.
+    // A client that does not know `prefixItems` checks every position against `items`, so `items`
+    // must admit them all.
     let items = if is_bounded || is_closed { scalar_union(positions) } else { None };
     if is_closed && !is_bounded {
         schema.insert("maxItems".to_owned(), count.into());
@@ -52,7 +53,8 @@ pub(crate) fn spell_out_items(schema: &mut Object) -> bool {
     true
 }
 
-/// The types of the schemas, if each is one scalar. Copying more would double each nested tuple.
+/// A schema for any of the types in `schemas`, if each is a single scalar type. Copying more than
+/// the type would double the size of each nested tuple.
 fn scalar_union(schemas: &[Value]) -> Option<Value> {
     let mut options = Vec::new();
     for schema in schemas {
@@ -63,6 +65,7 @@ fn scalar_union(schemas: &[Value]) -> Option<Value> {
     if options.len() > 1 { Some(json!({"anyOf": options})) } else { options.pop() }
 }
 
+/// Replaces a `format` such as `uint8`, which is not standard, with `minimum` and `maximum`.
 fn number_format_to_bounds(schema: &mut Object) {
     let (min, max): (Option<i64>, Option<i64>) = match schema.get("format").and_then(Value::as_str)
     {
@@ -85,7 +88,9 @@ fn number_format_to_bounds(schema: &mut Object) {
     }
 }
 
-/// schemars gives an enum with documented variants a `oneOf`, which strict modes refuse.
+/// Turns a `oneOf` of string constants into one `enum`, and lists what each value means in the
+/// description. schemars writes such a `oneOf` for an enum with documented variants, and strict
+/// modes refuse it.
 fn merge_unit_variants(schema: &mut Object) {
     let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
     let (mut values, mut notes) = (Vec::new(), Vec::new());
@@ -131,7 +136,7 @@ fn drop_null_from_optional_properties(schema: &mut Object) {
     }
 }
 
-/// Undoes what `Option` does to a schema.
+/// Turns the schema of `Option<T>` into that of `T`.
 pub(crate) fn drop_null(schema: &mut Object) {
     if schema.get("default") == Some(&Value::Null) {
         schema.remove("default");

@@ -1,5 +1,7 @@
-//! The one place that knows which keywords hold schemas. A property named `title`, or an object
-//! under `default`, must never be taken for a keyword or a schema.
+//! Visits the subschemas of a schema.
+//!
+//! This is the one place that knows which keywords hold schemas, so that a property named `title`,
+//! or an object under `default`, is never mistaken for a keyword or a schema.
 
 use serde_json::Value;
 
@@ -12,7 +14,7 @@ fn holds_named_schemas(keyword: &str) -> bool {
     )
 }
 
-/// One schema, or a list of them.
+/// Whether the keyword holds one schema, or a list of them.
 fn holds_schemas(keyword: &str) -> bool {
     matches!(
         keyword,
@@ -55,7 +57,7 @@ pub(crate) fn for_each_child(
     }
 }
 
-/// As `for_each_child`, to read.
+/// Like `for_each_child`, but read-only and without the names.
 pub(crate) fn for_each_subschema<'v>(schema: &'v Object, mut visit: impl FnMut(&str, &'v Value)) {
     for (keyword, value) in schema {
         match value {
@@ -71,7 +73,8 @@ pub(crate) fn for_each_subschema<'v>(schema: &'v Object, mut visit: impl FnMut(&
     }
 }
 
-/// The place of a child, as a caller would name it: `filter.tags[]`. The root's is empty.
+/// The path of a child as a caller would write it, such as `filter.tags[]`. `place` is the parent's
+/// path, which is empty for the root.
 pub(crate) fn child_place(place: &str, keyword: &str, name: Option<&str>) -> String {
     let dot = if place.is_empty() { "" } else { "." };
     match (keyword, name) {

@@ -1,3 +1,5 @@
+//! [`SkillRegistry`], which holds skills by name.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,7 +10,7 @@ use crate::{Error, ErrorKind, ExpressionLimits, Registry};
 /// Skills by name, and the tools that they refer to.
 #[derive(Clone, Debug)]
 pub struct SkillRegistry {
-    /// Each skill, with its inline tools.
+    /// Each skill, with a registry of its compiled inline tools.
     pub(super) skills: HashMap<String, Arc<(Skill, Registry)>>,
     pub(super) tools: Option<Registry>,
     pub(super) most_levels: usize,
@@ -27,12 +29,12 @@ impl Default for SkillRegistry {
 }
 
 impl SkillRegistry {
-    /// No skills, and no tools to refer to.
+    /// A registry with no skills, and no tools for them to refer to.
     pub fn new() -> SkillRegistry {
         SkillRegistry::default()
     }
 
-    /// Sets the tools that skills refer to, in whichever scope they are.
+    /// Sets the tools that skills can refer to by name, whatever their scope.
     #[must_use]
     pub fn with_tools(self, tools: Registry) -> SkillRegistry {
         SkillRegistry { tools: Some(tools), ..self }
@@ -44,17 +46,20 @@ impl SkillRegistry {
         SkillRegistry { limits, ..self }
     }
 
-    /// Sets how deeply includes may nest. The default is 64, and the stack allows at most 1,000.
+    /// Sets how deeply includes may nest. The default is 64. Values over 1,000 count as 1,000, to
+    /// keep the stack from overflowing.
     #[must_use]
     pub fn with_max_nesting(self, levels: usize) -> SkillRegistry {
         SkillRegistry { most_levels: levels.min(1_000), ..self }
     }
 
-    /// Adds a skill. What it includes and refers to need not be there yet.
+    /// Adds a skill. The skills that it includes and the tools that it refers to need not exist
+    /// yet.
     ///
     /// # Errors
     ///
-    /// As [`Validation`](ErrorKind::Validation), if the name is blank or taken, or an inline tool is not valid.
+    /// Fails with [`Validation`](ErrorKind::Validation) if the name is blank or taken, or an inline
+    /// tool is not valid.
     pub fn register(&mut self, skill: Skill) -> Result<(), Error> {
         let name = skill.name().to_owned();
         if name.trim().is_empty() {
@@ -76,7 +81,7 @@ impl SkillRegistry {
     ///
     /// # Errors
     ///
-    /// As [`SkillNotFound`](ErrorKind::SkillNotFound), with the nearest names.
+    /// Fails with [`SkillNotFound`](ErrorKind::SkillNotFound), and suggests the nearest names.
     pub fn get(&self, name: &str) -> Result<&Skill, Error> {
         self.skills.get(name).map(|entry| &entry.0).ok_or_else(|| self.not_found(name))
     }
@@ -85,7 +90,7 @@ impl SkillRegistry {
     ///
     /// # Errors
     ///
-    /// As [`get`](SkillRegistry::get).
+    /// Fails as [`get`](SkillRegistry::get) does.
     pub fn unregister(&mut self, name: &str) -> Result<Skill, Error> {
         self.skills
             .remove(name)
@@ -105,8 +110,8 @@ impl SkillRegistry {
         all
     }
 
-    /// A message for each tool that is missing, if there is a tool registry; for each inline tool
-    /// without a description; and for each include that is not registered.
+    /// Lists a skill's problems: each inline tool without a description, each include that is not
+    /// registered, and, if there is a tool registry, each tool that is not in it.
     pub fn validate_skill(&self, skill: &Skill) -> Vec<String> {
         let is_missing =
             |name: &&String| self.tools.as_ref().is_some_and(|tools| tools.find(name).is_none());

@@ -1,4 +1,4 @@
-//! From a skill and all that it includes to one list of tools.
+//! Flattens a skill and everything that it includes into one list of tools.
 
 use std::collections::HashMap;
 
@@ -20,21 +20,21 @@ impl ResolvedSkill {
         self.tools.tools().zip(self.origins.iter().map(String::as_str))
     }
 
-    /// The tools to call or serve. All of them are global in it.
+    /// Converts the skill into a registry to call or serve, in which every tool is global.
     pub fn into_registry(self) -> Registry {
         self.tools
     }
 }
 
 impl SkillRegistry {
-    /// Flattens a skill: its includes depth first, then its references, then its inline tools. Of
-    /// two tools with one name, the first stays.
+    /// Flattens a skill: first its includes, depth first, then the tools that it refers to, then
+    /// its inline tools. If two tools have the same name, the first is kept.
     ///
     /// # Errors
     ///
-    /// As [`SkillNotFound`](ErrorKind::SkillNotFound); or as
-    /// [`ResolutionFailure`](ErrorKind::ResolutionFailure), if an include or a tool is missing, or
-    /// includes form a cycle or nest too deeply.
+    /// Fails with [`SkillNotFound`](ErrorKind::SkillNotFound) if there is no such skill. Fails with
+    /// [`ResolutionFailure`](ErrorKind::ResolutionFailure) if an include or a tool is missing, or
+    /// the includes form a cycle or nest too deeply.
     pub fn resolve_tools(&self, skill: &str) -> Result<ResolvedSkill, Error> {
         let resolved = ResolvedSkill { tools: Registry::new(), origins: Vec::new() };
         let mut walk = Walk { registry: self, path: Vec::new(), heights: HashMap::new(), resolved };
@@ -50,13 +50,16 @@ impl SkillRegistry {
 
 struct Walk<'a> {
     registry: &'a SkillRegistry,
+    /// The skills being visited, from the outermost in.
     path: Vec<&'a str>,
-    /// For each skill that is done, how many levels of includes it has.
+    /// For each skill that has been visited, how many levels of includes it has. A skill that is
+    /// included twice is then visited only once.
     heights: HashMap<&'a str, usize>,
     resolved: ResolvedSkill,
 }
 
 impl<'a> Walk<'a> {
+    /// Adds a skill's tools, and returns how many levels of includes it has.
     fn visit(&mut self, name: &'a str) -> Result<usize, String> {
         let known = self.heights.get(name).copied();
         if let Some(start) = self.path.iter().position(|outer| *outer == name) {

@@ -1,3 +1,5 @@
+//! [`Skill`] and [`InlineTool`], as built in code or read from a file.
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -6,7 +8,7 @@ use crate::{
     Call, Category, Error, ExpressionLimits, IntoOutput, Tool, ToolSchema, expression, tool_schema,
 };
 
-/// A named bundle of tools. It serializes as a skill file, without any closures.
+/// A named bundle of tools. It serializes as a skill file, which leaves out any attached closures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a skill")]
 #[must_use]
@@ -59,7 +61,7 @@ impl Skill {
     ///
     /// # Errors
     ///
-    /// If the skill has no inline tool of that name.
+    /// Fails if the skill has no inline tool of that name.
     pub fn attach<F, R>(
         mut self,
         tool: &str,
@@ -79,27 +81,27 @@ impl Skill {
         Ok(self)
     }
 
-    /// The name that it is registered under.
+    /// The name that the skill is registered under.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// What it is for.
+    /// What the skill is for.
     pub fn description(&self) -> &str {
         &self.description
     }
 
-    /// The names of the skills that it includes.
+    /// The names of the skills that this one includes.
     pub fn includes(&self) -> &[String] {
         &self.includes
     }
 
-    /// The names of the tools that it refers to.
+    /// The names of the registry's tools that the skill refers to.
     pub fn tools(&self) -> &[String] {
         &self.tools
     }
 
-    /// The tools of its own.
+    /// The tools that the skill defines itself.
     pub fn inline_tools(&self) -> &[InlineTool] {
         &self.inline_tools
     }
@@ -135,12 +137,13 @@ impl InlineTool {
         InlineTool { body: Some(expression.into()), ..self }
     }
 
-    /// Sets its kind of effect. Without one, an expression counts as reading and a closure as writing.
+    /// Sets the tool's category. By default an expression counts as reading, and a closure as
+    /// writing.
     pub fn with_category(self, category: Category) -> InlineTool {
         InlineTool { category: Some(category), ..self }
     }
 
-    /// What a model is told.
+    /// The name, description and input schema that a model is shown.
     pub fn schema(&self) -> ToolSchema {
         ToolSchema::new(&self.name, &self.description, self.input_schema.clone())
     }

@@ -1,7 +1,8 @@
-//! An MCP client in the server's own process.
+//! An MCP client that runs in the server's own process.
 //!
-//! It is the server's transport, so it has seen a call's progress by the time it has the result.
-//! rmcp's own client hands notifications to tasks of their own, which a test could not rely on.
+//! The client is itself the server's transport, so it has seen all of a call's progress by the time
+//! it has the result. rmcp's own client handles notifications in separate tasks, whose timing a
+//! test could not rely on.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,7 +21,7 @@ use crate::{Error, ErrorKind, Identity, Output};
 
 type User = dyn Fn(&str) -> bool + Send + Sync;
 
-/// The settings of a [`Client`].
+/// A builder for a [`Client`].
 #[must_use]
 pub struct ClientBuilder {
     server: Server,
@@ -34,22 +35,22 @@ impl ClientBuilder {
         ClientBuilder { revision: revision.into(), ..self }
     }
 
-    /// Calls as if a token had shown this identity.
+    /// Makes the calls as if a token had established this identity.
     pub fn identity(self, identity: Identity) -> ClientBuilder {
         ClientBuilder { server: self.server.called_by(identity), ..self }
     }
 
-    /// Gives the client a user, who reads each question and accepts or declines it. Without one
-    /// the client cannot ask.
+    /// Simulates a user, who reads each approval question and accepts or declines it. Without one,
+    /// the client does not support elicitation.
     pub fn user(self, accepts: impl Fn(&str) -> bool + Send + Sync + 'static) -> ClientBuilder {
         ClientBuilder { user: Some(Box::new(accepts)), ..self }
     }
 
-    /// Starts the server as a task, which ends with the client.
+    /// Starts the server in a task, which ends when the client is dropped.
     ///
     /// # Errors
     ///
-    /// If the server does not speak the revision.
+    /// Fails if the server does not support the revision.
     pub async fn connect(self) -> Result<Client, Error> {
         let ClientBuilder { server, revision, user } = self;
         let capabilities = if user.is_some() { json!({"elicitation": {}}) } else { json!({}) };
@@ -76,7 +77,7 @@ impl ClientBuilder {
     }
 }
 
-/// A client of one server, with no process or port between them.
+/// An MCP client for tests, with no process or port between it and its server.
 ///
 /// ```
 /// use crewmaster::{Registry, mcp::Server, testing::Client};
@@ -97,13 +98,13 @@ impl ClientBuilder {
 /// ```
 pub struct Client {
     link: Arc<Link>,
-    /// What every request says of the client.
+    /// The `_meta` that every request carries.
     meta: Value,
     _serving: AbortOnDropHandle<()>,
 }
 
 impl Client {
-    /// Settings to change, and then [connect](ClientBuilder::connect) with.
+    /// A builder for a client with other than the default settings.
     pub fn builder(server: Server) -> ClientBuilder {
         ClientBuilder { server, revision: ProtocolVersion::V_2026_07_28.to_string(), user: None }
     }
@@ -112,16 +113,16 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// As [`ClientBuilder::connect`].
+    /// Fails as [`ClientBuilder::connect`] does.
     pub async fn connect(server: Server) -> Result<Client, Error> {
         Client::builder(server).connect().await
     }
 
-    /// The tools of every page, as the server lists them.
+    /// The tools as the server lists them, from all pages.
     ///
     /// # Errors
     ///
-    /// As [`request`](Client::request).
+    /// Fails as [`request`](Client::request) does.
     pub async fn list_tools(&self) -> Result<Vec<Value>, Error> {
         let (mut tools, mut params) = (Vec::new(), json!({}));
         loop {
@@ -132,11 +133,13 @@ impl Client {
         }
     }
 
-    /// Calls a tool, and puts its questions to the user. Dropping the future cancels the call.
+    /// Calls a tool, and puts any approval question to the user. Dropping the future cancels the
+    /// call.
     ///
     /// # Errors
     ///
-    /// As [`Handler`](ErrorKind::Handler) for a result with `isError`, or as [`request`](Client::request).
+    /// Fails with [`Handler`](ErrorKind::Handler) for a result with `isError`, or as
+    /// [`request`](Client::request) does.
     pub async fn call(&self, name: &str, arguments: Value) -> Result<Output, Error> {
         let mut params = json!({"name": name, "arguments": arguments});
         for _ in 0..rmcp::model::DEFAULT_MRTR_MAX_ROUNDS {
@@ -155,13 +158,13 @@ impl Client {
         Err(Error::new(ErrorKind::LimitExceeded, format!("`{name}` keeps asking for input")))
     }
 
-    /// Sends any request, such as `resources/read`, and gives its result. What the parameters
-    /// have in `_meta` goes before the client's own.
+    /// Sends any request, such as `resources/read`, and returns its result. Keys in the `_meta` of
+    /// `params` override the client's own.
     ///
     /// # Errors
     ///
-    /// As [`Transport`](ErrorKind::Transport) for a protocol error, whose JSON is the error's
-    /// [output](Error::output).
+    /// Fails with [`Transport`](ErrorKind::Transport) for a protocol error, whose JSON is the
+    /// error's [output](Error::output).
     pub async fn request(&self, method: &str, mut params: Value) -> Result<Value, Error> {
         if !params.is_object() || !(params["_meta"].is_object() || params["_meta"].is_null()) {
             return Err(Error::validation(
@@ -189,7 +192,7 @@ impl Client {
         }
     }
 
-    /// Takes the reports of progress that have come, of all requests.
+    /// Takes the progress reports that have arrived so far, for all requests.
     pub fn take_progress(&self) -> Vec<Progress> {
         std::mem::take(&mut self.link.state().progress)
     }
@@ -216,8 +219,9 @@ impl Link {
 
     fn send(&self, mut message: Value) -> Result<(), Error> {
         message["jsonrpc"] = "2.0".into();
-        let message = serde_json::from_value(message)
-            .map_err(|error| Error::validation(format!("the request is malformed: {error}")))?;
+        let message = serde_json::from_value(message).map_err(|error| {
+            Error::wrap(ErrorKind::Validation, "the request is malformed", error)
+        })?;
         self.to_server.send(message).map_err(|_| ended())
     }
 
@@ -251,7 +255,7 @@ impl Link {
     }
 }
 
-/// A request that is under way. It is cancelled if this is dropped before the answer has come.
+/// A request in progress, which is cancelled if this is dropped before its answer.
 struct Waiting<'a> {
     link: &'a Link,
     id: u64,
@@ -276,6 +280,7 @@ impl Drop for Waiting<'_> {
     }
 }
 
+/// The server's end of the link, as an rmcp transport.
 struct Wire {
     inbox: mpsc::UnboundedReceiver<ClientJsonRpcMessage>,
     link: Arc<Link>,

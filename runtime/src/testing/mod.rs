@@ -1,4 +1,5 @@
-//! For the tests of your own tools and servers. Turn the `testing` feature on in `[dev-dependencies]`.
+//! Helpers for testing your own tools and servers. Turn on the `testing` feature in
+//! `[dev-dependencies]`.
 
 #[cfg(feature = "mcp")]
 mod client;
@@ -15,7 +16,7 @@ pub use self::verify::{Finding, Report, Verify};
 use crate::Context;
 use crate::registry::{self, Serving};
 
-/// One report of how far a call has come.
+/// One progress report from a call.
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
 pub struct Progress {
     #[serde(rename = "progress")]
@@ -39,13 +40,14 @@ impl Progress {
         self.total
     }
 
-    /// What the tool said.
+    /// The message that came with the report.
     pub fn message(&self) -> Option<&str> {
         self.message.as_deref()
     }
 }
 
-/// Stands where a server would: it sees the progress of the calls on its context, and can cancel them.
+/// Takes a server's place in a test: it receives the progress of the calls made with its context,
+/// and can cancel them.
 ///
 /// ```
 /// use crewmaster::testing::Probe;
@@ -75,7 +77,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// A probe whose context has all the settings of this one.
+    /// A probe whose context has all the settings of `context`.
     pub fn new(context: Context) -> Probe {
         let ((sender, reports), cancellation) =
             (mpsc::channel(Semaphore::MAX_PERMITS), CancellationToken::new());
@@ -92,7 +94,7 @@ impl Probe {
         &self.context
     }
 
-    /// Tells the calls under way that their caller has left. No later call starts.
+    /// Cancels the calls in progress. Later calls with this context do not start.
     pub fn cancel(&self) {
         self.cancellation.cancel();
     }
@@ -103,9 +105,9 @@ impl Probe {
         Progress::of(report.expect("the probe's own context holds a sender"))
     }
 
-    /// Takes the reports that have been made.
+    /// Takes the reports that have been made so far.
     pub fn take_progress(&self) -> Vec<Progress> {
-        // The lock is held only by one who waits, and so has the next report coming to them.
+        // Only `next_progress` holds the lock for long, and then any report belongs to that caller.
         let Ok(mut reports) = self.reports.try_lock() else { return Vec::new() };
         std::iter::from_fn(|| reports.try_recv().ok()).map(Progress::of).collect()
     }

@@ -32,15 +32,15 @@ use crate::registry::{GLOBAL, changes_of};
 use crate::schema::Object;
 use crate::{Context, Error, ErrorKind, ExpressionLimits, Output, Registry, Tool, ToolSource};
 
-/// Five protected tools that manage runtime tools, any tools of the host's, and the runtime tools
-/// themselves. A clone is the same toolkit.
+/// A set of tools that an agent can add to. It holds five protected tools that manage runtime
+/// tools, any tools of the host's, and the runtime tools themselves. Clones share the same tools.
 #[derive(Clone, Debug)]
 pub struct Toolkit {
     /// The host's tools and the protected ones.
     fixed: Registry,
     state: watch::Sender<State>,
-    /// The last snapshot, and the revision that it shows. The protected tools hold the state, so
-    /// the state cannot hold them.
+    /// The last snapshot, and the revision of the state that it shows. It is not in the state
+    /// itself, because the protected tools hold the state, and that would be a reference cycle.
     latest: Arc<Mutex<(u64, Registry)>>,
 }
 
@@ -60,7 +60,7 @@ impl Toolkit {
     ///
     /// # Errors
     ///
-    /// If one of them has the name of a protected tool.
+    /// Fails if one of the host's tools has the name of a protected tool.
     pub fn from_registry(host: Registry) -> Result<Toolkit, Error> {
         let (state, mut fixed) = (watch::Sender::new(State::default()), host.clone());
         let mut described = host;
@@ -72,21 +72,21 @@ impl Toolkit {
         Ok(Toolkit { latest: Arc::new(Mutex::new((0, fixed.clone()))), fixed, state })
     }
 
-    /// Sets the limits for the tools that are registered from now on.
+    /// Sets the limits on the expressions of the tools that are registered from now on.
     #[must_use]
     pub fn with_limits(self, limits: ExpressionLimits) -> Toolkit {
         self.state.send_modify(|state| state.limits = limits);
         self
     }
 
-    /// Sets how many runtime tools it may hold. The default is 256.
+    /// Sets how many runtime tools the toolkit may hold. The default is 256.
     #[must_use]
     pub fn with_max_tools(self, count: usize) -> Toolkit {
         self.state.send_modify(|state| state.most_tools = count);
         self
     }
 
-    /// Any member: a protected tool, one of the host's, or a runtime tool.
+    /// The tool with this name, whether it is protected, the host's, or a runtime tool.
     pub fn get_tool_by_name(&self, name: &str) -> Option<Tool> {
         self.current(&self.state.borrow()).find(name).cloned()
     }
@@ -95,8 +95,8 @@ impl Toolkit {
     ///
     /// # Errors
     ///
-    /// As [`Registry::call`]. If the body fails, the error's [output](Error::output) is
-    /// `{"status": "error", "tool_name", "error_type", "error"}`.
+    /// Fails as [`Registry::call`] does. If the body fails, the error's [output](Error::output) is
+    /// an object with `"status": "error"`, `tool_name`, `error_type` and `error`.
     pub async fn call_positional(
         &self,
         name: &str,
@@ -117,6 +117,7 @@ impl Toolkit {
         tools.call_value(name, named.into(), context).await
     }
 
+    /// The registry for `state`, which is rebuilt only after a change.
     fn current(&self, state: &State) -> Registry {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         if latest.0 != state.revision {

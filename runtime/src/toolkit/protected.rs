@@ -1,24 +1,16 @@
-//! The five tools by which an agent manages its own.
+//! The five protected tools, by which an agent manages its runtime tools.
 
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::spec::ToolSpec;
-use super::state::{Member, State};
+use super::state::{Member, PROTECTED_NAMES, State};
 use crate::registry::GLOBAL;
 use crate::schema::Object;
 use crate::{Call, Category, Error, Tool, ToolSchema};
 
 type Shared = watch::Sender<State>;
 type Operation = fn(&Shared, &Value) -> Result<Value, Error>;
-
-pub(super) const NAMES: [&str; 5] = [
-    "RegisterRuntimeTool",
-    "InspectRuntimeTool",
-    "ListRuntimeTools",
-    "ReplaceRuntimeTool",
-    "UnregisterRuntimeTool",
-];
 
 pub(super) fn tools(state: &Shared) -> impl Iterator<Item = Tool> {
     let (name, spec) = (
@@ -42,7 +34,7 @@ pub(super) fn tools(state: &Shared) -> impl Iterator<Item = Tool> {
         ),
         ("Remove a tool that was defined at run time.", Category::Write, vec![name], unregister),
     ];
-    NAMES.into_iter().zip(definitions).map(|(name, (description, category, parameters, operation))| {
+    PROTECTED_NAMES.into_iter().zip(definitions).map(|(name, (description, category, parameters, operation))| {
         let required: Vec<_> = parameters.iter().map(|(name, _)| *name).collect();
         let properties: Object = parameters.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
         let input = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
@@ -56,7 +48,8 @@ fn target(arguments: &Value) -> &str {
     arguments["tool_name"].as_str().unwrap_or_default()
 }
 
-/// Applies a change in one step, and completes the reply.
+/// Removes the tool `old`, adds the one in `spec`, or does both, atomically. Returns `reply` with
+/// the new tool and the count added.
 fn change(
     state: &Shared,
     old: Option<&str>,
@@ -98,7 +91,7 @@ fn unregister(state: &Shared, arguments: &Value) -> Result<Value, Error> {
     change(state, Some(old), None, json!({"status": "deleted", "tool_name": old}))
 }
 
-/// A runtime tool shows its spec, and any other global one its schema.
+/// Shows the spec of a runtime tool, or the schema of any other global tool.
 fn inspect(state: &Shared, arguments: &Value) -> Result<Value, Error> {
     let (state, name) = (state.borrow(), target(arguments));
     let tool = match state.fixed.retrieve(GLOBAL).iter().find(|tool| tool.name() == name) {

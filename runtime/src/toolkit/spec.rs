@@ -1,4 +1,6 @@
-//! What an agent writes to define a tool.
+//! The spec that an agent writes to define a tool.
+//!
+//! The doc comments on the fields become the descriptions in the schema that the model reads.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 use crate::schema::{self, Object};
 use crate::{Error, ErrorKind, ExpressionLimits, Tool, ToolSchema, expression, format_version};
 
-const LARGEST: usize = 64 << 10;
+const LARGEST_SPEC: usize = 64 << 10;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +55,8 @@ fn yes() -> bool {
 }
 
 impl ToolSpec {
-    /// It is open to unknown keys, so that a spec in a newer format gets as far as `read`.
+    /// The schema of a spec. It allows unknown keys, so that a spec in a newer format reaches
+    /// `read` and is refused for its version.
     pub fn schema() -> Value {
         let settings = schemars::generate::SchemaSettings::draft2020_12()
             .with(|settings| settings.inline_subschemas = true);
@@ -64,25 +67,26 @@ impl ToolSpec {
     }
 
     pub fn read(json: &Value) -> Result<ToolSpec, Error> {
-        let invalid = |why: &dyn std::fmt::Display| {
-            Error::validation(format!("the spec is not valid: {why}"))
-        };
-        if json.to_string().len() > LARGEST {
+        const INVALID: &str = "the spec is not valid";
+        if json.to_string().len() > LARGEST_SPEC {
             return Err(Error::new(
                 ErrorKind::LimitExceeded,
-                format!("a spec may have {} KiB", LARGEST >> 10),
+                format!("a spec may have {} KiB", LARGEST_SPEC >> 10),
             ));
         }
-        format_version::check(json["format"].as_u64()).map_err(|why| invalid(&why))?;
-        ToolSpec::deserialize(json).map_err(|why| invalid(&why))
+        format_version::check(json["format"].as_u64())
+            .map_err(|why| Error::wrap(ErrorKind::Validation, INVALID, why))?;
+        ToolSpec::deserialize(json).map_err(|why| Error::wrap(ErrorKind::Validation, INVALID, why))
     }
 
     pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
         self.parameters.iter().map(|parameter| parameter.name.as_str())
     }
 
+    /// Checks the spec, reports all its faults at once, and compiles it into a tool.
     pub fn build(&self, limits: ExpressionLimits) -> Result<Tool, Error> {
-        // Every provider takes such a name, so that one tool cannot spoil the whole list.
+        // Every provider accepts such a name, so one runtime tool cannot get the whole list
+        // refused.
         let is_portable = (1..=64).contains(&self.name.len())
             && self.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         let checks = [

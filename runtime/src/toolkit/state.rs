@@ -1,13 +1,23 @@
-//! The runtime tools, and the rules for changing them. A change that fails leaves them as they were.
+//! The runtime tools, and the rules for changing them. A change that fails leaves them as they
+//! were.
 
 use std::collections::BTreeMap;
 
-use super::protected;
 use super::spec::ToolSpec;
 use crate::nearest::suggestion;
 use crate::registry::RESERVED;
 use crate::{Error, ErrorKind, ExpressionLimits, Registry, Tool};
 
+/// The names of the tools that manage the others, which cannot be replaced or removed.
+pub(super) const PROTECTED_NAMES: [&str; 5] = [
+    "RegisterRuntimeTool",
+    "InspectRuntimeTool",
+    "ListRuntimeTools",
+    "ReplaceRuntimeTool",
+    "UnregisterRuntimeTool",
+];
+
+/// One runtime tool.
 #[derive(Debug)]
 pub(super) struct Member {
     pub spec: ToolSpec,
@@ -20,6 +30,7 @@ pub(super) struct State {
     pub fixed: Registry,
     pub limits: ExpressionLimits,
     pub most_tools: usize,
+    /// Counts the changes, so that a snapshot can tell whether it is current.
     pub revision: u64,
     members: BTreeMap<String, Member>,
 }
@@ -57,7 +68,7 @@ impl State {
         if let Some(name) = old
             .into_iter()
             .chain(new_name)
-            .find(|name| protected::NAMES.contains(name) || *name == RESERVED)
+            .find(|name| PROTECTED_NAMES.contains(name) || *name == RESERVED)
         {
             return Err(Error::validation(format!("the name `{name}` is protected")));
         }

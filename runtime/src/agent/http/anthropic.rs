@@ -1,4 +1,4 @@
-//! The Messages API.
+//! The client for Anthropic's Messages API.
 
 use serde_json::{Value, json};
 
@@ -37,7 +37,7 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
     if !reply["content"].is_array() {
         reply["content"] = json!([]);
     }
-    // The counts come at the start and again at the end, where some are left out or null.
+    // Token counts come in the first event and again in the last, where some are absent or null.
     let counts = event.get("usage").unwrap_or(&event["message"]["usage"]).as_object();
     for (name, count) in counts.into_iter().flatten().filter(|(_, count)| count.is_u64()) {
         reply["usage"][name] = count.clone();
@@ -87,7 +87,8 @@ fn read(body: Value) -> Result<Reply, Error> {
     Ok(reply.with_original(Format::Anthropic, message(blocks.clone())))
 }
 
-/// Anthropic's `input_tokens` leaves out what was read from the cache or written to it.
+/// Reads the token counts. Anthropic's `input_tokens` excludes the tokens read from or written to
+/// the cache, and ours includes them.
 fn usage(counts: &Value) -> Option<Usage> {
     let [read, written] = ["cache_read_input_tokens", "cache_creation_input_tokens"]
         .map(|name| counts[name].as_u64().unwrap_or(0));
@@ -95,7 +96,8 @@ fn usage(counts: &Value) -> Option<Usage> {
     Some(Usage::new(input, counts["output_tokens"].as_u64()?).with_cached_tokens(read))
 }
 
-/// The API refuses an empty text block, and an `input` that is no object.
+/// The assistant message to send back. The API refuses an empty text block and an `input` that is
+/// not an object, so those are dropped and repaired.
 fn message(mut blocks: Vec<Value>) -> Value {
     blocks.retain(|block| block["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
     for input in blocks

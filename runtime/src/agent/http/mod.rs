@@ -1,8 +1,8 @@
 //! Thin clients for Anthropic's and OpenAI's APIs.
 
 mod anthropic;
+mod append_only;
 mod openai;
-mod prefix;
 mod responses;
 mod transport;
 
@@ -15,14 +15,14 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 use serde_json::{Value, json};
 
-pub(super) use self::prefix::Prefix;
 use self::transport::EventStream;
+use super::prefix::Prefix;
 use super::{Delta, Message, Model, Reply, Request, Usage};
 use crate::schema::Object;
 use crate::{Error, ErrorKind, Format};
 
-/// A model behind Anthropic's Messages API, OpenAI's Responses API, or any server of Chat
-/// Completions, such as Ollama, llama.cpp or vLLM. Its key shows in no log and no error.
+/// A model behind Anthropic's Messages API, OpenAI's Responses API, or any server with a Chat
+/// Completions API, such as Ollama, llama.cpp or vLLM. Its key appears in no log and no error.
 ///
 /// ```
 /// use crewmaster::agent::{Agent, HttpModel};
@@ -43,33 +43,35 @@ pub struct HttpModel {
     client: OnceLock<Result<reqwest::Client, Error>>,
 }
 
-/// What differs between the providers. A stream is put together as the reply that it stands for,
-/// so that both ways of asking share the rest.
+/// What differs between the providers' APIs. The events of a stream are assembled into the JSON of
+/// a whole reply, so streamed and whole replies are read by the same code.
 struct Api {
     format: Format,
     base_url: &'static str,
     path: &'static str,
-    /// The header that carries the key, and what goes before it.
+    /// The header that carries the key, and the text before the key in it.
     key_header: (&'static str, &'static str),
     headers: &'static [(&'static str, &'static str)],
     /// Puts the system prompt and the messages into a request's body.
     complete_body: fn(&mut Value, &str, Vec<Value>),
-    /// A reply from elsewhere, as this provider's assistant message or list of items.
+    /// Writes a reply that did not come from this API as its assistant message, or list of items.
     message: fn(&Reply) -> Value,
-    /// Adds one event to the reply so far, and gives any new text.
+    /// Adds one stream event to the reply so far, and returns any new text.
     absorb: fn(&mut Value, &Value) -> Result<String, Error>,
-    /// Why the reply stopped, once it has.
+    /// The reason that the reply stopped, which is null until it has.
     stop_reason: fn(&Value) -> &Value,
+    /// Reads a whole reply.
     read: fn(Value) -> Result<Reply, Error>,
 }
 
 impl HttpModel {
-    /// A model of this name at Anthropic. It may write 4,096 tokens, unless `max_tokens` is set.
+    /// The model of this name at Anthropic. It may write 4,096 tokens, unless the
+    /// [parameter](HttpModel::parameter) `max_tokens` is set.
     pub fn anthropic(model: impl Into<String>) -> HttpModel {
         HttpModel::new(&anthropic::API).parameter("model", model.into())
     }
 
-    /// A model of this name on a server of Chat Completions, which is OpenAI's unless a
+    /// The model of this name on a Chat Completions server, which is OpenAI's unless a
     /// [`base_url`](HttpModel::base_url) is set. OpenAI's reasoning models need
     /// [`openai_responses`](HttpModel::openai_responses) to use tools.
     pub fn openai(model: impl Into<String>) -> HttpModel {
@@ -78,8 +80,8 @@ impl HttpModel {
             .parameter("stream_options", json!({"include_usage": true}))
     }
 
-    /// A model of this name behind OpenAI's Responses API. The server is asked to store nothing, so
-    /// the model's reasoning comes encrypted and goes back with each request.
+    /// The model of this name behind OpenAI's Responses API. The server is asked to store nothing,
+    /// so the model's reasoning arrives encrypted and is sent back with each request.
     pub fn openai_responses(model: impl Into<String>) -> HttpModel {
         HttpModel::new(&responses::API)
             .parameter("model", model.into())
@@ -105,49 +107,54 @@ impl HttpModel {
         HttpModel { key: key.as_ref().trim().to_owned(), ..self }
     }
 
-    /// Sets the address, as the provider's own SDK takes it: with `/v1` for OpenAI, and without for Anthropic.
+    /// Sets the base URL, in the form that the provider's own SDK takes: with `/v1` for OpenAI, and
+    /// without it for Anthropic.
     pub fn base_url(self, url: impl Into<String>) -> HttpModel {
         HttpModel { base_url: url.into(), client: OnceLock::new(), ..self }
     }
 
-    /// Sets how long the server may stay silent. The default is five minutes.
+    /// Sets the timeout for connecting, and for each read. The default is five minutes.
     pub fn timeout(self, timeout: Duration) -> HttpModel {
         HttpModel { timeout, client: OnceLock::new(), ..self }
     }
 
-    /// Sets a field of every request, such as `temperature`. A null leaves the field out, and
+    /// Sets a field of every request, such as `temperature`. A null leaves the field out. Any
     /// `tools`, such as the provider's own, are offered beside the agent's.
     pub fn parameter(mut self, name: impl Into<String>, value: impl Into<Value>) -> HttpModel {
         self.parameters.insert(name.into(), value.into());
         self
     }
 
-    /// Sets a header of every request, such as `anthropic-beta`, in place of any of that name. If the
-    /// name has `auth`, `cookie`, `key`, `secret` or `token` in it, the value shows in no error.
+    /// Sets a header of every request, such as `anthropic-beta`, and replaces any of that name. If
+    /// the name contains `auth`, `cookie`, `key`, `secret` or `token`, the value is hidden in
+    /// errors.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> HttpModel {
         self.headers.push((name.into().to_ascii_lowercase(), value.into()));
         self
     }
 
-    /// Sets whether a request to the Messages API only adds to the one before, as Claude's thinking
-    /// requires. By default it does at Anthropic's own address, and elsewhere once a reply has signed
-    /// thinking, since other servers may not know `defer_loading`. The other APIs ignore this.
+    /// Sets whether each request to the Messages API only appends to the one before, as Claude's
+    /// extended thinking requires. The default is yes at Anthropic's own address. Elsewhere it is
+    /// no until a reply has signed thinking, since other servers may not support `defer_loading`.
+    /// The other APIs ignore this.
     pub fn append_only(self, is_on: bool) -> HttpModel {
         HttpModel { is_append_only: Some(is_on), ..self }
     }
 
+    /// What this request will show Claude: the last prefix extended if that is wanted and possible,
+    /// and otherwise a new one. `None` for the other APIs, or if `append_only` is off.
     fn prefix(&self, request: &Request, tools: &[Value], turns: &[Vec<Value>]) -> Option<Prefix> {
         if self.api.format != Format::Anthropic || self.is_append_only == Some(false) {
             return None;
         }
         let must_append = self.is_append_only == Some(true)
             || self.base_url.trim_end_matches('/') == self.api.base_url
-            || prefix::has_bound_thinking(turns);
+            || append_only::has_bound_thinking(turns);
         let continued = must_append.then(|| Prefix::continued(request, tools, turns)).flatten();
         Some(continued.unwrap_or_else(|| Prefix::new(request, tools, turns)))
     }
 
-    /// The body of a request, and what the reply to it will be bound to.
+    /// The body of a request, and the prefix that the reply's thinking will be bound to.
     fn body(
         &self,
         request: &Request,
@@ -179,7 +186,7 @@ impl HttpModel {
         Ok((body, prefix.map(Arc::new)))
     }
 
-    /// One of our messages as the provider's, of which it may take several.
+    /// Converts one of our messages into the provider's. It may become several.
     fn turn(&self, message: &Message) -> Vec<Value> {
         let format = self.api.format;
         match message {
@@ -199,6 +206,7 @@ impl HttpModel {
         Ok(reply)
     }
 
+    /// Sends a streaming request, and yields each piece of text and then the whole reply.
     async fn deltas(
         &self,
         request: &Request,
@@ -224,7 +232,8 @@ impl HttpModel {
         Ok(stream::try_unfold(Some((events, json!({}), prefix)), step).boxed())
     }
 
-    /// A server may quote the key that it refuses.
+    /// Hides the key and the secret headers in an error, since a server may quote a key that it
+    /// refuses.
     fn without_key(&self, error: Error) -> Error {
         const SECRET: [&str; 5] = ["auth", "cookie", "key", "secret", "token"];
         let headers =
@@ -234,7 +243,7 @@ impl HttpModel {
         secrets
             .chain([self.key.as_str()])
             .filter(|secret| !secret.is_empty())
-            .fold(error, |error, secret| error.map_message(|text| text.replace(secret, "[key]")))
+            .fold(error, |error, secret| error.redacted(|text| text.replace(secret, "[key]")))
     }
 }
 
@@ -261,7 +270,7 @@ impl fmt::Debug for HttpModel {
     }
 }
 
-/// An error can come with status 200, and in the middle of a stream.
+/// Fails if the reply or event holds an error. One can come with status 200, or in mid-stream.
 fn refuse_error(reply: Value) -> Result<Value, Error> {
     const TRANSIENT: [&str; 6] = [
         "overloaded_error",
@@ -271,7 +280,7 @@ fn refuse_error(reply: Value) -> Result<Value, Error> {
         "timeout_error",
         "server_error",
     ];
-    // OpenRouter may put it in the choice, and in a stream of Responses it is the whole event.
+    // OpenRouter may put the error in the choice, and in a Responses stream it is the whole event.
     let stated = [&reply["error"], &reply["choices"][0]["error"]];
     let error = match stated.iter().copied().find(|error| !error.is_null()) {
         Some(error) => error,
@@ -292,7 +301,7 @@ fn refused(why: &str) -> Error {
     Error::new(ErrorKind::Model, format!("the model refused: {why}"))
 }
 
-/// The reply with its calls, unless it stopped early.
+/// Builds the reply. Its calls are left out if it was cut off, since they may be incomplete.
 fn finish(
     format: Format,
     body: &Value,
@@ -304,12 +313,14 @@ fn finish(
     if is_cut_off {
         return Ok(reply.cut_off());
     }
-    let calls =
-        format.tool_calls(body).map_err(|error| Error::new(ErrorKind::Model, error.to_string()))?;
+    let calls = format
+        .tool_calls(body)
+        .map_err(|error| Error::new(ErrorKind::Model, error.to_string()).with_source(error))?;
     Ok(calls.into_iter().fold(reply, Reply::with_call))
 }
 
-/// Both of OpenAI's APIs count alike, under their own names for input and output.
+/// Reads the token counts of either OpenAI API, which differ only in the names `input` and
+/// `output`.
 fn openai_usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
     let cached = usage[format!("{input}_details")]["cached_tokens"].as_u64().unwrap_or(0);
     Some(Usage::new(usage[input].as_u64()?, usage[output].as_u64()?).with_cached_tokens(cached))
@@ -322,7 +333,7 @@ fn into_list(value: Value) -> Vec<Value> {
     }
 }
 
-/// Adds an item to a list that may not have begun.
+/// Pushes onto a JSON list, and creates the list if it is missing.
 fn push(list: &mut Value, item: Value) {
     match list {
         Value::Array(items) => items.push(item),
@@ -330,7 +341,7 @@ fn push(list: &mut Value, item: Value) {
     }
 }
 
-/// Adds a piece to a text that may not have begun.
+/// Appends to a JSON string, and creates the string if it is missing.
 fn append(text: &mut Value, piece: &str) {
     match text {
         Value::String(text) => text.push_str(piece),

@@ -1,4 +1,5 @@
-//! Chat Completions, with the liberties that other servers take.
+//! The client for Chat Completions. It tolerates the ways in which other servers differ from
+//! OpenAI's.
 
 use serde_json::{Value, json};
 
@@ -54,8 +55,9 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
     Ok(delta["content"].as_str().unwrap_or_default().to_owned())
 }
 
-/// A signature covers a whole block of reasoning, so its pieces have to be joined again. Blocks may
-/// share an `index`: one also ends with its signature, or where the type changes.
+/// Adds a piece of OpenRouter's `reasoning_details`. A signature covers a whole block, so the
+/// pieces have to be joined again. Blocks may share an `index`, so a block also ends at its
+/// signature or where the type changes.
 fn absorb_reasoning(blocks: &mut Value, piece: &Value) {
     let key = match piece["type"].as_str() {
         Some("reasoning.text") => "text",
@@ -81,6 +83,7 @@ fn absorb_reasoning(blocks: &mut Value, piece: &Value) {
     }
 }
 
+/// Adds a piece of a streamed tool call to the call that it belongs to.
 fn absorb_call(calls: &mut Vec<Value>, piece: &Value) {
     let given = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
     // Some servers give every call the index 0, or none, and only the id tells them apart.
@@ -132,7 +135,8 @@ fn read(mut body: Value) -> Result<Reply, Error> {
     Ok(reply.with_original(Format::OpenAi, message))
 }
 
-/// Of the server's `own` message, only the reasoning is kept, which some servers want back.
+/// The assistant message to send back. From the server's `own` message it keeps only the reasoning
+/// and each call's `extra_content`, which some servers require.
 fn message(reply: &Reply, own: &Value) -> Value {
     let mut message =
         json!({"role": "assistant", "content": Some(reply.text()).filter(|text| !text.is_empty())});

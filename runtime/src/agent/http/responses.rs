@@ -1,4 +1,4 @@
-//! The Responses API, with the whole conversation in each request.
+//! The client for OpenAI's Responses API. Each request carries the whole conversation.
 
 use serde_json::{Value, json};
 
@@ -44,7 +44,8 @@ fn absorb(reply: &mut Value, event: &Value) -> Result<String, Error> {
                 .ok_or_else(|| malformed("its last event has no `response`"))?;
             reply["status"] = status.into();
             for (name, value) in whole.iter().filter(|(_, value)| !value.is_null()) {
-                // Some servers do not repeat the items that they have streamed.
+                // Some servers end with an empty list in place of the items that they have
+                // streamed.
                 if reply[name].is_null() || *value != json!([]) {
                     reply[name] = value.clone();
                 }
@@ -69,7 +70,8 @@ fn read(body: Value) -> Result<Reply, Error> {
     let is_cut_off = body["incomplete_details"]["reason"] == "max_output_tokens";
     let usage = openai_usage(&body["usage"], "input_tokens", "output_tokens");
     let reply = finish(Format::OpenAiResponses, &body, text, is_cut_off, usage)?;
-    // Every item goes back, the reasoning too, and only broken arguments change.
+    // Every item is sent back unchanged, including the reasoning, except that broken arguments are
+    // repaired.
     let calls = items.iter_mut().filter(|item| item["type"] == "function_call");
     for (item, call) in calls.zip(reply.calls()) {
         item["arguments"] = call.repaired_arguments().into();

@@ -1,4 +1,4 @@
-//! Checks a README or a prompt: its lists of tools and of parameters, and then its prose.
+//! Checks a README or a prompt: its lists of tools and of parameters, and its prose.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,13 +9,14 @@ use super::sentence::{At, Style, is_identifier, sentences};
 use super::{Stale, Topic, check, numbers};
 use crate::{Catalog, markdown};
 
+/// The words by which a heading or a table's header says what it lists.
 const TOOLS: &str = "tool tools";
 const PARAMETERS: &str = "parameter parameters param params argument arguments args input inputs";
 const RESULTS: &str = "return returns result results response output outputs";
-/// In bytes.
+/// How many bytes of a table's header are read for each row.
 const WIDEST_HEADER: usize = 1_000;
 
-/// The line of each finding, and what completes a sentence whose subject is the text.
+/// Each finding's line, and its message as the rest of a sentence that starts "the text".
 pub(in crate::lint) fn in_document(catalog: &Catalog, text: &str) -> Vec<(usize, String)> {
     let text = text.replace("\\_", "_");
     let (names, blocks) = (Names::of(catalog), blocks(&text));
@@ -48,6 +49,7 @@ pub(in crate::lint) fn in_document(catalog: &Catalog, text: &str) -> Vec<(usize,
     found
 }
 
+/// The state of one pass over a document.
 struct Reader<'a, 't> {
     names: &'a Names<'a>,
     tools: &'a HashMap<&'a str, Tool<'a>>,
@@ -58,7 +60,8 @@ struct Reader<'a, 't> {
     found: Vec<Stale<'t>>,
 }
 
-/// The blocks of one series, each with the names that it opens with.
+/// The blocks of one list, table or run of headings, each with its index and the names that it
+/// starts with.
 struct Entries<'t> {
     shape: Shape,
     label: &'t str,
@@ -72,6 +75,7 @@ impl<'t> Entries<'t> {
 }
 
 impl<'a, 't> Reader<'a, 't> {
+    /// Checks each block against its topic.
     fn read(&mut self, blocks: &[Block<'t>]) {
         let mut members: HashMap<Series, Vec<usize>> = HashMap::new();
         for (index, block) in
@@ -79,7 +83,8 @@ impl<'a, 't> Reader<'a, 't> {
         {
             members.entry(block.series).or_default().push(index);
         }
-        // What a block is an entry for, and then what its text is about.
+        // A block's topic is the tool or parameter that it is an entry for, or else its parent's
+        // topic.
         let mut topics: Vec<Option<Topic>> = vec![None; blocks.len()];
         for (index, block) in blocks.iter().enumerate() {
             let general = Topic { catalog: self.names, tool: None, parameter: None };
@@ -100,7 +105,8 @@ impl<'a, 't> Reader<'a, 't> {
         }
     }
 
-    /// In a table, the names are in the column that has the most tools, or else in the first.
+    /// The entries of one series. In a table, the names come from the column that is labelled as
+    /// tools or has the most of them, and on a tie from the first.
     fn entries(&self, blocks: &[Block<'t>], members: &[usize]) -> Entries<'t> {
         let Block { shape, label, .. } = blocks[members[0]];
         if shape != Shape::Row {
@@ -126,7 +132,8 @@ impl<'a, 't> Reader<'a, 't> {
         })
     }
 
-    /// Checks a series that lists tools, and gives the topic of each of its entries.
+    /// If the series lists tools, reports the ones that do not exist. Returns the topic of each
+    /// entry that is a tool.
     fn tools(&mut self, entries: &Entries<'t>) -> Vec<(usize, Topic<'a>)> {
         let catalog = self.names;
         let fits = |name: &&str| {
@@ -171,7 +178,8 @@ impl<'a, 't> Reader<'a, 't> {
         entries.heads.iter().filter_map(topic).collect()
     }
 
-    /// Checks a series under a tool that lists its parameters, and gives the topic of each entry.
+    /// If a series under `tool` lists its parameters, reports the ones that do not exist. Returns
+    /// the topic of each entry that is a parameter.
     fn parameters(&mut self, entries: &Entries<'t>, tool: &'a Tool<'a>) -> Vec<(usize, Topic<'a>)> {
         let catalog = self.names;
         let is_known = |name: &&str| tool.respelled_parameter(own_name(name)).is_some();
@@ -199,6 +207,7 @@ impl<'a, 't> Reader<'a, 't> {
         entries.heads.iter().filter_map(topic).collect()
     }
 
+    /// Reports `name` if it is meant as a parameter of `tool` and is not one.
     fn parameter(&mut self, name: &'t str, tool: &Tool) {
         let meant = tool.respelled_parameter(own_name(name));
         let may_be_a_key = tool.is_open && name.contains('.');
@@ -218,8 +227,9 @@ impl<'a, 't> Reader<'a, 't> {
         }
     }
 
+    /// Checks each cell of a row, according to its column's header.
     fn row(&mut self, row: &Block<'t>, topic: Topic) {
-        // A header that is very wide would otherwise be split again for each short row.
+        // The header is split again for each row, so a very wide one has to be cut.
         let cells = markdown::cells(row.text);
         let header = markdown::cells(row.label.get(..WIDEST_HEADER).unwrap_or(row.label));
         for (index, cell) in cells.into_iter().enumerate() {
@@ -246,6 +256,7 @@ impl<'a, 't> Reader<'a, 't> {
         }
     }
 
+    /// Reports the tools that are missing from a list which is meant to show all of them.
     fn left_out(&mut self, catalog: &Catalog) {
         let names = catalog.actions().map(|action| action.name());
         let absent: Vec<_> = names.filter(|name| !self.listed.contains(name)).collect();
@@ -257,7 +268,8 @@ impl<'a, 't> Reader<'a, 't> {
         }
     }
 
-    /// Where a text counts the tools in several ways, each count is likely that of some group.
+    /// Reports a wrong total, as in "it has 12 tools". If the text has several different counts,
+    /// each is probably that of some group, and none is reported.
     fn count(&mut self, blocks: &[Block<'t>]) {
         let mut counts = Vec::new();
         for sentence in blocks.iter().flat_map(|block| sentences(block.text)) {
@@ -281,15 +293,15 @@ impl<'a, 't> Reader<'a, 't> {
     }
 }
 
-/// `filter.tag` as `tag`.
+/// The last part of a path: `tag` for `filter.tag`.
 fn own_name(place: &str) -> &str {
     place.rsplit('.').next().unwrap_or(place)
 }
 
-/// The names that a heading or an item opens with.
+/// The names that a heading or a list item starts with.
 fn heads<'t>(text: &'t str, catalog: &Names) -> Vec<&'t str> {
     let sentences = sentences(text);
-    // A heading may be numbered, or start with a symbol.
+    // Look at two sentences, since a heading may start with a number and a full stop, or a symbol.
     let Some(sentence) = sentences
         .iter()
         .take(2)
@@ -321,7 +333,7 @@ fn heads<'t>(text: &'t str, catalog: &Names) -> Vec<&'t str> {
     }
 }
 
-/// The names in a cell that holds little else: one name, or a list of them with remarks in brackets.
+/// The names in a cell that has little else: one name, or a list of them with remarks in brackets.
 fn names_in_cell(cell: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for sentence in sentences(cell) {

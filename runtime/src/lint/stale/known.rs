@@ -1,4 +1,4 @@
-//! What a catalog really has, indexed so that each word of a text costs one look-up.
+//! The names that a catalog really has, indexed so that each word of a text costs one lookup.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -8,23 +8,26 @@ use super::sentence::{Style, is_among};
 use crate::schema::{self, Object, child_place, for_each_subschema, types};
 use crate::{Action, Catalog};
 
-/// The names of tools often start with these, and those of other things seldom do.
+/// Verbs that the names of tools often start with, and the names of other things seldom do.
 pub(super) const VERBS: &str = "get list create update delete remove add search find fetch read write edit \
     set run execute send query describe check start stop cancel";
 
 /// The names in a whole catalog.
 #[derive(Default)]
 pub(super) struct Names<'c> {
-    /// The name of the tool that each name, alias or unprefixed name stands for.
+    /// The tool that each name, alias or name without its namespace stands for.
     tools: HashMap<String, &'c str>,
+    /// Each tool, by the `letters` of its name.
     tool_spellings: HashMap<String, &'c str>,
-    /// By the letters of a name less its first word. `None` if several tools have those.
+    /// Each tool, by the `letters` of its name without the first word. `None` if several share
+    /// those.
     unprefixed: HashMap<String, Option<&'c str>>,
     pub parameter_spellings: HashMap<String, &'c str>,
-    /// Every parameter, value and field of a result.
+    /// Every parameter, listed value and result field of any tool.
     pub words: HashSet<&'c str>,
+    /// The styles in which the tools are named.
     pub styles: HashSet<Style>,
-    /// How many tools start with each word.
+    /// How many tools' names start with each word.
     pub first_words: HashMap<&'c str, usize>,
     pub last_words: HashSet<&'c str>,
     pub last_words_of_parameters: HashSet<String>,
@@ -42,8 +45,8 @@ impl<'c> Names<'c> {
             }
             names.tools.insert(name.to_owned(), name);
             names.tool_spellings.insert(letters(name), name);
-            // Text often stays as it was when a prefix is added to the names.
-            if let [first, _, ..] = joints(name).collect::<Vec<_>>()[..] {
+            // A text is often left as it was when a prefix is added to the names.
+            if let [first, _, ..] = word_breaks(name).collect::<Vec<_>>()[..] {
                 let unprefixed = names.unprefixed.entry(letters(&name[first..]));
                 unprefixed.and_modify(|only| *only = None).or_insert(Some(name));
             }
@@ -64,34 +67,37 @@ impl<'c> Names<'c> {
         names
     }
 
-    /// The tool that a name stands for, with or without the prefix that a client gives it.
+    /// The tool that a name stands for, with or without the prefix that an MCP client adds.
     pub fn tool(&self, name: &str) -> Option<&'c str> {
         self.tools.get(name).or_else(|| self.tools.get(without_client_prefix(name))).copied()
     }
 
-    /// The tool whose name has the same letters.
+    /// The tool whose name differs from `name` only in case and separators.
     pub fn respelled_tool(&self, name: &str) -> Option<&'c str> {
         self.tool_spellings.get(&letters(name)).copied()
     }
 
-    /// The one tool that has this name after a prefix. Of `get_file_size`, `file_size` is no name.
+    /// The one tool whose name is `name` with a prefix. A verb is not a prefix, so `file_size` does
+    /// not stand for `get_file_size`.
     pub fn prefixed_tool(&self, name: &str) -> Option<&'c str> {
         let tool = (*self.unprefixed.get(&letters(name))?)?;
         Some(tool).filter(|tool| !is_among(first_word(tool), VERBS))
     }
 }
 
+/// The names and values of one tool.
 pub(super) struct Tool<'c> {
     pub name: &'c str,
-    /// At any depth.
+    /// The tool's parameters, including nested ones.
     pub parameters: Vec<Parameter>,
-    /// `None` for a name that several parameters have.
+    /// The index of each parameter by name, or `None` if several at different depths have the name.
     by_name: HashMap<String, Option<usize>>,
+    /// The index of a parameter that lists each value.
     by_value: HashMap<String, usize>,
     spellings: HashMap<String, usize>,
-    /// Every parameter, value and field of its result.
+    /// Every parameter, listed value and result field of this tool.
     pub words: HashSet<&'c str>,
-    /// Whether it takes keys that its schema does not list.
+    /// Whether the tool takes keys that its schema does not list.
     pub is_open: bool,
 }
 
@@ -154,7 +160,7 @@ impl<'c> Tool<'c> {
         Some(&self.parameters[*self.by_value.get(value)?])
     }
 
-    /// The parameter whose name has the same letters.
+    /// The parameter whose name differs from `name` only in case and separators.
     pub fn respelled_parameter(&self, name: &str) -> Option<&str> {
         Some(&self.parameters[*self.spellings.get(&letters(name))?].name)
     }
@@ -164,12 +170,13 @@ pub(super) struct Parameter {
     pub name: String,
     pub place: String,
     pub description: String,
-    /// All that it, or each of its items, may be. Empty unless the schema lists them.
+    /// The values that the schema lists for the parameter or its items. It is empty if there is no
+    /// list.
     pub values: BTreeSet<String>,
     lowercase_values: HashSet<String>,
-    /// Its default and bounds, less any subschemas.
+    /// The parameter's default and bounds.
     pub keywords: Object,
-    /// Whether it holds keys that the schema does not list.
+    /// Whether the parameter is an object with keys that the schema does not list.
     pub is_open: bool,
 }
 
@@ -211,12 +218,13 @@ impl Parameter {
     }
 }
 
-/// The options of a union, but for `null`.
+/// The options of a union, except `null`.
 fn options(schema: &Value) -> impl Iterator<Item = &Value> {
     let options = ["anyOf", "oneOf"].into_iter().filter_map(|keyword| schema[keyword].as_array());
     options.flatten().filter(|option| option["type"] != "null")
 }
 
+/// The values that a schema allows, as text, or `None` if it does not list them all.
 fn values(schema: &Value) -> Option<BTreeSet<String>> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     if let Some(listed) = schema["enum"].as_array() {
@@ -231,7 +239,7 @@ fn values(schema: &Value) -> Option<BTreeSet<String>> {
     }
 }
 
-/// Adds the names of properties to both sets, and the strings among the values to `words`.
+/// Adds each property's name to both sets, and each string among the values to `words`.
 fn collect_words<'v>(
     schema: &'v Value,
     names: &mut HashSet<&'v str>,
@@ -248,30 +256,31 @@ fn collect_words<'v>(
     for_each_subschema(fields, |_, child| collect_words(child, names, words));
 }
 
-/// What `max_stops` and `maxStops` have in common.
+/// A name without case or separators, which is the same for `max_stops` and `maxStops`.
 pub(super) fn letters(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// `mcp__server__tool` as `tool`.
+/// The `tool` in `mcp__server__tool`.
 pub(super) fn without_client_prefix(name: &str) -> &str {
     name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map_or(name, |(_, tool)| tool)
 }
 
-/// Where each word of a name but the first begins, or the mark before it.
-fn joints(name: &str) -> impl Iterator<Item = usize> {
-    let is_a_joint = |&(index, letter): &(usize, char)| {
+/// The byte offsets at which the words of a name meet: each separator, and each capital after a
+/// lower-case letter.
+fn word_breaks(name: &str) -> impl Iterator<Item = usize> {
+    let is_a_break = |&(index, letter): &(usize, char)| {
         index > 0 && !letter.is_alphanumeric()
             || letter.is_uppercase() && name[..index].ends_with(char::is_lowercase)
     };
-    name.char_indices().filter(is_a_joint).map(|(index, _)| index)
+    name.char_indices().filter(is_a_break).map(|(index, _)| index)
 }
 
 pub(super) fn first_word(name: &str) -> &str {
-    &name[..joints(name).next().unwrap_or(name.len())]
+    &name[..word_breaks(name).next().unwrap_or(name.len())]
 }
 
 pub(super) fn last_word(name: &str) -> &str {
-    name[joints(name).last().unwrap_or(0)..]
+    name[word_breaks(name).last().unwrap_or(0)..]
         .trim_start_matches(|mark: char| !mark.is_alphanumeric())
 }

@@ -1,7 +1,11 @@
-//! The rule `stale-text`: words about the tools that the tools themselves contradict.
+//! The rule `stale-text`, which finds statements about the tools that the tools contradict.
 //!
-//! Prose is full of names that are neither tools nor parameters, such as fields of a result. So an
-//! unknown name is never enough: the words around it must also say what it is meant to be.
+//! Prose is full of names that are neither tools nor parameters, such as the fields of a result. So
+//! an unknown name is never enough for a finding: the words around it must also say what it is
+//! meant to be.
+//!
+//! `outline` splits a document into blocks, and `sentence` splits text into tokens. `names`,
+//! `values` and `numbers` then each check one kind of statement against what `known` has indexed.
 
 mod document;
 mod known;
@@ -20,7 +24,7 @@ use crate::Catalog;
 
 pub(super) const RULE: &str = "stale-text";
 
-/// What a piece of text is about.
+/// What a piece of text is about: the whole catalog, one tool, or one of its parameters.
 #[derive(Clone, Copy)]
 struct Topic<'a> {
     catalog: &'a Names<'a>,
@@ -28,25 +32,28 @@ struct Topic<'a> {
     parameter: Option<&'a Parameter>,
 }
 
+/// One statement that is out of date.
 struct Stale<'t> {
     /// The part of the text that is wrong.
     word: &'t str,
-    /// Completes a sentence whose subject is the text.
+    /// What is wrong, as the rest of a sentence that starts "the text" or "the description".
     what: String,
 }
 
+/// Runs every check on one piece of text.
 fn check<'t>(text: &'t str, topic: Topic) -> Vec<Stale<'t>> {
     let sentences = sentence::sentences(text);
     let mut found = values::check(&sentences, topic);
     found.extend(numbers::check(&sentences, topic));
     found.extend(sentences.iter().flat_map(|sentence| names::check(sentence, topic)));
     found.extend(names::check_list(&sentences, topic));
-    // A word that is a wrong value may look like a wrong name too.
+    // A wrong value may look like a wrong name too, so report each word once.
     let mut seen = HashSet::new();
     found.retain(|stale| seen.insert(stale.word.as_ptr()));
     found
 }
 
+/// Checks the description of each tool and of each parameter.
 pub(super) fn in_descriptions(catalog: &Catalog) -> Vec<Finding> {
     let (names, mut findings) = (Names::of(catalog), Vec::new());
     for action in catalog.actions() {

@@ -1,17 +1,17 @@
-//! Finds the tools and parameters that a sentence names, and that do not exist.
+//! Finds the tools and parameters that a sentence names but that do not exist.
 
 use super::known::{Names, VERBS, first_word, last_word, letters, without_client_prefix};
 use super::sentence::{At, List, Sentence, Style, is_among, is_identifier};
 use super::{Stale, Topic};
 
 const PARAMETER: &str = "parameter parameters param params argument arguments arg args";
-/// After a name, these say that it is something other than a tool.
+/// Words that, after a name, say that it is something other than a tool.
 const NOT_A_TOOL: &str = "field fields value values key keys property properties option options \
     flag flags attribute column table header variable setting type mode event events toolset \
     toolsets scope permission endpoint api crate package module feature file folder directory \
     script prompt resource macro command capability";
-/// The names of parameters and fields often end with these.
-const NOUNS: &str =
+/// Words that the names of parameters and fields often end with.
+const DATA_NOUNS: &str =
     "id ids name names url uri path type key token number count index at cursor size";
 
 pub(super) fn check<'t>(sentence: &Sentence<'t>, topic: Topic) -> Vec<Stale<'t>> {
@@ -45,7 +45,7 @@ pub(super) fn check<'t>(sentence: &Sentence<'t>, topic: Topic) -> Vec<Stale<'t>>
     found
 }
 
-/// Checks a list of the parameters in a tool's description, such as a docstring has under `Args:`.
+/// Checks a list of parameters in a tool's description, such as a docstring has under `Args:`.
 pub(super) fn check_list<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'t>> {
     let Some(tool) = topic.tool else { return Vec::new() };
     let is_title =
@@ -71,6 +71,7 @@ pub(super) fn check_list<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<St
     unknown.into_iter().filter_map(stale).collect()
 }
 
+/// The message for a name that does not exist, or that is spelled as `meant`.
 pub(super) fn missing(kind: &str, name: &str, meant: Option<&str>) -> String {
     match meant {
         Some(meant) => format!("names the {kind} `{name}`, which is spelled `{meant}`"),
@@ -78,18 +79,19 @@ pub(super) fn missing(kind: &str, name: &str, meant: Option<&str>) -> String {
     }
 }
 
-/// Judges the unknown names of one sentence.
+/// What is known about one sentence, for judging the unknown names in it.
 struct Reader<'a> {
     topic: Topic<'a>,
     names_another_tool: bool,
     speaks_of_other_calls: bool,
-    /// From this index on, the sentence gives examples.
+    /// The index from which the sentence only gives examples.
     examples: usize,
-    /// From this index on, it tells of a result, whose fields few schemas list.
+    /// The index from which the sentence describes a result, whose fields few schemas list.
     results: usize,
 }
 
 impl Reader<'_> {
+    /// The message for the unknown name at `at`, if the words around it say that it is a parameter.
     fn parameter(&self, at: At, list: &List) -> Option<String> {
         let (name, Topic { catalog, tool, parameter }) = (at.text(), self.topic);
         let may_be_elsewhere =
@@ -101,11 +103,11 @@ impl Reader<'_> {
         {
             return None;
         }
-        let is_called_so = list.after.is(PARAMETER)
+        let is_labelled = list.after.is(PARAMETER)
             || list.before.is(PARAMETER) && !list.before.step(-1).is("query url path this these");
         let is_given = is_given_a_value(at, list, parameter.is_some());
-        if at.index > self.examples && !is_called_so
-            || at.index > self.results && !is_called_so && !is_given
+        if at.index > self.examples && !is_labelled
+            || at.index > self.results && !is_labelled && !is_given
         {
             return None;
         }
@@ -116,7 +118,7 @@ impl Reader<'_> {
         let may_be_a_key =
             parameter.map_or(tool.is_some_and(|tool| tool.is_open), |parameter| parameter.is_open);
         let is_meant = meant.is_some() && !list.after.is("tool tools")
-            || !may_be_a_key && (is_called_so || is_given);
+            || !may_be_a_key && (is_labelled || is_given);
         is_meant.then(|| match (tool, meant) {
             (Some(_), None) => {
                 format!("names the parameter `{name}`, which the tool does not have")
@@ -125,12 +127,13 @@ impl Reader<'_> {
         })
     }
 
+    /// The message for the unknown name at `at`, if the words around it say that it is a tool.
     fn tool(&self, at: At, list: &List) -> Option<String> {
         let (name, catalog) = (without_client_prefix(at.text()), self.topic.catalog);
         let (style, cue) = (Style::of(name), list.before.skip(-1, "the also ["));
-        let is_called_so = list.after.is("tool tools") && !list.after.step(1).is(PARAMETER)
+        let is_labelled = list.after.is("tool tools") && !list.after.step(1).is(PARAMETER)
             || cue.is("tool") && !cue.step(-1).is("this each every a any");
-        if !is_called_so
+        if !is_labelled
             && (catalog.words.contains(name)
                 || list.after.is(NOT_A_TOOL)
                 || list.after.is(PARAMETER)
@@ -143,7 +146,7 @@ impl Reader<'_> {
         let is_used = is_called || cue.is("use using via try prefer run see");
         let is_an_example = at.index > self.examples;
         if let Some(meant) = catalog.respelled_tool(name) {
-            let is_meant = is_called_so || style != Style::Capital && is_used && !is_an_example;
+            let is_meant = is_labelled || style != Style::Capital && is_used && !is_an_example;
             return is_meant.then(|| missing("tool", at.text(), Some(meant)));
         }
         let is_pointed_to = is_used
@@ -151,23 +154,24 @@ impl Reader<'_> {
             || cue.is("of") && cue.step(-1).is("instead result results output")
             || list.items.iter().take(8).any(|item| catalog.tool(item.text()).is_some());
         let prefixed = catalog.prefixed_tool(name).filter(|_| catalog.styles.contains(&style));
-        if prefixed.is_some() && (is_called_so || is_pointed_to && !ends_like_data(name, catalog)) {
+        if prefixed.is_some() && (is_labelled || is_pointed_to && !ends_like_data(name, catalog)) {
             return Some(missing("tool", at.text(), prefixed));
         }
-        let relatives = catalog.first_words.get(first_word(name)).copied().unwrap_or(0);
+        let namesakes = catalog.first_words.get(first_word(name)).copied().unwrap_or(0);
         let is_meant = if !catalog.styles.contains(&style) {
             false
         } else if matches!(style, Style::OneWord | Style::Capital) && first_word(name) == name {
-            is_called_so && is_used
-        } else if is_called_so {
+            is_labelled && is_used
+        } else if is_labelled {
             true
         } else if ends_like_data(name, catalog) || is_an_example && self.topic.parameter.is_some() {
-            is_called && relatives > 0
+            is_called && namesakes > 0
         } else {
-            // Most tools may share a prefix, as `browser_click` and `browser_type` do.
-            let has_the_prefix = relatives >= 3 && relatives * 2 > catalog.count;
+            // Most tools may share a prefix, as `browser_click` and `browser_type` do. Another name
+            // with that prefix is then probably a tool.
+            let has_the_prefix = namesakes >= 3 && namesakes * 2 > catalog.count;
             let starts_with_a_verb = is_among(first_word(name), VERBS) && !list.after.is("(");
-            relatives > 0 && is_pointed_to
+            namesakes > 0 && is_pointed_to
                 || has_the_prefix && at.index < self.results
                 || is_used && starts_with_a_verb
         };
@@ -175,8 +179,9 @@ impl Reader<'_> {
     }
 }
 
-/// As in "set `a_b` to", "when `a_b` is true" and "`a_b=true`". In the description of a parameter,
-/// "pass `a_b`" more likely offers a value.
+/// Whether the sentence gives the name a value, as in "set `a_b` to", "when `a_b` is true" and
+/// "`a_b=true`". In a parameter's own description, "pass `a_b`" more likely offers a value for that
+/// parameter.
 fn is_given_a_value(at: At, list: &List, describes_a_parameter: bool) -> bool {
     let (before, after) = (list.before, list.after);
     let is_compound = Style::of(at.text()) != Style::OneWord;
@@ -197,9 +202,10 @@ fn is_given_a_value(at: At, list: &List, describes_a_parameter: bool) -> bool {
         || before.is("with") && before.step(-1).is("exclusive together combined") && is_compound
 }
 
+/// Whether the name ends like a field, such as `user_id`, and not like any of the tools.
 fn ends_like_data(name: &str, catalog: &Names) -> bool {
     let last = last_word(name);
-    let is_a_noun =
-        is_among(last, NOUNS) || catalog.last_words_of_parameters.contains(&last.to_lowercase());
+    let is_a_noun = is_among(last, DATA_NOUNS)
+        || catalog.last_words_of_parameters.contains(&last.to_lowercase());
     is_a_noun && !catalog.last_words.contains(last) && !is_among(first_word(name), VERBS)
 }

@@ -1,4 +1,4 @@
-//! Finds the defaults and bounds that a text states, and that the schema contradicts.
+//! Finds the defaults and bounds that a text states and the schema contradicts.
 
 use std::collections::HashSet;
 
@@ -8,10 +8,11 @@ use super::known::Parameter;
 use super::sentence::{At, Sentence, is_among};
 use super::{Stale, Topic, values};
 
-/// A schema has these as a maximum because of its integer type, and not by anyone's choice.
+/// The maximums of integer types. A schema has one of these because of its type, so a text that
+/// states a tighter bound does not contradict it.
 const TYPE_LIMITS: [f64; 7] =
     [127.0, 255.0, 32_767.0, 65_535.0, 2_147_483_647.0, 4_294_967_295.0, 9_007_199_254_740_991.0];
-/// Between the units of time, of size, and of shares.
+/// The factors between common units of time and size, and between fractions and percentages.
 const CONVERSIONS: [f64; 12] =
     [7.0, 24.0, 60.0, 100.0, 1e3, 1_024.0, 1_440.0, 3_600.0, 6e4, 86_400.0, 1e6, 1_048_576.0];
 const UNITS: &str = "% k m s h d ms sec secs second seconds min mins minute minutes hour hours day \
@@ -24,10 +25,11 @@ enum Kind {
     Maximum,
 }
 
+/// A statement in the text of a default or a bound.
 struct Claim<'s, 't> {
     kind: Kind,
     value: At<'s, 't>,
-    /// The part of the value's token that is meant, since `1-100` is one token.
+    /// The part of the value's token that is claimed, since `1-100` is one token with two bounds.
     text: &'t str,
 }
 
@@ -54,7 +56,7 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
                 else {
                     continue;
                 };
-                // The description of one parameter may speak of another.
+                // The description of one parameter may state a number for another that it names.
                 let fits_the_named =
                     named.is_some_and(|named| matches!(judge(&claim, named), Some(Ok(()))));
                 let key = (&parameter.place, claim.kind);
@@ -66,11 +68,12 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
             }
         }
     }
-    // With "at most 100, or at most 10 for guests", the schema can state only one.
+    // A schema can state only one of "at most 100, or at most 10 for guests". So if any claim of a
+    // kind is right, the others are not reported.
     wrong.into_iter().filter(|(key, _)| !confirmed.contains(key)).map(|(_, stale)| stale).collect()
 }
 
-/// For a cell in a table's column of defaults.
+/// Checks a cell in a table's column of defaults.
 pub(super) fn check_default<'t>(cell: &Sentence<'t>, parameter: &Parameter) -> Option<Stale<'t>> {
     let value = cell.start();
     judge(&Claim { kind: Kind::Default, value, text: value.text() }, parameter)?.err()
@@ -78,29 +81,47 @@ pub(super) fn check_default<'t>(cell: &Sentence<'t>, parameter: &Parameter) -> O
 
 /// The claims whose wording starts at this position.
 fn claims<'s, 't>(at: At<'s, 't>) -> Vec<Claim<'s, 't>> {
-    let claim = |kind, value: At<'s, 't>| Claim { kind, value, text: value.text() };
-    let (last, next) = (at.step(-1), at.step(1));
-    let stated = || next.skip(1, ": = is of to value allowed length");
     if at.is("default defaults") {
-        if last.is("(") && next.is(")") || last.is("by") && next.ends_a_clause() {
-            return vec![claim(Kind::Default, at.step(-2))];
-        }
-        // In "the default branch", the next word is no value.
-        let is_stated = !next.is_word()
-            || next.is("is of to value true false")
-            || number(next.text()).is_some();
-        return Vec::from_iter(is_stated.then(|| claim(Kind::Default, stated())));
+        Vec::from_iter(stated_default(at))
+    } else {
+        stated_bound(at).map_or_else(|| stated_range(at), |bound| vec![bound])
     }
+}
+
+fn claim<'s, 't>(kind: Kind, value: At<'s, 't>) -> Claim<'s, 't> {
+    Claim { kind, value, text: value.text() }
+}
+
+/// The value that follows a word such as "default" or "maximum", past any "is" or ":".
+fn value_after<'s, 't>(word: At<'s, 't>) -> At<'s, 't> {
+    word.step(1).skip(1, ": = is of to value allowed length")
+}
+
+/// As in "defaults to 5", "5 (default)" and "5 by default". `at` is the word "default".
+fn stated_default<'s, 't>(at: At<'s, 't>) -> Option<Claim<'s, 't>> {
+    let (last, next) = (at.step(-1), at.step(1));
+    if last.is("(") && next.is(")") || last.is("by") && next.ends_a_clause() {
+        return Some(claim(Kind::Default, at.step(-2)));
+    }
+    // In "the default branch", the next word is not a value.
+    let is_stated =
+        !next.is_word() || next.is("is of to value true false") || number(next.text()).is_some();
+    is_stated.then(|| claim(Kind::Default, value_after(at)))
+}
+
+/// As in "max 5", "at least 5" and "no more than 5".
+fn stated_bound<'s, 't>(at: At<'s, 't>) -> Option<Claim<'s, 't>> {
+    let (last, next) = (at.step(-1), at.step(1));
     let is_after_no = last.is("no not");
     let is_after_its_number = number(last.text()).is_some() && next.ends_a_clause();
-    let bound = if at.is("max maximum") && is_after_its_number {
+    if at.is("max maximum") && is_after_its_number {
         Some(claim(Kind::Maximum, last))
     } else if at.is("exceed") && last.is("not cannot never") {
         Some(claim(Kind::Maximum, next))
     } else if at.is("max maximum") {
-        Some(claim(Kind::Maximum, stated()))
+        Some(claim(Kind::Maximum, value_after(at)))
     } else if at.is("min minimum") && number(last.text()).is_none() {
-        Some(claim(Kind::Minimum, stated()))
+        Some(claim(Kind::Minimum, value_after(at)))
     } else if at.is("at") && next.is("most")
         || at.is("up") && next.is("to")
         || at.is("capped") && next.is("at")
@@ -111,12 +132,15 @@ fn claims<'s, 't>(at: At<'s, 't>) -> Vec<Claim<'s, 't>> {
         Some(claim(Kind::Minimum, at.step(2)))
     } else {
         None
-    };
-    if let Some(bound) = bound {
-        return vec![bound];
-    } else if !at.text().starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+    }
+}
+
+/// As in "(1-100)" and "between 1 and 100". `at` is the first number.
+fn stated_range<'s, 't>(at: At<'s, 't>) -> Vec<Claim<'s, 't>> {
+    if !at.text().starts_with(|first: char| first.is_ascii_digit() || first == '-') {
         return Vec::new();
     }
+    let (last, next) = (at.step(-1), at.step(1));
     let opens_a_range = last.is("( [ : , range between from");
     let (low, high) = match at.text().split_once('-').filter(|(low, _)| !low.is_empty()) {
         Some((low, high)) => (low, Claim { kind: Kind::Maximum, value: at, text: high }),
@@ -133,7 +157,8 @@ fn claims<'s, 't>(at: At<'s, 't>) -> Vec<Claim<'s, 't>> {
     }
 }
 
-/// `None` if the schema says nothing of it, or the claim is not plain enough to compare.
+/// Compares a claim with the schema. `None` if the schema says nothing about it, or the claim is
+/// too unclear to compare.
 fn judge<'t>(claim: &Claim<'_, 't>, parameter: &Parameter) -> Option<Result<(), Stale<'t>>> {
     let (agrees, actual, noun) = match claim.kind {
         Kind::Default => match parameter.keywords.get("default") {
@@ -156,6 +181,7 @@ fn judge<'t>(claim: &Claim<'_, 't>, parameter: &Parameter) -> Option<Result<(), 
     Some(if agrees { Ok(()) } else { Err(Stale { word: text, what }) })
 }
 
+/// Whether the claimed value is the default. `None` if that cannot be told.
 fn is_the_default(claim: &Claim, default: &Value, parameter: &Parameter) -> Option<bool> {
     let (text, at) = (claim.text, claim.value);
     match default {
@@ -163,7 +189,7 @@ fn is_the_default(claim: &Claim, default: &Value, parameter: &Parameter) -> Opti
         Value::Bool(actual) => {
             is_among(text, "true false").then(|| text.eq_ignore_ascii_case("true") == *actual)
         }
-        // An empty default often stands for one that the handler works out.
+        // An empty default often stands for one that the handler computes.
         Value::String(actual) if !actual.is_empty() => {
             if text.eq_ignore_ascii_case(actual) {
                 return Some(true);
@@ -178,6 +204,8 @@ fn is_the_default(claim: &Claim, default: &Value, parameter: &Parameter) -> Opti
     }
 }
 
+/// Whether the claimed number is the schema's bound, and that bound. The unit after the number says
+/// which keyword is meant.
 fn is_the_bound<'p>(claim: &Claim, parameter: &'p Parameter) -> Option<(bool, &'p Value)> {
     let unit = claim.value.step(1);
     let [value, exclusive, length, items] = match claim.kind {
@@ -211,7 +239,8 @@ fn is_the_bound<'p>(claim: &Claim, parameter: &'p Parameter) -> Option<(bool, &'
     Some(verdicts.find(|(agrees, _)| *agrees).unwrap_or(first))
 }
 
-/// "30 seconds" agrees with 30,000, which may well be in milliseconds.
+/// Whether the claimed number is `actual`, allowing for units: "30 seconds" agrees with 30,000,
+/// which may well be in milliseconds.
 fn is_same_number(claim: &Claim, actual: f64) -> Option<bool> {
     let (stated, suffix) = number(claim.text)?;
     let is_close = |a: f64, b: f64| (a - b).abs() <= 1e-6 * a.abs().max(b.abs());
@@ -221,7 +250,7 @@ fn is_same_number(claim: &Claim, actual: f64) -> Option<bool> {
     Some(is_close(stated, actual) || has_a_unit && CONVERSIONS.iter().any(converts))
 }
 
-/// The number that a word is, and the unit that is written onto it.
+/// Parses a word such as `1,000ms` into its number and its unit.
 fn number(word: &str) -> Option<(f64, &str)> {
     let digits = word.trim_end_matches(char::is_alphabetic);
     let suffix = &word[digits.len()..];

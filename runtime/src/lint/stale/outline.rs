@@ -1,9 +1,9 @@
-//! A Markdown document as a tree of blocks, each under the heading, item or row that it belongs to.
+//! Reads a Markdown document as a tree of blocks, each under its heading or list item.
 
 use super::sentence::is_among;
 use crate::markdown;
 
-/// Items are nested under headings, which have six levels.
+/// The depth of an unindented block. Headings have the depths 1 to 6.
 const FIRST_ITEM_DEPTH: usize = 7;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,25 +16,27 @@ pub(super) enum Shape {
 
 pub(super) struct Block<'t> {
     pub shape: Shape,
-    /// Without the marks of a heading or an item.
+    /// The block's text, without the marks of a heading or a list item.
     pub text: &'t str,
     pub parent: Option<usize>,
-    /// Blocks with the same number are the items of one list, the rows of one table, or the
-    /// headings of one level in one section.
+    /// Blocks in the same series are the items of one list, the rows of one table, or the headings
+    /// of one level in one section.
     pub series: Series,
-    /// What introduces the series: a table's header, or else the text before it.
+    /// The text that introduces the series: a table's header, or else the text before it.
     pub label: &'t str,
 }
 
+/// A series is identified by its shape, its parent, and a number that tells two runs apart.
 pub(super) type Series = (Shape, Option<usize>, usize);
 
-/// Code is left out, and so are the sections that tell of the past.
+/// Splits a document into blocks. Code is left out, and so are sections such as a changelog, which
+/// may rightly name what no longer exists.
 pub(super) fn blocks(document: &str) -> Vec<Block<'_>> {
     let lines: Vec<_> = markdown::lines(document).collect();
     let mut blocks: Vec<Block> = Vec::new();
     // The depth and the index of each heading and item that the next block may be under.
     let mut open: Vec<(usize, usize)> = Vec::new();
-    // Where the block starts that the next line may continue.
+    // The start of the last block, if the next line may continue it.
     let mut unfinished = None;
     let (mut table, mut history) = (None, None);
     let (mut lead, mut lead_number) = ("", 0);
@@ -103,7 +105,7 @@ fn is_history(title: &str) -> bool {
     )
 }
 
-/// Whether the text has one of the words, which are separated by spaces.
+/// Whether the text has any of `words`, which are separated by spaces.
 pub(super) fn mentions(text: &str, words: &str) -> bool {
     text.split(|mark: char| !mark.is_alphanumeric() && mark != '_')
         .any(|word| is_among(word, words))

@@ -1,15 +1,15 @@
-//! Splits text into sentences, and those into words, quotations and marks.
+//! Splits text into sentences, and those into words, quotations and punctuation.
 
 use crate::markdown;
 
-/// In bytes. A quote that is not closed by then was an apostrophe.
+/// The longest quotation, in bytes. A quote mark that is not closed by then was an apostrophe.
 const LONGEST_QUOTATION: usize = 300;
-/// In tokens: a remark in brackets after an item of a list.
+/// The longest remark in brackets after an item of a list, in tokens.
 const LONGEST_REMARK: usize = 40;
 
 #[derive(Clone, Copy)]
 pub(super) struct Token<'t> {
-    /// Without its quotes.
+    /// The token's text, without any quotes.
     pub text: &'t str,
     pub is_quoted: bool,
 }
@@ -17,11 +17,12 @@ pub(super) struct Token<'t> {
 #[derive(Default)]
 pub(super) struct Sentence<'t> {
     tokens: Vec<Token<'t>>,
-    /// Whether it opens an item of a list that has a line for each.
+    /// Whether the sentence starts an item of a list that has one item on each line.
     pub opens_an_item: bool,
 }
 
-/// A position in a sentence. It may be past either end, where there is no token.
+/// A position in a sentence. It may be past either end, where there is no token, so rules can look
+/// around a token without checking bounds.
 #[derive(Clone, Copy)]
 pub(super) struct At<'s, 't> {
     tokens: &'s [Token<'t>],
@@ -55,12 +56,13 @@ impl<'t> At<'_, 't> {
         !self.is_quoted() && is_among(self.text(), words)
     }
 
-    /// The first position from here on, in steps of `by`, that holds none of `words`.
+    /// Moves in steps of `by` past the tokens that are among `words`, but past at most four.
     pub fn skip(self, by: isize, words: &str) -> Self {
         (0..4).fold(self, |at, _| if at.is(words) { at.step(by) } else { at })
     }
 
-    /// Whether it is set apart from plain words, by quotes or by its spelling.
+    /// Whether the token looks like a name and not a plain word: it is an identifier that is
+    /// quoted, or in snake or camel case.
     pub fn is_name(self) -> bool {
         let text = self.text();
         is_identifier(text)
@@ -71,7 +73,7 @@ impl<'t> At<'_, 't> {
         self.is_outside() || self.is(", ; . ) ] | 。 ， ）")
     }
 
-    /// The position after a remark in brackets, if one starts here.
+    /// The position after a remark in brackets if one starts here, and otherwise this position.
     fn past_remark(self) -> Self {
         let inside = (1..LONGEST_REMARK as isize).map(|by| self.step(by));
         let end = inside.take_while(|_| self.is("(")).find(|at| at.is(")"));
@@ -79,7 +81,8 @@ impl<'t> At<'_, 't> {
     }
 }
 
-/// Items that are joined by commas, slashes, "or" or "and". One item alone is a list too.
+/// Items joined by commas, slashes, "or" or "and", with the positions around them. A lone item is a
+/// list too.
 pub(super) struct List<'s, 't> {
     pub items: Vec<At<'s, 't>>,
     pub before: At<'s, 't>,
@@ -95,7 +98,7 @@ impl<'t> Sentence<'t> {
         (0..self.tokens.len()).map(|index| At { tokens: &self.tokens, index })
     }
 
-    /// The index of the first of these words, or else one that no token has.
+    /// The index of the first token that is among `words`, or `usize::MAX` if there is none.
     pub fn first(&self, words: &str) -> usize {
         self.positions().position(|at| at.is(words)).unwrap_or(usize::MAX)
     }
@@ -104,12 +107,12 @@ impl<'t> Sentence<'t> {
         self.first(words) < usize::MAX
     }
 
-    /// From this index on, it only gives examples.
+    /// The index from which the sentence only gives examples, or `usize::MAX`.
     pub fn examples(&self) -> usize {
         self.first("e.g eg example examples like such")
     }
 
-    /// Whether it tells of what once was, and so may name what is gone.
+    /// Whether the sentence is about the past, and so may rightly name what is gone.
     pub fn is_history(&self) -> bool {
         self.has("deprecated formerly renamed replaces supersedes legacy obsolete alias aliases")
             || self.positions().any(|at| {
@@ -118,6 +121,7 @@ impl<'t> Sentence<'t> {
             })
     }
 
+    /// Groups the tokens for which `is_item` is true into lists.
     pub fn lists<'s>(&'s self, is_item: impl Fn(At) -> bool) -> Vec<List<'s, 't>> {
         const JOINTS: &str = ", / | + 、 or and nor";
         let is_item = |at: At| is_item(at) && !at.is(JOINTS);
@@ -149,7 +153,7 @@ pub(super) enum Style {
     Kebab,
     Dotted,
     Camel,
-    /// It starts with a capital, as a type or an environment variable does.
+    /// The name starts with a capital, as that of a type or an environment variable does.
     Capital,
     OneWord,
 }
@@ -167,6 +171,7 @@ impl Style {
     }
 }
 
+/// Whether `word` is one of `words`, which are separated by spaces. Case is ignored.
 pub(super) fn is_among(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -177,7 +182,8 @@ pub(super) fn is_identifier(text: &str) -> bool {
         && text.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-' | '.'))
 }
 
-/// Chinese and Japanese have no spaces, so their letters are kept apart from a name among them.
+/// Whether the character can be part of a word. Chinese and Japanese characters cannot: those
+/// scripts have no spaces, so they would run together with a name among them.
 fn is_word_letter(letter: char) -> bool {
     letter == '_' || letter.is_alphanumeric() && letter < '\u{2e80}'
 }
@@ -215,7 +221,7 @@ fn tokens(line: &str) -> Vec<Token<'_>> {
         let follows_a_word = line[..line.len() - rest.len()].ends_with(is_word_letter);
         let after = &rest[letter.len_utf8()..];
         if let Some((inside, after)) = quotation(letter, after).filter(|_| !follows_a_word) {
-            // In `find(limit=3)` and `limit=3`, each part may be out of date.
+            // Split `find(limit=3)` and `limit=3` into tokens, since each part may be out of date.
             let (head, tail) = inside.split_at(word_length(inside));
             if is_identifier(head) && tail.starts_with(['(', '=']) {
                 tokens.push(Token { text: head, is_quoted: true });
@@ -248,7 +254,7 @@ fn tokens(line: &str) -> Vec<Token<'_>> {
     tokens
 }
 
-/// What is inside the quotation that `opening` starts, and what follows it.
+/// If `opening` starts a quotation in `text`, its contents and the text after it.
 fn quotation(opening: char, text: &str) -> Option<(&str, &str)> {
     let closing = match opening {
         '`' | '\'' | '"' => opening,
@@ -267,7 +273,8 @@ fn quotation(opening: char, text: &str) -> Option<(&str, &str)> {
     is_a_quotation.then_some((inside, after))
 }
 
-/// A word takes in the marks between its letters, so a path or a number stays in one piece.
+/// The length of the word at the start of `text`. It includes punctuation between its letters, so
+/// that a path or a number such as `1,000` stays in one piece.
 fn word_length(text: &str) -> usize {
     let is_digit = |letter: char| letter.is_ascii_digit();
     let ends_it = |&(index, letter): &(usize, char)| {

@@ -1,4 +1,4 @@
-//! Finds the values that a text offers for a parameter, and that its schema does not list.
+//! Finds the values that a text offers for a parameter but that its schema does not list.
 
 use super::known::{Parameter, Tool};
 use super::sentence::{At, List, Sentence, Style};
@@ -22,12 +22,12 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
         let names_a_tool = sentence.positions().any(|at| {
             at.is_name() && topic.catalog.tool(at.text()).is_some_and(|other| other != tool.name)
         });
-        // What follows the word "not" is often a value to avoid.
+        // What follows a word such as "not" is often a value to avoid.
         let denial = sentence.first("not never unsupported invalid");
         for list in sentence.lists(|at| at.is_quoted()) {
             let named = named_parameter(&list, topic).filter(|_| !names_a_tool);
             match named {
-                Some(parameter) => found.extend(strangers(&list.items, parameter, topic)),
+                Some(parameter) => found.extend(unlisted_values(&list.items, parameter, topic)),
                 None if list.items[0].index < denial => found.extend(offered(&list.items, topic)),
                 None => {}
             }
@@ -35,7 +35,7 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
         for list in sentence.lists(|at| at.is_word()).iter().filter(|list| is_a_bare_offer(list)) {
             found.extend(offered(&list.items, topic));
         }
-        // In "one of: a/b/c", the values are one word to the tokenizer.
+        // In "one of: a/b/c", the tokenizer sees the values as one word.
         for at in sentence.positions().filter(|at| at.is_word() && at.text().contains('/')) {
             found.extend(judge(at.text().split('/').map(|part| (part, false)).collect(), topic));
         }
@@ -44,7 +44,8 @@ pub(super) fn check<'t>(sentences: &[Sentence<'t>], topic: Topic) -> Vec<Stale<'
     found
 }
 
-/// The parameter in "when `state` is 'open'", "`state='open'`" or "the 'get' method".
+/// The parameter that a list gives values of, as in "when `state` is 'open'", "`state='open'`" or
+/// "the 'get' method".
 fn named_parameter<'a>(list: &List, topic: Topic<'a>) -> Option<&'a Parameter> {
     let tool = topic.tool?;
     let subject = list.before.skip(-1, "= is set to");
@@ -62,7 +63,7 @@ fn named_parameter<'a>(list: &List, topic: Topic<'a>) -> Option<&'a Parameter> {
     Some(parameter).filter(|parameter| !parameter.values.is_empty())
 }
 
-/// Such as "Options:" or "Warning:", above or below a list.
+/// Whether the word is a title such as "Options:" or "Warning:", and not a value.
 fn is_a_title(at: At, tool: &Tool) -> bool {
     at.is_word()
         && at.step(1).is(":")
@@ -70,7 +71,7 @@ fn is_a_title(at: At, tool: &Tool) -> bool {
         && tool.parameter_that_takes(at.text()).is_none()
 }
 
-/// Without quotes, only a list that stands by itself is surely one of values.
+/// Whether a list of unquoted words offers values. It must be long and stand by itself.
 fn is_a_bare_offer(list: &List) -> bool {
     list.items.len() > 2
         && list.before.is(": ( [ of either be are")
@@ -82,12 +83,14 @@ fn offered<'t>(items: &[At<'_, 't>], topic: Topic) -> Vec<Stale<'t>> {
     judge(items.iter().filter(is_offered).map(|at| (at.text(), at.is_quoted())).collect(), topic)
 }
 
-/// A list is one of a parameter's values if at least half of it is. Each item says if it is quoted.
+/// Reports the wrong values in a list, each of which comes with whether it is quoted. The list
+/// counts as a parameter's values only if at least half of it is.
 fn judge<'t>(items: Vec<(&'t str, bool)>, topic: Topic) -> Vec<Stale<'t>> {
     let Some(tool) = topic.tool else { return Vec::new() };
     let own = topic.parameter.filter(|parameter| !parameter.values.is_empty());
     let taken = || items.iter().find_map(|(item, _)| tool.parameter_that_takes(item));
-    // In the description of a free parameter, a list need have nothing to do with any other.
+    // In the description of a parameter with no listed values, a list may have nothing to do with
+    // any other parameter.
     let Some(parameter) = own.or_else(|| taken().filter(|_| topic.parameter.is_none())) else {
         return Vec::new();
     };
@@ -97,21 +100,26 @@ fn judge<'t>(items: Vec<(&'t str, bool)>, topic: Topic) -> Vec<Stale<'t>> {
         return Vec::new();
     }
     let is_wrong = |&(item, is_quoted): &(&str, bool)| {
-        (is_quoted || !parameter.takes_in_any_case(item)) && is_a_stranger(item, parameter, topic)
+        (is_quoted || !parameter.takes_in_any_case(item))
+            && is_unlisted_value(item, parameter, topic)
     };
     items.into_iter().filter(is_wrong).map(|(item, _)| not_taken(item, parameter)).collect()
 }
 
-fn strangers<'t>(items: &[At<'_, 't>], parameter: &Parameter, topic: Topic) -> Vec<Stale<'t>> {
+fn unlisted_values<'t>(
+    items: &[At<'_, 't>],
+    parameter: &Parameter,
+    topic: Topic,
+) -> Vec<Stale<'t>> {
     let texts = items.iter().map(|at| at.text());
     texts
-        .filter(|item| is_a_stranger(item, parameter, topic))
+        .filter(|item| is_unlisted_value(item, parameter, topic))
         .map(|item| not_taken(item, parameter))
         .collect()
 }
 
-/// Whether it could be a value, and is nothing else that the tool has.
-fn is_a_stranger(item: &str, parameter: &Parameter, topic: Topic) -> bool {
+/// Whether `item` could be meant as a value, and is not a value, parameter or tool that exists.
+fn is_unlisted_value(item: &str, parameter: &Parameter, topic: Topic) -> bool {
     let is_a_template = item.contains(['<', '{', '*', ',', '|', '=', '"']) || item.contains("..");
     let is_a_phrase = item.contains(' ')
         && !parameter.values.iter().take(MOST_SHOWN).any(|value| value.contains(' '));
@@ -122,6 +130,7 @@ fn is_a_stranger(item: &str, parameter: &Parameter, topic: Topic) -> bool {
     !matches!(item, "" | "null") && !is_a_template && !is_a_phrase && !is_something_else
 }
 
+/// The finding for a value that `parameter` does not take.
 pub(super) fn not_taken<'t>(value: &'t str, parameter: &Parameter) -> Stale<'t> {
     let shown: Vec<_> =
         parameter.values.iter().take(MOST_SHOWN).map(|value| format!("`{value}`")).collect();

@@ -1,5 +1,5 @@
-//! One call of a server's tool. Nothing here sends a call again: after a failure no one knows
-//! whether it ran.
+//! Calls one of a server's tools. A call is never retried here, since after a failure it is unknown
+//! whether the tool ran.
 
 use std::sync::Arc;
 
@@ -19,8 +19,8 @@ use super::tap::{Caller, News};
 use crate::{Context, Error, ErrorKind, Output};
 
 const METHOD: &str = "tools/call";
-/// How many times the timeout a call may take while it reports progress.
-const PATIENCE: u32 = 10;
+/// A call that keeps reporting progress may take this many times the timeout.
+const MOST_TIMEOUTS: u32 = 10;
 
 impl Link {
     pub(crate) async fn call(
@@ -34,19 +34,21 @@ impl Link {
         if let Value::Object(arguments) = arguments {
             params.arguments = Some(arguments);
         }
-        let mut result = self.finished(self.exchange(&connection, params, context).await?)?;
-        // Older revisions leave this out, and whoever we pass the result to may need it.
+        let mut result =
+            self.complete_result(self.exchange(&connection, params, context).await?)?;
+        // Older revisions leave this field out, and a gateway's own client may need it.
         result.result_type = Some(ResultType::COMPLETE);
         let mut result = json!(result);
         if let Some(Value::Object(meta)) = result.get_mut("_meta") {
             meta.remove("io.modelcontextprotocol/serverInfo");
         }
         if result["isError"] == true {
-            self.secrets.hide_in(&mut result);
+            self.remote.secrets.hide_in(&mut result);
         }
         Output::mcp(result)
     }
 
+    /// Sends the call and waits for its answer. Each progress report restarts the timeout.
     async fn exchange(
         &self,
         connection: &Connection,
@@ -58,16 +60,16 @@ impl Link {
         request.extensions.insert(Arc::downgrade(&caller));
         let (request, options) =
             (ClientRequest::CallToolRequest(request), PeerRequestOptions::no_options());
-        let (limit, began) = (self.settings.timeout, Instant::now());
+        let (limit, began) = (self.remote.settings.timeout, Instant::now());
         let send = async { Ok(connection.peer.send_cancellable_request(request, options).await) };
         let handle = match self.in_time("take the call", send).await? {
             Ok(handle) => handle,
-            Err(error) => return Err(connection.failure(self, METHOD, error).await),
+            Err(error) => return Err(connection.failure(&self.remote, METHOD, error).await),
         };
         let mut sent = Sent { waiting: None, is_answered: false, news: &connection.news };
         let (handle, caller) = sent.waiting.insert((handle, caller));
         let answer = loop {
-            let deadline = (Instant::now() + limit).min(began + limit * PATIENCE);
+            let deadline = (Instant::now() + limit).min(began + limit * MOST_TIMEOUTS);
             tokio::select! {
                 answer = &mut handle.rx => break answer,
                 () = caller.progressed.notified() => {}
@@ -76,41 +78,43 @@ impl Link {
                 }
                 () = sleep_until(deadline) => {
                     let what = format!("did not answer within {:.1?}", deadline - began);
-                    return Err(self.error(ErrorKind::Timeout, what));
+                    return Err(self.remote.error(ErrorKind::Timeout, what));
                 }
             }
         };
         sent.is_answered = true;
         match answer.unwrap_or(Err(ServiceError::TransportClosed)) {
             Ok(result) => Ok(result),
-            Err(error) => Err(connection.failure(self, METHOD, error).await),
+            Err(error) => Err(connection.failure(&self.remote, METHOD, error).await),
         }
     }
 
-    fn finished(&self, result: ServerResult) -> Result<CallToolResult, Error> {
+    /// Accepts only a complete result.
+    fn complete_result(&self, result: ServerResult) -> Result<CallToolResult, Error> {
         let unsupported = |what| {
             Err(self
+                .remote
                 .error(ErrorKind::Handler, format!("{what}, which this client does not support")))
         };
         match result {
             ServerResult::CallToolResult(result) => Ok(result),
             ServerResult::InputRequiredResult(_) => unsupported("asks for more input"),
             ServerResult::CreateTaskResult(_) => unsupported("made a task of the call"),
-            // rmcp takes a result without content for one of another kind.
+            // rmcp parses a result that has no `content` as some other kind of result.
             other => {
                 let mut result = json!(other);
                 if let Value::Object(fields) = &mut result {
                     fields.entry("content").or_insert(json!([]));
                 }
                 CallToolResult::deserialize(result).map_err(|why| {
-                    self.error(ErrorKind::Validation, format!("sent a broken result: {why}"))
+                    self.remote.error(ErrorKind::Validation, format!("sent a broken result: {why}"))
                 })
             }
         }
     }
 }
 
-/// A call that is on its way. If it is dropped without an answer, the server is told to stop.
+/// A call that has been sent. If it is dropped without an answer, the server is told to cancel it.
 struct Sent<'a> {
     waiting: Option<(RequestHandle<RoleClient>, Arc<Caller>)>,
     is_answered: bool,

@@ -1,5 +1,5 @@
-//! A server's process. It leads a group of its own, so that what it starts ends with it, as the
-//! real server behind `npx` must.
+//! The child process of a server. It gets its own process group, so that whatever it starts ends
+//! with it, such as the real server behind `npx`.
 
 use std::io;
 use std::process::{Command, ExitStatus, Stdio};
@@ -11,6 +11,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::time::timeout;
 
+/// A command that can be started again for each new connection.
 pub(super) struct Program(Mutex<CommandWrap>);
 
 impl Program {
@@ -37,16 +38,17 @@ impl Program {
     }
 }
 
-/// Dropping it kills the group at once, with no need of a runtime.
+/// A running server. Dropping it kills its process group at once, and needs no runtime.
 pub(super) struct Child {
     process: Option<Box<dyn ChildWrapper>>,
     status: Option<ExitStatus>,
-    /// Keeps the pipe open once we stop reading, so that a server's last message does not fail.
+    /// Keeps the pipe open after we stop reading, so that the server's last write does not fail.
     _output: Option<FileDescriptor>,
 }
 
 impl Child {
-    /// Gives the status if the process ends by itself within `grace`, and otherwise stops it.
+    /// Waits up to `grace` for the process to exit, and returns its status if it does. Otherwise it
+    /// sends SIGTERM, and then kills the group.
     pub async fn stop(&mut self, grace: Duration) -> Option<ExitStatus> {
         if let Some(process) = &mut self.process {
             self.status = timeout(grace, process.wait()).await.ok().and_then(Result::ok);

@@ -19,12 +19,14 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::child::Child;
-use super::link::{Address, Link};
+use super::remote::{Address, Remote};
 use super::tap::{News, Tap};
+use crate::error::root_cause;
 use crate::{Error, ErrorKind};
 
-/// How long a process that has closed its output gets to exit, so that we can give its status.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+/// How long to wait for a process that has closed its output to exit, so that an error can give its
+/// status.
+const TIME_TO_EXIT: Duration = Duration::from_millis(500);
 const MOST_HTTP_REQUESTS: usize = 256;
 
 type HttpError = StreamableHttpError<reqwest::Error>;
@@ -37,30 +39,30 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    /// Asks for the newest revision first. Some older servers exit on any first message but
-    /// `initialize`, so a failure earns one fresh start with that.
-    pub async fn open(link: &Link) -> Result<Connection, Error> {
+    /// Connects, trying the newest revision first. Some older servers exit on any first message but
+    /// `initialize`, so after a failure it starts once more with that.
+    pub async fn open(remote: &Remote) -> Result<Connection, Error> {
         let either = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
             legacy_version: None,
         };
-        match Connection::open_as(link, either).await {
+        match Connection::open_as(remote, either).await {
             Err(error) if matches!(error.kind(), ErrorKind::Transport | ErrorKind::Unavailable) => {
-                Connection::open_as(link, ClientLifecycleMode::Initialize).await
+                Connection::open_as(remote, ClientLifecycleMode::Initialize).await
             }
             outcome => outcome,
         }
     }
 
-    async fn open_as(link: &Link, lifecycle: ClientLifecycleMode) -> Result<Connection, Error> {
+    async fn open_as(remote: &Remote, lifecycle: ClientLifecycleMode) -> Result<Connection, Error> {
         let mut about = ClientConfig::default();
         about.client_info = Implementation::new("crewmaster", env!("CARGO_PKG_VERSION"));
         about.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
         let (news, mut child) = (Arc::new(News::default()), None);
-        let service = match &link.address {
+        let service = match &remote.address {
             Address::Program(program) => {
                 let (process, output, input) = program.spawn().map_err(|why| {
-                    link.error(ErrorKind::Unavailable, format!("cannot be started: {why}"))
+                    remote.wrap(ErrorKind::Unavailable, format!("cannot be started: {why}"), why)
                 })?;
                 child = Some(process);
                 let pipes = Tap(AsyncRwTransport::new(output, input), news.clone());
@@ -68,7 +70,8 @@ impl Connection {
             }
             Address::Url(url, headers) => {
                 let mut config = StreamableHttpClientTransportConfig::with_uri(url.clone());
-                // rmcp would try for ever to resume the stream of a server that has died.
+                // By default rmcp would try for ever to resume the stream of a server that has
+                // died.
                 let mut resumption = ExponentialBackoff::default();
                 resumption.max_times = Some(2);
                 config.retry_config = Arc::new(resumption);
@@ -81,21 +84,21 @@ impl Connection {
         match service {
             Ok(service) => {
                 let peer = service.peer().clone();
-                // The cache would hide a change, or a server that has died.
+                // rmcp's cache would hide a changed list, or a server that has died.
                 peer.set_response_cache_config(ClientCacheConfig::disabled()).await;
                 Ok(Connection { peer, news, service: service.into(), child: child.into() })
             }
-            Err(error) => Err(handshake_failure(link, error, &mut child).await),
+            Err(error) => Err(handshake_failure(remote, error, &mut child).await),
         }
     }
 
-    /// How the connection ended, to follow the server's name.
+    /// Marks the connection as ended, and says how, as a phrase to follow the server's name.
     pub async fn ending(&self) -> String {
         self.news.ended.cancel();
         ending(&mut *self.child.lock().await).await
     }
 
-    /// Ends the session, which closes a child's input, and then the child.
+    /// Ends the session, which closes a child's input, and stops the child if it outlasts `grace`.
     pub async fn close(&self, grace: Duration) {
         self.news.ended.cancel();
         let session = async { _ = timeout(grace, self.service.lock().await.close()).await };
@@ -107,8 +110,8 @@ impl Connection {
         tokio::join!(session, process);
     }
 
-    /// Says why a request failed, and retires the connection if it is at fault.
-    pub async fn failure(&self, link: &Link, method: &str, error: ServiceError) -> Error {
+    /// The error for a failed request. It also marks the connection as ended if that is at fault.
+    pub async fn failure(&self, remote: &Remote, method: &str, error: ServiceError) -> Error {
         let (kind, what) = match error {
             ServiceError::McpError(error) => {
                 let kind = match error.code {
@@ -119,11 +122,11 @@ impl Connection {
                 (kind, format!("answered with error {}: {}", error.code.0, error.message))
             }
             ServiceError::ResponseTooLarge { max_line_length } => too_large(max_line_length),
-            ServiceError::TransportSend(error) if matches!(link.address, Address::Url(..)) => {
+            ServiceError::TransportSend(error) if matches!(remote.address, Address::Url(..)) => {
                 if !spares_the_session(&error) {
                     self.news.ended.cancel();
                 }
-                http_failure(error)
+                return http_failure(remote, error);
             }
             ServiceError::TransportSend(_) | ServiceError::TransportClosed => {
                 let ending = self.ending().await;
@@ -133,13 +136,13 @@ impl Connection {
                 (ErrorKind::Validation, format!("gave a broken answer to `{method}`: {other}"))
             }
         };
-        link.error(kind, what)
+        remote.error(kind, what)
     }
 }
 
 async fn ending(child: &mut Option<Child>) -> String {
     let status = match child {
-        Some(child) => child.stop(LAST_WORDS).await,
+        Some(child) => child.stop(TIME_TO_EXIT).await,
         None => None,
     };
     status.map_or("closed the connection".to_owned(), |status| format!("ended ({status})"))
@@ -150,7 +153,7 @@ fn too_large(bytes: usize) -> (ErrorKind, String) {
 }
 
 async fn handshake_failure(
-    link: &Link,
+    remote: &Remote,
     error: ClientInitializeError,
     child: &mut Option<Child>,
 ) -> Error {
@@ -160,7 +163,7 @@ async fn handshake_failure(
     };
     let (kind, what) = match error {
         ClientInitializeError::TransportError { error, .. } if child.is_none() => {
-            http_failure(error)
+            return http_failure(remote, error);
         }
         ClientInitializeError::TransportError { .. }
         | ClientInitializeError::ConnectionClosed(_) => {
@@ -169,11 +172,11 @@ async fn handshake_failure(
         ClientInitializeError::ResponseTooLarge { max_line_length } => too_large(max_line_length),
         other => (ErrorKind::Transport, format!("failed the handshake: {other}")),
     };
-    link.error(kind, what)
+    remote.error(kind, what)
 }
 
 /// Whether the server refused only this request, as when it is busy. A session may hold state, so
-/// it is not given up for that.
+/// it is kept after such a failure.
 fn spares_the_session(failure: &DynamicTransportError) -> bool {
     matches!(
         failure.error.downcast_ref::<HttpError>(),
@@ -185,12 +188,15 @@ fn spares_the_session(failure: &DynamicTransportError) -> bool {
     )
 }
 
-fn http_failure(failure: DynamicTransportError) -> (ErrorKind, String) {
+/// The error for a failed HTTP request.
+fn http_failure(remote: &Remote, failure: DynamicTransportError) -> Error {
     let error = match failure.error.downcast::<HttpError>() {
         Ok(error) => *error,
-        Err(other) => return (ErrorKind::Transport, format!("was lost: {other}")),
+        Err(other) => return remote.error(ErrorKind::Transport, format!("was lost: {other}")),
     };
-    match error {
+    // Only reqwest's own errors are kept as a source. The others hold what the server sent, which
+    // may repeat a credential in a form that we would not recognize.
+    let (kind, what) = match error {
         HttpError::AuthRequired(_) => {
             (ErrorKind::PermissionDenied, "wants other credentials (HTTP 401)".to_owned())
         }
@@ -205,16 +211,16 @@ fn http_failure(failure: DynamicTransportError) -> (ErrorKind, String) {
             (ErrorKind::Unavailable, format!("gave no MCP answer: {what}"))
         }
         HttpError::Client(error) => {
-            // The innermost cause says most, and unlike the outermost it has no URL.
+            // The URL may hold a credential, and the innermost cause is the most specific.
             let (was_sent, error) = (!error.is_connect(), error.without_url());
-            let outermost: &dyn std::error::Error = &error;
-            let causes = std::iter::successors(Some(outermost), |cause| cause.source());
-            let cause = causes.last().unwrap_or(outermost);
-            match was_sent {
+            let cause = root_cause(&error);
+            let (kind, what) = match was_sent {
                 true => (ErrorKind::Transport, format!("was lost: {cause}")),
                 false => (ErrorKind::Unavailable, format!("cannot be reached: {cause}")),
-            }
+            };
+            return remote.wrap(kind, what, error);
         }
         other => (ErrorKind::Transport, format!("gave no MCP answer: {other}")),
-    }
+    };
+    remote.error(kind, what)
 }

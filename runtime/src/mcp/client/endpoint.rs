@@ -1,4 +1,4 @@
-//! Where a server is, and how to treat it.
+//! [`Endpoint`]: the builder for a [`Client`].
 
 use std::collections::HashMap;
 use std::fmt;
@@ -11,11 +11,12 @@ use reqwest::Url;
 
 use super::Client;
 use super::child::Program;
-use super::link::{Address, Link};
+use super::link::Link;
+use super::remote::{Address, Remote, Settings};
 use super::secrets::Secrets;
-use crate::Error;
+use crate::{Error, ErrorKind};
 
-/// Longer than anyone waits, and short enough to add to a clock.
+/// The cap on a timeout. Adding `Duration::MAX` to an `Instant` would panic.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// An MCP server to connect to: a program to start, or a URL.
@@ -43,13 +44,6 @@ enum Target {
     Url(String),
 }
 
-pub(super) struct Settings {
-    pub prefix: Option<String>,
-    pub is_trusted: bool,
-    pub timeout: Duration,
-    pub on_trouble: Arc<dyn Fn(&Error) + Send + Sync>,
-}
-
 impl Endpoint {
     fn new(target: Target) -> Endpoint {
         let settings = Settings {
@@ -61,8 +55,9 @@ impl Endpoint {
         Endpoint { target, headers: Vec::new(), settings }
     }
 
-    /// A server on the standard input and output of a child process. As with any [`Command`], it
-    /// has our environment and standard error unless the command says otherwise.
+    /// A server that runs as a child process and speaks over its standard input and output. As with
+    /// any [`Command`], it inherits our environment and standard error unless the command says
+    /// otherwise.
     pub fn command(command: Command) -> Endpoint {
         Endpoint::new(Target::Command(Box::new(command)))
     }
@@ -72,20 +67,20 @@ impl Endpoint {
         Endpoint::new(Target::Url(url.into()))
     }
 
-    /// Sends a header with each HTTP request. Its value never shows in an error.
+    /// Sends a header with each HTTP request. Its value never appears in an error.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Endpoint {
         self.headers.push((name.into(), value.into()));
         self
     }
 
-    /// Names each tool `PREFIX_tool`, and the server by this name in errors.
+    /// Renames each tool to `PREFIX_tool`. Errors also call the server by this name.
     pub fn prefix(mut self, prefix: impl Into<String>) -> Endpoint {
         self.settings.prefix = Some(prefix.into());
         self
     }
 
-    /// Sets whether to believe the server's `readOnlyHint`. By default each of its tools counts as
-    /// writing, so a [read-only context](crate::Context::with_read_only) can call none.
+    /// Sets whether to trust the server's `readOnlyHint`. By default each of its tools counts as
+    /// one that writes, so a [read-only context](crate::Context::with_read_only) can call none.
     pub fn trusted(mut self, is_trusted: bool) -> Endpoint {
         self.settings.is_trusted = is_trusted;
         self
@@ -98,8 +93,8 @@ impl Endpoint {
         self
     }
 
-    /// Sets who hears of a lost connection, a list that failed, or a tool that was left out. By
-    /// default that is the log.
+    /// Sets a hook for the errors that no call returns: a lost connection, a failed list, or a tool
+    /// that was left out. By default they are logged.
     pub fn on_trouble(mut self, hook: impl Fn(&Error) + Send + Sync + 'static) -> Endpoint {
         self.settings.on_trouble = Arc::new(hook);
         self
@@ -109,7 +104,7 @@ impl Endpoint {
     ///
     /// # Errors
     ///
-    /// If the server cannot be reached, does not answer in time, or sends a list that is not valid.
+    /// Fails if the server cannot be reached, does not answer in time, or sends an invalid list.
     pub async fn connect(self) -> Result<Client, Error> {
         let client = self.start()?;
         if let Err(error) = client.ready().await {
@@ -124,11 +119,11 @@ impl Endpoint {
     ///
     /// # Errors
     ///
-    /// If the URL or a header is not valid.
+    /// Fails if the URL or a header is not valid.
     ///
     /// # Panics
     ///
-    /// Outside a Tokio runtime.
+    /// Panics outside a Tokio runtime.
     pub fn start(self) -> Result<Client, Error> {
         let mut secrets = Secrets::default();
         let (place, address) = match self.target {
@@ -149,7 +144,7 @@ impl Endpoint {
             }
         };
         let label = self.settings.prefix.clone().unwrap_or(place);
-        Ok(Client::start(Link::new(label, address, self.settings, secrets)))
+        Ok(Client::start(Link::new(Remote { label, address, settings: self.settings, secrets })))
     }
 }
 
@@ -163,7 +158,7 @@ impl fmt::Debug for Endpoint {
 
 fn web_url(text: &str) -> Result<Url, Error> {
     let url = Url::parse(text)
-        .map_err(|why| Error::validation(format!("the server's URL is not valid: {why}")))?;
+        .map_err(|why| Error::wrap(ErrorKind::Validation, "the server's URL is not valid", why))?;
     match url.scheme() {
         "http" | "https" => Ok(url),
         _ => Err(Error::validation("the server's URL has to start with http:// or https://")),
@@ -173,7 +168,7 @@ fn web_url(text: &str) -> Result<Url, Error> {
 fn header_map(headers: &[(String, String)]) -> Result<HashMap<HeaderName, HeaderValue>, Error> {
     let mut map = HashMap::new();
     for (name, value) in headers {
-        // A name that is not valid may be a misplaced credential, so it is not quoted.
+        // An invalid name may be a misplaced credential, so the error does not quote it.
         let name = HeaderName::try_from(name.trim())
             .map_err(|_| Error::validation("the name of a header is not valid"))?;
         let refuse = |why| Error::validation(format!("the header `{name}` {why}"));

@@ -1,4 +1,4 @@
-//! The task that keeps a client connected, and its list up to date.
+//! The background task that keeps a client connected, and its list of tools up to date.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -13,23 +13,26 @@ use super::link::Link;
 use super::{Known, tools};
 use crate::{Error, ErrorKind};
 
+/// The first and the longest pause before reconnecting. The pause doubles with each failure.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// However often a server announces a change, lists are at least this far apart.
+/// The least time between two lists, however often a server announces a change.
 const BETWEEN_LISTS: Duration = Duration::from_millis(100);
 
+/// Connects and reconnects for ever, and publishes each new list in `known`.
 pub(super) async fn follow(link: Arc<Link>, known: watch::Sender<Known>) {
     let (mut pause, mut last_trouble) = (FIRST_PAUSE, None);
     loop {
         let began = Instant::now();
-        let Err(trouble) = attend(&link, &known).await;
+        let Err(trouble) = follow_connection(&link, &known).await;
         if began.elapsed() > LONGEST_PAUSE {
             (pause, last_trouble) = (FIRST_PAUSE, None);
         }
         if last_trouble.as_ref() != Some(&trouble) {
-            (link.settings.on_trouble)(&trouble);
+            (link.remote.settings.on_trouble)(&trouble);
         }
-        // The last good list stays, so that a call says what is wrong, or reconnects.
+        // The last good list stays, so that a call of one of its tools reconnects or says what is
+        // wrong.
         known.send_if_modified(|known| {
             let is_first = known.is_none();
             if !matches!(known, Some(Ok(_))) {
@@ -43,8 +46,11 @@ pub(super) async fn follow(link: Arc<Link>, known: watch::Sender<Known>) {
     }
 }
 
-/// Follows one connection, until something goes wrong.
-async fn attend(link: &Arc<Link>, known: &watch::Sender<Known>) -> Result<Infallible, Error> {
+/// Keeps the list up to date over one connection, until something goes wrong.
+async fn follow_connection(
+    link: &Arc<Link>,
+    known: &watch::Sender<Known>,
+) -> Result<Infallible, Error> {
     let connection = link.connection().await?;
     let news = &connection.news;
     let lists = async {
@@ -54,7 +60,7 @@ async fn attend(link: &Arc<Link>, known: &watch::Sender<Known>) -> Result<Infall
                 known.send_replace(Some(Ok(Arc::new(tools::adopt(link, listed)))));
             }
             if news.ended.run_until_cancelled(news.list_changed.notified()).await.is_none() {
-                return Err(link.error(ErrorKind::Transport, connection.ending().await));
+                return Err(link.remote.error(ErrorKind::Transport, connection.ending().await));
             }
             sleep(BETWEEN_LISTS).await;
         }
@@ -65,7 +71,8 @@ async fn attend(link: &Arc<Link>, known: &watch::Sender<Known>) -> Result<Infall
     }
 }
 
-/// From 2026-07-28 on, a server announces changes only to a client that has subscribed.
+/// Stays subscribed to changes of the list. From 2026-07-28 on, a server announces them only to a
+/// client that has subscribed.
 async fn subscribe(connection: &Connection) -> Infallible {
     let is_needed = connection.peer.peer_info().is_some_and(|server| {
         let tools = server.capabilities.tools.as_ref();

@@ -1,80 +1,59 @@
-//! The way to a server, which outlasts any one connection.
+//! [`Link`], which holds the current connection to a server and opens a new one when needed.
 
-use std::collections::HashMap;
-use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use http::{HeaderName, HeaderValue};
 use tokio::sync::{Mutex, Notify};
 use tokio_util::sync::CancellationToken;
 
-use super::child::Program;
 use super::connection::Connection;
-use super::endpoint::Settings;
-use super::secrets::Secrets;
+use super::remote::Remote;
 use crate::{Error, ErrorKind};
 
+/// How long a child process has to exit when the client is closed.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(super) enum Address {
-    Program(Box<Program>),
-    Url(Arc<str>, HashMap<HeaderName, HeaderValue>),
-}
-
+/// The way to one server. It outlasts any one connection.
 pub(crate) struct Link {
-    /// What errors call the server.
-    pub(super) label: String,
-    pub(super) address: Address,
-    pub(super) settings: Settings,
-    pub(super) secrets: Secrets,
-    /// Wakes whoever waits to reconnect, when a call has done so first.
+    pub(super) remote: Remote,
+    /// Wakes the background task, which may be waiting to reconnect, when a call has connected
+    /// first.
     pub(super) opened: Notify,
     current: Mutex<Option<Arc<Connection>>>,
     closed: CancellationToken,
 }
 
 impl Link {
-    pub(super) fn new(
-        label: String,
-        address: Address,
-        settings: Settings,
-        secrets: Secrets,
-    ) -> Link {
+    pub(super) fn new(remote: Remote) -> Link {
         let (opened, current, closed) = Default::default();
-        Link { label, address, settings, secrets, opened, current, closed }
+        Link { remote, opened, current, closed }
     }
 
-    /// Every error about the server is made here, so that none holds a credential.
-    pub(super) fn error(&self, kind: ErrorKind, what: impl Display) -> Error {
-        let what = self.secrets.hide(what.to_string());
-        Error::new(kind, format!("the server `{}` {what}", self.label)).shortened()
-    }
-
-    /// Holds work to the timeout, and ends it if the client is closed.
+    /// Runs `work` under the timeout, and stops it if the client is closed. `task` names the work
+    /// in the error, after "did not".
     pub(super) async fn in_time<T>(
         &self,
         task: &str,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        let limit = self.settings.timeout;
+        let limit = self.remote.settings.timeout;
         let timed = self.closed.run_until_cancelled(tokio::time::timeout(limit, work));
         timed.await.ok_or_else(super::closed)?.unwrap_or_else(|_| {
-            Err(self.error(ErrorKind::Timeout, format!("did not {task} within {limit:?}")))
+            Err(self.remote.error(ErrorKind::Timeout, format!("did not {task} within {limit:?}")))
         })
     }
 
-    /// The open connection, or else a new one.
+    /// The open connection, or a new one if there is none.
     pub(super) async fn connection(&self) -> Result<Arc<Connection>, Error> {
         let connect = async {
             let mut current = self.current.lock().await;
-            // Calls that are under way keep the old connection until they end.
+            // Calls in progress keep their own reference to the old connection.
             current.take_if(|connection| connection.news.ended.is_cancelled());
             if let Some(connection) = &*current {
                 return Ok(connection.clone());
             }
-            let connection = Arc::new(Connection::open(self).boxed().await?);
+            let connection = Arc::new(Connection::open(&self.remote).boxed().await?);
             self.opened.notify_waiters();
             Ok(current.insert(connection).clone())
         };
@@ -86,7 +65,7 @@ impl Link {
         self.connection().await.map(drop)
     }
 
-    /// Ends the present connection. The next request opens another.
+    /// Closes the current connection. The next request opens another.
     pub(crate) async fn disconnect(&self, grace: Duration) {
         if let Some(connection) = self.current.lock().await.take() {
             connection.close(grace).await;

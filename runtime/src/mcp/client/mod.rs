@@ -1,4 +1,4 @@
-//! The tools of another MCP server, as a [`ToolSource`].
+//! An MCP client, which offers the tools of another server as a [`ToolSource`].
 
 mod call;
 mod child;
@@ -6,6 +6,7 @@ mod connection;
 mod endpoint;
 mod follow;
 pub(crate) mod link;
+mod remote;
 mod secrets;
 mod tap;
 pub(crate) mod tools;
@@ -24,14 +25,15 @@ use self::tools::Tools;
 use crate::registry::changes_of;
 use crate::{Context, Error, ErrorKind, Registry, ToolSource};
 
-/// The server's last good list, or why there has been none. `None` is before the first attempt ends.
+/// The server's last good list, or the reason that there has been none. It is `None` until the
+/// first attempt ends.
 type Known = Option<Result<Arc<Tools>, Error>>;
 
 /// The tools of an MCP server, kept up to date. It comes from an [`Endpoint`], and is cheap to clone.
 ///
 /// A call takes the usual path, so it is guarded, repaired and validated before it is sent. A child
-/// process is killed when the last clone and the last of its tools are dropped, and
-/// [`close`](Client::close) lets it end by itself first.
+/// process is killed when the last clone of the client and the last of its tools are dropped. Use
+/// [`close`](Client::close) to let it exit by itself first.
 ///
 /// ```no_run
 /// use std::process::Command;
@@ -61,7 +63,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// If no list has come so far. The client keeps trying.
+    /// Fails if no list has arrived so far. The client keeps trying.
     pub async fn ready(&self) -> Result<(), Error> {
         let mut known = self.known.clone();
         let outcome = known.wait_for(Option::is_some).await.ok().and_then(|known| known.clone());
@@ -72,18 +74,18 @@ impl Client {
         self.known.borrow().clone().and_then(Result::ok).unwrap_or_default()
     }
 
-    /// The tools as they are now.
+    /// A snapshot of the server's tools.
     pub fn registry(&self) -> Registry {
         self.tools().registry.clone()
     }
 
-    /// The server's own list, as one `tools/list` result with the tools in order of name.
+    /// The tools as the server described them: one `tools/list` result, sorted by name.
     pub fn listed(&self) -> Value {
         json!({"tools": self.tools().listed})
     }
 
-    /// Ends the connection for good. A child process has two seconds to exit, and is then stopped
-    /// with all that it started.
+    /// Closes the connection for good. A child process has two seconds to exit, and is then killed
+    /// with everything that it started.
     pub async fn close(&self) {
         self.follower.abort();
         self.link.close().await;
@@ -102,7 +104,7 @@ impl ToolSource for Client {
 
 impl fmt::Debug for Client {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_tuple("Client").field(&self.link.label).finish()
+        formatter.debug_tuple("Client").field(&self.link.remote.label).finish()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Keeps credentials out of errors, even those in which a server repeats them.
+//! Keeps credentials out of errors, even when a server repeats them in its own messages.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -7,12 +7,14 @@ use std::process::Command;
 use reqwest::Url;
 use serde_json::Value;
 
-/// A shorter text, such as `true` or `v1`, is more likely a setting, and hiding it would garble errors.
+/// The shortest text that is hidden. A shorter one, such as `true` or `v1`, is more likely a
+/// setting, and hiding it would garble errors.
 const SHORTEST: usize = 6;
-/// In the path of a URL, a shorter segment is more likely a word than a key.
+/// The shortest segment of a URL's path that is hidden. A shorter one is more likely a word than a
+/// key.
 const SHORTEST_SEGMENT: usize = 16;
 
-/// The longest is first, so that one which holds another is hidden whole.
+/// The texts to hide. The longest is first, so that one which contains another is hidden whole.
 #[derive(Default)]
 pub(super) struct Secrets(Vec<String>);
 
@@ -24,14 +26,15 @@ impl Secrets {
         }
     }
 
-    /// A path is no credential, and a model needs to read it in a tool's error.
+    /// Adds the values of the command's environment variables, except for existing paths. A path is
+    /// not a credential, and a model needs to see it in a tool's error.
     pub fn add_environment(&mut self, command: &Command) {
         let values = command.get_envs().filter_map(|(_, value)| value?.to_str());
         let is_path = |value: &str| Path::new(value).is_absolute() && Path::new(value).exists();
         values.filter(|value| !is_path(value)).for_each(|value| self.add(value));
     }
 
-    /// The token is hidden without its scheme too.
+    /// Adds a header's value, and also its token without a scheme such as `Bearer`.
     pub fn add_header(&mut self, value: &str) {
         self.add(value.trim());
         self.add(value.split_whitespace().last().unwrap_or_default());
@@ -50,6 +53,7 @@ impl Secrets {
         self.0.iter().fold(text, |text, secret| text.replace(secret, "[hidden]"))
     }
 
+    /// Hides the secrets in every string of a JSON value.
     pub fn hide_in(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.hide(std::mem::take(text)),

@@ -1,5 +1,7 @@
-//! Takes notifications off a transport before rmcp sees them. rmcp would start a task for each, so
-//! progress could arrive after its result, and a flood would pile up.
+//! Handles a server's notifications in the transport, before rmcp sees them.
+//!
+//! rmcp would spawn a task for each, so progress could arrive after its result, and a flood of
+//! notifications would pile up in memory.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -15,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::Context;
 
-/// What a connection has heard from its server, besides answers.
+/// What a connection has heard from its server, apart from answers.
 #[derive(Default)]
 pub(super) struct News {
     pub list_changed: Notify,
@@ -24,8 +26,8 @@ pub(super) struct News {
     callers: Mutex<HashMap<ProgressToken, Weak<Caller>>>,
 }
 
-/// Who waits for a call. A weak one travels in the request's extensions, since rmcp chooses the
-/// progress token only as it sends.
+/// The caller that waits for a call's progress. rmcp chooses the progress token only as it sends,
+/// so a `Weak<Caller>` travels in the request's extensions until `Tap::send` can pair the two.
 pub(super) struct Caller {
     pub context: Context,
     pub progressed: Notify,
@@ -46,6 +48,7 @@ impl News {
     }
 }
 
+/// Wraps a transport, and diverts its notifications to `News`.
 pub(super) struct Tap<T>(pub T, pub Arc<News>);
 
 impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
@@ -60,7 +63,7 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Tap<T> {
             && let Some(token) = sent.request.get_meta().get_progress_token()
         {
             let mut callers = self.1.callers();
-            // A caller that has left already would never take its entry out.
+            // A caller that has already left would never remove its entry.
             if caller.strong_count() > 0 {
                 callers.insert(token, caller.clone());
             }

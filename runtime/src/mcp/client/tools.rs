@@ -1,4 +1,4 @@
-//! Reads a server's list, and makes our tools of it.
+//! Fetches a server's list of tools, and makes a forwarding `Tool` of each.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -15,17 +15,18 @@ use crate::{Action, Call, Catalog, Error, ErrorKind, Registry, Tool};
 const MOST_PAGES: usize = 10_000;
 const LARGEST_LIST: usize = 64 << 20;
 
+/// One version of a server's tools.
 #[derive(Default)]
 pub(crate) struct Tools {
-    /// As the server described them, in order of name.
+    /// The tools as the server described them, sorted by name.
     pub listed: Vec<Value>,
     pub registry: Registry,
 }
 
-/// Every page of the list.
+/// Fetches every page of the list.
 pub(super) async fn list(link: &Link, connection: &Connection) -> Result<Vec<Value>, Error> {
     let broken =
-        |why: &str| link.error(ErrorKind::Validation, format!("sent a broken list: {why}"));
+        |why: &str| link.remote.error(ErrorKind::Validation, format!("sent a broken list: {why}"));
     let (mut tools, mut cursors, mut bytes) = (BTreeMap::new(), HashSet::new(), 0);
     let mut request = PaginatedRequestParams::default();
     loop {
@@ -36,7 +37,7 @@ pub(super) async fn list(link: &Link, connection: &Connection) -> Result<Vec<Val
             {
                 break;
             }
-            Err(error) => return Err(connection.failure(link, "tools/list", error).await),
+            Err(error) => return Err(connection.failure(&link.remote, "tools/list", error).await),
         };
         for tool in page.tools {
             let described = json!(tool);
@@ -53,7 +54,7 @@ pub(super) async fn list(link: &Link, connection: &Connection) -> Result<Vec<Val
             return Err(broken("its pages go round in a circle"));
         } else if cursors.len() >= MOST_PAGES || bytes > LARGEST_LIST {
             let what = format!("lists over {MOST_PAGES} pages or {} MiB", LARGEST_LIST >> 20);
-            return Err(link.error(ErrorKind::LimitExceeded, what));
+            return Err(link.remote.error(ErrorKind::LimitExceeded, what));
         }
     }
     Ok(tools.into_values().collect())
@@ -63,33 +64,35 @@ fn offers_tools(connection: &Connection) -> bool {
     connection.peer.peer_info().is_some_and(|server| server.capabilities.tools.is_some())
 }
 
-/// A tool that cannot be used is reported, and costs the others nothing.
+/// Makes a registry of the listed tools. One that cannot be used is reported and left out, and does
+/// not affect the others.
 pub(super) fn adopt(link: &Arc<Link>, listed: Vec<Value>) -> Tools {
     let mut registry = Registry::new();
     for described in &listed {
         let tool = read(described).map(|action| (forwarder(link, action), vec![GLOBAL.to_owned()]));
         if let Err(why) = tool.and_then(|tool| registry.register_all([tool])) {
             let what = format!("has a tool that is left out, {}: {why}", described["name"]);
-            (link.settings.on_trouble)(&link.error(ErrorKind::Validation, what));
+            (link.remote.settings.on_trouble)(&link.remote.error(ErrorKind::Validation, what));
         }
     }
     Tools { listed, registry }
 }
 
-/// One entry of a list, with its hints taken at their word.
+/// Reads one entry of a list, and trusts its hints.
 pub(crate) fn read(described: &Value) -> Result<Action, Error> {
     let catalog = Catalog::read(described.to_string().as_bytes())?;
     let action = catalog.actions().next().cloned();
     action.ok_or_else(|| Error::validation("it is not a tool"))
 }
 
+/// A tool that forwards its calls to the server.
 fn forwarder(link: &Arc<Link>, mut action: Action) -> Tool {
     let name: Arc<str> = action.name().into();
-    if let Some(prefix) = &link.settings.prefix {
+    if let Some(prefix) = &link.remote.settings.prefix {
         action.schema.name = format!("{prefix}_{name}");
     }
-    if action.is_read_only() && !link.settings.is_trusted {
-        // The hint is still shown to whoever lists the tool, but our guard does not go by it.
+    if action.is_read_only() && !link.remote.settings.is_trusted {
+        // The hint is still shown to whoever lists the tool, but our read-only guard ignores it.
         action.category = None;
         action.mcp_extras["annotations"]["readOnlyHint"] = true.into();
     }

@@ -1,4 +1,4 @@
-//! Reads request bodies, within limits on their size, their time, and their memory together.
+//! Reads request bodies, with limits on the size and time of each and on the memory of all.
 
 use std::time::Duration;
 
@@ -9,21 +9,23 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use crate::mcp::message::over_limit;
-use crate::mcp::work::LAST_CALLS;
+use crate::mcp::work::CALL_GRACE;
 use crate::registry::busy;
 use crate::{Error, ErrorKind};
 
-/// Room is counted in units of this size. A body of one unit needs none, so it never waits.
+/// Memory is reserved in units of this size. A body of one unit reserves none, so it never waits.
 const UNIT: usize = 64 << 10;
-/// How many of the largest bodies there is room for.
+/// How many bodies of the largest size may be in memory at once.
 const LARGEST_AT_ONCE: usize = 3;
 
+/// The limits on bodies, shared by all the requests of one server.
 pub(super) struct Bodies {
     largest: usize,
     timeout: Duration,
     room: Semaphore,
 }
 
+/// A whole body, which holds its reservation of memory until it is dropped.
 pub(super) struct Received<'a> {
     pub bytes: Vec<u8>,
     room: Option<SemaphorePermit<'a>>,
@@ -47,12 +49,14 @@ impl Bodies {
             return Err(Error::new(ErrorKind::Timeout, message));
         };
         if received.is_err() {
-            // Most clients read no answer until they have sent all, so the rest is thrown away.
-            tokio::spawn(timeout(LAST_CALLS, discard(chunks)));
+            // Most clients read no answer until they have sent the whole body, so read the rest and
+            // discard it.
+            tokio::spawn(timeout(CALL_GRACE, discard(chunks)));
         }
         received
     }
 
+    /// Reads the chunks of a body, which is expected to have `expected` bytes.
     async fn collect(
         &self,
         chunks: &mut BodyDataStream,

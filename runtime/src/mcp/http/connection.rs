@@ -1,4 +1,5 @@
-//! One connection, and whether it is the server's turn on it or the client's.
+//! Serves one TCP connection, and tracks whether it is waiting for the client, so that the listener
+//! can close the ones that stall.
 
 use std::convert::Infallible;
 use std::pin::{Pin, pin};
@@ -17,13 +18,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::HttpService;
 
-/// The most that hyper buffers each way, and so the limit on a request's headers.
+/// The most that hyper buffers in each direction, which is also the limit on a request's headers.
 const BUFFER: usize = 128 << 10;
 
-/// The server is waiting for the client to send or to read.
+/// A period in which the server is waiting for the client to send or to read.
 #[derive(Clone, Copy)]
 pub(super) struct Wait {
     pub since: Instant,
+    /// How much of an answer the client has yet to read.
     pub unread_bytes: usize,
 }
 
@@ -51,7 +53,8 @@ impl Connection {
         *self.wait.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 
-    /// Serves until it is closed, or until its answer is sent once the server is `ending`.
+    /// Serves until the connection is closed. Once `ending` is cancelled, it finishes the current
+    /// answer and stops.
     pub async fn serve(
         self: Arc<Self>,
         stream: TcpStream,
@@ -74,7 +77,7 @@ impl Connection {
     }
 }
 
-/// One request and its answer. When it ends, it is the client's turn again.
+/// One request and its answer. Dropping it makes it the client's turn again.
 struct Exchange(Arc<Connection>);
 
 impl Drop for Exchange {
@@ -101,9 +104,10 @@ async fn exchange(
     Ok(response.map(|body| Sending { body, rest: Bytes::new(), exchange }))
 }
 
+/// A request's body, which notes each time that the client makes progress.
 struct Receiving {
     body: Incoming,
-    /// Weak, since the rest of a refused body is read after the exchange has ended.
+    /// Weak, since the rest of a refused body is still read after the exchange has ended.
     exchange: Weak<Exchange>,
 }
 
@@ -125,7 +129,8 @@ impl HttpBody for Receiving {
     }
 }
 
-/// Gives hyper a piece at a time. It asks for the next only as the client reads.
+/// An answer's body, handed to hyper in pieces. hyper asks for the next piece only as the client
+/// reads, which shows whether the client is making progress.
 struct Sending {
     body: Body,
     rest: Bytes,

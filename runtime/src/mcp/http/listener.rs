@@ -1,4 +1,4 @@
-//! Accepts connections while there is room, and makes room by closing those whose clients stall.
+//! Accepts connections up to a limit, and makes room by closing those whose clients have stalled.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -12,12 +12,13 @@ use tokio_util::sync::CancellationToken;
 use super::HttpService;
 use super::connection::Connection;
 use crate::mcp::Server;
-use crate::mcp::work::LAST_WORDS;
+use crate::mcp::work::REPLY_GRACE;
 
 const SWEEP_EVERY: Duration = Duration::from_millis(100);
-/// A client that has kept us waiting for less than this is never closed to make room.
+/// A client that has stalled for less than this is never closed to make room.
 const FAIR_WAIT: Duration = Duration::from_millis(500);
 
+/// Accepts and serves connections until the server is told to stop, and then shuts down.
 pub(super) async fn serve(listener: TcpListener, service: HttpService) {
     let (server, ending) = (service.server(), CancellationToken::new());
     let (mut open, mut tasks, mut room) = (Vec::new(), JoinSet::new(), 1);
@@ -38,7 +39,7 @@ pub(super) async fn serve(listener: TcpListener, service: HttpService) {
                 }
                 Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
-                    // Most likely the process has as many files open as it may.
+                    // Most likely the process has run out of file descriptors.
                     tracing::warn!(%error, "cannot accept a connection");
                     sweep(&mut open, server, true);
                     room = 0;
@@ -49,10 +50,11 @@ pub(super) async fn serve(listener: TcpListener, service: HttpService) {
     drop(listener);
     service.shutdown().await;
     ending.cancel();
-    _ = timeout(LAST_WORDS, tasks.join_all()).await;
+    _ = timeout(REPLY_GRACE, tasks.join_all()).await;
 }
 
-/// Closes stalled connections, the longest stalled first, and tells how many more may be accepted.
+/// Closes stalled connections, the longest stalled first, and returns how many more may be
+/// accepted.
 fn sweep(open: &mut Vec<Arc<Connection>>, server: &Server, is_out_of_files: bool) -> usize {
     open.retain(|connection| !connection.closed.is_cancelled());
     let mut waits: Vec<_> =
@@ -80,6 +82,7 @@ fn sweep(open: &mut Vec<Arc<Connection>>, server: &Server, is_out_of_files: bool
     if tally.has_too_much_unread(server) { 0 } else { tally.room(server) }
 }
 
+/// Counts of the open connections, and of those that are waiting for their client.
 struct Tally {
     open: usize,
     idle: usize,
@@ -93,7 +96,7 @@ impl Tally {
         for_any.min(server.http.idle_connections.saturating_sub(self.idle))
     }
 
-    /// One answer may be of any size.
+    /// Whether unread answers take too much memory. A single answer may be of any size.
     fn has_too_much_unread(&self, server: &Server) -> bool {
         self.unread_answers > 1 && self.unread_bytes > server.limits.unread_bytes
     }

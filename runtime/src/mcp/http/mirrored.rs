@@ -1,4 +1,7 @@
-//! The arguments that a client repeats in `Mcp-Param-*` headers, which rmcp compares with them.
+//! Extracts the arguments that a client repeats in `Mcp-Param-*` headers.
+//!
+//! rmcp checks those headers against the arguments. So although the other arguments are taken out
+//! of a message before rmcp sees it, these have to stay in.
 
 use std::collections::HashMap;
 
@@ -7,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::schema::Object;
 
-/// Those of the arguments that the schema marks with `x-mcp-header`, at any depth.
+/// The arguments that the schema marks with `x-mcp-header`, at any depth.
 pub(super) fn mirrored(schema: &Object, arguments: &str) -> Object {
     let marked: Vec<_> = properties(schema).filter(|(_, property)| has_mark(property)).collect();
     if marked.is_empty() {

@@ -1,10 +1,11 @@
-//! Streamable HTTP.
+//! The Streamable HTTP transport.
 
 mod body;
 mod connection;
 mod listener;
 mod mirrored;
 mod oauth;
+mod response;
 mod service;
 mod sessions;
 
@@ -22,7 +23,7 @@ use crate::Error;
 
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
-/// Who may connect, beyond this machine, and how many.
+/// The settings that apply only to HTTP: who may connect, and the limits on connections.
 #[derive(Clone)]
 pub(super) struct Settings {
     address: Option<IpAddr>,
@@ -44,7 +45,7 @@ impl Default for Settings {
             origins: Vec::new(),
             sessions: 2_048,
             connections: 8_192,
-            // Half of the files that a process is commonly allowed to open.
+            // Half of the usual limit on a process's open files.
             idle_connections: 512,
             client_timeout: Duration::from_secs(60),
             oauth: None,
@@ -54,8 +55,8 @@ impl Default for Settings {
 }
 
 impl Server {
-    /// Binds to this address instead of loopback. Also name each host that clients will use, with
-    /// [`allow_host`](Server::allow_host).
+    /// Binds to this address instead of loopback. Clients are also checked by their `Host` header,
+    /// so name each host that they will use with [`allow_host`](Server::allow_host).
     pub fn address(mut self, address: impl Into<IpAddr>) -> Server {
         self.http.address = Some(address.into());
         self
@@ -93,24 +94,24 @@ impl Server {
         self
     }
 
-    /// Demands a bearer token of every HTTP request, and adds its [`Identity`](crate::Identity) to
-    /// the call's context. The host in the resource's URL is [allowed](Server::allow_host). Over
-    /// stdio this has no effect.
+    /// Requires a bearer token on every HTTP request, and adds its [`Identity`](crate::Identity) to
+    /// the call's context. The host in the resource's URL is [allowed](Server::allow_host) too.
+    /// Over stdio this has no effect.
     pub fn oauth(mut self, oauth: OAuth) -> Server {
         self.http.oauth = Some(oauth);
         self
     }
 
-    /// Keeps no sessions, so that any replica can answer any request. In 2026-07-28 there are none
-    /// anyway. Older clients then hear of no changes, and cannot be asked for approval. See also
-    /// [`share_confirmations`](Server::share_confirmations).
+    /// Keeps no sessions, so that any replica can answer any request. Revision 2026-07-28 has none
+    /// anyway. Older clients then get no notifications of changes, and cannot be asked for
+    /// approval. See also [`share_confirmations`](Server::share_confirmations).
     pub fn stateless(mut self) -> Server {
         self.http.is_stateless = true;
         self
     }
 
-    /// Opens a port, or any free one for 0. Without [`oauth`](Server::oauth), anyone who can reach
-    /// it may call.
+    /// Binds to a port, or to any free one for 0. Without [`oauth`](Server::oauth), anyone who can
+    /// reach the port may call the tools.
     ///
     /// ```no_run
     /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -123,7 +124,7 @@ impl Server {
     ///
     /// # Errors
     ///
-    /// If the port cannot be opened.
+    /// Fails if the port cannot be bound.
     pub async fn bind(self, port: u16) -> Result<HttpServer, Error> {
         let wanted = SocketAddr::new(self.http.address.unwrap_or(Ipv4Addr::LOCALHOST.into()), port);
         let refused = |error| failed(&format!("cannot listen on {wanted}"), error);
@@ -131,11 +132,11 @@ impl Server {
         self.listen_on(listener.map_err(refused)?).await
     }
 
-    /// As [`bind`](Server::bind), on a port that is open already.
+    /// Like [`bind`](Server::bind), with a socket that is already listening.
     ///
     /// # Errors
     ///
-    /// If the socket cannot be used.
+    /// Fails if the socket cannot be used.
     pub async fn listen_on(self, listener: std::net::TcpListener) -> Result<HttpServer, Error> {
         let unusable = |error| failed("cannot use the socket", error);
         listener.set_nonblocking(true).map_err(unusable)?;
@@ -144,11 +145,12 @@ impl Server {
         Ok(HttpServer { listener, address, service: self.into_service() })
     }
 
-    /// The server as a tower service, for a router of the host's own.
+    /// Converts the server into a tower service, to mount in your own router.
     ///
     /// If a layer in front puts an [`Identity`](crate::Identity) among a request's extensions, it
     /// is added to the server's context. A [`Context`](crate::Context) there replaces the server's
-    /// whole, with its sandbox and its approval hook, though a read-only server stays read-only.
+    /// entirely, including its sandbox and approval hook, except that a read-only server stays
+    /// read-only.
     pub fn into_service(self) -> HttpService {
         let Settings { hosts, origins, oauth, is_stateless, .. } = self.http.clone();
         let local =
@@ -163,7 +165,7 @@ impl Server {
     }
 }
 
-/// A server that has its port. See [`Server::bind`].
+/// A server that is bound to a port, and ready to [serve](HttpServer::serve). See [`Server::bind`].
 #[derive(Debug)]
 pub struct HttpServer {
     listener: TcpListener,
@@ -181,15 +183,15 @@ impl HttpServer {
     ///
     /// # Errors
     ///
-    /// None at present: while connections cannot be accepted, it logs why and keeps trying.
+    /// It never fails at present: if connections cannot be accepted, it logs why and keeps trying.
     pub async fn serve(self) -> Result<(), Error> {
-        self.compiled_here().await;
+        self.serve_boxed().await;
         Ok(())
     }
 
-    /// Boxed, so that it is not compiled again in each user's crate.
+    /// The future is boxed so that it is compiled here, and not again in each user's crate.
     #[inline(never)]
-    fn compiled_here(self) -> BoxFuture<'static, ()> {
+    fn serve_boxed(self) -> BoxFuture<'static, ()> {
         Box::pin(listener::serve(self.listener, self.service))
     }
 }

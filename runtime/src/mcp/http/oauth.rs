@@ -1,4 +1,5 @@
-//! The server as an OAuth resource server: RFC 9728 for its metadata, RFC 6750 for its challenges.
+//! The server as an OAuth resource server, with the metadata of RFC 9728 and the challenges of RFC
+//! 6750.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,7 +13,7 @@ use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderValue, Response, StatusCode, Uri, header};
 use serde_json::json;
 
-use super::service::{json_response, refused};
+use super::response::{json_response, refused};
 use crate::mcp::Server;
 use crate::registry::{busy, check_scopes, panic_text};
 use crate::{Error, ErrorKind, Identity, Registry, Tool};
@@ -22,7 +23,7 @@ const TIME_TO_VERIFY: Duration = Duration::from_secs(30);
 
 type Verifier = dyn Fn(String) -> BoxFuture<'static, Result<AccessToken, Error>> + Send + Sync;
 
-/// What a verifier has found a token to be.
+/// What your verifier has established about a bearer token.
 #[derive(Clone, Debug)]
 pub struct AccessToken {
     identity: Identity,
@@ -31,7 +32,8 @@ pub struct AccessToken {
 }
 
 impl AccessToken {
-    /// A token of this caller, issued for these audiences. The server refuses it unless it is one of them.
+    /// A token that belongs to `identity`, and was issued for these audiences. The server refuses
+    /// the token unless it is one of those audiences.
     pub fn new<S: Into<String>>(
         identity: Identity,
         audiences: impl IntoIterator<Item = S>,
@@ -43,7 +45,7 @@ impl AccessToken {
         }
     }
 
-    /// Sets the moment from which the server refuses it.
+    /// Sets when the token expires.
     #[must_use]
     pub fn with_expiry(self, expires: SystemTime) -> AccessToken {
         AccessToken { expires: Some(expires), ..self }
@@ -77,20 +79,21 @@ pub struct OAuth {
     verifier: Arc<Verifier>,
 }
 
-/// Every scope that one of a registry's tools requires.
+/// Every scope that any of a registry's tools requires, as cached in that registry.
 struct ToolScopes(BTreeSet<String>);
 
 impl OAuth {
     /// `resource` is the URL at which clients reach the server, and `issuer` that of the
     /// authorization server where they get their tokens.
     ///
-    /// `verify` is asked about the token of every request, and has 30 seconds. An error of kind
-    /// [`Unavailable`](ErrorKind::Unavailable) tells the client to try again, and any other that
-    /// the token is not valid. A panic gives status 500. The text of either goes only to the log.
+    /// `verify` is called with the token of every request, and has 30 seconds. An error of kind
+    /// [`Unavailable`](ErrorKind::Unavailable) tells the client to try again, and any other error
+    /// that the token is not valid. A panic gives status 500. The message of an error or a panic
+    /// goes only to the log.
     ///
     /// # Errors
     ///
-    /// If either is not an absolute HTTP or HTTPS URL without a query or a fragment.
+    /// Fails if either URL is not an absolute HTTP or HTTPS URL without a query or a fragment.
     pub fn new<F>(
         resource: &str,
         issuer: &str,
@@ -111,11 +114,11 @@ impl OAuth {
         oauth.issuer(issuer)
     }
 
-    /// Names another authorization server.
+    /// Adds another authorization server.
     ///
     /// # Errors
     ///
-    /// As [`new`](OAuth::new).
+    /// Fails as [`new`](OAuth::new) does.
     pub fn issuer(mut self, issuer: &str) -> Result<OAuth, Error> {
         plain_url(issuer)?;
         self.issuers.push(issuer.to_owned());
@@ -133,7 +136,8 @@ impl OAuth {
     ///
     /// # Errors
     ///
-    /// If it is empty, or has anything but printable ASCII, or a space, a quote or a backslash.
+    /// Fails if the scope is empty, or has a space, a quote, a backslash, or anything but printable
+    /// ASCII.
     pub fn require_scope(mut self, scope: impl Into<String>) -> Result<OAuth, Error> {
         self.required_scopes.push(scope.into());
         check_scopes(&self.required_scopes, &self.resource).map(|()| self)
@@ -144,13 +148,13 @@ impl OAuth {
     ///
     /// # Errors
     ///
-    /// As [`require_scope`](OAuth::require_scope).
+    /// Fails as [`require_scope`](OAuth::require_scope) does.
     pub fn advertise_scope(mut self, scope: impl Into<String>) -> Result<OAuth, Error> {
         self.other_scopes.push(scope.into());
         check_scopes(&self.other_scopes, &self.resource).map(|()| self)
     }
 
-    /// Where the metadata is, such as `/.well-known/oauth-protected-resource/mcp`. With
+    /// The path of the metadata, such as `/.well-known/oauth-protected-resource/mcp`. With
     /// [`into_service`](Server::into_service), route this path to the service too.
     pub fn metadata_path(&self) -> String {
         let path = self.url.path();
@@ -173,19 +177,20 @@ impl OAuth {
             metadata["scopes_supported"] = json!(scopes);
         }
         let mut response = json_response(StatusCode::OK, &metadata);
-        // It is public, and a client in a browser has to read it.
+        // The metadata is public, and a client in a browser must be able to read it.
         let any = HeaderValue::from_static("*");
         response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, any);
         response
     }
 
-    /// The caller, or else the answer that turns them away.
+    /// Verifies the request's token. Returns the caller, or the response that refuses them.
     pub(super) async fn authenticate(
         &self,
         headers: &HeaderMap,
         server: &Server,
     ) -> Result<Identity, Response<Body>> {
-        // A caller does not see the tools whose scopes they lack, so they could not ask for those later.
+        // The challenge lists every scope. A caller does not see the tools whose scopes they lack,
+        // so they would never learn to ask for those later.
         let unauthorized =
             |fault| self.challenge(StatusCode::UNAUTHORIZED, fault, &self.all_scopes(server));
         let invalid = |why| unauthorized(Some(("invalid_token", why)));
@@ -218,7 +223,7 @@ impl OAuth {
         self.insufficient_scope(&identity, None, server).map_or(Ok(identity), Err)
     }
 
-    /// The answer for a caller who lacks a scope that the server or the tool requires.
+    /// The 403 response, if the caller lacks a scope that the server or `tool` requires.
     pub(super) fn insufficient_scope(
         &self,
         caller: &Identity,
@@ -230,7 +235,8 @@ impl OAuth {
         if needed.clone().all(|scope| caller.has_scope(scope)) {
             return None;
         }
-        // A client asks for just the scopes in the challenge, and would lose those that it has.
+        // A client asks for exactly the scopes in the challenge, so include those that it already
+        // has.
         let mut scopes = self.all_scopes(server);
         scopes.retain(|scope| caller.has_scope(scope));
         scopes.extend(needed.cloned());
@@ -239,7 +245,7 @@ impl OAuth {
     }
 
     fn is_known_as(&self, audience: &str) -> bool {
-        // Clients and issuers differ on the slash that ends a URL.
+        // Clients and issuers disagree on whether a URL ends with a slash.
         audience.trim_end_matches('/') == self.resource.trim_end_matches('/')
             || self.other_audiences.iter().any(|other| other == audience)
     }
@@ -254,7 +260,8 @@ impl OAuth {
         of_tools.0.iter().chain(&self.required_scopes).chain(&self.other_scopes).cloned().collect()
     }
 
-    /// A request with no token at all gets no code and no description.
+    /// A response with a `WWW-Authenticate` header. `fault` is the error's code and description,
+    /// which RFC 6750 leaves out for a request that had no token at all.
     fn challenge(
         &self,
         status: StatusCode,
@@ -296,7 +303,8 @@ impl fmt::Debug for OAuth {
     }
 }
 
-/// With two such headers, a proxy in front might have gone by the other, so neither counts.
+/// The token in the `Authorization` header. With two such headers there is none, since a proxy in
+/// front might have checked the other.
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let mut all = headers.get_all(header::AUTHORIZATION).iter();
     let (Some(only), None) = (all.next(), all.next()) else { return None };
@@ -304,6 +312,7 @@ fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim_start())
 }
 
+/// Parses an absolute HTTP or HTTPS URL that can be quoted in a header as it is.
 fn plain_url(text: &str) -> Result<Uri, Error> {
     let is_plain = text.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\?#@".contains(&byte));
     let is_absolute = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));

@@ -1,4 +1,4 @@
-//! What stands between a request and rmcp.
+//! The tower service. It authenticates a request, applies the limits, and then hands it to rmcp.
 
 use std::convert::Infallible;
 use std::fmt;
@@ -8,28 +8,27 @@ use std::task::{self, Poll};
 use axum_core::BoxError;
 use axum_core::body::Body;
 use futures_util::future::BoxFuture;
-use http::{HeaderValue, Method, Request, Response, StatusCode, header, request};
+use http::{Method, Request, Response, request};
 use http_body_util::BodyExt;
 use hyper::body::{Body as HttpBody, Bytes};
-use rmcp::model::RequestId;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Serialize;
 use serde_json::Value;
 use tower_service::Service;
 
 use super::body::Bodies;
 use super::mirrored::mirrored;
 use super::oauth::OAuth;
+use super::response::refused;
 use super::sessions::Sessions;
 use crate::arguments::Input;
 use crate::mcp::Server;
 use crate::mcp::handler::Handler;
-use crate::mcp::message::{Admitted, LARGEST_ENVELOPE, Outline, refusal};
+use crate::mcp::message::{Admitted, LARGEST_ENVELOPE, Outline};
 use crate::mcp::work::Work;
 use crate::{Context, Error, ErrorKind, footprint};
 
-/// A server as a tower service. See [`Server::into_service`].
+/// An MCP server as a tower service. See [`Server::into_service`].
 #[derive(Clone)]
 pub struct HttpService(Arc<Shared>);
 
@@ -41,7 +40,7 @@ struct Shared {
     rmcp: StreamableHttpService<Handler, LocalSessionManager>,
 }
 
-/// A message that may go on to rmcp.
+/// A message that has passed the limits, and may go on to rmcp.
 struct Accepted {
     envelope: Vec<u8>,
     admitted: Option<Admitted>,
@@ -66,19 +65,20 @@ impl HttpService {
         &self.0.server
     }
 
-    /// Whether a bound server has this path.
+    /// Whether a server made by `bind` answers at this path.
     pub(super) fn serves(&self, path: &str) -> bool {
         path == "/mcp" || self.0.oauth().is_some_and(|oauth| oauth.is_metadata(path))
     }
 
-    /// Refuses new requests, lets those under way end as [`Server::shutdown_on`] does, and then
-    /// closes every session and stream. It holds for all clones of the service.
+    /// Refuses new requests, lets those in progress end as [`Server::shutdown_on`] describes, and
+    /// then closes every session and stream. This affects all clones of the service.
     pub async fn shutdown(&self) {
         self.0.work.drain().await;
         self.0.rmcp.config.cancellation_token.cancel();
     }
 
-    /// Not generic, so that it is compiled here and not in each user's crate.
+    /// Answers one request. It is not generic, so that it is compiled here and not in each user's
+    /// crate.
     #[inline(never)]
     pub(super) fn answer(
         &self,
@@ -94,7 +94,7 @@ impl Shared {
         self.server.http.oauth.as_ref()
     }
 
-    /// The error is the answer to a request that was not let in.
+    /// Answers one request. `Err` is the response for one that was refused before it reached rmcp.
     async fn respond(&self, request: Request<Body>) -> Result<Response<Body>, Response<Body>> {
         let (mut parts, body) = request.into_parts();
         if let Some(oauth) = self.oauth() {
@@ -128,7 +128,8 @@ impl Shared {
         if opens_session {
             self.sessions.note_opened(response.headers(), context.identity()).await;
         }
-        // A request is in flight until its answer has been read.
+        // A request counts as in flight until its answer has been read, so the body holds the
+        // ticket.
         let holding_ticket = move |frame| {
             let _held = &ticket;
             frame
@@ -145,8 +146,8 @@ impl Shared {
         let received =
             self.bodies.read(&parts.headers, body).await.map_err(|error| refused(&error, None))?;
         let mut outline = Outline::of(&received.bytes);
-        // Arguments that are no object stay in, for rmcp to refuse: repaired, they could differ
-        // from the headers that a proxy has routed by.
+        // Arguments that are not an object stay in the message, for rmcp to refuse. If we repaired
+        // them, they could differ from the headers that a proxy has routed by.
         outline.arguments.take_if(|arguments| !arguments.starts_with('{'));
         if let Some(refusal) = self.insufficient_scope(&outline, context) {
             return Err(refusal);
@@ -154,7 +155,8 @@ impl Shared {
         self.accept(parts, &outline).await.map_err(|error| refused(&error, outline.id()))
     }
 
-    /// The call path would refuse the call too, but only a 403 makes a client ask for more scopes.
+    /// The 403 response for a call whose tool needs a scope that the caller lacks. The call path
+    /// would refuse it too, but only a 403 makes a client ask for more scopes.
     fn insufficient_scope(&self, outline: &Outline, context: &Context) -> Option<Response<Body>> {
         let (oauth, name, caller) = (self.oauth()?, outline.tool.as_ref()?, context.identity()?);
         let input = Input::Text(outline.arguments.unwrap_or_default());
@@ -163,6 +165,7 @@ impl Shared {
         oauth.insufficient_scope(caller, tool.as_ref(), &self.server)
     }
 
+    /// Takes the arguments out of a message, and waits for room for it.
     async fn accept(
         &self,
         parts: &request::Parts,
@@ -187,6 +190,7 @@ impl Shared {
         Ok(Accepted { envelope, admitted: Some(admitted), opens_session })
     }
 
+    /// The arguments that must stay in the message, because rmcp compares them with its headers.
     fn mirrored_arguments(&self, outline: &Outline) -> Option<String> {
         let (name, arguments) = (outline.tool.as_ref()?, outline.arguments?);
         let registry = self.server.snapshot(&self.server.context);
@@ -201,30 +205,6 @@ impl Shared {
         footprint::check(arguments.as_bytes(), self.server.most_argument_bytes()).ok()?;
         Some(Value::from(mirrored(schema, arguments)).to_string())
     }
-}
-
-pub(super) fn json_response(status: StatusCode, body: &impl Serialize) -> Response<Body> {
-    let mut response = Response::new(Body::from(serde_json::to_vec(body).unwrap_or_default()));
-    *response.status_mut() = status;
-    response
-        .headers_mut()
-        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
-}
-
-pub(super) fn refused(error: &Error, id: Option<RequestId>) -> Response<Body> {
-    let status = match error.kind() {
-        ErrorKind::NotFound => StatusCode::NOT_FOUND,
-        ErrorKind::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
-        ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        ErrorKind::Timeout => StatusCode::REQUEST_TIMEOUT,
-        _ => StatusCode::BAD_REQUEST,
-    };
-    let mut response = json_response(status, &refusal(error, id));
-    response
-        .headers_mut()
-        .extend(error.retry_after().map(|wait| (header::RETRY_AFTER, wait.as_secs().into())));
-    response
 }
 
 impl<B> Service<Request<B>> for HttpService

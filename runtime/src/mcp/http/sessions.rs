@@ -1,4 +1,5 @@
-//! Bounds the sessions of the revisions before 2026-07-28, and keeps each to who opened it.
+//! Limits the number of sessions, and ties each to the caller who opened it. Only the revisions
+//! before 2026-07-28 have sessions.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,15 +16,15 @@ use crate::{Error, Identity};
 /// How long a new session is safe from being closed to make room.
 const TIME_TO_BEGIN: Duration = Duration::from_secs(1);
 /// How long rmcp keeps an answer for a client that lost its stream. It keeps every answer, read or
-/// not, so this is little more than the three seconds after which clients come back.
+/// not, so this is only a little over the three seconds after which clients reconnect.
 const TIME_TO_RESUME: Duration = Duration::from_secs(5);
 
 pub(super) struct Sessions {
     pub manager: Arc<LocalSessionManager>,
     most: usize,
-    /// When each session was opened, of those that have asked for nothing since.
+    /// The sessions that have made no request since they were opened, and when that was.
     unused: Mutex<HashMap<Arc<str>, Instant>>,
-    /// The subject who opened each session, of those that a caller with an identity opened.
+    /// The subject of the caller who opened each session, if they had an identity.
     owners: Mutex<HashMap<Arc<str>, String>>,
 }
 
@@ -51,15 +52,15 @@ impl Sessions {
         self.owners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether the request names another caller's session. In that, it could read their results
-    /// and answer their questions.
+    /// Whether the request names another caller's session, in which it could read their results and
+    /// answer their approval questions.
     pub fn is_foreign(&self, request: &HeaderMap, caller: Option<&Identity>) -> bool {
         let subject = caller.map(Identity::subject);
         id_in(request)
             .is_some_and(|id| self.owners().get(id).is_some_and(|owner| subject != Some(owner)))
     }
 
-    /// Where there is no room for another session, closes one that was opened and then left.
+    /// Makes room for a new session by closing ones that were opened and never used.
     pub async fn make_room(&self) -> Result<(), Error> {
         while self.manager.sessions.read().await.len() >= self.most {
             let oldest =
@@ -81,7 +82,7 @@ impl Sessions {
         let Some(id) = id_in(response) else { return };
         let open = self.manager.sessions.read().await;
         let mut unused = self.unused();
-        // rmcp ends idle sessions without telling us.
+        // rmcp ends idle sessions without telling us, so drop their entries now and then.
         if unused.len() > 2 * open.len() {
             unused.retain(|id, _| open.contains_key(id));
         }

@@ -1,7 +1,7 @@
-//! Reads the client's lines.
+//! Reads the client's messages, one to a line.
 //!
-//! rmcp's own reader never answers a request that it cannot parse, such as one with arguments
-//! nested too deeply, and it drops duplicate keys.
+//! This replaces rmcp's own reader, which silently drops duplicate keys, and never answers a
+//! request that it cannot parse, such as one whose arguments nest too deeply.
 
 use std::sync::Arc;
 
@@ -29,11 +29,11 @@ pub(super) struct Inbox {
 
 enum Line {
     Whole(Vec<u8>),
-    /// The two ends of a line that is too long.
+    /// Only the two ends of a line that is too long, in which its id may be.
     Cut(Vec<u8>),
 }
 
-/// What a line leads to.
+/// What to do with a line: pass it to rmcp, answer it with an error, or ignore it.
 enum Step {
     Deliver(ClientJsonRpcMessage),
     Answer(ServerJsonRpcMessage),
@@ -41,12 +41,13 @@ enum Step {
 }
 
 impl Inbox {
-    /// The next message for rmcp. Nothing is read while the client is far behind with its reading.
+    /// The next message for rmcp. Nothing is read while the client has too much output left to
+    /// read.
     pub async fn next(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
             self.outbox.room().await.ok()?;
             let step = match self.next_line().await? {
-                Line::Whole(line) => judge(&line, &self.server, &self.work).await,
+                Line::Whole(line) => admit_line(&line, &self.server, &self.work).await,
                 Line::Cut(ends) => {
                     let error = over_limit("the message", self.server.largest_message());
                     Step::Answer(refusal(&error, id_at_an_end(ends.trim_ascii())))
@@ -80,7 +81,8 @@ impl Inbox {
     }
 }
 
-async fn judge(line: &[u8], server: &Server, work: &Work) -> Step {
+/// Parses a line and, if it is a request, waits for room for it.
+async fn admit_line(line: &[u8], server: &Server, work: &Work) -> Step {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     let outline = Outline::of(line);
     let envelope = match outline.envelope("{}") {
@@ -106,7 +108,8 @@ async fn judge(line: &[u8], server: &Server, work: &Work) -> Step {
     Step::Deliver(message)
 }
 
-/// The commonest message, read in one pass where rmcp would try each kind of message in turn.
+/// Parses a plain `tools/call`, the commonest message, in one pass. rmcp would try each kind of
+/// message in turn.
 fn plain_call(envelope: &[u8]) -> Option<ClientJsonRpcMessage> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -135,7 +138,7 @@ fn plain_call(envelope: &[u8]) -> Option<ClientJsonRpcMessage> {
     Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id))
 }
 
-/// A line that cannot be read is answered, unless it is blank or expects no answer.
+/// Answers a line that cannot be parsed with an error, unless it is blank or expects no answer.
 fn unreadable(line: &[u8], error: &serde_json::Error) -> Step {
     #[derive(Deserialize)]
     struct Envelope {

@@ -1,4 +1,4 @@
-//! Standard input and output.
+//! The stdio transport.
 
 mod inbox;
 mod outbox;
@@ -21,27 +21,28 @@ use self::inbox::Inbox;
 use self::outbox::Outbox;
 use super::handler::Handler;
 use super::listing::Listing;
-use super::work::{LAST_CALLS, Work};
+use super::work::{CALL_GRACE, Work};
 use super::{Server, failed};
 use crate::Error;
 
 impl Server {
-    /// Serves on standard input and output, until the client leaves and the mounted actions under
-    /// way have ended.
+    /// Serves on standard input and output, until the client leaves and any mounted actions have
+    /// finished.
     ///
-    /// The server takes both streams for good. What the program or its children print from then
-    /// on goes to standard error, and what they read is empty.
+    /// The server takes over both streams for the rest of the process. Whatever the program or its
+    /// children print from then on goes to standard error, and their standard input is empty.
     ///
     /// # Errors
     ///
-    /// If the streams cannot be taken, or the client does not speak MCP.
+    /// Fails if the streams cannot be taken over, or the client does not speak MCP.
     pub async fn serve_stdio(self) -> Result<(), Error> {
-        self.compiled_here().await
+        self.serve_stdio_boxed().await
     }
 
-    /// A future is compiled in the crate that polls it, unless it is boxed. rmcp's takes ten seconds.
+    /// An unboxed future is compiled in the crate that polls it, and rmcp's takes ten seconds.
+    /// Boxing it here spares each user's crate that.
     #[inline(never)]
-    fn compiled_here(self) -> BoxFuture<'static, Result<(), Error>> {
+    fn serve_stdio_boxed(self) -> BoxFuture<'static, Result<(), Error>> {
         Box::pin(run(Arc::new(self)))
     }
 }
@@ -49,7 +50,8 @@ impl Server {
 async fn run(server: Arc<Server>) -> Result<(), Error> {
     let (input, output) =
         streams::take().map_err(|error| failed("cannot take standard input and output", error))?;
-    // Every client asks for the list, and this thread's heap grows faster than a worker's.
+    // Build the list now. Every client asks for it, and the main thread's heap grows faster than a
+    // worker's.
     Listing::of(&server.snapshot(&server.context));
     let work = Work::new(server.limits);
     let outbox = Arc::new(Outbox::new(output, server.limits.unread_bytes, work.load.clone()));
@@ -57,10 +59,11 @@ async fn run(server: Arc<Server>) -> Result<(), Error> {
     let messages = stream::unfold(inbox, async |mut inbox| Some((inbox.next().await?, inbox)));
     let lines = Lines { messages: messages.fuse().boxed(), outbox: outbox.clone() };
     let outcome = converse(&server, &work, lines).await;
-    _ = timeout(LAST_CALLS, outbox.flush()).await;
+    _ = timeout(CALL_GRACE, outbox.flush()).await;
     outcome
 }
 
+/// Runs the MCP connection until the client leaves, the output breaks, or a shutdown is signalled.
 async fn converse(server: &Arc<Server>, work: &Arc<Work>, lines: Lines) -> Result<(), Error> {
     let outbox = lines.outbox.clone();
     let mut stopped = pin!(async {
@@ -93,8 +96,9 @@ async fn converse(server: &Arc<Server>, work: &Arc<Work>, lines: Lines) -> Resul
     outcome.map(drop).map_err(|error| failed("the server stopped", error))
 }
 
+/// Our inbox and outbox, as an rmcp transport.
 struct Lines {
-    /// A stream, since rmcp may drop `receive` in the middle of a line.
+    /// rmcp may drop the future of `receive` in the middle of a line. A stream keeps its place.
     messages: BoxStream<'static, ClientJsonRpcMessage>,
     outbox: Arc<Outbox>,
 }

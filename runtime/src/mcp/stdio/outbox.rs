@@ -1,4 +1,4 @@
-//! The lines that the client has yet to read.
+//! Queues the lines that the client has yet to read, and counts their bytes.
 
 use std::io;
 use std::sync::Arc;
@@ -36,24 +36,26 @@ impl Outbox {
         }
     }
 
-    /// Only one task may push, or lines could be mixed up.
+    /// Queues a message. Only one task may call this at a time, or lines could be interleaved.
     pub fn push(&self, message: &ServerJsonRpcMessage) -> io::Result<()> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
-        // Waking the writer costs more than one write, but less than a write for each of many answers.
+        // With nothing else in flight, write directly: waking the writer task costs more than one
+        // write. Under load, the writer's batching is cheaper.
         if *self.unread_bytes.borrow() == 0 && self.load.is_idle() {
             line.drain(..self.output.write_now(&line));
         }
         if line.is_empty() {
             return Ok(());
         }
-        // The limit counts lengths, and a buffer that has grown by doubling may hold twice that.
+        // The limit counts lengths, but a buffer that has grown by doubling may take twice its
+        // length.
         line.shrink_to_fit();
         self.unread_bytes.send_modify(|unread| *unread += line.len());
         self.lines.send(line).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
-    /// Waits until the client is not too far behind.
+    /// Waits until the unread output is within the limit.
     pub async fn room(&self) -> io::Result<()> {
         self.unread_at_most(self.most_bytes).await
     }
@@ -62,7 +64,7 @@ impl Outbox {
         self.unread_at_most(0).await
     }
 
-    /// Ends when a write has failed, as it does once the client is gone.
+    /// Completes when a write has failed, as it does once the client is gone.
     pub async fn broken(&self) {
         self.lines.closed().await;
     }
@@ -80,6 +82,7 @@ impl Outbox {
     }
 }
 
+/// The writer task, which joins queued lines into batches.
 async fn write(
     mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
     output: Output,

@@ -11,11 +11,12 @@ use tokio_util::io::StreamReader;
 
 use crate::mcp::work::thread_pool;
 
-const NOTHING: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+const NULL_DEVICE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 const BUFFER: usize = 64 << 10;
 
 pub(super) type Input = Pin<Box<dyn AsyncBufRead + Send>>;
 
+/// Where the server writes: a non-blocking pipe where possible, and otherwise a file on a thread.
 #[derive(Clone)]
 pub(super) enum Output {
     #[cfg(target_os = "linux")]
@@ -23,15 +24,16 @@ pub(super) enum Output {
     Blocking(Arc<File>),
 }
 
-/// From here on the program's own input is empty, and its own output goes to standard error.
+/// Takes over the standard streams. From here on, the program's own input is empty and its own
+/// output goes to standard error.
 pub(super) fn take() -> filedescriptor::Result<(Input, Output)> {
-    let input = FileDescriptor::redirect_stdio(&File::open(NOTHING)?, StdioDescriptor::Stdin)?;
+    let input = FileDescriptor::redirect_stdio(&File::open(NULL_DEVICE)?, StdioDescriptor::Stdin)?;
     let output = FileDescriptor::redirect_stdio(&io::stderr(), StdioDescriptor::Stdout)?;
     Ok((reader(input.as_file()?), Output::new(output.as_file()?)))
 }
 
-/// A path that opens an unnamed pipe anew. That copy can be made non-blocking, which saves a thread,
-/// without changing the pipe for other processes that have it.
+/// A path that reopens an anonymous pipe. The new handle can be made non-blocking, which saves a
+/// thread, without affecting other processes that share the pipe.
 #[cfg(target_os = "linux")]
 fn path_of_pipe(file: &File) -> Option<String> {
     let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
@@ -74,7 +76,7 @@ impl Output {
         Output::Blocking(Arc::new(file))
     }
 
-    /// Writes what can be written without waiting, and tells how much that was.
+    /// Writes as much as it can without waiting, and returns how many bytes that was.
     pub fn write_now(&self, bytes: &[u8]) -> usize {
         match (self, bytes) {
             #[cfg(target_os = "linux")]

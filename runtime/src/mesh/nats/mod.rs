@@ -1,3 +1,5 @@
+//! The mesh's bus on NATS.
+
 mod options;
 mod refusals;
 
@@ -14,7 +16,7 @@ use self::refusals::Refusals;
 use super::{Bus, Packet};
 use crate::{Error, ErrorKind};
 
-/// A connection to NATS. Its clones share it, and it reconnects by itself.
+/// A connection to NATS, which reconnects by itself. Clones share the connection.
 #[derive(Clone)]
 pub struct NatsBus {
     client: async_nats::Client,
@@ -22,8 +24,9 @@ pub struct NatsBus {
 }
 
 impl NatsBus {
-    /// Connects to a `nats://`, `tls://`, `ws://` or `wss://` URL, or to several with commas
-    /// between them. A URL may hold `user:password@` or `token@`. For certificates, see [`NatsOptions`].
+    /// Connects to a `nats://`, `tls://`, `ws://` or `wss://` URL, or to several separated by
+    /// commas. A URL may include `user:password@` or `token@`. For certificates, see
+    /// [`NatsOptions`].
     ///
     /// ```no_run
     /// use crewmaster::mesh::{NatsBus, Node};
@@ -36,21 +39,22 @@ impl NatsBus {
     ///
     /// # Errors
     ///
-    /// As [`Transport`](ErrorKind::Transport), if no server takes the connection.
+    /// Fails with [`Transport`](ErrorKind::Transport) if no server accepts the connection.
     pub async fn connect(url: &str) -> Result<NatsBus, Error> {
         NatsOptions::new().connect(url).await
     }
 
-    /// As [`connect`](NatsBus::connect), with the text of a `.creds` file.
+    /// Like [`connect`](NatsBus::connect), with the text of a `.creds` file.
     ///
     /// # Errors
     ///
-    /// As `connect`, and if the text holds no credentials.
+    /// Fails as `connect` does, or if the text holds no credentials.
     pub async fn connect_with_credentials(url: &str, credentials: &str) -> Result<NatsBus, Error> {
         NatsOptions::new().credentials(credentials).connect(url).await
     }
 
-    /// While it is down, the client would keep a packet and send it late, when its sender has given up.
+    /// The client, if it is connected. While it is not, it would buffer a packet and send it late,
+    /// after its sender had given up.
     fn connected(&self) -> Result<&async_nats::Client, Error> {
         if self.client.connection_state() == State::Connected {
             Ok(&self.client)
@@ -62,6 +66,11 @@ impl NatsBus {
 
 fn failed(cause: impl Display) -> Error {
     Error::new(ErrorKind::Transport, format!("NATS: {cause}"))
+}
+
+/// Like `failed`, and keeps the client's error as the source.
+fn caused_by(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    failed(&cause).with_source(cause)
 }
 
 fn packet(message: Message) -> Packet {
@@ -82,8 +91,8 @@ impl Bus for NatsBus {
             } else {
                 client.subscribe(subject).await
             };
-            let subscriber = subscriber.map_err(failed)?;
-            client.flush().await.map_err(failed)?;
+            let subscriber = subscriber.map_err(caused_by)?;
+            client.flush().await.map_err(caused_by)?;
             Ok(subscriber.map(packet).boxed())
         })
     }
@@ -94,8 +103,11 @@ impl Bus for NatsBus {
         payload: Vec<u8>,
     ) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
-            self.connected()?.publish(subject.to_owned(), payload.into()).await.map_err(failed)?;
-            self.client.flush().await.map_err(failed)
+            self.connected()?
+                .publish(subject.to_owned(), payload.into())
+                .await
+                .map_err(caused_by)?;
+            self.client.flush().await.map_err(caused_by)
         })
     }
 
@@ -106,11 +118,11 @@ impl Bus for NatsBus {
     ) -> BoxFuture<'a, Result<BoxStream<'static, Packet>, Error>> {
         Box::pin(async move {
             let (client, inbox) = (self.connected()?, self.client.new_inbox());
-            let replies = client.subscribe(inbox.clone()).await.map_err(failed)?;
+            let replies = client.subscribe(inbox.clone()).await.map_err(caused_by)?;
             client
                 .publish_with_reply(subject.to_owned(), inbox, payload.into())
                 .await
-                .map_err(failed)?;
+                .map_err(caused_by)?;
             Ok(replies
                 .take_while(|reply| future::ready(reply.status != Some(StatusCode::NO_RESPONDERS)))
                 .map(packet)

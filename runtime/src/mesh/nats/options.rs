@@ -1,3 +1,5 @@
+//! Credentials and TLS for a connection to NATS.
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -7,9 +9,9 @@ use percent_encoding::percent_decode_str;
 
 use super::refusals::Refusals;
 use super::{NatsBus, failed};
-use crate::Error;
+use crate::{Error, ErrorKind};
 
-/// How to prove who we are to a NATS server, and whom to trust.
+/// The credentials and certificates for a connection to NATS.
 ///
 /// ```no_run
 /// # #[tokio::main] async fn main() -> Result<(), crewmaster::Error> {
@@ -29,7 +31,7 @@ pub struct NatsOptions {
 }
 
 impl NatsOptions {
-    /// No credentials but those in the URL, and the system's root certificates.
+    /// Options with no credentials except those in the URL, and the system's root certificates.
     pub fn new() -> NatsOptions {
         NatsOptions::default()
     }
@@ -39,7 +41,7 @@ impl NatsOptions {
         NatsOptions { credentials: Some(text.into()), ..self }
     }
 
-    /// Sets the PEM files of a client certificate and its key. The connection then needs TLS.
+    /// Sets the PEM files of a client certificate and its key. The connection then requires TLS.
     pub fn client_certificate(
         self,
         certificate: impl Into<PathBuf>,
@@ -48,21 +50,21 @@ impl NatsOptions {
         NatsOptions { client_certificate: Some((certificate.into(), key.into())), ..self }
     }
 
-    /// Sets a PEM file of the authorities to trust. The connection then needs TLS.
+    /// Sets a PEM file of the certificate authorities to trust. The connection then requires TLS.
     pub fn root_certificates(self, file: impl Into<PathBuf>) -> NatsOptions {
         NatsOptions { root_certificates: Some(file.into()), ..self }
     }
 
-    /// As [`NatsBus::connect`].
+    /// Like [`NatsBus::connect`], with these options.
     ///
     /// # Errors
     ///
-    /// As `NatsBus::connect`, and if the credentials or the certificates cannot be read.
+    /// Fails as `NatsBus::connect` does, or if the credentials or the certificates cannot be read.
     pub async fn connect(self, url: &str) -> Result<NatsBus, Error> {
         self.open(url).await
     }
 
-    /// Boxed, so that it is compiled here and not in each user's crate.
+    /// The future is boxed so that it is compiled here, and not in each user's crate.
     fn open(self, url: &str) -> BoxFuture<'_, Result<NatsBus, Error>> {
         Box::pin(async move {
             // The URL may hold a password, so no error quotes it.
@@ -80,7 +82,8 @@ impl NatsOptions {
             match options.connect(servers).await {
                 Ok(client) => Ok(NatsBus { client, refusals }),
                 Err(error) => {
-                    Err(failed(format_args!("cannot connect to {}: {error}", addresses(url))))
+                    Err(failed(format_args!("cannot connect to {}: {error}", addresses(url)))
+                        .with_source(error))
                 }
             }
         })
@@ -89,7 +92,7 @@ impl NatsOptions {
     fn for_client(self) -> Result<ConnectOptions, Error> {
         let mut options = match &self.credentials {
             Some(text) => ConnectOptions::with_credentials(text).map_err(|error| {
-                Error::validation(format!("the NATS credentials are not valid: {error}"))
+                Error::wrap(ErrorKind::Validation, "the NATS credentials are not valid", error)
             })?,
             None => ConnectOptions::new(),
         };
@@ -105,14 +108,20 @@ impl NatsOptions {
     }
 }
 
-/// The client's own error would not say which file it cannot read.
+/// Checks that a file can be opened. The NATS client's own error would not say which file it cannot
+/// read.
 fn readable(path: PathBuf) -> Result<PathBuf, Error> {
     match std::fs::File::open(&path) {
         Ok(_) => Ok(path),
-        Err(error) => Err(Error::validation(format!("cannot read {}: {error}", path.display()))),
+        Err(error) => Err(Error::wrap(
+            ErrorKind::Validation,
+            format!("cannot read {}", path.display()),
+            error,
+        )),
     }
 }
 
+/// Adds the user and password, or the token, of the first URL that has any.
 fn with_login(options: ConnectOptions, servers: &[ServerAddr]) -> ConnectOptions {
     let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     match servers.iter().find_map(|server| Some((server.username()?, server.password()))) {
@@ -122,14 +131,14 @@ fn with_login(options: ConnectOptions, servers: &[ServerAddr]) -> ConnectOptions
     }
 }
 
-/// The hosts and ports in a list of URLs. It goes by the text, since a secret with a bare `/` or
-/// `,` in it would be parsed as a host.
+/// The hosts and ports in a list of URLs, without credentials, for an error message. It works on
+/// the text, since a URL parser would take part of a secret with a bare `/` or `,` for a host.
 fn addresses(urls: &str) -> String {
     let mut hosts = Vec::new();
     for (index, url) in urls.split("://").enumerate() {
         let after_login = url.rsplit('@').next().unwrap_or_default();
         let mut listed: Vec<_> = after_login.split(',').collect();
-        // What comes before the next `://` is a scheme.
+        // The last item before the next `://` is that URL's scheme.
         if index < urls.matches("://").count() {
             listed.pop();
         }

@@ -1,4 +1,5 @@
-//! What the server has refused. The client tells of that only in events, and carries on.
+//! Tracks what the NATS server has refused. The client reports a refusal only as an event and
+//! carries on, so a node would otherwise run on without getting any messages.
 
 use std::collections::VecDeque;
 
@@ -8,7 +9,8 @@ use tokio::sync::watch;
 use super::failed;
 use crate::Error;
 
-/// Each request has a subject of its own, so denials are not kept without end.
+/// How many denied subjects are remembered. Each request has its own subject, so there is no
+/// natural bound.
 const MOST_DENIALS: usize = 256;
 
 #[derive(Clone, Default)]
@@ -16,9 +18,10 @@ pub(super) struct Refusals(watch::Sender<State>);
 
 #[derive(Default)]
 struct State {
-    /// What the server last said against the credentials, since we last connected.
+    /// The server's last complaint about the credentials, since we last connected.
     complaint: Option<String>,
-    /// Whether connecting again has failed since. It may succeed, where the server renews them.
+    /// Whether reconnecting has failed since that complaint. It may succeed if the server renews
+    /// credentials.
     is_locked_out: bool,
     denied_subjects: VecDeque<String>,
 }
@@ -77,7 +80,7 @@ impl Refusals {
         self.0.send_modify(|state| state.note(event));
     }
 
-    /// A new subscription may be allowed where an earlier one was not.
+    /// Forgets a denial, since a new subscription may be allowed where an earlier one was not.
     pub fn forget(&self, subject: &str) {
         self.0.send_if_modified(|state| {
             state.denied_subjects.retain(|denied| denied != subject);
@@ -89,6 +92,7 @@ impl Refusals {
         self.0.borrow().of_credentials()
     }
 
+    /// Waits until the server refuses the credentials or `subject`.
     pub async fn wait_for(&self, subject: &str) -> Error {
         let refusal = |state: &State| state.of_credentials().or_else(|| state.of_subject(subject));
         let mut states = self.0.subscribe();

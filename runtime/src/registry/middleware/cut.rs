@@ -1,4 +1,4 @@
-//! Makes text and JSON fit a number of bytes, by leaving out the ends of what is long.
+//! Truncates text and JSON to fit a number of bytes. Throughout, `room` is the bytes available.
 
 use std::io;
 
@@ -9,7 +9,8 @@ use crate::clip::prefix;
 use crate::schema::Object;
 
 const ELLIPSIS: &str = "…";
-/// With less room than this for each, it is better to keep a few things whole than to cut all.
+/// The smallest useful share of bytes. Below it, keeping a few items whole is better than cutting
+/// all of them.
 const LEAST_SHARE: usize = 64;
 
 /// The length of a value as JSON text.
@@ -29,8 +30,8 @@ pub(super) fn length_of(value: &(impl Serialize + ?Sized)) -> usize {
     counter.0
 }
 
-/// The most that each of several things may take of the room, where the small ones stay whole.
-/// `None` if that is too little to be of use.
+/// The length to cut each of several items to so that all fit in `room`. Short items stay whole,
+/// and the long ones share the rest equally. `None` if that share is too small to be useful.
 pub(super) fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> Option<usize> {
     lengths.sort_unstable();
     for (index, length) in lengths.iter().enumerate() {
@@ -43,7 +44,7 @@ pub(super) fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> Option<usi
     lengths.last().copied()
 }
 
-/// How many of the first things fit the room together.
+/// How many items from the front fit in `room` together.
 pub(super) fn how_many_fit(lengths: impl Iterator<Item = usize>, room: usize) -> usize {
     let left = |room: &mut usize, length| room.checked_sub(length).map(|left| *room = left);
     lengths.scan(room, left).count()
@@ -59,8 +60,8 @@ fn end_at(text: &mut String, length: usize) {
     *text = format!("{}{ELLIPSIS}", prefix(text, length));
 }
 
-/// Cuts a value, and adds to `losses` a phrase for each place that has lost something. `pointer`
-/// is the value's own place.
+/// Cuts a value to fit in `room`, and adds a phrase to `losses` for each place that lost something.
+/// `pointer` is the JSON pointer of the value.
 pub(super) fn cut_json(value: &mut Value, room: usize, pointer: &str, losses: &mut Vec<String>) {
     if length_of(value) <= room {
         return;
@@ -97,7 +98,8 @@ pub(super) fn cut_json(value: &mut Value, room: usize, pointer: &str, losses: &m
     }
 }
 
-/// A record keeps all its keys, such as a total or a cursor. Only a map with too many loses some.
+/// Cuts the values of an object. Keys are dropped only if there are too many to give each a useful
+/// share, so a record keeps small fields such as a total or a cursor.
 fn cut_fields(fields: &mut Object, room: usize, pointer: &str, losses: &mut Vec<String>) {
     let heading = |key: &String| length_of(key) + ":,".len();
     let share_of = |fields: &Object| {

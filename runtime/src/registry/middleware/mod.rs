@@ -1,4 +1,4 @@
-//! Code of the host's that runs around each call, between parsing and approval.
+//! Middleware: the host's own code, which runs around each call after parsing and before approval.
 
 mod cut;
 mod rate_limit;
@@ -14,13 +14,13 @@ pub use self::result_limit::ResultLimit;
 use super::{Call, Tool, path};
 use crate::{Error, Output};
 
-/// Runs around the calls of a tool, wherever they come from. It gets each call once the arguments
+/// Code that runs around every call of a tool, from any host. It gets each call once the arguments
 /// are valid, and may refuse it, change it, or pass it on and see the outcome.
 ///
-/// Any async closure of a [`Call`] and a [`Next`] is one.
+/// Any async closure that takes a [`Call`] and a [`Next`] is middleware.
 ///
-/// A call that is cancelled is dropped, so code after `next.run` is skipped even if the tool ran.
-/// Do what must always happen before that, or in a value's `Drop`.
+/// A cancelled call is dropped, so code after `next.run` may be skipped even if the tool ran. Put
+/// what must always happen before `next.run`, or in a value's `Drop`.
 ///
 /// ```
 /// use crewmaster::{Call, Next, Registry};
@@ -62,10 +62,11 @@ impl Next {
     ///
     /// # Errors
     ///
-    /// As [`Registry::call`](crate::Registry::call).
+    /// Fails as [`Registry::call`](crate::Registry::call) does.
     pub fn run(self, mut call: Call) -> BoxFuture<'static, Result<Output, Error>> {
         let Next { tool, remaining } = self;
-        // A call that was kept from another tool says nothing of what this one accepts.
+        // Middleware may pass in a call that was made for another tool. Its arguments must then be
+        // validated for this one.
         if !Arc::ptr_eq(&call.tool.0, &tool.0) {
             (call.tool, call.is_changed) = (tool.clone(), true);
         }
@@ -84,13 +85,15 @@ impl fmt::Debug for Next {
 }
 
 impl Tool {
-    /// Wraps the tool, and any middleware that it has already. Its definition stays as it is.
+    /// Adds middleware outside any that the tool already has. The tool's definition does not
+    /// change.
     #[must_use]
     pub fn with_middleware(self, middleware: impl Middleware) -> Tool {
         self.wrapped_in(&[Arc::new(middleware)])
     }
 
-    /// Adds those that it does not have yet, so that a tool may be registered twice.
+    /// Adds each of `layers` that the tool does not have yet, so that registering a tool twice does
+    /// not run its middleware twice.
     pub(super) fn wrapped_in(self, layers: &[Arc<dyn Middleware>]) -> Tool {
         layers.iter().fold(self, |tool, layer| {
             if tool.0.middleware.iter().any(|own| Arc::ptr_eq(own, layer)) {

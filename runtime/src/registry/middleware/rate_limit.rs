@@ -1,3 +1,5 @@
+//! [`RateLimit`]: a token bucket for each caller, stored as the time at which it is full again.
+
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,9 +11,9 @@ use tokio::time::Instant;
 use super::{Middleware, Next};
 use crate::{Call, Error, ErrorKind, Identity, Output};
 
-/// [`Middleware`] that gives each caller a number of calls in a period. They may come all at once,
-/// and are earned back evenly. A call past that fails as [`Unavailable`](ErrorKind::Unavailable),
-/// with the [time to wait](Error::retry_after).
+/// [`Middleware`] that allows each caller a number of calls in a period. The calls may come in one
+/// burst, and the allowance refills evenly. A call over the limit fails with
+/// [`Unavailable`](ErrorKind::Unavailable) and the [time to wait](Error::retry_after).
 ///
 /// Callers are told apart by their [identity](crate::Context::identity), and all who have none
 /// share one allowance. A clone shares the counts.
@@ -35,14 +37,14 @@ pub struct RateLimit {
 
 #[derive(Default)]
 struct Accounts {
-    /// When each key has its whole allowance again, counted from when the limit began.
+    /// When each key's allowance is full again, measured from `RateLimit::began`.
     restored: HashMap<String, Duration>,
-    /// The number of keys at which those with a whole allowance are next forgotten.
+    /// When there are this many keys, those with a full allowance are removed, to bound memory.
     sweep_at: usize,
 }
 
 impl RateLimit {
-    /// At most `calls` in each `period`, for all the tools that it wraps together.
+    /// Allows `calls` in each `period`, counted over all the tools that this wraps.
     pub fn new(calls: u32, period: Duration) -> RateLimit {
         let caller =
             |call: &Call| call.context().identity().map_or("", Identity::subject).to_owned();
@@ -50,7 +52,7 @@ impl RateLimit {
         RateLimit { calls, period, key: Arc::new(caller), began, accounts }
     }
 
-    /// Gives the allowance to each value of `key`, instead of to each caller.
+    /// Keeps a separate allowance for each value of `key`, instead of for each caller.
     #[must_use]
     pub fn by(self, key: impl Fn(&Call) -> String + Send + Sync + 'static) -> RateLimit {
         RateLimit { key: Arc::new(key), ..self }
@@ -60,7 +62,8 @@ impl RateLimit {
         self.accounts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes one call from the allowance and gives the time that earns it back, or else the time to wait.
+    /// Takes one call from the key's allowance, and returns how long that takes to refill. If the
+    /// allowance is used up, the error is how long to wait.
     fn take(&self, key: &str) -> Result<Duration, Duration> {
         let cost = self.period.checked_div(self.calls).ok_or(self.period)?;
         let (mut accounts, now) = (self.accounts(), self.began.elapsed());
@@ -100,7 +103,7 @@ impl Middleware for RateLimit {
             let key = (self.key)(&call);
             let cost = self.take(&key).map_err(|wait| self.refusal(&call, wait))?;
             let outcome = next.run(call).await;
-            // The same call comes again with the user's answer, and is counted then.
+            // The client sends the same call again with the user's answer, and it is counted then.
             if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::AwaitingApproval) {
                 self.give_back(&key, cost);
             }

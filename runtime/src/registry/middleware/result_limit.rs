@@ -1,16 +1,20 @@
+//! [`ResultLimit`], which truncates results that are too large for a model.
+
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::cut::{cut_json, cut_text, fair_share, how_many_fit, length_of};
 use super::{Middleware, Next};
 use crate::output::Part;
-use crate::registry::Promise;
+use crate::registry::OutputValidator;
 use crate::{Call, Error, ErrorKind, Output, Tool};
 
+/// The smallest limit, which leaves room for the note and some of the result.
 const LEAST_LIMIT: usize = 1 << 10;
-/// The most bytes in the note that tells of a cut, and in the list of losses within it.
-const NOTE: usize = 400;
-const LOSSES: usize = 200;
+/// The bytes reserved for the note that says what was cut.
+const NOTE_BYTES: usize = 400;
+/// The bytes of that note which may list the losses.
+const LOSSES_BYTES: usize = 200;
 /// The key under which a JSON object holds the note.
 const NOTE_KEY: &str = "_cut";
 const ADVICE: &str = "ask for less at a time, with a filter, a range or a page";
@@ -34,13 +38,14 @@ pub struct ResultLimit {
 }
 
 impl ResultLimit {
-    /// At most this many bytes of text and JSON, the note included. The least is 1 KiB.
+    /// Limits a result to this many bytes of text and JSON, including the note. A limit under 1 KiB
+    /// counts as 1 KiB.
     pub fn new(bytes: usize) -> ResultLimit {
         ResultLimit { bytes: bytes.max(LEAST_LIMIT), image_bytes: 5 << 20 }
     }
 
-    /// Sets how many bytes of base64 the images of one result may have. Those past it are left
-    /// out. The default is 5 MiB.
+    /// Sets how many bytes of base64 the images in one result may have together. Images that do not
+    /// fit are left out. The default is 5 MiB.
     #[must_use]
     pub fn with_image_bytes(self, bytes: usize) -> ResultLimit {
         ResultLimit { image_bytes: bytes, ..self }
@@ -51,24 +56,24 @@ impl ResultLimit {
             && parts.iter().map(image_length).sum::<usize>() <= self.image_bytes
     }
 
-    /// `None` if the output cannot be made to fit and still keep the promise.
-    fn cut(&self, output: Output, promise: Option<Promise>) -> Option<Output> {
+    /// Cuts the output to the limits. `None` if it cannot fit and still match the output schema.
+    fn cut(&self, output: Output, schema: Option<OutputValidator>) -> Option<Output> {
         let mut losses = Vec::new();
         let mut parts = plain_parts(output, &mut losses);
         self.leave_out_images(&mut parts, &mut losses);
-        if let Some(promise) = promise {
-            read_promised_json(&mut parts, promise);
+        if let Some(schema) = schema {
+            parse_json_text(&mut parts, schema);
         }
-        cut_parts(&mut parts, self.bytes - NOTE, &mut losses);
-        if promise.is_some_and(|promise| !is_kept(promise, &parts)) {
+        cut_parts(&mut parts, self.bytes - NOTE_BYTES, &mut losses);
+        if schema.is_some_and(|schema| !matches_schema(schema, &parts)) {
             return None;
         }
-        // JSON that came as text may fit once it has lost its indentation.
+        // There may be no losses: JSON that came as text can fit once its indentation is gone.
         if !losses.is_empty() {
             let mut losses = losses.join("; ");
-            cut_text(&mut losses, LOSSES);
+            cut_text(&mut losses, LOSSES_BYTES);
             let note = format!("This result was cut: {losses}. For the rest, {ADVICE}.");
-            add_note(&mut parts, note, promise);
+            add_note(&mut parts, note, schema);
         }
         self.fits(&parts).then(|| Output::from_parts(parts))
     }
@@ -86,7 +91,7 @@ impl ResultLimit {
             return Ok(output);
         }
         let (name, whole, limit) = (tool.name(), text_bytes(output.parts()), self.bytes);
-        self.cut(output, Promise::of(tool)).ok_or_else(|| {
+        self.cut(output, OutputValidator::of(tool)).ok_or_else(|| {
             let message = format!(
                 "`{name}` ran, but its result of {whole} bytes is over the limit of {limit}, and cannot be cut to a valid one; {ADVICE}"
             );
@@ -95,17 +100,15 @@ impl ResultLimit {
     }
 
     fn failure(&self, error: Error) -> Error {
-        let (kind, wait) = (error.kind(), error.retry_after());
         let mut text = error.to_string();
         if text.len() <= self.bytes && error.output().is_none_or(|said| self.fits(said.parts())) {
             return error;
         }
         cut_text(&mut text, self.bytes);
-        let cut = match self.cut(error.into_output(), None) {
-            Some(output) => Error::with_output(kind, output),
-            None => Error::new(kind, text),
-        };
-        wait.into_iter().fold(cut, Error::with_retry_after)
+        match self.cut(error.clone().into_output(), None) {
+            Some(output) => error.reworded(output.to_string(), Some(output)),
+            None => error.reworded(text, None),
+        }
     }
 }
 
@@ -119,7 +122,7 @@ impl Middleware for ResultLimit {
     }
 }
 
-/// The length of a part as a model reads it, where an image stands as its type in brackets.
+/// The length of a part as text, in which an image is only its type in brackets.
 fn text_length(part: &Part) -> usize {
     match part {
         Part::Text(text) => text.len(),
@@ -128,7 +131,7 @@ fn text_length(part: &Part) -> usize {
     }
 }
 
-/// There is a line break between parts.
+/// The length of the parts as text, with a line break between each two.
 fn text_bytes(parts: &[Part]) -> usize {
     parts.iter().map(text_length).sum::<usize>() + parts.len().saturating_sub(1)
 }
@@ -137,9 +140,10 @@ fn image_length(part: &Part) -> usize {
     if let Part::Image(image) = part { image.base64.len() } else { 0 }
 }
 
-/// A finished MCP result may hold sounds and resources, which are of no use once they are cut.
+/// The text, JSON and images of an output. The audio and resources in a complete MCP result are
+/// dropped, since they are useless once cut.
 fn plain_parts(output: Output, losses: &mut Vec<String>) -> Vec<Part> {
-    let Some(finished) = output.finished() else { return output.into_parts() };
+    let Some(finished) = output.as_mcp() else { return output.into_parts() };
     let is_plain = |part: &&Part| match part {
         Part::Json(value) => finished.get("structuredContent") == Some(value),
         _ => true,
@@ -152,11 +156,12 @@ fn plain_parts(output: Output, losses: &mut Vec<String>) -> Vec<Part> {
     parts
 }
 
-/// A handler may give the JSON that its schema promises as text, which must not be cut as text.
-fn read_promised_json(parts: &mut [Part], promise: Promise) {
+/// Parses text that holds the JSON which the output schema describes. Cutting it as text would
+/// leave it invalid.
+fn parse_json_text(parts: &mut [Part], schema: OutputValidator) {
     for part in parts {
         if let Part::Text(text) = part
-            && let reading = promise.reading_of(text)
+            && let reading = schema.reading_of(text)
             && !reading.is_string()
         {
             *part = Part::Json(reading);
@@ -187,25 +192,27 @@ fn cut_parts(parts: &mut Vec<Part>, room: usize, losses: &mut Vec<String>) {
     }
 }
 
-/// A client takes the first JSON for the structured result, or else a text.
-fn is_kept(promise: Promise, parts: &[Part]) -> bool {
+/// Whether the parts still match the output schema. The structured result is the first JSON part,
+/// or failing that a text.
+fn matches_schema(schema: OutputValidator, parts: &[Part]) -> bool {
     let as_json = |part: &Part| match part {
-        Part::Json(value) => Some(promise.admits(value)),
+        Part::Json(value) => Some(schema.admits(value)),
         _ => None,
     };
     let as_text =
-        |part: &Part| matches!(part, Part::Text(text) if promise.admits(&text.as_str().into()));
+        |part: &Part| matches!(part, Part::Text(text) if schema.admits(&text.as_str().into()));
     parts.iter().find_map(as_json).unwrap_or_else(|| parts.iter().any(as_text))
 }
 
-/// Some clients show a model only the structured result, so the note goes inside that if it can.
-fn add_note(parts: &mut Vec<Part>, note: String, promise: Option<Promise>) {
+/// Adds the note, inside the JSON object if the schema allows that, since some clients show a model
+/// only the structured result.
+fn add_note(parts: &mut Vec<Part>, note: String, schema: Option<OutputValidator>) {
     if let [Part::Json(Value::Object(fields))] = &parts[..]
         && !fields.contains_key(NOTE_KEY)
     {
         let mut noted = Value::Object(fields.clone());
         noted[NOTE_KEY] = note.as_str().into();
-        if promise.is_none_or(|promise| promise.admits(&noted)) {
+        if schema.is_none_or(|schema| schema.admits(&noted)) {
             parts[0] = Part::Json(noted);
             return;
         }

@@ -1,4 +1,4 @@
-//! Decides whether a failure is the fault of the one parameter that was changed.
+//! Decides whether a failed call proves a fault in the one parameter that was changed.
 
 use serde_json::Value;
 
@@ -9,12 +9,14 @@ use super::values::{Style, Values};
 use super::wording::{Words, brief};
 use crate::{Error, ErrorKind};
 
-/// Whether each of the repeated calls is the changed one. The order is irregular, so that a tool
-/// which fails on every second or third call cannot follow it.
+/// The sequence of calls that confirms a failure: `true` for the changed call, which must fail, and
+/// `false` for the base call, which must succeed. It is irregular, so that a tool which fails on
+/// every second or third call cannot match it by chance.
 const REPEATS: [bool; 10] = [false, true, true, false, false, true, true, true, false, true];
-const MOST_RESCUES: usize = 24;
+/// The most calls that `find_accepting_call` tries.
+const MOST_VARIANTS: usize = 24;
 
-/// A call that failed, and that differs in one place from one that succeeded.
+/// A call that failed, and that differs in only one place from a call that succeeded.
 pub(super) struct Refusal {
     pub probe: Probe,
     pub arguments: Value,
@@ -22,8 +24,8 @@ pub(super) struct Refusal {
 }
 
 impl Refusal {
-    /// The rule that it would break, how surely, and in what way.
-    fn charge(&self, place: &Place, words: &Words) -> Option<(&'static str, Level, String)> {
+    /// The rule, level and message of the finding that this refusal would be, if it is confirmed.
+    fn as_finding(&self, place: &Place, words: &Words) -> Option<(&'static str, Level, String)> {
         let name = &place.name;
         let value = match &self.probe.value {
             Some(Value::Array(items)) => format!("a list of {}", items.len()),
@@ -45,7 +47,8 @@ impl Refusal {
                 Level::Error,
                 format!("refuses {value}, which is within its bounds"),
             ),
-            // Only the tool's own words point to a rule that the schema lacks, so these are no proof.
+            // The schema promised nothing about this value. Only the tool's own words suggest a
+            // rule that the schema lacks, so these are warnings.
             Claim::Allowed if is_named && words.list_values() => (
                 "param-values",
                 Level::Warning,
@@ -63,6 +66,8 @@ impl Refusal {
 }
 
 impl Trial<'_> {
+    /// Turns the refusals for `place` into findings or doubts. `around` has the other places in the
+    /// call, and `base` is the call that succeeded.
     pub(super) async fn judge(
         &mut self,
         values: &mut Values<'_>,
@@ -71,19 +76,19 @@ impl Trial<'_> {
         base: &Value,
         mut refusals: Vec<Refusal>,
     ) -> Result<(), Stop> {
-        // Each rule is reported once for a parameter, so a proof goes before a warning.
+        // Each rule is reported once for a parameter, so put the errors before the warnings.
         refusals.sort_by_key(|refusal| refusal.probe.claim == Claim::Allowed);
         let others: Vec<_> = around.iter().filter(|other| !other.is(place)).collect();
         for refusal in refusals {
             let said = refusal.error.to_string();
             let words = Words::of(&said);
-            let Some((rule, level, what)) = refusal.charge(place, &words) else { continue };
-            if self.is_unsteady || self.has_found(rule) || words.admit_a_wrong_result() {
+            let Some((rule, level, what)) = refusal.as_finding(place, &words) else { continue };
+            if self.is_flaky || self.has_found(rule) || words.admit_a_wrong_result() {
                 continue;
             }
             let value = refusal.probe.value.clone().unwrap_or_default();
             let ours = Words::of(&format!("{} {}", place.name, brief(&value.to_string())));
-            let is_excused = words.give_own_reason()
+            let has_another_cause = words.give_own_reason()
                 || words.are_about_something_else(&ours, &Words::of(self.action.name()))
                 || matches!(
                     refusal.error.kind(),
@@ -92,9 +97,9 @@ impl Trial<'_> {
                         | ErrorKind::Timeout
                         | ErrorKind::LimitExceeded
                 );
-            let verdict = match is_excused {
+            let verdict = match has_another_cause {
                 true => Verdict::Doubtful,
-                false => self.cross_examine(values, &others, &refusal, &words).await?,
+                false => self.find_accepting_call(values, &others, &refusal, &words).await?,
             };
             match verdict {
                 Verdict::Refused if self.repeats(base, &refusal.arguments).await? => {
@@ -110,8 +115,9 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Looks for a call in which the same value is taken, as a `start` is once `end` is late enough.
-    async fn cross_examine(
+    /// Varies the other parameters, looking for a call in which the refused value is accepted. A
+    /// `start` date may be refused only because `end` is too early, for example.
+    async fn find_accepting_call(
         &mut self,
         values: &mut Values<'_>,
         others: &[&Place],
@@ -119,7 +125,7 @@ impl Trial<'_> {
         words: &Words,
     ) -> Result<Verdict, Stop> {
         let is_named = |other: &Place| other.key != "0" && words.mention(&other.key);
-        let mut rescues = Vec::new();
+        let mut variants = Vec::new();
         let mut fullest = refusal.arguments.clone();
         for other in others {
             if other.get(&fullest).is_none() {
@@ -132,24 +138,26 @@ impl Trial<'_> {
                 same.map(Some).into_iter().chain(probes.into_iter().map(|probe| probe.value));
             let changed = tried.map(|value| other.set(&refusal.arguments, value));
             let changed = changed.filter(|new| *new != refusal.arguments && self.is_valid(new));
-            // Each parameter gets a turn before any gets a second, and those that are named go first.
+            // Each parameter gets a turn before any gets a second, and those that the error names
+            // go first.
             let ranked = changed.enumerate().map(|(turn, new)| ((!is_named(other), turn), new));
-            rescues.extend(ranked.take(MOST_RESCUES));
+            variants.extend(ranked.take(MOST_VARIANTS));
         }
         if fullest != refusal.arguments && self.is_valid(&fullest) {
-            rescues.push(((false, 0), fullest));
+            variants.push(((false, 0), fullest));
         }
-        rescues.sort_by_key(|(rank, _)| *rank);
-        for (_, arguments) in rescues.iter().take(MOST_RESCUES) {
+        variants.sort_by_key(|(rank, _)| *rank);
+        for (_, arguments) in variants.iter().take(MOST_VARIANTS) {
             if let Outcome::Succeeded = self.call(arguments).await? {
                 return Ok(Verdict::Taken);
             }
         }
-        // The parameter that the failure names may need a real value, which we cannot make up.
+        // The error names another parameter, which may need a real value that we cannot make up.
         let names_another = others.iter().any(|other| is_named(other));
         Ok(if names_another { Verdict::Doubtful } else { Verdict::Refused })
     }
 
+    /// Whether the changed call keeps failing while the base call keeps succeeding.
     async fn repeats(&mut self, base: &Value, changed: &Value) -> Result<bool, Stop> {
         for is_changed in REPEATS {
             match (is_changed, self.call(if is_changed { changed } else { base }).await?) {
@@ -161,8 +169,12 @@ impl Trial<'_> {
     }
 }
 
+/// What is known about a refused value.
 enum Verdict {
+    /// Some other call accepts it.
     Taken,
+    /// No call accepts it.
     Refused,
+    /// The failure may have another cause.
     Doubtful,
 }

@@ -1,6 +1,11 @@
-//! Calls tools from their descriptions alone, and reports where they break their own word.
+//! Calls tools with arguments made from their schemas, and reports where they contradict those.
+//!
+//! For each tool, `explore` finds a call that succeeds and then changes one parameter at a time to
+//! the values from `probes`. `blame` decides whether a failure proves anything. `trial` makes the
+//! calls, and keeps the findings.
 
 mod blame;
+mod explore;
 mod probes;
 mod report;
 mod subject;
@@ -22,14 +27,14 @@ use self::trial::Trial;
 use crate::nearest::suggestion;
 use crate::{Action, Context, Error, ErrorKind, Registry};
 
-/// Longer than anyone waits, and short enough to add to a clock.
-const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
+/// The cap on a timeout. Adding `Duration::MAX` to an `Instant` would panic.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 
 type OnTool = dyn Fn(&str, usize, usize) + Send + Sync;
 
 impl Registry {
-    /// Calls each `read` and `search` tool with arguments that are valid by its schema, and reports
-    /// where it breaks its word. [`Verify`] has the settings.
+    /// Calls each `read` and `search` tool with arguments that its schema allows, and reports where
+    /// the tool contradicts its schemas. Use [`Verify`] to change the settings.
     ///
     /// ```
     /// /// Halve a number.
@@ -94,12 +99,12 @@ impl Default for Verify {
 }
 
 impl Verify {
-    /// Calls only the tools that are marked read-only.
+    /// The default settings, which call only the tools that are marked read-only.
     pub fn new() -> Verify {
         Verify::default()
     }
 
-    /// Calls this tool, even if it may write, and no tool that is not named.
+    /// Calls this tool, even if it may write. Once any tool is named, no others are called.
     pub fn tool(mut self, name: impl Into<String>) -> Verify {
         self.named.push(name.into());
         self
@@ -110,30 +115,31 @@ impl Verify {
         Verify { calls_all, ..self }
     }
 
-    /// Gives a tool a call to start from, as when it needs a real id.
+    /// Gives a tool a valid call to start from, as when it needs a real id.
     pub fn example(mut self, tool: impl Into<String>, arguments: Value) -> Verify {
         self.examples.entry(tool.into()).or_default().push(arguments);
         self
     }
 
-    /// Sets the seed of the arguments. The default is 0.
+    /// Sets the seed for the random arguments. The default is 0.
     pub fn seed(self, seed: u64) -> Verify {
         Verify { seed, ..self }
     }
 
-    /// Sets how often one tool may be called. The default is 300.
+    /// Sets how many times one tool may be called. The default is 300.
     pub fn max_calls(self, most_calls: usize) -> Verify {
         Verify { most_calls, ..self }
     }
 
-    /// Sets how long one call may take. The default is 10 seconds. One tool gets six times as long.
+    /// Sets how long one call may take. The default is 10 seconds. All the calls of one tool may
+    /// take six times as long.
     pub fn timeout(self, timeout: Duration) -> Verify {
-        Verify { timeout: timeout.min(FOR_EVER), ..self }
+        Verify { timeout: timeout.min(LONGEST_TIMEOUT), ..self }
     }
 
     /// Sets the time after which no more calls are started. The default is 10 minutes.
     pub fn deadline(self, deadline: Duration) -> Verify {
-        Verify { deadline: deadline.min(FOR_EVER), ..self }
+        Verify { deadline: deadline.min(LONGEST_TIMEOUT), ..self }
     }
 
     /// Sets the context of the calls to a registry.
@@ -141,7 +147,8 @@ impl Verify {
         Verify { context, ..self }
     }
 
-    /// Sets who is told, before each tool, its name, how many are done, and how many there are.
+    /// Sets a hook that is called before each tool, with its name, how many tools are done, and how
+    /// many there are.
     pub fn on_tool(self, hook: impl Fn(&str, usize, usize) + Send + Sync + 'static) -> Verify {
         Verify { on_tool: Box::new(hook), ..self }
     }
@@ -150,19 +157,20 @@ impl Verify {
     ///
     /// # Errors
     ///
-    /// If a tool that is named or has an example is not there, or an example breaks its schema.
+    /// Fails if a tool that is named or has an example does not exist, or an example breaks its
+    /// schema.
     pub async fn run(&self, registry: &Registry) -> Result<Report, Error> {
         let actions = actions_of(registry);
         self.check_settings(&actions)?;
         Ok(self.check_all(&Subject::local(registry, &self.context), &actions).await)
     }
 
-    /// Verifies a live server, whose tools go by the server's own names. Its `readOnlyHint` is
-    /// believed, and it is connected to afresh after a call that hangs.
+    /// Verifies a live server. Tools have the server's own names, without a prefix. Its
+    /// `readOnlyHint` is trusted, and the client reconnects after a call that hangs.
     ///
     /// # Errors
     ///
-    /// As [`run`](Verify::run), and if the client has no list.
+    /// Fails as [`run`](Verify::run) does, or if the client has no list of tools.
     #[cfg(feature = "mcp-client")]
     pub async fn run_on_server(&self, client: &crate::mcp::Client) -> Result<Report, Error> {
         client.ready().await?;

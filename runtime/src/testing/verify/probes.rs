@@ -1,4 +1,4 @@
-//! The values to try for one parameter, each with what the schema promises of it.
+//! Chooses the values to try for one parameter, each with what the schema promises about it.
 
 use serde_json::{Value, json};
 
@@ -6,12 +6,14 @@ use super::text;
 use super::values::{self, LONGEST_LIST, LONGEST_TEXT, Range, Style, Values};
 use crate::schema::Object;
 
-/// Of a longer list of values a seeded sample is tried, so that other parameters get their turn.
+/// The most listed values that are tried. From a longer list a random sample is taken, so that
+/// other parameters get their turn.
 const MOST_LISTED: usize = 60;
 
+/// What the schema promises about a value, which decides what a refusal of it proves.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Claim {
-    /// The schema allows the value, but a tool may well refuse it, as it does an id that it lacks.
+    /// The schema allows the value, but a tool may well refuse it, as it does an unknown id.
     Allowed,
     /// The schema names the value, in a list or as the default.
     Listed,
@@ -21,18 +23,19 @@ pub(super) enum Claim {
     Optional,
 }
 
+/// A value to try. `None` leaves the parameter out.
 pub(super) struct Probe {
     pub value: Option<Value>,
     pub claim: Claim,
 }
 
-/// A parameter, or a part of one.
+/// A parameter, or a value nested in one.
 #[derive(Clone)]
 pub(super) struct Place {
-    /// The JSON pointer of the object or list that holds it.
+    /// The JSON pointer of the object or list that holds the value.
     pub parent: String,
     pub key: String,
-    /// As a finding names it.
+    /// The path as a finding shows it, such as `filter.kind`.
     pub name: String,
     pub schema: Value,
     pub is_required: bool,
@@ -55,7 +58,7 @@ impl Place {
         arguments.pointer(&self.pointer())
     }
 
-    /// The arguments with this place alone changed. `None` leaves it out.
+    /// A copy of the arguments with only this place changed. `None` removes the value.
     pub fn set(&self, arguments: &Value, value: Option<Value>) -> Value {
         let mut changed = arguments.clone();
         match (changed.pointer_mut(&self.parent), value) {
@@ -103,7 +106,7 @@ pub(super) fn places_in(
     places
 }
 
-/// Tells the branches of a union apart by their required properties and their tags.
+/// Whether this branch of a union could describe `value`, by its required properties and its tags.
 fn may_describe(branch: &Object, value: &Value) -> bool {
     let fits = |(name, schema, is_required): (&str, &Value, bool)| match value.get(name) {
         None => !is_required,
@@ -114,6 +117,7 @@ fn may_describe(branch: &Object, value: &Value) -> bool {
     values::type_of(branch) == "object" && values::properties(branch).into_iter().all(fits)
 }
 
+/// The values to try at `place`, each once and with its strongest claim.
 pub(super) fn probes(values: &mut Values, place: &Place) -> Vec<Probe> {
     let mut probes = Vec::new();
     if !place.is_required {
@@ -155,7 +159,8 @@ fn of_branch(values: &mut Values, branch: &Object) -> Vec<(Value, Claim)> {
             range.low.into_iter().chain(range.high).map(values::number).collect()
         }
         "array" => {
-            // The items are tried only in a list that is taken, so one bad item must not spoil all.
+            // Items are varied only within a list that was accepted. So offer several lists, in
+            // case one has a bad item.
             let items = values.branches(branch.get("items").unwrap_or(&Value::Null));
             allowed.extend(
                 items

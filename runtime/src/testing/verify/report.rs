@@ -1,11 +1,12 @@
-//! What a verification found.
+//! The [`Report`] of a verification.
 
 use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
 
-/// What was found, and what was not looked at. It serializes as `crewmaster verify --format json` prints.
+/// What a verification found, and what it could not check. It serializes as
+/// `crewmaster verify --format json` prints it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[must_use]
 pub struct Report {
@@ -23,7 +24,7 @@ pub(super) struct Note {
     reason: String,
 }
 
-/// One way in which a tool breaks its own word.
+/// One way in which a tool contradicts its own description.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub(super) rule: &'static str,
@@ -61,12 +62,12 @@ impl Report {
         &self.findings
     }
 
-    /// The tools of which a call succeeded, or a fault was found.
+    /// The tools for which a call succeeded, or a fault was found.
     pub fn checked(&self) -> &[String] {
         &self.checked
     }
 
-    /// Each tool of which all or a part could not be checked, with the reason.
+    /// Each tool that could not be checked, in whole or in part, with the reason.
     pub fn unchecked(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.unchecked.iter().map(Note::pair)
     }
@@ -81,11 +82,11 @@ impl Report {
         self.calls
     }
 
-    /// For a test.
+    /// Fails a test unless the report is clean.
     ///
     /// # Panics
     ///
-    /// If a finding is an error, or no tool at all was checked.
+    /// Panics if any finding is an error, or if no tool at all was checked.
     #[track_caller]
     pub fn assert_ok(&self) {
         assert!(!self.findings.iter().any(Finding::is_error), "tools break their word:\n{self}");
@@ -109,12 +110,13 @@ impl fmt::Display for Report {
 }
 
 impl Finding {
-    /// `orphan-action`, `param-values`, `param-bounds`, `param-required`, `result-shape` or `crash`.
+    /// The rule's name: `orphan-action`, `param-values`, `param-bounds`, `param-required`,
+    /// `result-shape` or `crash`.
     pub fn rule(&self) -> &str {
         self.rule
     }
 
-    /// Whether it is surely a fault. If not, it is a warning.
+    /// Whether this is certainly a fault. If not, it is a warning.
     pub fn is_error(&self) -> bool {
         self.level == Level::Error
     }
@@ -129,7 +131,7 @@ impl Finding {
         self.param.as_deref()
     }
 
-    /// The arguments of a call that shows it.
+    /// The arguments of a call that shows the fault.
     pub fn arguments(&self) -> &Value {
         &self.arguments
     }

@@ -1,4 +1,4 @@
-//! What is being verified, and what came of one call to it.
+//! Calls a tool in a registry or on a server, so that the rest need not know which.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
-use crate::registry::{Promise, Serving};
+use crate::registry::{OutputValidator, Serving};
 use crate::{Context, Error, ErrorKind, Output, Registry};
 
 pub(super) enum Subject<'a> {
@@ -15,6 +15,7 @@ pub(super) enum Subject<'a> {
     Remote(&'a crate::mcp::Client),
 }
 
+/// What came of one call.
 pub(super) enum Reply {
     /// A success, with its structured result.
     Done(Option<Value>),
@@ -23,8 +24,9 @@ pub(super) enum Reply {
     Slow,
     /// Nothing came in time.
     Silent,
+    /// The handler panicked, or the connection was lost.
     Died(Error),
-    /// The call was not made.
+    /// The server could not be reached, so the call was not made.
     #[cfg_attr(
         not(feature = "mcp-client"),
         expect(dead_code, reason = "a registry is always there")
@@ -33,7 +35,7 @@ pub(super) enum Reply {
 }
 
 impl<'a> Subject<'a> {
-    /// Repair is off, since the arguments are valid as they are.
+    /// A registry to verify. Repair is turned off, since it could hide a fault in valid arguments.
     pub fn local(registry: &'a Registry, context: &Context) -> Subject<'a> {
         Subject::Local(registry, context.clone().with_repair(false))
     }
@@ -55,7 +57,8 @@ impl<'a> Subject<'a> {
             }
             #[cfg(feature = "mcp-client")]
             Subject::Remote(client) => {
-                // The time that a server takes to start again is not the call's.
+                // Connect first, so that restarting a server does not count against the call's
+                // timeout.
                 if let Err(error) = client.link.connect().await {
                     return Reply::Unreachable(error);
                 }
@@ -67,7 +70,8 @@ impl<'a> Subject<'a> {
                     Ok(Err(error)) if error.kind() == ErrorKind::Transport => Reply::Died(error),
                     Ok(Err(error)) if error.kind() != ErrorKind::Timeout => Reply::Failed(error),
                     _ => {
-                        // A server that is stuck in this call would seem to hang in all that follow.
+                        // Reconnect, or a server that is stuck in this call would seem to hang in
+                        // all that follow.
                         client.link.disconnect(Duration::from_millis(200)).await;
                         late()
                     }
@@ -81,11 +85,11 @@ impl<'a> Subject<'a> {
 fn structured(registry: &Registry, name: &str, output: &Output) -> Option<Value> {
     use crate::output::Part;
 
-    let promise = Promise::of(registry.find(name)?)?;
+    let validator = OutputValidator::of(registry.find(name)?)?;
     let readings = output.parts().iter().filter_map(|part| match part {
         Part::Json(value) => Some(value.clone()),
-        Part::Text(text) => Some(promise.reading_of(text)),
+        Part::Text(text) => Some(validator.reading_of(text)),
         Part::Image(_) => None,
     });
-    readings.min_by_key(|reading| !promise.admits(reading))
+    readings.min_by_key(|reading| !validator.admits(reading))
 }

@@ -1,16 +1,17 @@
-//! Strings of a length, a format or a pattern.
+//! Generates strings of a given length, format or pattern.
 
 use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-/// A pattern's repeats may multiply, so a text stops growing here and then fails validation.
+/// The most steps spent on one pattern, since nested repeats multiply.
 const LONGEST_MATCH: usize = 4_096;
 
 pub(super) fn letters(length: usize, rng: &mut Rng) -> String {
     (0..length).map(|_| rng.lowercase()).collect()
 }
 
-/// Hosts and addresses are of those reserved for examples, so a tool that follows one reaches no one.
+/// A string in a known `format`. Hosts and addresses are from the ranges reserved for examples, so
+/// a tool that follows one reaches no one.
 pub(super) fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
     let (word, day) = (letters(5, rng), rng.u8(10..=28));
     Some(match format {
@@ -32,7 +33,8 @@ pub(super) fn formatted(format: &str, rng: &mut Rng) -> Option<String> {
     })
 }
 
-/// `None` for a pattern that Rust's syntax lacks, such as one that looks ahead.
+/// A random string that matches `pattern`. `None` for one that the regex crate cannot parse, such
+/// as a lookahead.
 pub(super) fn matching(pattern: &str, rng: &mut Rng) -> Option<String> {
     let (mut text, mut steps) = (String::new(), LONGEST_MATCH);
     write(&regex_syntax::parse(pattern).ok()?, rng, &mut text, &mut steps)?;

@@ -1,53 +1,49 @@
-//! The calls to one tool: find one that succeeds, then change one parameter at a time.
+//! The state of verifying one tool: it makes each call, and keeps the findings.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use jsonschema::Validator;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Verify;
-use super::blame::Refusal;
-use super::probes::{Claim, Place, places_in, probes};
-use super::report::{Finding, Level, Note, Report};
+use super::report::{Finding, Level};
 use super::subject::{Reply, Subject};
-use super::values::{Style, Values};
 use super::wording::{Words, brief};
 use crate::arguments::faults_of;
-use crate::{Action, Error, ErrorKind, schema};
+use crate::{Action, Error};
 
-/// How many times the timeout of a call one tool may take.
+/// One tool may take this many times the timeout of a call.
 const TIMEOUTS_PER_TOOL: u32 = 6;
-const RANDOM_STARTS: usize = 24;
-const RANDOM_CALLS: usize = 8;
-const DEEPEST_PLACE: usize = 3;
-
 pub(super) enum Outcome {
     Succeeded,
     Failed(Error),
-    /// No answer came in time, and none was owed: the tool reported progress.
+    /// No answer came in time, but the tool reported progress.
     Slow,
+    /// Neither an answer nor progress came in time.
     Silent,
 }
 
-/// Ends the trial. It holds the reason, unless a finding gives it.
-pub(super) struct Stop(Option<String>);
+/// Ends the trial early. It holds the reason to report, unless a finding already gives it.
+pub(super) struct Stop(pub Option<String>);
 
 pub(super) struct Trial<'a> {
-    settings: &'a Verify,
+    pub settings: &'a Verify,
     subject: &'a Subject<'a>,
     pub action: &'a Action,
     input: Validator,
     output: Option<Validator>,
     deadline: Instant,
-    calls: usize,
-    /// Whether the call with each text of arguments succeeded.
-    history: HashMap<String, bool>,
-    /// Whether the same call has both failed and succeeded, so that no failure proves anything.
-    pub is_unsteady: bool,
+    pub calls: usize,
+    /// Whether each call succeeded, by the text of its arguments.
+    pub history: HashMap<String, bool>,
+    /// Whether the same call has both failed and succeeded, in which case no failure proves
+    /// anything.
+    pub is_flaky: bool,
     /// The parameter that is being changed.
-    param: Option<String>,
-    findings: Vec<Finding>,
+    pub param: Option<String>,
+    pub findings: Vec<Finding>,
+    /// What could not be checked, and why.
     pub doubts: Vec<String>,
 }
 
@@ -73,187 +69,11 @@ impl<'a> Trial<'a> {
             deadline: deadline.min(Instant::now() + settings.timeout * TIMEOUTS_PER_TOOL),
             calls: 0,
             history: HashMap::new(),
-            is_unsteady: false,
+            is_flaky: false,
             param: None,
             findings: Vec::new(),
             doubts: Vec::new(),
         })
-    }
-
-    pub async fn run(mut self, report: &mut Report) {
-        let root = schema::plain(self.action.input_schema());
-        let stop = self.explore(&root).await.err();
-        self.doubts.extend(stop.and_then(|stop| stop.0));
-        if self.is_unsteady {
-            self.findings.retain(|finding| !finding.rule.starts_with("param-"));
-            self.doubts = vec!["the same call both fails and succeeds".to_owned()];
-        }
-        let name = self.action.name();
-        if !self.findings.is_empty() || self.is_unsteady || self.history.values().any(|ok| *ok) {
-            report.checked.push(name.to_owned());
-        }
-        report.calls += self.calls;
-        report.findings.extend(self.findings);
-        report.unchecked.extend(self.doubts.into_iter().map(|doubt| Note::new(name, doubt)));
-    }
-
-    async fn explore(&mut self, root: &Value) -> Result<(), Stop> {
-        let mut values = Values::new(root, self.settings.seed);
-        let start = self.find_a_start(&mut values, root).await?;
-        let params = places_in(&values, None, root, &start);
-        let mut pending = VecDeque::from([(params.clone(), start.clone(), params.len())]);
-        while let Some((places, base, count)) = pending.pop_front() {
-            // The first `count` places are tried. The rest surround them, and may explain a failure.
-            for place in &places[..count] {
-                self.param = Some(place.name.clone());
-                let filled = self.vary(&mut values, place, &places, &base).await?;
-                if let Some(filled) = filled.filter(|_| place.depth() < DEEPEST_PLACE) {
-                    let value = place.get(&filled).unwrap_or(&Value::Null);
-                    let mut inner = places_in(&values, Some(place), &place.schema, value);
-                    let count = inner.len();
-                    inner.extend(places.iter().filter(|other| !other.is(place)).cloned());
-                    pending.push_back((inner, filled, count));
-                }
-            }
-        }
-        self.param = None;
-        // Some wrong results and crashes show only when several parameters change together.
-        for _ in 0..if params.is_empty() { 1 } else { RANDOM_CALLS } {
-            let mut arguments = start.clone();
-            for place in &params {
-                if values.rng.bool() {
-                    arguments =
-                        place.set(&arguments, Some(values.make(&place.schema, Style::Random)));
-                }
-            }
-            if self.is_valid(&arguments)
-                && matches!(self.call(&arguments).await?, Outcome::Slow | Outcome::Silent)
-            {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Tries the examples, the least call, the fullest, the least with one more, and random ones.
-    async fn find_a_start(&mut self, values: &mut Values<'_>, root: &Value) -> Result<Value, Stop> {
-        let mut starts =
-            self.settings.examples.get(self.action.name()).cloned().unwrap_or_default();
-        let least = values.make(root, Style::Plain);
-        let (mut fullest, mut defaults, mut one_more) = (least.clone(), least.clone(), Vec::new());
-        for place in places_in(values, None, root, &least).iter().take(self.settings.most_calls) {
-            if let Some(default) = place.schema.get("default") {
-                defaults = place.set(&defaults, Some(default.clone()));
-            }
-            if !place.is_required {
-                let value = values.make(&place.schema, Style::Plain);
-                fullest = place.set(&fullest, Some(value.clone()));
-                one_more.push(place.set(&least, Some(value)));
-            }
-        }
-        starts.extend([least, fullest, defaults].into_iter().chain(one_more));
-        starts.extend((0..RANDOM_STARTS).map(|_| values.make(root, Style::Random)));
-        starts.retain(|start| self.is_valid(start));
-
-        let (mut failures, mut silences) = (Vec::new(), 0);
-        for (tried, start) in starts.iter().enumerate() {
-            // The first few may repeat, which gives a tool that fails now and then another chance.
-            if tried > 2 && self.history.contains_key(&start.to_string()) {
-                continue;
-            }
-            match self.call(start).await? {
-                Outcome::Succeeded => return Ok(start.clone()),
-                Outcome::Failed(error) => failures.push((start, error)),
-                Outcome::Silent if silences > 0 => return Err(self.hung(start)),
-                Outcome::Silent => silences += 1,
-                Outcome::Slow => {}
-            }
-        }
-        let is_disowned = |error: &Error| {
-            error.kind() == ErrorKind::NoHandler
-                || Words::of(&error.to_string()).disown(self.action)
-        };
-        let Some((arguments, error)) = failures.first() else {
-            let why = if starts.is_empty() {
-                "no arguments that fit its schema could be made"
-            } else {
-                "no call ended in time"
-            };
-            return Err(Stop(Some(format!("{why}; give it an example"))));
-        };
-        let said = brief(&error.to_string());
-        if failures.iter().all(|(_, error)| is_disowned(error)) {
-            let message = format!("it is listed, but unknown when called: {said}");
-            self.find("orphan-action", Level::Error, message, arguments);
-        }
-        let doubt = format!("no call succeeded, so give it an example; it said: {said}");
-        Err(Stop(self.findings.is_empty().then_some(doubt)))
-    }
-
-    /// Tries each value for one place. Gives a call that succeeded with a list or an object there.
-    async fn vary(
-        &mut self,
-        values: &mut Values<'_>,
-        place: &Place,
-        around: &[Place],
-        base: &Value,
-    ) -> Result<Option<Value>, Stop> {
-        let has_parts = |value: Option<&Value>| {
-            value.is_some_and(|value| value.is_object() || value.get(0).is_some())
-        };
-        let mut filled = has_parts(place.get(base)).then(|| base.clone());
-        let (mut refusals, mut takes_made_up_values) = (Vec::new(), false);
-        // A larger number, or a default one, may ask for a wait or for more work than there is time for.
-        let size = |value: Option<&Value>| value.and_then(Value::as_f64);
-        let usual = size(place.get(base));
-        let may_ask_more = |value: Option<&Value>| {
-            size(value).map_or(usual.is_some(), |size| size > usual.unwrap_or(1.0))
-        };
-        for probe in probes(values, place) {
-            let arguments = place.set(base, probe.value.clone());
-            if arguments == *base || !self.is_valid(&arguments) {
-                continue;
-            }
-            match self.call(&arguments).await? {
-                Outcome::Succeeded => {
-                    let is_blank = |value: &Value| {
-                        value.is_null()
-                            || value == ""
-                            || value.as_array().is_some_and(Vec::is_empty)
-                    };
-                    takes_made_up_values |= matches!(probe.claim, Claim::Allowed | Claim::Bound)
-                        && !probe.value.as_ref().is_some_and(is_blank);
-                    filled = filled.or(has_parts(probe.value.as_ref()).then_some(arguments));
-                }
-                Outcome::Failed(error) => refusals.push(Refusal { probe, arguments, error }),
-                Outcome::Silent
-                    if !may_ask_more(probe.value.as_ref())
-                        && self.hangs_again(base, &arguments).await? =>
-                {
-                    return Err(self.hung(&arguments));
-                }
-                Outcome::Silent | Outcome::Slow => {
-                    self.doubts
-                        .push(format!("with some values of `{}` it takes too long", place.name));
-                    break;
-                }
-            }
-        }
-        refusals.retain(|refusal| refusal.probe.claim != Claim::Bound || takes_made_up_values);
-        self.judge(values, place, around, base, refusals).await?;
-        Ok(filled)
-    }
-
-    async fn hangs_again(&mut self, base: &Value, arguments: &Value) -> Result<bool, Stop> {
-        Ok(matches!(self.call(base).await?, Outcome::Succeeded)
-            && matches!(self.call(arguments).await?, Outcome::Silent))
-    }
-
-    fn hung(&mut self, arguments: &Value) -> Stop {
-        let limit = self.settings.timeout;
-        let message = format!("it hangs: twice there was no answer and no progress in {limit:?}");
-        self.find("crash", Level::Error, message, arguments);
-        Stop(None)
     }
 
     pub fn is_valid(&self, arguments: &Value) -> bool {
@@ -264,6 +84,7 @@ impl<'a> Trial<'a> {
         self.findings.iter().any(|finding| finding.rule == rule && finding.param == self.param)
     }
 
+    /// Records a finding, unless there is already one for this rule and parameter.
     pub fn find(&mut self, rule: &'static str, level: Level, message: String, arguments: &Value) {
         let param = self.param.clone().filter(|_| rule != "result-shape");
         if !self.findings.iter().any(|finding| finding.rule == rule && finding.param == param) {
@@ -282,7 +103,7 @@ impl<'a> Trial<'a> {
         (self.calls >= self.settings.most_calls).then_some("calls").or(is_late.then_some("time"))
     }
 
-    /// Makes one call, and checks what every call must keep to.
+    /// Makes one call, and applies the checks that hold for every call.
     pub async fn call(&mut self, arguments: &Value) -> Result<Outcome, Stop> {
         if let Some(limit) = self.limit_reached() {
             return Err(Stop(Some(format!("the limit on {limit} was reached"))));
@@ -306,11 +127,12 @@ impl<'a> Trial<'a> {
         };
         let has_succeeded = matches!(outcome, Outcome::Succeeded);
         let before = self.history.insert(arguments.to_string(), has_succeeded);
-        self.is_unsteady |= before.is_some_and(|before| before != has_succeeded);
+        self.is_flaky |= before.is_some_and(|before| before != has_succeeded);
         Ok(outcome)
     }
 
-    /// A death that does not repeat may be the network's fault, or that of an earlier call.
+    /// Records a crash, and tries the call again. One that does not repeat is only a warning, since
+    /// the network or an earlier call may be to blame.
     async fn died(&mut self, error: &Error, arguments: &Value) -> Stop {
         let repeats = self.calls < self.settings.most_calls
             && matches!(self.send(arguments).await, Reply::Died(_) | Reply::Unreachable(_));

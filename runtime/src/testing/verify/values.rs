@@ -1,4 +1,4 @@
-//! Makes values that are likely to fit a schema. The validator has the last word on each.
+//! Generates values that are likely to fit a schema. The caller validates each before using it.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -7,23 +7,25 @@ use super::text;
 use crate::schema::{self, Object};
 
 const DEEPEST: usize = 8;
-/// How many values one argument may hold, however its schema multiplies.
+/// The most values in one argument, however its schema multiplies.
 const MOST_VALUES: usize = 5_000;
 pub(super) const LONGEST_TEXT: usize = 100_000;
 pub(super) const LONGEST_LIST: usize = 1_000;
-/// A bound this far out is that of a machine's integer, and no promise about the tool.
+/// A bound this far out comes from an integer type, and is not a promise about the tool.
 const TYPE_LIMIT: f64 = i32::MAX as f64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Style {
-    /// The first choice, a small number, and only the required properties.
+    /// The simplest value: the first choice, a small number, and only the required properties.
     Plain,
     Random,
 }
 
+/// A seeded generator of values for the subschemas of `root`.
 pub(super) struct Values<'a> {
     root: &'a Value,
     pub rng: Rng,
+    /// How many more values the current argument may hold.
     room: usize,
 }
 
@@ -32,7 +34,8 @@ impl<'a> Values<'a> {
         Values { root, rng: Rng::with_seed(seed), room: 0 }
     }
 
-    /// The schemas, free of references and unions at the top, of which a value has to fit one.
+    /// Expands the references and unions at the top of `schema` into plain schemas, of which a
+    /// value has to fit one. `null` comes last.
     pub fn branches(&self, schema: &Value) -> Vec<Object> {
         let mut branches = Vec::new();
         let mut pending = vec![schema.as_object().cloned().unwrap_or_default()];
@@ -101,7 +104,7 @@ impl<'a> Values<'a> {
                 let low = range.low.unwrap_or(range.high.map_or(1.0, |high| 1f64.min(high - 9.0)));
                 let open_span = if self.rng.u8(..4) == 0 { 200.0 } else { 9.0 };
                 let span = range.high.map_or(open_span, |high| high - low);
-                // Small numbers are likelier to be taken, and ask for less work.
+                // Favour small numbers, which are likelier to be accepted and ask for less work.
                 range.near(if is_random { low + span * self.rng.f64().powi(2) } else { 1.0 })
             }
             "array" => {
@@ -135,7 +138,8 @@ impl<'a> Values<'a> {
             .unwrap_or_else(|| text::letters(fitted(rng.usize(3..=6)).min(LONGEST_TEXT), rng))
     }
 
-    /// The items differ where they can, since many tools refuse a repeat without saying so.
+    /// A list of `length` items. They differ where possible, since many tools refuse duplicates
+    /// although their schema does not say so.
     fn list(&mut self, branch: &Object, length: usize, style: Style, depth: usize) -> Value {
         let leading = branch.get("prefixItems").and_then(Value::as_array).map_or(&[][..], |v| v);
         let mut items = Vec::new();
@@ -153,7 +157,7 @@ impl<'a> Values<'a> {
     }
 }
 
-/// Both schemas' keywords, with their properties and requirements joined.
+/// The keywords of both schemas, with their properties and requirements combined.
 fn merged(mut own: Object, other: &Value) -> Object {
     for (keyword, value) in other.as_object().into_iter().flatten() {
         match (keyword.as_str(), own.get_mut(keyword), value) {
@@ -167,6 +171,7 @@ fn merged(mut own: Object, other: &Value) -> Object {
     own
 }
 
+/// The branch's type, or the one that its keywords imply.
 pub(super) fn type_of(branch: &Object) -> &str {
     let implied = [("properties", "object"), ("items", "array"), ("minimum", "number")];
     let implied = implied.into_iter().find(|(keyword, _)| branch.contains_key(*keyword));
@@ -195,11 +200,12 @@ pub(super) fn count(branch: &Object, keyword: &str) -> Option<usize> {
     branch.get(keyword)?.as_u64()?.try_into().ok()
 }
 
+/// `length`, moved into the range that the two keywords give.
 fn within(branch: &Object, [least, most]: [&str; 2], length: usize) -> usize {
     length.min(count(branch, most).unwrap_or(usize::MAX)).max(count(branch, least).unwrap_or(0))
 }
 
-/// The least and the greatest number that a schema promises to take.
+/// The least and the greatest number that a schema promises to accept.
 pub(super) struct Range {
     pub low: Option<f64>,
     pub high: Option<f64>,
@@ -210,7 +216,7 @@ impl Range {
     pub fn of(branch: &Object) -> Range {
         let number = |keyword| branch.get(keyword).and_then(Value::as_f64);
         let step = number("multipleOf").or((type_of(branch) == "integer").then_some(1.0));
-        // With the sign turned, an upper bound is a lower one.
+        // Negating turns an upper bound into a lower one, so that one closure finds both.
         let bound = |closed, open, sign: f64| {
             let closed = number(closed).map(|bound| bound * sign);
             let closed =
@@ -225,7 +231,8 @@ impl Range {
         Range { low, high: bound("maximum", "exclusiveMaximum", -1.0), step }
     }
 
-    /// The nearest number in the range. It is whole where it can be, since many a `number` is a count.
+    /// The number in the range nearest to `wanted`. It is whole if possible, since a `number` is
+    /// often really a count.
     pub fn near(&self, wanted: f64) -> Value {
         let step = self.step.unwrap_or(1.0);
         let is_narrow = self.low.zip(self.high).is_some_and(|(low, high)| high - low <= 2.0);

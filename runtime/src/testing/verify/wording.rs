@@ -1,11 +1,11 @@
-//! What the text of a failure says of its cause. MCP has no codes for most causes, so every word
-//! list is here.
+//! Guesses the cause of a failure from its message, since MCP has no codes for most causes. Every
+//! word list that verification uses is here.
 
 use crate::Action;
 
-/// What a server may call a tool.
+/// The words that a server may use for a tool.
 const NOUNS: [&str; 6] = ["tool", "action", "method", "function", "command", "handler"];
-/// `#` stands for one of the nouns, and `@` for the tool's name.
+/// Phrases that say that a tool is unknown. `#` stands for one of `NOUNS`, and `@` for its name.
 const UNKNOWN_TOOL: [&str; 17] = [
     "unknown # @",
     "unknown # name @",
@@ -25,7 +25,7 @@ const UNKNOWN_TOOL: [&str; 17] = [
     "# @ not implemented",
     "# @ does not exist",
 ];
-/// The failure is about the server's data, its state or the caller, and not about the argument's form.
+/// Phrases that blame the server's data, its state or the caller, and not the form of an argument.
 const OWN_REASONS: [&str; 34] = [
     "connect",
     "connection",
@@ -62,14 +62,15 @@ const OWN_REASONS: [&str; 34] = [
     "is down",
     "maintenance",
 ];
-/// The failure is about an argument, though it may not say which.
+/// Words that blame an argument, though they may not say which.
 const COMPLAINTS: &str = "argument arguments bad between empty exceeds expected illegal invalid keyerror \
     large least long max maximum min minimum missing must negative none nonetype null param parameter \
     parameters positive range required short should small typeerror undefined unknown unrecognized \
     unsupported valid validation value valueerror variant zero";
-/// Words that say no more than that the call failed.
+/// Words that say only that the call failed.
 const FILLERS: &str = "an call error exception executing execution failed failure in internal \
     its mcp occurred panicked server something the tool unexpected went with wrong";
+/// Phrases that state a limit.
 const LIMITS: [&str; 12] = [
     "at most",
     "at least",
@@ -84,11 +85,13 @@ const LIMITS: [&str; 12] = [
     "too large",
     "too small",
 ];
-/// How the official SDKs and our own server say that they caught a wrong result.
+/// The phrases with which the official SDKs and our own server report a result that breaks its
+/// schema.
 const WRONG_RESULT: [&str; 3] =
     ["output validation error", "invalid structured content", "breaks its output schema"];
 
-/// A text as lower-case words, with one space before and after each.
+/// A text as lower-case words with one space before and after each, so that a phrase can be found
+/// by whole words.
 pub(super) struct Words(String);
 
 impl Words {
@@ -110,11 +113,11 @@ impl Words {
         self.mention_any(&OWN_REASONS)
     }
 
-    /// Whether the text explains itself, and does so without a word about an argument. `ours` names
-    /// the parameter and its value, and `tool` is the tool's name, which explains nothing.
+    /// Whether the text gives a reason that has nothing to do with an argument. `ours` has the
+    /// parameter's name and value. `tool` is the tool's name, which does not count as a reason.
     pub fn are_about_something_else(&self, ours: &Words, tool: &Words) -> bool {
         let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
-        // Our client puts the server's name before the text of a protocol error.
+        // Skip the server's name, which our client puts before the text of a protocol error.
         let own = self.0.split_once(" answered with error ").map_or(&*self.0, |(_, own)| own);
         let mut words = own.split_whitespace().filter(|word| word.parse::<u64>().is_err());
         !words.clone().any(|word| is_in(COMPLAINTS, word) || is_in(&ours.0, word))
@@ -133,9 +136,10 @@ impl Words {
         self.mention_any(&WRONG_RESULT)
     }
 
-    /// A tool that is itself about tools may say "unknown tool" of its argument, so from such a
-    /// tool the words count only with its own name.
-    pub fn disown(&self, action: &Action) -> bool {
+    /// Whether the text says that this tool is unknown. A tool that is itself about tools may say
+    /// "unknown tool" of its argument, so from such a tool the phrase counts only with its own
+    /// name.
+    pub fn call_the_tool_unknown(&self, action: &Action) -> bool {
         let params = action.input_schema()["properties"].as_object().into_iter().flatten();
         let topics = params.fold(action.name().to_owned(), |all, (name, _)| all + " " + name);
         let topics = topics.to_lowercase();
@@ -149,7 +153,7 @@ impl Words {
     }
 }
 
-/// As much of a text as fits in a finding.
+/// A text on one line, cut to fit in a finding.
 pub(super) fn brief(text: &str) -> String {
     const LONGEST: usize = 240;
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");

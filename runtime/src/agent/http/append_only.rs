@@ -1,9 +1,9 @@
 //! Keeps a conversation with Claude append-only.
 //!
-//! A thinking block is bound to the system prompt, the tools and the messages before it, and is
-//! refused once any of them has changed. A deferred tool counts only from the result that refers to
-//! it, so that is how a tool is added. When a change cannot be appended, the earlier thinking is left
-//! out from then on, which the API allows.
+//! Claude's thinking blocks are signed over the system prompt, the tools and the messages before
+//! them, and the API refuses a block once any of those has changed. A deferred tool counts only
+//! from the result that refers to it, so new tools are added as deferred ones. When a change cannot
+//! be appended, the earlier thinking is left out from then on, which the API allows.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -11,32 +11,13 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use serde_json::{Value, json};
 
 use super::push;
+use crate::agent::prefix::{Addition, Prefix};
 use crate::agent::{Message, Request};
 use crate::search::{NONE_FOUND, REQUEST_CAPABILITY_NAME};
 
-/// What a request showed the model. The reply keeps it, so that the next request can show the same.
-#[derive(Clone, Debug, PartialEq)]
-pub(in crate::agent) struct Prefix {
-    /// A hash of the system prompt and the messages.
-    digest: u64,
-    /// The tools that the model had from the start.
-    tools: Vec<Value>,
-    additions: Vec<Addition>,
-    /// How many turns at the start go without their thinking, which is bound to another prefix.
-    stale_turns: usize,
-}
-
-/// Tools that came with a turn of results.
-#[derive(Clone, Debug, PartialEq)]
-struct Addition {
-    turn: usize,
-    /// The position of the result that found them, unless they appeared in another way.
-    result: Option<usize>,
-    tools: Vec<Value>,
-}
-
 impl Prefix {
-    /// A new start. `tools` and `turns` are the request's tools and messages, in Anthropic's format.
+    /// A prefix that starts afresh, and so drops all earlier thinking. `tools` and `turns` are the
+    /// request's tools and messages, in Anthropic's format.
     pub(super) fn new(request: &Request, tools: &[Value], turns: &[Vec<Value>]) -> Prefix {
         Prefix {
             digest: digest(request, turns),
@@ -46,7 +27,8 @@ impl Prefix {
         }
     }
 
-    /// The last reply's prefix with any new tools, if the request differs from it in nothing else.
+    /// The last reply's prefix plus any new tools, or `None` if the request differs in any other
+    /// way.
     pub(super) fn continued(
         request: &Request,
         tools: &[Value],
@@ -63,14 +45,15 @@ impl Prefix {
         let new: Vec<_> = tools.iter().filter(|tool| !declared.contains(tool)).cloned().collect();
         let names: HashSet<_> = declared.iter().map(|tool| &tool["name"]).collect();
         let has_redefined = new.iter().any(|tool| names.contains(&tool["name"]));
-        // Within a run a withdrawn tool stays listed, and a call of it fails. A new run lists its own.
+        // Within a run, a withdrawn tool stays listed and a call of it fails. A new run starts
+        // afresh.
         let has_withdrawn = tools.len() - new.len() < declared.len();
         if has_redefined || has_withdrawn && turn < request.history_length {
             return None;
         }
         let mut prefix = Prefix { digest: digest(request, turns), ..last.clone() };
         if !new.is_empty() {
-            // The API needs one tool that is not deferred.
+            // The API needs at least one tool that is not deferred.
             let Message::Results(results) =
                 request.messages().last().filter(|_| !last.tools.is_empty())?
             else {
@@ -89,7 +72,7 @@ impl Prefix {
         self.additions.iter().flat_map(|addition| &addition.tools)
     }
 
-    /// The request's `tools`.
+    /// The `tools` of the request: the original ones, and then the added ones as deferred.
     pub(super) fn tools(&self) -> Vec<Value> {
         let deferred = self.added_tools().cloned().map(|mut tool| {
             tool["defer_loading"] = true.into();
@@ -98,7 +81,7 @@ impl Prefix {
         self.tools.iter().cloned().chain(deferred).collect()
     }
 
-    /// Takes the stale thinking out of the messages, and puts in the references to added tools.
+    /// Removes the stale thinking from the messages, and inserts the references to added tools.
     pub(super) fn rewrite(&self, turns: &mut [Vec<Value>]) {
         for turn in &mut turns[..self.stale_turns] {
             turn.retain_mut(|message| {
@@ -114,16 +97,18 @@ impl Prefix {
 }
 
 impl Addition {
+    /// Inserts the references that make these tools visible from this turn on.
     fn refer(&self, turn: &mut Vec<Value>) {
         let reference = |tool: &Value| json!({"type": "tool_reference", "tool_name": tool["name"]});
         let references: Value = self.tools.iter().map(reference).collect();
         if let Some(result) = self.result {
-            // A result with references may hold nothing else, so its text follows the results.
+            // A result with references may hold nothing else, so its text moves after the results.
             let blocks = &mut turn[0]["content"];
             let mut said = std::mem::replace(&mut blocks[result]["content"], references);
             push(blocks, said[0].take());
         } else {
-            // Another tool's output must not move into the user's words, so they get a call of their own.
+            // Another tool's output must not move into the user's text, where it would carry the
+            // user's authority. So the references get a made-up call of their own.
             let id = format!("new_tools_{}", self.turn);
             let input = json!({"description": "tools that have become available"});
             turn.extend([
@@ -143,7 +128,8 @@ pub(super) fn has_bound_thinking(turns: &[Vec<Value>]) -> bool {
         .any(is_bound)
 }
 
-/// Servers that only imitate the API leave their thinking unsigned.
+/// Whether the block is thinking that is bound to its prefix. Servers that only imitate the API
+/// leave their thinking unsigned.
 fn is_bound(block: &Value) -> bool {
     block["type"] == "redacted_thinking"
         || block["signature"].as_str().is_some_and(|signature| !signature.is_empty())
