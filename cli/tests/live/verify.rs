@@ -27,8 +27,9 @@ fn registry() -> Registry {
     ];
     let mut registry = Registry::new();
     for (name, category, succeeds) in tools {
-        let handler =
-            move |call: Call| async move { succeeds(call.arguments()).then_some("ok").ok_or("no") };
+        let handler = move |call: Call| async move {
+            succeeds(call.arguments()).then_some("ok").ok_or("invalid")
+        };
         let tool = Tool::new(ToolSchema::new(name, "", schema.clone()), handler);
         registry.register("*", tool.with_category(category)).unwrap();
     }
