@@ -1,5 +1,5 @@
-//! A plain rmcp handler with the resources, prompts and tools that the conformance suite asks for
-//! by name, to stand behind the fixture's server.
+//! A plain rmcp handler that runs behind the server in `fixture.rs`. It has the resources, prompts
+//! and tools that the conformance suite asks for by name.
 
 #![allow(deprecated, reason = "the suite still tests logging, sampling and `resources/subscribe`")]
 
@@ -92,7 +92,8 @@ fn mid_call_question(tool: &str, arguments: &Value) -> Value {
     }
 }
 
-/// The state of a round is its number.
+/// Answers a tool call that asks the client for input over several rounds. The request state holds
+/// the number of the round.
 fn in_rounds(kind: &str, params: &CallToolRequestParams) -> Answer<CallToolResponse> {
     let roots = json!({"method": "roots/list", "params": {}});
     let rounds = match kind {

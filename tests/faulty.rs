@@ -1,6 +1,7 @@
-//! An MCP server on stdio whose tools misuse the process: they print, read, hang and flood. With
-//! the argument `methods` it serves a registry that lacks its only tool, and with `added` one that
-//! has it.
+//! An MCP server on stdio whose tools misuse the process: they print, read stdin, hang and flood.
+//!
+//! With the argument `methods` it serves a registry that lacks the receiver of its only tool, and
+//! with `added` one that has it.
 
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};

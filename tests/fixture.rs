@@ -1,8 +1,13 @@
-//! An MCP server for the tests: the tools that the conformance suite asks for by name, and some
-//! that misbehave. It serves on stdio, or with `http` on a free port, whose URL it prints; `http
-//! combined` puts an rmcp handler behind it. With
-//! `discovery FILE` it serves that list of tools instead, and each echoes its call. With
-//! `toolkit` it serves an empty toolkit.
+//! An MCP server for the tests, with the tools that the conformance suite asks for by name, and
+//! some that misbehave.
+//!
+//! | Arguments | What it serves |
+//! |---|---|
+//! | none | those tools, on stdio |
+//! | `http` | the same on a free port, whose URL it prints |
+//! | `http combined` | the same, with the rmcp handler in `behind.rs` behind it |
+//! | `discovery FILE` | the tools listed in that file, each of which echoes its call |
+//! | `toolkit` | an empty toolkit |
 
 mod behind;
 
@@ -164,7 +169,7 @@ fn modern_schema() -> Tool {
     )
 }
 
-// One thread, so that a handler that stalled others would show.
+// With a single thread, a handler that blocks the others makes a test fail.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let mut registry = Registry::new();

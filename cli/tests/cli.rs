@@ -1,3 +1,5 @@
+//! The `crewmaster` command, run as a user runs it. The commands that need a server are in `live`.
+
 #[cfg(feature = "mcp")]
 mod live;
 
@@ -9,7 +11,8 @@ use serde_json::{Value, json};
 
 const FABRIC: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/fabric/tools.json");
 
-/// Runs the command on files named `0`, `1` and so on, and gives its status, stdout and stderr.
+/// Writes `files` under the names `0`, `1` and so on, runs the command beside them, and returns its
+/// exit status, stdout and stderr.
 fn run(arguments: &str, files: &[&[u8]]) -> (i32, String, String) {
     let folder = tempfile::tempdir().unwrap();
     files.iter().enumerate().for_each(|(index, bytes)| {
@@ -105,7 +108,7 @@ fn a_file_past_the_limit_is_refused_unread() {
 }
 
 #[test]
-fn exit_statuses() {
+fn the_exit_status_tells_success_from_findings_and_from_failure_to_run() {
     let fabric = fs::read(FABRIC).unwrap();
     let (bad, other) = (
         bytes(json!([{"name": "t", "inputSchema": {"type": "array"}}])),

@@ -1,4 +1,5 @@
-//! What `drift-check adopt` and `fix` write compiles, and gives back what it was written from.
+//! The code that `drift-check adopt` and `fix` write compiles, and its catalog matches the tool
+//! list that it was written from.
 
 use crewmaster::Category;
 use serde_json::json;
@@ -24,7 +25,7 @@ fn the_adopted_catalog_is_the_hand_written_one() {
         let ours = catalog.action(tool["name"].as_str().unwrap()).unwrap();
         assert_eq!(Some(ours.description()), tool["description"].as_str());
         let schemas = [ours.input_schema(), &tool["inputSchema"]];
-        // Only the schema with `"required": []` is spelled anew.
+        // Only the schema of `rinse` changes its spelling, since it has `"required": []`.
         assert_eq!(schemas[0] == schemas[1], tool["name"] != "rinse");
         let [new, old] = schemas.map(|schema| crate::tool(schema.clone()));
         assert!(!old.diff(&new).iter().chain(&new.diff(&old)).any(|change| change.is_breaking()));

@@ -1,4 +1,4 @@
-//! Repair and validation.
+//! The repair and validation of a call's arguments.
 
 use crewmaster::{Context, ErrorKind, ToolSchema};
 use fastrand::Rng;
@@ -12,7 +12,7 @@ fn one(property: Value) -> ToolSchema {
 }
 
 #[test]
-fn the_cases_of_the_policy() {
+fn each_case_in_the_file_is_repaired_or_refused_as_it_expects() {
     let cases: Vec<Value> = serde_json::from_str(include_str!("../cases/arguments.json")).unwrap();
     for case in cases {
         let schema = ToolSchema::new("t", "", case["schema"].clone());
@@ -208,7 +208,8 @@ async fn limits_and_repair_are_the_hosts_to_set() {
     }
 }
 
-/// Text takes the fast path where there is one, and a `Value` never does.
+/// Arguments given as text take the fast path where there is one, and a `Value` never does. So
+/// passing both compares the two paths.
 #[tokio::test]
 async fn valid_arguments_are_never_altered_and_both_paths_agree() {
     let (mut rng, context) = (Rng::with_seed(5), Context::default());

@@ -32,7 +32,7 @@ struct Host {
 }
 
 impl Host {
-    /// Each tool reports progress, and tells who called it and how.
+    /// A host with tools of these names. Each reports progress, and returns who called it and how.
     fn with(names: &[&str]) -> Host {
         let mut host = Host::default();
         for name in names {

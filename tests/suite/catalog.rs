@@ -20,7 +20,7 @@ fn another_crate_has_manifests_with_its_own_name_and_version() {
 }
 
 #[test]
-fn a_prefix_and_filters() {
+fn a_builder_prefixes_names_and_filters_actions() {
     let builder = Catalog::builder().prefix("prod").bundle("fabric");
     let catalog =
         builder.filter(|action| action.category() == Some(Category::Read)).build().unwrap();

@@ -1,4 +1,4 @@
-//! The rule `client-limit`, and what an export mends of it.
+//! The lint rule `client-limit`, and which of its findings an export fixes.
 
 use crewmaster::{Catalog, ExportOptions, Format, action};
 use serde_json::{Value, json};
@@ -131,7 +131,7 @@ fn a_pattern_that_openai_refuses_moves_into_the_description() {
 }
 
 #[test]
-fn an_enum_that_gemini_refuses() {
+fn an_enum_that_gemini_refuses_is_reported_and_rewritten() {
     let cases = [
         (
             json!({"type": "string", "enum": ["open", ""]}),

@@ -1,4 +1,5 @@
-//! Approval through elicitation, and replicas.
+//! Approval of a call by the client's user, through MCP's elicitation, on one server or on several
+//! replicas.
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
@@ -13,7 +14,8 @@ use serde_json::{Value, json};
 use crate::support::{registry_of, schema};
 use crate::web::{MODERN, OLD, Web};
 
-/// `delete` and `purge`, which need approval, and a count of their runs.
+/// A registry with `delete` and `purge`, which need approval, and a function that counts their
+/// runs.
 pub fn guarded() -> (Registry, impl Fn() -> u32) {
     let runs = Arc::new(AtomicU32::new(0));
     let tool = |name| {
@@ -104,7 +106,7 @@ async fn a_forged_altered_or_replayed_answer_is_refused() {
 }
 
 #[tokio::test]
-async fn it_reaches_through_discovery_but_not_through_a_handler_or_past_a_hook() {
+async fn confirmation_reaches_through_discovery_but_not_through_a_handler_or_past_a_hook() {
     for revision in [OLD, MODERN] {
         let (mut registry, runs) = guarded();
         let inner = registry.clone();
@@ -154,7 +156,8 @@ async fn two_replicas_serve_one_client_in_turn() {
     assert_eq!(first.initialize().await.header("mcp-session-id"), None);
     let listed = second.old(json!({"id": 1, "method": "tools/list"})).await.result();
     assert_eq!(listed["tools"][0]["name"], "delete");
-    // No replica would hear the answer, whatever the client claims that it can do.
+    // A question cannot be asked here, since no replica would get the answer, whatever capabilities
+    // the client claims.
     let mut params = deletion();
     params["_meta"] = json!({"io.modelcontextprotocol/clientCapabilities": {"elicitation": {}}});
     let result =

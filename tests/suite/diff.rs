@@ -1,9 +1,12 @@
+//! `Catalog::diff`: which changes to tools break their callers.
+
 use crewmaster::ChangeKind;
 use serde_json::{Value, json};
 
 use crate::{read, tool};
 
-/// The verdict on a parameter, two levels down, whose schema changes.
+/// Changes the schema of a parameter that is nested two levels down, and returns whether the change
+/// is breaking, with its text.
 fn nested(old: &Value, new: &Value) -> (bool, String) {
     let wrap = |schema| {
         tool(
@@ -72,7 +75,7 @@ fn recursive_types_are_compared_through_their_references() {
 }
 
 #[test]
-fn tools_effects_and_results() {
+fn changes_to_tools_effects_and_results_are_classified() {
     let result = |properties| json!({"type": "object", "properties": properties, "additionalProperties": false});
     let old = read(json!([
         {"name": "gone"}, {"name": "same"},

@@ -1,4 +1,5 @@
-//! Each provider's envelope, names and limits; and reading them back.
+//! Export to each provider's format, with its rules for names and its limits, and reading those
+//! formats back.
 
 use crewmaster::{Catalog, ExportOptions, Format};
 use serde_json::{Value, json};

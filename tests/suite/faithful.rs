@@ -1,4 +1,5 @@
-//! What a caller sends is what the handler's types get, or the call is refused at the right place.
+//! A handler gets exactly the values that the caller sent, or else the call is refused with an
+//! error that points at the right parameter.
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
@@ -123,7 +124,7 @@ async fn call(name: &str, arguments: &str) -> String {
     }
 }
 
-/// Each case is a tool, its arguments, and a part of what comes back.
+/// Runs each case, which is a tool's name, its arguments, and text that the reply must contain.
 async fn check(cases: &[(&str, &str, &str)]) {
     for (name, arguments, expected) in cases {
         let answer = call(name, arguments).await;
@@ -153,7 +154,7 @@ async fn null_reaches_what_tells_it_from_an_absent_key() {
 }
 
 #[test]
-fn such_a_field_is_nullable_and_is_a_loss_where_all_are_required() {
+fn a_field_that_tells_null_from_absent_is_nullable_and_a_loss_in_strict_mode() {
     let entry = crate::entry("faithful", "patch");
     let fields = &entry["input_schema"]["properties"]["patches"]["items"]["properties"];
     let types = ["due", "rank", "note"].map(|name| fields[name]["type"].clone());
@@ -196,7 +197,8 @@ async fn a_number_arrives_unchanged_or_not_at_all() {
         ("signed", &format!(r#"{{"wide": {}}}"#, i128::MAX), "refused `wide`"),
     ])
     .await;
-    // A `Value` has lost the literal, so a float that may have lost a fraction is refused.
+    // A `Value` no longer has the number's text, so a float so large that it may have lost a
+    // fraction is refused as an integer.
     let rounded = json!({"whole": 4_503_599_627_370_497.0});
     let (registry, context) = (tools_of("faithful"), Context::default());
     assert!(registry.call_value("faithful_numbers", rounded, &context).await.is_err());

@@ -1,4 +1,5 @@
-//! Seeded schemas, small changes to them, and values that are likely to fit them.
+//! Seeded generators for the property tests: schemas, small changes to them, and values that are
+//! likely to fit them.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -110,7 +111,8 @@ pub fn mutate(rng: &mut Rng, target: &mut Value, is_root: bool) {
     }
 }
 
-/// Like a caller, it sends only the keys that an object lists, unless the object is a map.
+/// Generates a value for `schema`. As a real caller does, it gives an object only the keys that its
+/// schema lists, unless the object is a map.
 pub fn value(rng: &mut Rng, schema: &Value, root: &Value, depth: usize) -> Value {
     let options = ["anyOf", "oneOf", "allOf"]
         .iter()

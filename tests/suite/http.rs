@@ -1,4 +1,4 @@
-//! An HTTP server under clients that misbehave, and the promises of its output schemas.
+//! The HTTP server under clients that misbehave, and its check of results against output schemas.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ async fn send(url: &str, bytes: &str) -> TcpStream {
     stream
 }
 
-/// All that comes until the server closes the connection.
+/// Reads everything that arrives until the server closes the connection.
 async fn rest_of(mut stream: TcpStream) -> String {
     let mut bytes = Vec::new();
     _ = stream.read_to_end(&mut bytes).await;
@@ -37,7 +37,7 @@ async fn post_text(url: &str, headers: &str, body: &str) -> String {
     rest_of(send(url, &(heading(body.len(), headers) + body)).await).await
 }
 
-/// The header of a new session, or else the refusal.
+/// Opens a session, and returns the header that names it, or else the server's refusal.
 async fn open_session(url: &str) -> Result<String, String> {
     let client = json!({"name": "test", "version": "1"});
     let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});

@@ -11,7 +11,7 @@ const FIXTURE: &str = env!("CARGO_BIN_EXE_fixture");
 /// The path of one of the workspace's programs, which is built first.
 pub fn program(path: &str) -> PathBuf {
     static BUILD: Once = Once::new();
-    // As the tests are built, so that nothing is built twice.
+    // Use the command that built the tests, so that nothing is compiled twice.
     BUILD.call_once(|| _ = run(env!("CARGO"), ["test", "--quiet", "--workspace", "--no-run"]));
     Path::new(FIXTURE).with_file_name(path)
 }
@@ -35,7 +35,7 @@ pub fn clean_command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// Gives all that the program printed.
+/// Runs a program, asserts that it succeeds, and returns everything that it printed.
 pub fn run<S: AsRef<OsStr>>(
     program: impl AsRef<Path>,
     arguments: impl IntoIterator<Item = S>,
@@ -60,11 +60,11 @@ pub fn python_client<S: AsRef<OsStr>>(
     run("python3", ["interop/client.py".into(), scenario.into()].into_iter().chain(server))
 }
 
-/// A process that ends with the test.
+/// A child process, which is killed when this is dropped.
 pub struct Process(pub Child);
 
 impl Process {
-    /// Starts a server and gives its first line on standard error, such as its URL.
+    /// Starts a server, and returns it with the first line of its stderr, such as its URL.
     pub fn serving(command: &mut Command) -> (Process, String) {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
@@ -219,7 +219,8 @@ fn every_conformance_scenario_through_a_combined_server() {
     }
 }
 
-/// Checks in those scenarios that need prompts, resources, or a tool that asks the client for something.
+/// The conformance checks that a server with only tools cannot pass: they need prompts, resources,
+/// or a tool that asks the client for something.
 const NOT_FOR_TOOLS: [&str; 5] = [
     "sep-2549-prompts-list-caching-hints",
     "sep-2549-resources-list-caching-hints",

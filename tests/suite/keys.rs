@@ -1,4 +1,4 @@
-//! Every key of the grammar, as the catalog file shows it.
+//! Every key that the attributes accept, and what it puts in the catalog file.
 
 #![expect(dead_code, reason = "the handlers are only described")]
 
@@ -68,7 +68,7 @@ fn defaults_are_left_out() {
 }
 
 #[test]
-fn every_form_of_param() {
+fn every_form_of_param_reaches_the_schema() {
     const MODE_DOC: &str = "How.";
     const MODES: &[&str] = &["fast", "exact"];
     const MOST: u32 = 500;
@@ -120,7 +120,7 @@ fn every_form_of_param() {
 }
 
 #[test]
-fn whole_schemas() {
+fn input_and_result_schemas_can_be_given_whole() {
     const DOC: &str = "Text.";
     #[action(namespace = "whole", name = "written", routing = ["shard"], input_schema = r#"{"type": "object", "minProperties": 1}"#)]
     #[returns(Vec<u64>, DOC)]

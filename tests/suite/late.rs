@@ -1,4 +1,5 @@
-//! No call runs after it was given up, starves another tool, or tells a secret.
+//! Calls that hang, wait or fail: none starts after its caller gave up or starves another tool, and
+//! no error gives away a panic's text or grows without limit.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -11,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use crate::support::{call, echo, registry_of, schema, tools_of};
 
-/// Counts the handlers that have started, and holds them until it is opened.
+/// Counts the handlers that have started, and blocks them until the gate is opened.
 pub struct Gate {
     started: AtomicUsize,
     opened: Semaphore,

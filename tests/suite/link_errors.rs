@@ -1,4 +1,4 @@
-//! Faults that the compiler cannot see make the catalog fail.
+//! Mistakes in annotations that the compiler cannot see are reported when the catalog is built.
 
 #![expect(dead_code, reason = "the handlers are only described")]
 

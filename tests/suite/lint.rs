@@ -1,3 +1,6 @@
+//! `Catalog::lint`: its rules on names, descriptions and schemas. `clients` and `stale` test the
+//! other rules.
+
 use crewmaster::{Catalog, Format};
 use serde_json::json;
 
@@ -19,7 +22,7 @@ fn expected(findings: &[(&str, &str, bool)]) -> Vec<(String, String, bool)> {
 }
 
 #[test]
-fn what_makes_a_model_choose_badly() {
+fn what_makes_a_model_choose_badly_is_reported() {
     let long = "Fetch the current weather for one named city from the national";
     let catalog = read(json!([
         {"name": "a"},

@@ -1,5 +1,7 @@
-//! One binary for all tests, since each costs a link. Every annotation in it lands in one catalog,
-//! so each test keeps to a namespace of its own.
+//! The tests that cross crates, and the helpers that they share.
+//!
+//! They are one binary, because linking each binary is slow. So every annotation here lands in one
+//! catalog, and each test has to keep to a namespace of its own.
 
 mod adopted;
 mod agent;
@@ -60,19 +62,19 @@ fn namespace(name: &str) -> Catalog {
     Catalog::builder().namespace(name).build().unwrap()
 }
 
-/// An action as the catalog file has it.
+/// The JSON of one annotated action, as the catalog file has it.
 fn entry(namespace_name: &str, action: &str) -> Value {
     serde_json::json!(
         namespace(namespace_name).action(&format!("{namespace_name}_{action}")).unwrap()
     )
 }
 
-/// A foreign list of tools.
+/// Reads a catalog from a list of tools in any provider's format.
 fn read(tools: Value) -> Catalog {
     Catalog::read(tools.to_string().as_bytes()).unwrap()
 }
 
-/// A list of one tool, `t`.
+/// A catalog of one tool, `t`, with this input schema.
 fn tool(schema: Value) -> Catalog {
     read(serde_json::json!([{"name": "t", "description": "Does it.", "inputSchema": schema}]))
 }

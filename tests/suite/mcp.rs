@@ -10,9 +10,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::support::{echo, registry_of, schema};
-
-/// The stateless revision of MCP, which has no `initialize` handshake.
-const MODERN: &str = "2026-07-28";
+use crate::web::MODERN;
 
 /// The `_meta` that every request carries in the stateless revision.
 pub fn modern_meta() -> Value {

@@ -45,7 +45,7 @@ fn scale(number: u8, #[param("The factor.", default = 2)] by: u8) -> u32 {
 }
 
 #[tokio::test]
-async fn it_sees_the_parsed_call_and_every_outcome_and_changes_no_definition() {
+async fn middleware_sees_the_parsed_call_and_every_outcome_and_changes_no_definition() {
     let (log, plain) = (Log::default(), tools_of("wrapped"));
     let wrapped =
         plain.clone().with_middleware(logging(&log, "in")).with_middleware(logging(&log, "out"));
@@ -108,7 +108,7 @@ async fn a_changed_context_is_guarded_and_keeps_its_progress() {
 }
 
 #[tokio::test]
-async fn it_runs_once_for_each_call_from_every_host() {
+async fn middleware_runs_once_for_each_call_from_every_host() {
     let log = Log::default();
     let mut registry = Registry::new().with_middleware(logging(&log, "m")).filtered(|_| true);
     registry.register("*", echo(schema("t"))).unwrap();
@@ -124,7 +124,7 @@ async fn it_runs_once_for_each_call_from_every_host() {
     mesh::Client::new(bus).send(&destination, "EXEC", "t", json!({})).await.unwrap();
     assert_eq!(taken(&log), ["m t {}", "m Ok(())"]);
 
-    // The script is run twice, once streamed.
+    // `run` plays the script twice: one-shot and streaming.
     let script = [crate::agent::calls(&[("t", "{}")]), crate::agent::done()];
     crate::agent::run(&script, |agent| agent.tools(registry.clone())).await;
     assert_eq!(taken(&log), ["m t {}", "m Ok(())"].repeat(2));

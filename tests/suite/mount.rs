@@ -1,4 +1,4 @@
-//! A user's own dispatcher behind the call path.
+//! `Registry::mount`: a user's own dispatcher as the handler of a catalog's actions.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! A real `nats-server` on free loopback ports.
+//! Starts a real `nats-server` for a test, on free loopback ports.
 
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -52,7 +52,7 @@ impl Broker {
         NatsBus::connect(&self.url).await.unwrap()
     }
 
-    /// Kills the server, and gives what starts another on its port.
+    /// Kills the server, and returns a function that starts another on the same port.
     pub fn kill(self) -> impl FnOnce() -> Broker {
         drop((self.process, self.folder));
         move || Broker::on_port(self.url.rsplit(':').next().unwrap(), "")

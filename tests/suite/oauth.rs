@@ -1,4 +1,4 @@
-//! The resource server, with the example's verifier of JWTs.
+//! The MCP server as an OAuth resource server, with the tracker example's verifier of JWTs.
 
 #[path = "../../examples/hosts/examples/tracker/jwt.rs"]
 mod jwt;
@@ -19,7 +19,7 @@ const RESOURCE: &str = "https://tools.test/mcp";
 const ISSUER: &str = "https://login.test";
 const METADATA: &str = "/.well-known/oauth-protected-resource/mcp";
 
-/// An Ed25519 key in PKCS #8 is a fixed heading, and then its seed.
+/// Makes an Ed25519 key. In PKCS #8 that is a fixed header followed by the seed.
 fn key(seed: u8) -> EncodingKey {
     let heading = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
     EncodingKey::from_ed_der(&[&heading[..], &[seed; 32]].concat())

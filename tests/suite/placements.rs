@@ -1,4 +1,4 @@
-//! Every place where an annotation may stand. The handlers must work as if it did not.
+//! Every place where an annotation may stand. The annotated code must work as it does without it.
 
 use std::fmt::Display;
 use std::pin::pin;
@@ -21,7 +21,7 @@ fn actions(name: &str) -> Vec<String> {
 }
 
 #[test]
-fn functions_and_methods() {
+fn functions_and_methods_of_every_kind_can_be_actions() {
     struct Tank<T>(T);
     trait Plugin {
         fn in_trait_impl(&self) -> u8;
@@ -70,7 +70,7 @@ fn functions_and_methods() {
 }
 
 #[test]
-fn beside_other_macros() {
+fn annotations_work_beside_other_macros() {
     #[async_trait::async_trait]
     trait Service {
         async fn search(&self, query: &str, limit: u32, id: u64) -> String;
@@ -123,7 +123,7 @@ fn beside_other_macros() {
 }
 
 #[test]
-fn under_cfg() {
+fn an_item_that_cfg_removes_leaves_no_action() {
     struct Gated;
     #[capabilities(namespace = "gated")]
     impl Gated {
@@ -172,7 +172,7 @@ fn under_cfg() {
 }
 
 #[test]
-fn arms() {
+fn match_arms_can_be_actions() {
     const STATUS: &str = "status";
     #[dispatch(namespace = "arms", category = "read")]
     fn execute(kind: &str, name: Option<&str>, is_ready: bool) -> u8 {

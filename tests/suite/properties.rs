@@ -1,4 +1,5 @@
-//! Seeded properties of export and diff. The jsonschema crate is the judge of what is valid.
+//! Property tests of export and diff, on seeded schemas. The jsonschema crate decides what is
+//! valid.
 
 use crewmaster::{ExportOptions, Format};
 use fastrand::Rng;
@@ -16,7 +17,8 @@ fn an_export_lints_clean_for_its_own_format() {
         {
             let Ok(export) = tool(schema.clone()).export(options.clone()) else { continue };
             exports += 1;
-            // A parameter's name has no safe form, nor have some limits of clients, so they still warn.
+            // An export cannot fix a parameter's name, or some limits of clients, so those findings
+            // may remain.
             let mut findings = read(json!(export)).lint([options.clone()]);
             findings.retain(|finding| {
                 let text = finding.to_string();

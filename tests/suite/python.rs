@@ -1,4 +1,5 @@
-//! Seeded expressions from the whole grammar, against CPython 3.11. `EXPRESSIONS` sets how many.
+//! Compares our expression language with CPython 3.11, on seeded expressions from the whole
+//! grammar. The variable `EXPRESSIONS` sets how many.
 
 use std::collections::BTreeMap;
 
@@ -99,7 +100,7 @@ async fn values_and_error_types_are_cpythons() {
         let kind =
             theirs["skipped"].as_str().or(theirs["error_type"].as_str()).unwrap_or("a value");
         *tally.entry(kind.to_owned()).or_default() += 1;
-        // As text, so that `-0.0` is not `0.0`.
+        // Compare as text, so that `-0.0` differs from `0.0`.
         let [ours, expected] = [ours, &theirs].map(Value::to_string);
         if theirs["skipped"].is_null() && ours != expected {
             wrong.push(format!("{body}\n  ours {ours:.200}\n  CPython {expected:.200}"));

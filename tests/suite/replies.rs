@@ -1,4 +1,4 @@
-//! Reading tool calls, and answering them.
+//! Reading the tool calls in each provider's reply, and writing their results in its format.
 
 use crewmaster::{Format, Output};
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! The limit on results.
+//! `ResultLimit`: how results that are too large are cut.
 
 use crewmaster::mcp::Server;
 use crewmaster::testing::Client;

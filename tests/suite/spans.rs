@@ -30,7 +30,7 @@ impl SpanExporter for Exported {
 }
 
 impl Exported {
-    /// Collects the spans of this thread, while the second value is held.
+    /// Collects the spans of this thread, until the second value returned is dropped.
     fn start() -> (Exported, impl Sized) {
         let exported = Exported::default();
         let provider = SdkTracerProvider::builder().with_simple_exporter(exported.clone()).build();

@@ -1,11 +1,11 @@
-//! The rule `stale-text`, in descriptions.
+//! The lint rule `stale-text`, which finds descriptions that no longer match the tools.
 
 use crewmaster::{Catalog, Format};
 use serde_json::{Value, json};
 
 use crate::read;
 
-/// `board_edit` with this description and these parameters, beside `board_list`.
+/// A catalog of `board_list`, and of `board_edit` with this description and these parameters.
 fn boards(description: &str, properties: Value) -> Catalog {
     read(json!([
         {"name": "board_list", "description": "List the boards.", "inputSchema": {"type": "object", "properties": {"only_open": {"type": "boolean"}}}},
@@ -22,7 +22,7 @@ fn messages(catalog: &Catalog) -> Vec<String> {
         .collect()
 }
 
-/// Each text has one finding for each of its parts, which holds that part.
+/// Each case is a text and the findings expected for it, each given as a part of its message.
 #[track_caller]
 fn assert_each(cases: &[(&str, &[&str])], catalog: impl Fn(&str) -> Catalog) {
     let wrong = cases.iter().map(|(text, parts)| (text, parts, messages(&catalog(text)))).filter(
@@ -47,7 +47,7 @@ fn of_parameter(schema: Value) -> impl Fn(&str) -> Catalog {
 }
 
 #[test]
-fn a_tool_that_does_not_exist() {
+fn naming_a_tool_that_does_not_exist_is_reported() {
     let cases: &[(&str, &[&str])] = &[
         (
             "To link two cards, call `board_connect` after `board_list`.",
@@ -70,14 +70,14 @@ fn a_tool_that_does_not_exist() {
 }
 
 #[test]
-fn a_tool_that_has_gained_a_prefix() {
+fn a_tool_that_has_gained_a_prefix_is_reported_with_its_new_name() {
     let catalog =
         read(json!([{"name": "mesh_list_traces", "description": "Use this after list_traces."}]));
     assert!(messages(&catalog)[0].ends_with("`list_traces`, which is spelled `mesh_list_traces`"));
 }
 
 #[test]
-fn a_parameter_that_does_not_exist() {
+fn naming_a_parameter_that_does_not_exist_is_reported() {
     let cases: &[(&str, &[&str])] = &[
         (
             "Set `max_stops` to limit changes, and `needs_seat` to reserve.",
@@ -106,7 +106,7 @@ fn a_parameter_that_does_not_exist() {
 }
 
 #[test]
-fn a_value_that_the_enum_lacks() {
+fn offering_a_value_that_the_enum_lacks_is_reported() {
     let cases: &[(&str, &[&str])] = &[
         (
             "What to do: 'enable', 'disable' or 'bounce'.",
@@ -149,7 +149,7 @@ fn a_value_that_the_enum_lacks() {
 }
 
 #[test]
-fn a_default_or_a_bound_that_the_schema_contradicts() {
+fn a_default_or_a_bound_that_the_schema_contradicts_is_reported() {
     let cases: &[(&str, &[&str])] = &[
         (
             "Lines from the end (default 20, max 500).",

@@ -1,4 +1,5 @@
-//! A README or a prompt: what is stale in it, and the table of tools that is kept in it.
+//! `lint_text` and `update_markdown`: finding stale text in a README or a prompt, and keeping its
+//! table of tools current.
 
 use crewmaster::Catalog;
 use serde_json::json;

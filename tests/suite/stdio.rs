@@ -26,7 +26,7 @@ fn pipe() -> (OwnedFd, OwnedFd) {
     (reader.into(), writer.into())
 }
 
-/// What Node gives a child in place of a pipe.
+/// A pair of sockets, which is what Node gives a child process in place of a pipe.
 fn sockets() -> (OwnedFd, OwnedFd) {
     let (first, second) = UnixStream::pair().unwrap();
     (first.into(), second.into())
@@ -72,7 +72,7 @@ impl Faulty {
         std::fs::read_to_string(self.log.path()).unwrap()
     }
 
-    /// Waits for a clean exit, and gives the log.
+    /// Asserts that the server exits successfully, and returns its log.
     fn ended(mut self) -> String {
         assert!(self.process.0.wait().unwrap().success());
         self.log()

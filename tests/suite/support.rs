@@ -1,9 +1,9 @@
-//! What the tests of calls share.
+//! Helpers for the tests that call tools.
 
 use crewmaster::{Call, Catalog, Context, Error, Registry, Tool, ToolSchema};
 use serde_json::{Value, json};
 
-/// The free `#[tool]`s of one namespace.
+/// A registry of the `#[tool]` functions in one namespace, without the methods.
 pub fn tools_of(namespace: &str) -> Registry {
     Catalog::builder().namespace(namespace).registry().unwrap()
 }

@@ -138,7 +138,7 @@ async fn what_only_the_rust_type_refuses_is_named_too() {
 }
 
 #[tokio::test]
-async fn results_and_failures() {
+async fn each_return_type_becomes_a_result_or_a_failure() {
     let registry = tools_of("tools");
     let outcome = async |name: &str, arguments| {
         call(&registry, name, arguments).await.map_err(|error| (error.kind(), error.to_string()))
@@ -198,7 +198,7 @@ impl Gauge for Counter {
 }
 
 #[tokio::test]
-async fn methods_come_with_a_value() {
+async fn methods_become_tools_once_their_receiver_is_added() {
     let mut registry = Catalog::builder().prefix("my").namespace("counter").registry().unwrap();
     assert!(registry.is_empty());
     let counter = Arc::new(Counter::default());

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 pub const OLD: &str = "2025-11-25";
+/// The stateless revision of MCP, which has no `initialize` handshake.
 pub const MODERN: &str = "2026-07-28";
 
 #[derive(Clone)]
@@ -48,7 +49,8 @@ impl Web {
         Reply(reply)
     }
 
-    /// A request of 2026-07-28, from a client that can ask its user.
+    /// Sends a request in MCP's revision 2026-07-28, as a client that can ask its user for
+    /// approval.
     pub async fn request(&self, method: &str, mut params: Value) -> Reply {
         params["_meta"]["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
         params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({"elicitation": {}});
@@ -59,7 +61,7 @@ impl Web {
         web.send("POST", "/mcp", &message.to_string()).await
     }
 
-    /// A message of 2025-11-25.
+    /// Sends a message in MCP's revision 2025-11-25.
     pub async fn old(&self, mut message: Value) -> Reply {
         message["jsonrpc"] = "2.0".into();
         self.with("MCP-Protocol-Version", OLD).send("POST", "/mcp", &message.to_string()).await
@@ -81,7 +83,7 @@ impl Reply {
         self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 
-    /// The body, or the last of its events.
+    /// The body as JSON, or its last event if it is a stream.
     pub fn json(&self) -> Value {
         let mut lines = self.0.lines().rev().map(|line| line.trim_start_matches("data: "));
         serde_json::from_str(lines.find(|line| line.starts_with('{')).expect(&self.0)).unwrap()

@@ -1,4 +1,5 @@
-//! `TRYBUILD=overwrite` rewrites the expected errors.
+//! Compiles each wrong use of the macros in this folder, and compares the compiler's errors with
+//! the `.stderr` file beside it. `TRYBUILD=overwrite` rewrites those files.
 
 #[test]
 fn compile_errors() {

@@ -1,3 +1,5 @@
+//! `mcp::Client` against servers in other processes, on stdio and over HTTP.
+
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
@@ -17,7 +19,7 @@ use super::{Scratch, call, crewmaster, eventually};
 #[ignore = "needs Python"]
 async fn a_client_follows_pages_changes_and_progress() {
     let scratch = Scratch::new();
-    // This server exits if the first message is of the newer revision.
+    // This server exits if the first message uses the newer revision of MCP.
     let client = scratch.endpoint("strict").prefix("s").connect().await.unwrap();
     assert_eq!(client.registry().len(), 9);
     assert_eq!(call(&client, "s_add", json!({"a": 2, "b": "3"})).await.unwrap(), "5");

@@ -1,3 +1,5 @@
+//! `crewmaster gateway`, with real servers behind it and a real client in front.
+
 use std::fs;
 use std::process::Command;
 

@@ -23,7 +23,7 @@ fn script(name: &str) -> String {
     format!("{}/tests/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// Runs the command, and gives its status, stdout and stderr.
+/// Runs the command, and returns its exit status, stdout and stderr.
 fn crewmaster(words: &str, more: &[impl AsRef<std::ffi::OsStr>]) -> (i32, String, String) {
     let output = Command::new(CREWMASTER).args(words.split(' ')).args(more).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -53,7 +53,7 @@ async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     panic!("it never came to be that {what}");
 }
 
-/// A folder for one test, and the servers that log to it.
+/// A temporary folder for one test. The servers that the test starts write their log there.
 struct Scratch(TempDir);
 
 impl Scratch {
@@ -87,7 +87,7 @@ impl Scratch {
         json!({"command": program, "args": arguments})
     }
 
-    /// What follows the word in each line of the log that starts with it.
+    /// The rest of each line in the log that starts with `word`.
     fn logged(&self, word: &str) -> Vec<String> {
         let log = fs::read_to_string(self.path("log")).unwrap_or_default();
         log.lines().filter_map(|line| Some(line.strip_prefix(word)?.trim().to_owned())).collect()
@@ -103,7 +103,7 @@ impl Scratch {
         eventually("every process ended", || processes.iter().all(is_over)).await;
     }
 
-    /// A client of a gateway on stdio, whose standard error goes to the file `errors`.
+    /// Starts a gateway on stdio and connects to it. Its stderr goes to the file `errors`.
     async fn gateway(&self, servers: Value, flags: &[&str]) -> Client {
         let mut command = Command::new(CREWMASTER);
         let file = self.write("servers.json", json!({"mcpServers": servers}));
@@ -113,7 +113,7 @@ impl Scratch {
     }
 }
 
-/// A server on a port of loopback, which ends with the test.
+/// A server on a loopback port, which is killed when this is dropped.
 struct Listening {
     process: Child,
     url: String,

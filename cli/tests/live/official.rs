@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{CREWMASTER, Listening, Scratch, call, crewmaster, findings, script};
 
-/// The status and the report.
+/// Runs `crewmaster verify`, and returns its exit status and its JSON report.
 fn verify(flags: &[&str]) -> (i32, Value) {
     let (status, out, errors) = crewmaster("verify --format json", flags);
     (status, out.parse().expect(&errors))
@@ -19,7 +19,8 @@ fn on_loopback(program: &str) -> Command {
     command
 }
 
-/// Takes a snapshot that has this tool, and has the other commands read it.
+/// Takes a snapshot of the server, and asserts that it has `tool` and that the other commands can
+/// read it.
 fn snapshot_is_read(server: &[&str], tool: &str) {
     let scratch = Scratch::new();
     let (status, out, errors) = crewmaster("snapshot", server);
@@ -69,7 +70,7 @@ async fn the_filesystem_and_memory_servers() {
     gateway.close().await;
 }
 
-/// Its tool that fetches a URL is not marked read-only, so it is never called.
+/// The server's tool that fetches a URL is not marked read-only, so this test never calls it.
 #[tokio::test]
 #[ignore = "needs the official everything server from npm"]
 async fn the_everything_server() {
@@ -80,7 +81,7 @@ async fn the_everything_server() {
     })
     .await;
     snapshot_is_read(&["--url", &server.url], "get-sum");
-    // Its slow tool reports progress every two seconds, and is no hang.
+    // The server's slow tool reports progress every two seconds, so it must not count as a hang.
     let (status, report) = verify(&["--timeout", "3", "--", "mcp-server-everything", "stdio"]);
     assert_eq!((status, findings(&report)), (0, vec![]));
     assert!(report["checked"].to_string().contains("get-structured-content"), "{report:#}");

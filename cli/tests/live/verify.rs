@@ -1,3 +1,5 @@
+//! `Verify` on a registry, and `crewmaster verify` on servers with planted faults.
+
 use std::process::Command;
 
 use crewmaster::testing::Verify;

@@ -1,4 +1,4 @@
-//! Agents, and the rule for placing work on them. It knows nothing of messages or tools.
+//! The agents, and the rule for placing work on them. Nothing here knows about messages or tools.
 
 use std::collections::BTreeMap;
 

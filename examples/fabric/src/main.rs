@@ -1,7 +1,7 @@
 //! Prints the fabric's catalog, or with `anthropic` its tools in that format.
 
 use crewmaster::Format;
-// Without a mention, the linker would drop the library and its actions.
+// Unless the library is named somewhere, the linker drops it, and its actions with it.
 use fabric as _;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

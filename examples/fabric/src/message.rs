@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// The fields of the answer, or why there is none.
+/// What a handler returns: the fields of its answer, or an error message.
 pub type Reply = Result<Value, String>;
 
 pub struct Message {

@@ -1,3 +1,5 @@
+//! Tests of the fabric: its annotations match its code, and its handlers work.
+
 use fabric::{Controller, Message};
 use serde_json::json;
 

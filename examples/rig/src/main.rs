@@ -46,7 +46,7 @@ async fn call(
         .map_or_else(|| ToolOutput::text(output.into_text()), ToolOutput::json))
 }
 
-/// The model reads our text, which tells it what to mend.
+/// Converts our error to rig's. The model is shown our message, which tells it what to correct.
 fn rig_error(error: Error) -> ToolExecutionError {
     let kind = match error.kind() {
         ErrorKind::InvalidArguments => ToolErrorKind::InvalidArgs,

@@ -1,4 +1,4 @@
-//! Whatever a model or a tool has said, the next request is one that the server takes.
+//! Whatever a model or a tool has said, the provider accepts the next request.
 
 use crewmaster::agent::{Agent, Message, Reply};
 use crewmaster::{Error, ErrorKind, Output, Tool, ToolCall};
@@ -71,7 +71,7 @@ async fn a_history_from_another_model_is_made_valid() {
 }
 
 #[tokio::test]
-async fn no_result_is_refused() {
+async fn providers_accept_results_that_are_empty_blank_or_images() {
     let picture = || Output::text(" ").and(Output::image("image/png", "QUJD"));
     for result in [
         Ok(Output::default()),

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::interop::{Process, run};
 use crate::support::registry_of;
 
-/// Gives the server and its URL, once it has loaded the model.
+/// Starts `llama-server`, waits until it has loaded the model, and returns it with its URL.
 fn start(folder: &TempDir) -> (Process, String) {
     let model = folder.path().join("model.gguf");
     run(
@@ -30,7 +30,7 @@ fn start(folder: &TempDir) -> (Process, String) {
         .by_ref()
         .inspect(|line| eprintln!("{line}"))
         .find_map(|line| Some(line.split_once("server is listening on ")?.1.trim().to_owned()));
-    // A full pipe would stop the server.
+    // Keep reading the log, or a full pipe would block the server.
     std::thread::spawn(move || log.for_each(drop));
     (server, url.expect("llama-server ended before it listened"))
 }

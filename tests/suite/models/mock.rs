@@ -1,4 +1,5 @@
-//! A server that answers from a script, unless a request breaks a provider's rule.
+//! A mock of the providers' APIs. It answers from a script, but refuses a request that breaks a
+//! rule in `rules.rs`.
 
 use std::sync::{Arc, Mutex};
 
@@ -12,7 +13,7 @@ use super::rules;
 pub struct Response {
     pub head: String,
     pub body: String,
-    /// Each piece of the body is an HTTP chunk of its own.
+    /// The size in bytes of each HTTP chunk of the body.
     pub piece: usize,
     pub stalls: bool,
 }

@@ -20,10 +20,11 @@ const KEY: &str = "sk-secret";
 
 struct Provider {
     model: fn(String) -> HttpModel,
-    /// Text, two calls of which one has no arguments, and reasoning that has to go back.
+    /// A reply with text, two calls (one without arguments), and reasoning that has to be sent
+    /// back. It is given twice: as one body, and as a stream's events.
     calls: (Value, Vec<Value>),
     answer: (Value, Vec<Value>),
-    /// The stop reason of those calls, and the one for too many tokens.
+    /// The provider's stop reasons: for those calls, and for running out of tokens.
     reasons: [&'static str; 2],
     overloaded: Value,
     request_head: [&'static str; 2],
@@ -185,7 +186,7 @@ fn providers() -> [Provider; 3] {
     [anthropic(), openai(), responses()]
 }
 
-/// The outcome, the streamed text, and the requests.
+/// Runs an agent against the mock, and returns the outcome, the streamed text and the requests.
 async fn run(
     provider: &Provider,
     is_streamed: bool,
@@ -214,7 +215,8 @@ async fn run(
     (outcome, text, seen.lock().unwrap().clone())
 }
 
-/// A reply as one body for `None`, or else as a stream in pieces of that size.
+/// The response for a reply: one body if `piece` is `None`, or else a stream in chunks of that
+/// size.
 fn respond((whole, pieces): &(Value, Vec<Value>), piece: Option<usize>) -> Response {
     piece.map_or_else(|| status("200 OK", whole), |piece| events(pieces, piece))
 }

@@ -1,4 +1,5 @@
-//! Claude's thinking is bound to all that came before it, and the mock holds each request to that.
+//! Requests to Claude only ever append to the conversation. A thinking block is signed over
+//! everything before it, so the mock refuses a request in which any of that has changed.
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -23,7 +24,7 @@ fn text(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
-/// A reply that thinks first.
+/// A reply that starts with a thinking block.
 fn reply(blocks: &[Value], reason: &str) -> Value {
     let thought = [json!({"type": "thinking", "thinking": "", "signature": "sig"})];
     let content = [&thought, blocks].concat();
@@ -57,7 +58,7 @@ fn bodies(seen: &Seen) -> Vec<Value> {
     seen.lock().unwrap().iter().map(|(_, body)| body.clone()).collect()
 }
 
-/// Each request holds the one before, and all of the thinking so far.
+/// Asserts that each request starts with the one before it, and has all the thinking so far.
 fn assert_append_only(bodies: &[Value]) {
     for (replies, pair) in bodies.windows(2).enumerate() {
         let before = list(&pair[0]["messages"]);

@@ -1,8 +1,9 @@
-//! What the providers answer with 400, by their documentation and their users' reports.
+//! The requests that providers refuse with status 400, according to their documentation and their
+//! users' reports.
 
 use serde_json::{Value, json};
 
-/// Stands for OpenAI's current models.
+/// The model name for which the mock applies the rules of OpenAI's reasoning models.
 pub const REASONING_MODEL: &str = "reasoner";
 
 type Verdict = Result<(), &'static str>;
@@ -91,7 +92,8 @@ fn messages(body: &Value, earlier: &[Exchange]) -> Verdict {
     Ok(())
 }
 
-/// All that Claude sees before it answers these messages. A deferred tool counts once it is referred to.
+/// Everything that Claude sees before it answers these messages. A deferred tool is included only
+/// once a message refers to it.
 pub fn prefix(body: &Value, messages: &[Value]) -> Value {
     let references = messages.iter().flat_map(|message| of_type(message, "tool_reference"));
     let loaded: Vec<_> = references.map(|reference| &reference["tool_name"]).collect();

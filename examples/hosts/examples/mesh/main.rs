@@ -20,7 +20,8 @@ fn tools(value: impl Send + Sync + 'static) -> Result<Registry, Error> {
     registry.add(value).map(|()| registry)
 }
 
-/// One namespace of the fabric's dispatcher. To keep this short, its state is given and not shared.
+/// A registry that serves one namespace of the fabric's dispatcher. To keep the example short, each
+/// controller has a fixed state of its own.
 fn controller(namespace: &str, region: Option<String>) -> Result<Registry, Error> {
     let (mut registry, mut state) = (Registry::new(), Controller::default());
     for (region, agent) in [("west", "west-1"), ("east", "east-1")] {
@@ -31,7 +32,8 @@ fn controller(namespace: &str, region: Option<String>) -> Result<Registry, Error
     let catalog = Catalog::builder().namespace(namespace).build()?;
     registry.mount_blocking_mut(&catalog, state, move |state, call: Call| {
         let mut params = call.arguments().clone();
-        // The fabric's regional handlers read the address too, which the mesh has taken out.
+        // The mesh removes the routing parameters from a call, but the fabric's regional handlers
+        // read them. So put them back.
         if let Some(region) = &region {
             (params["region"], params["agent"]) = (json!(region), json!(format!("{region}-0")));
         }

@@ -1,4 +1,4 @@
-//! What the agents do.
+//! The tools that the agents' plugins offer.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;

@@ -3,10 +3,11 @@
 use crewmaster::{Call, Error, Identity, Middleware, Next, Output};
 use futures_util::future::BoxFuture;
 
-/// Gives its function one line for each call.
+/// Middleware that passes one line for each call to the given function.
 pub struct Audit(pub fn(&str));
 
-/// Written when it is dropped, since a cancelled call never returns to middleware.
+/// The log entry for one call. It is written on drop, because a call that is cancelled never
+/// returns to the middleware.
 struct Entry {
     log: fn(&str),
     called: String,

@@ -12,7 +12,7 @@ pub struct Issue {
     pub title: String,
 }
 
-/// A clone is the same tracker.
+/// The tracker's issues, by number. Clones share them.
 #[derive(Clone)]
 pub struct Issues(Arc<Mutex<BTreeMap<u64, Issue>>>);
 

@@ -7,7 +7,7 @@ use jsonwebtoken::jwk::JwkSet;
 use jsonwebtoken::{DecodingKey, Validation};
 use serde::Deserialize;
 
-/// An authorization server, with the keys from its `jwks_uri`. Make it anew when those change.
+/// An authorization server, with the keys from its `jwks_uri`. Make a new one when the keys change.
 pub struct Issuer {
     url: String,
     keys: JwkSet,
@@ -47,14 +47,15 @@ impl Issuer {
     fn claims(&self, token: &str) -> Checked<Claims> {
         let key_id = jsonwebtoken::decode_header(token)?.kid.ok_or(Fault::InvalidToken)?;
         let key = DecodingKey::from_jwk(self.keys.find(&key_id).ok_or(Fault::InvalidSignature)?)?;
-        // The key says which algorithms are allowed. The token's own header must not.
+        // Take the allowed algorithms from the key, never from the token's header, which the sender
+        // controls.
         let mut validation = Validation::new_for_family(key.family());
         validation.set_issuer(&[&self.url]);
         validation.set_required_spec_claims(&["exp", "iss"]);
         validation.validate_nbf = true;
-        // By default a token would be taken for a minute after it has expired.
+        // By default a token would still be accepted for a minute after it has expired.
         validation.reject_tokens_expiring_in_less_than = validation.leeway;
-        // The server compares the audiences with its own URL.
+        // crewmaster's server checks the audience itself, against its own URL.
         validation.validate_aud = false;
         Ok(jsonwebtoken::decode(token, &key, &validation)?.claims)
     }

@@ -63,7 +63,8 @@ async fn serve_http(server: Server, port: u16) -> Result<()> {
             let verifier = Issuer::new(&issuer, serde_json::from_slice(&keys)?);
             OAuth::new(&url, &issuer, move |token| ready(verifier.verify(&token)))?
         }
-        // The metadata has to name an issuer, and this token has none but the server itself.
+        // OAuth's metadata has to name an issuer. A fixed token has none, so name the server
+        // itself.
         None => one_token(&url, &origin)?,
     };
     let server = server.oauth(oauth.require_scope("issues:read")?).listen_on(listener).await?;
@@ -77,7 +78,7 @@ fn one_token(url: &str, issuer: &str) -> Result<OAuth> {
     let owner = Identity::new("owner").with_scopes(["issues:read", "issues:delete"]);
     let granted = AccessToken::new(owner, [url]);
     let verify = move |token: String| {
-        // An ordinary comparison would show by its time how much of a guess is right.
+        // Compare in constant time, or the time taken would show how much of a guess is right.
         ready(match bool::from(token.as_bytes().ct_eq(secret.as_bytes())) {
             true => Ok(granted.clone()),
             false => Err(Error::new(ErrorKind::PermissionDenied, "it is not TRACKER_TOKEN")),

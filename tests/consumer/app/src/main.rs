@@ -1,4 +1,4 @@
-//! Prints its own actions and its plugin's.
+//! A user's program, built by `suite/consumer.rs`. It prints its own actions and its plugin's.
 
 use crewmaster::{action, dispatch};
 use plugin as _;

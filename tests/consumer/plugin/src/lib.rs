@@ -1,4 +1,4 @@
-//! Knows crewmaster by another name.
+//! A user's library, which depends on crewmaster under another name.
 
 use tools::schemars::JsonSchema;
 
