@@ -1,4 +1,6 @@
-//! One function for each command. An `Err` means that it could not run.
+//! `crewmaster export`, `lint` and `diff`: the commands that only read lists of tools.
+//!
+//! Like every command, each returns its exit status, or `Err` with a message if it could not run.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,6 +11,7 @@ use serde_json::json;
 use crate::terminal::{self, BAD, DOUBTFUL, FINE, line};
 use crate::{Diff, Export, Lint, Style, files};
 
+/// Exit status 1 if the command ran and found a problem, and 0 otherwise.
 fn status(has_failed: bool) -> ExitCode {
     ExitCode::from(u8::from(has_failed))
 }
@@ -17,6 +20,7 @@ fn options(format: Format, is_strict: bool) -> ExportOptions {
     if is_strict { format.strict() } else { format.into() }
 }
 
+/// Prints the tools in the format that `--to` names, or with `--into` updates a document.
 pub fn export(arguments: &Export) -> Result<ExitCode, String> {
     let (catalog, to) = (files::catalog(&arguments.file)?, &arguments.to);
     if let Some(document) = &arguments.into {
@@ -56,6 +60,8 @@ pub fn export(arguments: &Export) -> Result<ExitCode, String> {
     }
 }
 
+/// Rewrites the table of tools in a Markdown file. With `only_checks` it writes nothing, and fails
+/// if the table is out of date.
 fn update_table(catalog: &Catalog, path: &Path, only_checks: bool) -> Result<ExitCode, String> {
     if path == "-" {
         return Err("--into needs a file, not standard input".to_owned());
@@ -75,8 +81,9 @@ fn update_table(catalog: &Catalog, path: &Path, only_checks: bool) -> Result<Exi
     Ok(status(only_checks && !is_current))
 }
 
+/// Reports the findings for the tools and for each `--text`, and how many tokens the tools take.
 pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
-    files::distinct(arguments.texts.iter().chain([&arguments.file]))?;
+    files::stdin_at_most_once(arguments.texts.iter().chain([&arguments.file]))?;
     let catalog = files::catalog(&arguments.file)?;
     let mut sizes: Vec<_> =
         catalog.actions().map(|action| (action.name(), action.estimated_tokens())).collect();
@@ -122,8 +129,9 @@ pub fn lint(arguments: &Lint) -> Result<ExitCode, String> {
     Ok(status(errors > 0 || arguments.deny_warnings && !findings.is_empty()))
 }
 
+/// Reports the changes from one list of tools to another, and fails if any breaks callers.
 pub fn diff(arguments: &Diff) -> Result<ExitCode, String> {
-    files::distinct([&arguments.old, &arguments.new])?;
+    files::stdin_at_most_once([&arguments.old, &arguments.new])?;
     let changes = files::catalog(&arguments.old)?.diff(&files::catalog(&arguments.new)?);
     let breaking = changes.iter().filter(|change| change.is_breaking()).count();
     if arguments.format == Style::Json {

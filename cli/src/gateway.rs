@@ -1,4 +1,4 @@
-//! `crewmaster gateway`.
+//! `crewmaster gateway`: connects to several MCP servers, and serves all their tools as one.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,11 +42,12 @@ pub struct Arguments {
     wait: Duration,
 }
 
+/// Serves until the input ends or a signal comes, then closes every server that it started.
 pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
     if arguments.file.as_os_str() == "-" && arguments.http.is_none() {
         return Err("FILE cannot be standard input, which is where the gateway serves".to_owned());
     }
-    // The file is read first, so that Ctrl+C still ends a read that waits.
+    // Read the file before taking over Ctrl+C, or a read that blocks could not be interrupted.
     let entries = servers_file::read(&arguments.file)?;
     let stop = shutdown_signal().shared();
     let clients = start(entries, &arguments)?;
@@ -58,6 +59,8 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
     outcome.map(|()| ExitCode::SUCCESS).map_err(|error| error.to_string())
 }
 
+/// Starts a client for each server, and returns them with their names. A server that cannot be
+/// started is left out with a warning.
 fn start(
     entries: Vec<servers_file::Entry>,
     arguments: &Arguments,
@@ -90,6 +93,7 @@ fn start(
     if clients.is_empty() { Err(format!("{file} has no server to start")) } else { Ok(clients) }
 }
 
+/// Waits until every server is ready, or for `wait` at most, and warns of those that are not.
 async fn wait_for(clients: &[(String, Client)], wait: Duration) {
     join_all(clients.iter().map(async |(name, client)| {
         if tokio::time::timeout(wait, client.ready()).await.is_err() {
@@ -116,7 +120,7 @@ async fn serve(
     bound.serve().await
 }
 
-/// The tools of all the servers, joined anew whenever those of one change.
+/// The tools of all the servers in one registry, which is rebuilt when any server's tools change.
 struct Joined(watch::Receiver<Registry>);
 
 impl Joined {
@@ -132,6 +136,7 @@ impl Joined {
     }
 }
 
+/// Puts every client's current tools in one registry. If two have the same name, the first stays.
 fn join(clients: &[Client], limit: ResultLimit) -> Registry {
     let mut joined = Registry::new().with_middleware(limit);
     for registry in clients.iter().map(Client::registry) {

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::files;
 
+/// Parses a JSON file. An error starts with the file's name.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
     serde_json::from_str(&files::text(path)?)
         .map_err(|error| format!("{}: {error}", files::name(path)))

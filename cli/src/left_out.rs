@@ -1,8 +1,8 @@
-//! The commands that a build without some feature does not have.
+//! Advice for a user who runs a command that this build left out, for lack of a cargo feature.
 
 use clap::error::ContextKind;
 
-/// If clap's error is about such a command, says how to get it.
+/// If `error` is about a command that was left out, says which feature to install it with.
 pub fn advice(error: &clap::Error) -> Option<String> {
     let command = error.get(ContextKind::InvalidSubcommand)?.to_string();
     let feature = match command.as_str() {

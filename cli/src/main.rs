@@ -1,4 +1,6 @@
-//! The `crewmaster` command.
+//! The `crewmaster` command: its arguments, and the choice of the module that runs each subcommand.
+//!
+//! The doc comments on the argument types, here and in those modules, are the text of `--help`.
 
 mod commands;
 mod files;
@@ -142,6 +144,7 @@ struct Search {
     k: usize,
 }
 
+// The values of `--format`.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Style {
     Human,
@@ -152,12 +155,13 @@ fn format_names() -> impl Iterator<Item = String> {
     Format::ALL.iter().map(Format::to_string)
 }
 
+/// Runs an async command to its end on a new tokio runtime.
 #[cfg(any(feature = "mcp", feature = "mesh"))]
 fn block_on(command: impl Future<Output = Result<ExitCode, String>>) -> Result<ExitCode, String> {
     let runtime =
         tokio::runtime::Runtime::new().map_err(|error| format!("cannot start threads: {error}"))?;
     let outcome = runtime.block_on(command);
-    // A thread may still be looking up a host name.
+    // Do not wait for blocking threads: one may still be looking up a host name.
     runtime.shutdown_background();
     outcome
 }

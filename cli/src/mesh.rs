@@ -1,4 +1,4 @@
-//! `crewmaster mesh`.
+//! `crewmaster mesh`: lists, calls or serves the tools of the nodes on a NATS server.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -92,11 +92,12 @@ pub async fn run(command: Command) -> Result<ExitCode, String> {
     }
 }
 
+/// Calls one tool of the fleet, and prints its result or its error.
 async fn call(tool: &str, arguments: String, fleet: &Fleet) -> Result<ExitCode, String> {
     let arguments = if arguments == "-" { files::text("-".as_ref())? } else { arguments };
     let (client, inventory) = fleet.inventory(DOUBTFUL, "warning").await?;
     let tools = client.runner(inventory.catalog()).map_err(text)?;
-    // Whoever types the command has approved it.
+    // A tool that needs approval gets it: the user asked for this very call.
     match tools.call(tool, &arguments, &Context::default().with_approval(|_| async { true })).await
     {
         Ok(output) => terminal::data(&format!("{output}\n")).map(|()| ExitCode::SUCCESS),
@@ -123,6 +124,7 @@ impl Fleet {
         Ok(Client::new(bus.map_err(text)?).deadline(Duration::from_secs(self.deadline.into())))
     }
 
+    /// The part of the fleet that `--region` and `--agent` select.
     fn reach(&self) -> Reach {
         match (self.region.clone(), self.agent.clone()) {
             (Some(region), Some(agent)) => Reach::Node(region, agent),
@@ -131,7 +133,8 @@ impl Fleet {
         }
     }
 
-    /// Tells of each source that is missing, with this style and label.
+    /// Connects and takes the inventory. Each node or region that is missing from it is reported on
+    /// stderr, with this `style` and `label`.
     async fn inventory(
         &self,
         style: anstyle::Style,

@@ -1,3 +1,5 @@
+//! `crewmaster search`: ranks the tools in a file against one query, or against a file of queries.
+
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -8,7 +10,7 @@ use crate::terminal::{self, DOUBTFUL, line};
 use crate::{Search, files};
 
 pub fn run(arguments: &Search) -> Result<ExitCode, String> {
-    files::distinct(arguments.queries.iter().chain([&arguments.file]))?;
+    files::stdin_at_most_once(arguments.queries.iter().chain([&arguments.file]))?;
     let registry =
         searchable(&files::catalog(&arguments.file)?).map_err(|error| error.to_string())?;
     if registry.is_empty() {
@@ -35,13 +37,14 @@ pub fn run(arguments: &Search) -> Result<ExitCode, String> {
         let summary = tool.action().description().lines().next().unwrap_or_default();
         format!(
             "{}\t{}\n",
-            terminal::inert(tool.name()),
-            terminal::inert(format_args!("{summary:.120}"))
+            terminal::escaped(tool.name()),
+            terminal::escaped(format_args!("{summary:.120}"))
         )
     };
     terminal::data(&found.iter().map(row).collect::<String>()).map(|()| ExitCode::SUCCESS)
 }
 
+/// A registry in which the catalog's tools can be found, though not called.
 fn searchable(catalog: &Catalog) -> Result<Registry, crewmaster::Error> {
     let mut registry = Registry::new();
     for action in catalog
@@ -54,6 +57,7 @@ fn searchable(catalog: &Catalog) -> Result<Registry, crewmaster::Error> {
     Ok(registry)
 }
 
+/// Reads the queries from a file of JSON lines, each `{"query": ..}`. Blank lines are skipped.
 fn queries(path: &Path) -> Result<Vec<String>, String> {
     let text = files::text(path)?;
     let lines = text

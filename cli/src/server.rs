@@ -1,4 +1,4 @@
-//! Reaching the one MCP server that a command names, and `crewmaster snapshot`.
+//! `crewmaster snapshot`, and the arguments by which it and `verify` connect to one MCP server.
 
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -31,6 +31,7 @@ pub struct Snapshot {
     server: Server,
 }
 
+/// Parses an argument that is a positive number of seconds, which may have a fraction.
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.filter(|seconds| !seconds.is_zero()).ok_or("it has to be a number above zero")
@@ -51,8 +52,10 @@ impl Server {
         })
     }
 
-    /// Does the work with a client, and closes it whatever happens. Ctrl+C does not reach the
-    /// server's process, so we have to outlive the signal to stop it.
+    /// Connects, runs `work` with the client, and closes the client whatever happens.
+    ///
+    /// A server that we started does not get our Ctrl+C, so the signal is caught here in order to
+    /// stop that process before we exit.
     pub async fn with_client<T>(
         &self,
         timeout: Duration,
@@ -72,6 +75,7 @@ impl Server {
     }
 }
 
+/// Prints the server's tools as it listed them.
 pub async fn snapshot(arguments: Snapshot) -> Result<ExitCode, String> {
     let list = async |client: &Client| Ok(client.listed());
     let tools = arguments.server.with_client(arguments.timeout, list).await?;

@@ -1,4 +1,5 @@
-//! The `{"mcpServers": {..}}` file that most MCP hosts read.
+//! Reads the gateway's list of servers, from the `{"mcpServers": {..}}` file that most MCP hosts
+//! use.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,14 +18,16 @@ struct File {
     servers: Entries,
 }
 
+/// One server in the file.
 pub struct Entry {
     pub name: String,
     pub is_trusted: bool,
-    /// What is wrong with one entry does not keep the others from being served.
+    /// How to reach the server, or what is wrong with its entry. One bad entry does not keep the
+    /// others from being served.
     pub endpoint: Result<Endpoint, String>,
 }
 
-/// The servers that are not disabled.
+/// Reads the servers that are not disabled, in the file's order.
 pub fn read(path: &Path) -> Result<Vec<Entry>, String> {
     let File { servers } = json_file::read(path)?;
     let is_on =
@@ -37,7 +40,8 @@ pub fn read(path: &Path) -> Result<Vec<Entry>, String> {
     Ok(servers.0.into_iter().filter(is_on).map(entry).collect())
 }
 
-/// No error quotes a value, since any may be a credential. Other hosts' own keys are ignored.
+/// Makes an endpoint from one entry. Keys that only other hosts know are ignored. No error quotes a
+/// value, since any may be a credential.
 fn endpoint(fields: &Value) -> Result<Endpoint, String> {
     if let Some(key) = ["disabled", "enabled", "trusted"]
         .into_iter()
@@ -74,6 +78,7 @@ fn endpoint(fields: &Value) -> Result<Endpoint, String> {
     }
 }
 
+/// Reads the object under `key`, such as `env` or `headers`, as names and their texts.
 fn table(key: &str, fields: &Value) -> Result<BTreeMap<String, String>, String> {
     match &fields[key] {
         Value::Null => Ok(BTreeMap::new()),
@@ -84,6 +89,7 @@ fn table(key: &str, fields: &Value) -> Result<BTreeMap<String, String>, String> 
     }
 }
 
+/// Reads a scalar as text, with variables filled in. `key` is only for the error.
 fn text(key: &str, value: &Value) -> Result<String, String> {
     match value {
         Value::String(text) => expand(text),

@@ -1,4 +1,4 @@
-//! `crewmaster verify`.
+//! `crewmaster verify`: runs [`Verify`] against an MCP server, and prints its report.
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,9 @@ The calls are real. Without --tool or --all, only tools that the server marks re
 
 Exit status: 0 fine; 1 errors found; 2 could not run.";
 
+/// The least time that a server gets to start, however short `--timeout` is for a call.
 const LEAST_TIME_TO_START: Duration = Duration::from_secs(30);
+/// Moves a terminal's cursor to the start of the line, and erases the line.
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
@@ -80,12 +82,14 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
     Ok(ExitCode::from(u8::from(report.findings().iter().any(fails))))
 }
 
+/// Replaces the progress line on stderr, if that is a terminal. An empty text clears it.
 fn show_progress(text: &str) {
     if io::stderr().is_terminal() {
-        eprint!("{CLEAR_LINE}{}", terminal::inert(text));
+        eprint!("{CLEAR_LINE}{}", terminal::escaped(text));
     }
 }
 
+/// Adds the calls in the `--examples` file.
 fn with_examples(mut verify: Verify, path: &Path) -> Result<Verify, String> {
     for (tool, calls) in json_file::read::<Entries>(path)?.0 {
         for call in if let Value::Array(calls) = calls { calls } else { vec![calls] } {
@@ -99,6 +103,7 @@ fn with_examples(mut verify: Verify, path: &Path) -> Result<Verify, String> {
     Ok(verify)
 }
 
+/// The report for a person to read: the findings, what was not checked, and the totals.
 fn lines(report: &Report) -> Vec<String> {
     let finding = |finding: &Finding| {
         let (style, level) =
