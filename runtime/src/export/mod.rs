@@ -26,7 +26,7 @@ pub(crate) use self::tools::{Purpose, fit_catalog};
 use crate::provider::rules::Refusal;
 use crate::{Catalog, Error, schema};
 
-/// A list of tools in one [`Format`]. It serializes as that provider's `tools` value.
+/// A list of tools in one [`Format`](crate::Format). It serializes as the provider's `tools`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Export {
     value: Value,

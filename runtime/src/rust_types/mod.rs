@@ -61,10 +61,10 @@ pub(crate) fn is_double_option<T>() -> bool {
     type_name::<T>().starts_with(opening)
 }
 
-/// Lets generated code get a [`Reader`] for `T` without knowing whether `T` is `Deserialize`.
+/// Lets generated code get a `Reader` for `T` without knowing whether `T` is `Deserialize`.
 ///
 /// `Readable::<T>::NEW.reader()` resolves to the inherent method if `T` is, and otherwise, through
-/// `Deref`, to the method of [`Unreadable`].
+/// `Deref`, to the method of `Unreadable`.
 pub struct Readable<T: ?Sized>(PhantomData<T>);
 
 /// The fallback for a type that has a schema but no `Deserialize`.
