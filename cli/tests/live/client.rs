@@ -131,6 +131,16 @@ fn an_http_error_shows_no_credential() {
     assert!(status == 2 && errors.contains("400") && !errors.contains("in-the-"), "{errors}");
 }
 
+#[tokio::test]
+async fn a_wrong_path_is_named_as_the_cause() {
+    let server = Server::new(Registry::new()).bind(0).await.unwrap();
+    let endpoint = Endpoint::url(server.url().trim_end_matches("/mcp"));
+    tokio::spawn(server.serve());
+    let error = endpoint.connect().await.err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.to_string().contains("has nothing at the URL's path (HTTP 404)"), "{error}");
+}
+
 #[derive(Clone, Default)]
 struct Growing(Arc<(Mutex<Registry>, Notify)>);
 

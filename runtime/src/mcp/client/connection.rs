@@ -207,6 +207,11 @@ fn http_failure(remote: &Remote, failure: DynamicTransportError) -> Error {
         HttpError::HttpStatus(error) => {
             (ErrorKind::Unavailable, format!("answered with HTTP status {}", error.status))
         }
+        // Errors show only the origin of a URL, so nothing else would point to a wrong path.
+        HttpError::UnexpectedServerResponse(what) if what.starts_with("HTTP 404") => {
+            let what = "has nothing at the URL's path (HTTP 404); MCP is often at `/mcp`";
+            (ErrorKind::Unavailable, what.to_owned())
+        }
         HttpError::UnexpectedServerResponse(what) => {
             (ErrorKind::Unavailable, format!("gave no MCP answer: {what}"))
         }
