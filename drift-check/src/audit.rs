@@ -60,7 +60,7 @@ fn dispatchers<'a>(
         return finder.named(&dispatchers::named(program, &options.dispatch)?);
     }
     let mut named = dispatchers::configured(program)?;
-    let package_of = |id| dispatchers::package_of(program, id);
+    let package_of = |id| program.package_index(id);
     let settled: HashSet<_> = named.iter().map(|&id| package_of(id)).collect();
     let is_marked =
         |id| program.function(id).ir.mark.is_some() && program.package_of(id).is_checked;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use crate::graph::closure;
+use crate::graph::transitive_closure;
 
 /// Predicates are compared by trying every configuration, and each atom doubles their number.
 const MOST_ATOMS: usize = 12;
@@ -125,7 +125,8 @@ impl Predicate {
 
     fn enables(&self, other: &Predicate, features: &Features) -> bool {
         let (Some(from), Some(to)) = (self.feature(), other.feature()) else { return false };
-        closure(vec![from], |feature| features.get(feature).into_iter().flatten()).contains(&to)
+        transitive_closure(vec![from], |feature| features.get(feature).into_iter().flatten())
+            .contains(&to)
     }
 
     fn feature(&self) -> Option<&String> {
@@ -194,7 +195,7 @@ mod tests {
     }
 
     #[test]
-    fn compares_by_meaning() {
+    fn predicates_are_compared_by_meaning() {
         let features = Features::from([("full".to_owned(), vec!["steam".to_owned()])]);
         assert!(
             cfg(r#"all(unix, feature = "a")"#)

@@ -24,7 +24,7 @@ pub fn configured(program: &Program) -> Result<Vec<FunctionId>, Error> {
             let mut found = fitting(program, spec);
             found.retain(|&id| {
                 program.package_of(id).is_checked
-                    && package.is_none_or(|package| package == package_of(program, id))
+                    && package.is_none_or(|package| package == program.package_index(id))
             });
             // The workspace's settings may name a function of a member that is not checked now.
             if !found.is_empty() || package.is_some() || workspace.root == settings.folder {
@@ -42,10 +42,6 @@ pub fn configured(program: &Program) -> Result<Vec<FunctionId>, Error> {
     let mut seen = HashSet::new();
     functions.retain(|&id| seen.insert(id));
     Ok(functions)
-}
-
-pub fn package_of(program: &Program, function: FunctionId) -> usize {
-    program.crates[program.function(function).krate].package
 }
 
 /// The functions that fit `spec`, which is `[FILE:]FN`, where `FN` may be `Type::method`.

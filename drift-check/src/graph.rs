@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 /// The transitive closure: the nodes in `reached`, and all that `next` leads to from them, in
 /// breadth-first order.
-pub fn closure<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
+pub fn transitive_closure<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
     mut reached: Vec<T>,
     next: impl Fn(T) -> I,
 ) -> Vec<T> {

@@ -46,7 +46,7 @@ pub fn check(program: &Program) -> Result<Report, Error> {
     let files = program.sources.names();
     let mut actions = Actions::annotated(program);
     let finder = Finder::new(program, actions.hints());
-    let package_of = |function| dispatchers::package_of(program, function);
+    let package_of = |function| program.package_index(function);
     let mut packages: HashSet<_> = (0..program.workspace.packages.len())
         .filter(|&package| program.workspace.packages[package].is_checked)
         .collect();

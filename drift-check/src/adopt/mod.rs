@@ -213,7 +213,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         if self.tools.is_empty() && !aliases.is_empty() {
             own.push(aliases.remove(0));
         }
-        let (mut lines, needs_schema) = (Vec::new(), self.places.needs_schema(group));
+        let mut lines = Vec::new();
         for &&(name, route, reads) in &own {
             let aliases: Vec<_> =
                 std::mem::take(&mut aliases).into_iter().map(|&(alias, ..)| alias).collect();
@@ -221,24 +221,9 @@ impl<'p, 'a> Planner<'p, 'a> {
             if tool.is_some_and(is_partly_computed) {
                 self.plan.notes.push(format!("part of `{name}` is computed at run time; compare its annotation by hand, or pass --catalog"));
             }
-            let mut needs = Needs {
-                fidelity: self.fidelity,
-                docs: None,
-                is_shared: own.len() > 1,
-                needs_schema,
-                has_other_names: route.branch.labels.len() > group.len(),
-            };
             let spell =
                 |needs: &Needs| spelling::action(name, &aliases, tool, reads, envelope, needs);
-            // The parameters decide the place, and the place decides how the summary is written.
-            let has_params = spell(&needs).iter().any(Attribute::declares_params);
-            let place = self.places.of(group, has_params || needs.is_shared);
-            if let Some(handler) = place.and_then(|place| place.handler) {
-                let ir = self.program.function(handler).ir;
-                needs.docs = ir.is_documented.then_some(&ir.docs);
-                needs.is_shared |= self.places.is_shared(handler);
-            }
-            lines.extend(spell(&needs));
+            lines.extend(spell(&self.needs(group, own.len() > 1, spell)));
             if tool.is_none_or(|tool| tool.output_schema.fields().is_none()) {
                 let is_its_name = |route: &&Route| {
                     route.label.name.text().is_some_and(|own| own == name || aliases.contains(&own))
@@ -252,6 +237,31 @@ impl<'p, 'a> Planner<'p, 'a> {
             self.described.extend(keys);
         }
         lines
+    }
+
+    /// What the place of an arm's annotation requires of it. The parameters decide the place, and the
+    /// place decides how the summary is written, so `spell` is called for a draft.
+    fn needs(
+        &self,
+        group: &[(&Route<'a>, &Reads)],
+        is_shared: bool,
+        spell: impl Fn(&Needs) -> Vec<Attribute>,
+    ) -> Needs<'a> {
+        let mut needs = Needs {
+            fidelity: self.fidelity,
+            docs: None,
+            is_shared,
+            needs_schema: self.places.needs_schema(group),
+            has_other_names: group[0].0.branch.labels.len() > group.len(),
+        };
+        let has_params = spell(&needs).iter().any(Attribute::declares_params);
+        let place = self.places.of(group, has_params || is_shared);
+        if let Some(handler) = place.and_then(|place| place.handler) {
+            let ir = self.program.function(handler).ir;
+            needs.docs = ir.is_documented.then_some(&ir.docs);
+            needs.is_shared |= self.places.is_shared(handler);
+        }
+        needs
     }
 
     /// The keys that are read for every name, and that are no action's parameter.

@@ -78,6 +78,6 @@ impl Planner<'_, '_> {
         let is_last = self.wiring.actions.all[last].at == action.at;
         // Under `cfg_attr`, a bare `returns` would be left without its action in some builds.
         let is_open = annotation.returns.is_empty() && annotation.cfg.is_always();
-        (is_last && is_open && self.places.is_open(at)).then_some(at)
+        (is_last && is_open && self.places.can_insert_above(at)).then_some(at)
     }
 }

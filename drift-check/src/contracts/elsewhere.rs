@@ -189,7 +189,7 @@ impl<'w, 'a> Elsewhere<'w, 'a> {
         };
         let Some(branch) = branch else { return true };
         let is_function = |callee: &FunctionId| !self.program.function(*callee).is_constant;
-        let picks_a_handler = || reach::callees(self.program, branch, id).iter().any(is_function);
+        let picks_a_handler = || self.program.named_in(branch, id).iter().any(is_function);
         !declines(self.program, id, branch) && (works(branch) || picks_a_handler())
     }
 

@@ -168,7 +168,7 @@ impl<'l, 'a> Linker<'l, 'a> {
         reach::through_wrappers(route.calls.clone(), |id| {
             let ir = self.program.function(id).ir;
             let is_wrapper = ir.annotations.is_empty() && !self.dispatching.contains(&id);
-            if is_wrapper { reach::callees(self.program, &ir.body, id) } else { Vec::new() }
+            if is_wrapper { self.program.named_in(&ir.body, id) } else { Vec::new() }
         })
     }
 }

@@ -203,7 +203,7 @@ impl<'p, 'a> Pairing<'p, 'a> {
         let mut servers = Vec::new();
         for mention in self.elsewhere.mentions(LIST_REQUEST) {
             if let (Role::Selects(Some(branch)), Some(id)) = (mention.role, mention.function) {
-                let mut lists_with = reach::reachable(program, reach::callees(program, branch, id));
+                let mut lists_with = reach::reachable(program, program.named_in(branch, id));
                 // The branch may hold the list itself.
                 lists_with.insert(id);
                 servers

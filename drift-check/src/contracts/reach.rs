@@ -3,23 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::frontends::Dispatcher;
-use crate::graph::closure;
+use crate::graph::transitive_closure;
 use crate::guess::names::{INERT_ATTRIBUTES, MOST_WRAPPERS};
 use crate::ir::{Attribute, Expr, Kind};
 use crate::resolve::{Function, FunctionId, Program};
 
-/// The functions and constants that `body` calls or names.
-pub fn callees<'a>(program: &Program<'a>, body: &'a Expr, within: FunctionId) -> Vec<FunctionId> {
-    let mut found = Vec::new();
-    body.walk(&mut |expr| {
-        if matches!(expr.kind, Kind::Path(_) | Kind::Method { .. }) {
-            found.extend(program.callees(expr, within));
-        }
-    });
-    found
-}
-
-/// Like `callees`, without the methods that are resolved by their name alone.
+/// Like [`Program::named_in`], without the methods that are resolved by their name alone.
 pub fn sure_callees<'a>(
     program: &Program<'a>,
     body: &'a Expr,
@@ -45,7 +34,7 @@ pub(super) fn passed_on(program: &Program, user: FunctionId) -> HashSet<Function
     program.function(user).ir.body.walk(&mut |expr| {
         for part in operands(expr) {
             if matches!(part.kind, Kind::Path(_) | Kind::Closure { .. }) {
-                found.extend(callees(program, part, user));
+                found.extend(program.named_in(part, user));
             }
         }
     });
@@ -78,8 +67,8 @@ pub fn through_wrappers(
 
 /// The functions in `starts`, and all that they lead to.
 pub fn reachable(program: &Program, starts: Vec<FunctionId>) -> HashSet<FunctionId> {
-    let next = |id| callees(program, &program.function(id).ir.body, id).into_iter();
-    closure(starts, next).into_iter().collect()
+    let next = |id| program.named_in(&program.function(id).ir.body, id).into_iter();
+    transitive_closure(starts, next).into_iter().collect()
 }
 
 /// The functions that may ever run. Where the source does not tell, a function counts as live.
@@ -94,14 +83,17 @@ pub(super) fn live(program: &Program, dispatchers: &[Dispatcher]) -> HashSet<Fun
     }
     // The dispatchers are taken to run, and so is whatever leads to them.
     let dispatching = dispatchers.iter().flat_map(Dispatcher::functions).collect();
-    let mut roots = closure(dispatching, |id| users.get(&id).into_iter().flatten().copied());
+    let mut roots =
+        transitive_closure(dispatching, |id| users.get(&id).into_iter().flatten().copied());
     let in_macros: HashSet<_> = program.macros.iter().flat_map(|item| item.words).collect();
     for (id, function) in program.functions() {
         if is_entry_point(program, function) || in_macros.contains(&function.ir.name) {
             roots.push(id);
         }
     }
-    closure(roots, |id| uses.get(&id).into_iter().flatten().copied()).into_iter().collect()
+    transitive_closure(roots, |id| uses.get(&id).into_iter().flatten().copied())
+        .into_iter()
+        .collect()
 }
 
 /// Whether an attribute may register its item with code that is not in the source.

@@ -79,7 +79,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
 
     /// Whether the action's package mounts a dispatcher, so that calls come validated and with their defaults.
     pub fn is_mounted(&self, action: &Action) -> bool {
-        let package = |function| self.program.crates[self.program.function(function).krate].package;
+        let package = |function| self.program.package_index(function);
         let mounting = || {
             self.program
                 .mentioners(["mount", "mount_mut", "mount_blocking", "mount_blocking_mut"])

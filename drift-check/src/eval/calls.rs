@@ -60,7 +60,7 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Value<'a> {
         let is_one_of_several = function.options().len() > 1;
         function.map(|option| {
-            self.in_doubt_if(is_one_of_several, |this| match option {
+            self.conditionally_if(is_one_of_several, |this| match option {
                 Value::Closure(closure, scope) if this.run.frames.len() < DEEPEST_CALL => {
                     this.call_closure(closure.0, *scope, &arguments)
                 }
@@ -220,7 +220,7 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) -> Value<'a> {
         let results = functions.iter().map(|&function| {
-            self.in_doubt_if(functions.len() > 1, |this| {
+            self.conditionally_if(functions.len() > 1, |this| {
                 this.call_function(function, types, &arguments, at)
             })
         });
@@ -291,18 +291,18 @@ impl<'a> Evaluator<'_, 'a> {
         } else if self.is_too_deep_for_the_budget()
             || self.is_not_worth_its_cost(function, arguments)
         {
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             return None;
         } else if contents.has_keys {
             return Some(0);
         } else if !self.run.dispatchers.is_empty() && self.is_short_of_budget() {
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             return None;
         }
         let follows_constants = self.run.purpose.follows_constants();
         let is_of_interest = |argument: &Value| match argument {
             Value::Text(_, Source::Name | Source::Probe) | Value::Borrowed(_) => true,
-            other => follows_constants && !matches!(other, Value::Unknown | Value::Veiled),
+            other => follows_constants && !matches!(other, Value::Unknown | Value::NameDependent),
         };
         let ir = self.program.function(function).ir;
         let needs_nothing = follows_constants && ir.inputs.len() == usize::from(ir.has_receiver);

@@ -116,7 +116,7 @@ fn is_marked_as_failure(record: &Record, depth: usize) -> bool {
         Value::Absent | Value::Null => false,
         // An unknown `error` marks a failure only in a JSON object with no other payload. In a
         // struct it may well be a `None`.
-        Value::Unknown | Value::Veiled | Value::Either(_) if &**key == models::ERROR_KEY => {
+        Value::Unknown | Value::NameDependent | Value::Either(_) if &**key == models::ERROR_KEY => {
             record.tag == Tag::Map
                 && record.fields.keys().all(|key| models::goes_with_an_error(key))
         }

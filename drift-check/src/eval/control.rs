@@ -9,7 +9,7 @@ use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
     pub(super) fn block(&mut self, block: &'a Expr, steps: &'a [Expr]) -> Value<'a> {
-        let (doubts, mut value) = (self.run.doubts, Value::Null);
+        let (undecided, mut value) = (self.run.undecided, Value::Null);
         for index in self.steps_to_run(block, steps) {
             let step = &steps[index];
             if self.guards_the_arm(step) {
@@ -26,10 +26,10 @@ impl<'a> Evaluator<'_, 'a> {
             // conditional.
             let frame = self.frame();
             if frame.may_have_broken || frame.may_have_continued {
-                self.run.doubts = doubts + 1;
+                self.run.undecided = undecided + 1;
             }
         }
-        self.run.doubts = doubts;
+        self.run.undecided = undecided;
         value
     }
 
@@ -45,7 +45,7 @@ impl<'a> Evaluator<'_, 'a> {
     /// if it returns.
     pub(super) fn under_cfg(&mut self, step: &'a Expr) -> Value<'a> {
         let is_binding = matches!(step.kind, Kind::Let { .. });
-        self.in_doubt_if(!is_binding, |this| this.eval(step)).or(Value::Unknown)
+        self.conditionally_if(!is_binding, |this| this.eval(step)).or(Value::Unknown)
     }
 
     /// Evaluates a `let`. In a condition, its value is whether the pattern matches.
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'_, 'a> {
             (None, _) | (_, Some(true)) => test,
             _ if test.is_never() => test,
             (Some(otherwise), fits) => {
-                self.under(&test, at, |this| this.eval(otherwise));
+                self.under_condition(&test, at, |this| this.eval(otherwise));
                 if fits.is_none() { Value::Null } else { Value::Never }
             }
         }
@@ -83,30 +83,30 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// Runs code that depends on a condition which could not be decided.
-    pub(super) fn under(
+    pub(super) fn under_condition(
         &mut self,
         condition: &Value<'a>,
         at: Span,
         run: impl FnOnce(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let outer = self.run.veil;
+        let outer = self.run.name_condition;
         if condition.depends_on_name() {
-            self.run.veil = Some(at);
+            self.run.name_condition = Some(at);
         }
-        let value = self.in_doubt(run);
-        if !self.frame().has_veiled_exit {
-            self.run.veil = outer;
+        let value = self.conditionally(run);
+        if !self.frame().has_name_dependent_exit {
+            self.run.name_condition = outer;
         }
         value
     }
 
-    pub(super) fn branch(
+    pub(super) fn if_expr(
         &mut self,
         condition: &'a Expr,
         then: &'a Expr,
         otherwise: Option<&'a Expr>,
     ) -> Value<'a> {
-        let first_event = self.run.ledger.events.len();
+        let first_event = self.run.log.events.len();
         let (test, tested) = self.condition(condition);
         if test.is_never() {
             return test;
@@ -118,13 +118,13 @@ impl<'a> Evaluator<'_, 'a> {
         if let Some(holds) = by_name.or(test.truth()) {
             return side(self, if holds { Some(then) } else { otherwise });
         }
-        let end_of_test = self.run.ledger.events.len();
-        let first = self.under(&test, condition.at, |this| side(this, Some(then)));
+        let end_of_test = self.run.log.events.len();
+        let first = self.under_condition(&test, condition.at, |this| side(this, Some(then)));
         if first.is_never() && test.depends_on_name() && self.run.phase == Phase::Before {
-            self.screen(first_event..end_of_test);
+            self.note_screened(first_event..end_of_test);
         }
-        let start_of_else = self.run.ledger.events.len();
-        let second = self.under(&test, condition.at, |this| side(this, otherwise));
+        let start_of_else = self.run.log.events.len();
+        let second = self.under_condition(&test, condition.at, |this| side(this, otherwise));
         let value = first.or(second);
         if let Some(tested) = tested {
             self.note_fallbacks(tested, &value, condition.at);
@@ -133,7 +133,11 @@ impl<'a> Evaluator<'_, 'a> {
                 self.note_overridden(tested, then, condition.at);
             }
         }
-        if test.depends_on_name() && !value.is_never() { value.or(Value::Veiled) } else { value }
+        if test.depends_on_name() && !value.is_never() {
+            value.or(Value::NameDependent)
+        } else {
+            value
+        }
     }
 
     /// Notes the default in `if let Some(sent) = part { place = sent }`: it is what `place` held
@@ -160,13 +164,13 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// Marks the parts that a condition's events are about as [`Fact::Screened`].
-    fn screen(&mut self, test: std::ops::Range<usize>) {
+    fn note_screened(&mut self, test: std::ops::Range<usize>) {
         let tested: Vec<_> =
-            self.run.ledger.events[test].iter().map(|event| (event.node, event.at)).collect();
+            self.run.log.events[test].iter().map(|event| (event.node, event.at)).collect();
         tested.into_iter().for_each(|(node, at)| self.log(node, at, Fact::Screened));
     }
 
-    pub(super) fn select(&mut self, matched: &'a Match, at: Span) -> Value<'a> {
+    pub(super) fn match_expr(&mut self, matched: &'a Match, at: Span) -> Value<'a> {
         let scrutinee = self.eval(&matched.scrutinee);
         if scrutinee.is_never() {
             return scrutinee;
@@ -187,9 +191,10 @@ impl<'a> Evaluator<'_, 'a> {
             && self.run.phase == Phase::Arm
             && (guess::inputs::may_be_a_dispatch(text_arms)
                 || scrutinee == Value::Unknown && self.is_on_a_helpers_mode(matched));
-        let condition = if is_blind { Value::Veiled } else { Value::made_from([&scrutinee]) };
+        let condition =
+            if is_blind { Value::NameDependent } else { Value::made_from([&scrutinee]) };
         let values = arms.into_iter().map(|(arm, value)| {
-            self.under(&condition, at, |this| {
+            self.under_condition(&condition, at, |this| {
                 this.bind(&arm.pattern, value, at);
                 this.body(&arm.body)
             })
@@ -199,7 +204,7 @@ impl<'a> Evaluator<'_, 'a> {
             self.note_fallbacks(tested, &value, at);
         }
         if scrutinee.depends_on_name() && !value.is_never() {
-            value.or(Value::Veiled)
+            value.or(Value::NameDependent)
         } else {
             value
         }
@@ -238,7 +243,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             let holds = arm.guard.as_ref().map_or(Some(true), |guard| {
                 self.bind(&arm.pattern, rest.clone(), at);
-                let (test, _) = self.in_doubt(|this| this.condition(guard));
+                let (test, _) = self.conditionally(|this| this.condition(guard));
                 by_name.or(test.truth())
             });
             if holds == Some(false) {
@@ -260,16 +265,17 @@ impl<'a> Evaluator<'_, 'a> {
 
     pub(super) fn try_operator(&mut self, value: &Value<'a>) -> Value<'a> {
         let (present, missing) = self.open(value);
-        self.leave(missing);
+        self.return_with(missing);
         present
     }
 
     /// Returns `value` from the current function or closure.
-    pub(super) fn leave(&mut self, value: Value<'a>) -> Value<'a> {
-        let is_veiled =
-            self.run.veil.is_some() && self.run.phase == Phase::Arm && !value.always_fails();
+    pub(super) fn return_with(&mut self, value: Value<'a>) -> Value<'a> {
+        let is_name_dependent = self.run.name_condition.is_some()
+            && self.run.phase == Phase::Arm
+            && !value.always_fails();
         let frame = self.frame();
-        frame.has_veiled_exit |= is_veiled;
+        frame.has_name_dependent_exit |= is_name_dependent;
         frame.returned = std::mem::take(&mut frame.returned).or(value);
         Value::Never
     }

@@ -82,7 +82,7 @@ impl<'a> Evaluator<'_, 'a> {
                 return Value::Part(node, form);
             }
             (_, Form::Decoded(_) | Form::DecodedItems(_)) => {
-                return self.operate(&[Value::Part(node, form)], at);
+                return self.opaque_operation(&[Value::Part(node, form)], at);
             }
             (Conversion::Serde, Form::Plain(_)) => {
                 self.log(node, at, Fact::Used);
@@ -96,7 +96,7 @@ impl<'a> Evaluator<'_, 'a> {
             Conversion::Into => {}
         }
         if how == Conversion::Serde && self.run.assumed.refused.contains(&node) {
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             return Value::Failed;
         }
         Value::Part(node, Form::Pending(how))
@@ -153,7 +153,7 @@ impl<'a> Evaluator<'_, 'a> {
                     .as_ref()
                     .and_then(|course| course.variant)
                     .is_some_and(|(own, _)| own == ty);
-                this.run.ledger.is_tied |= is_dispatched_on;
+                this.run.log.is_run_specific |= is_dispatched_on;
                 let shape = if is_dispatched_on {
                     crate::shape::Kind::Any.into()
                 } else {
@@ -332,14 +332,14 @@ impl<'a> Evaluator<'_, 'a> {
         else {
             // `.0` opens another crate's wrapper, such as `Parameters`. Any other field is reached
             // through a `Deref` that we do not follow.
-            return if name == "0" { whole } else { self.operate(&[whole], at) };
+            return if name == "0" { whole } else { self.opaque_operation(&[whole], at) };
         };
         let object = variant.map_or(object, |index| self.payload_node(object, ty, index, at));
         let node = match self.shapes.member(ty, variant, name, Side::Read) {
             Member::Key(key) => self.tree.child(object, Step::Key(key.into())),
             Member::Inline => object,
             Member::Skipped => return Value::Unknown,
-            Member::Unknown => return self.operate(&[whole], at),
+            Member::Unknown => return self.opaque_operation(&[whole], at),
         };
         self.log(node, at, Fact::Accessed);
         let part = Value::Part(node, self.form_of(written, place));
@@ -348,7 +348,7 @@ impl<'a> Evaluator<'_, 'a> {
             && written.last() == "Option"
             && self.shapes.of_named(ty, Side::Read).has_no_default_for(self.tree.key(node))
         {
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             return Value::Absent;
         }
         if is_left_out { part } else { self.as_assumed(part) }

@@ -84,7 +84,9 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Kind::Not(inner) => {
                 let value = self.value(inner);
-                value.truth().map_or_else(|| self.operate(&[value], at), |flag| Value::Bool(!flag))
+                value
+                    .truth()
+                    .map_or_else(|| self.opaque_operation(&[value], at), |flag| Value::Bool(!flag))
             }
             Kind::Binary(op, left, right) => self.binary(*op, left, right),
             Kind::Assign(target, value) => self.assign(target, value),
@@ -94,16 +96,16 @@ impl<'a> Evaluator<'_, 'a> {
                 self.let_binding(pattern, value.as_deref(), otherwise.as_deref(), at)
             }
             Kind::If { condition, then, otherwise } => {
-                self.branch(condition, then, otherwise.as_deref())
+                self.if_expr(condition, then, otherwise.as_deref())
             }
-            Kind::Match(matched) => self.select(matched, at),
+            Kind::Match(matched) => self.match_expr(matched, at),
             Kind::For { pattern, items, body } => self.for_loop(pattern, items, body),
             Kind::Loop(body) => self.endless_loop(body),
             Kind::Conditional(_, step) => self.under_cfg(step),
             Kind::Closure { .. } => Value::Closure(ByAddress(expr), self.scope_index()),
             Kind::Return(value) => {
                 let value = value.as_deref().map_or(Value::Null, |value| self.eval(value));
-                self.leave(value)
+                self.return_with(value)
             }
             Kind::Jump(jump, value) => self.jump(*jump, value.as_deref()),
             Kind::Tuple(parts) => {
@@ -118,18 +120,18 @@ impl<'a> Evaluator<'_, 'a> {
             Kind::Struct { path, fields, rest } => {
                 self.struct_literal(path, fields, rest.as_deref())
             }
-            Kind::Range { start, end, .. } => {
-                self.eval_all([&**start, end]).map_or(Value::Never, |ends| self.operate(&ends, at))
-            }
+            Kind::Range { start, end, .. } => self
+                .eval_all([&**start, end])
+                .map_or(Value::Never, |ends| self.opaque_operation(&ends, at)),
             Kind::Other(parts) => {
-                self.eval_all(parts).map_or(Value::Never, |parts| self.operate(&parts, at))
+                self.eval_all(parts).map_or(Value::Never, |parts| self.opaque_operation(&parts, at))
             }
         }
     }
 
     /// Evaluates an operation that we do not model. It uses its operands, reads no key from them,
     /// and has an unknown result.
-    pub(super) fn operate(&mut self, operands: &[Value<'a>], at: Span) -> Value<'a> {
+    pub(super) fn opaque_operation(&mut self, operands: &[Value<'a>], at: Span) -> Value<'a> {
         operands.iter().for_each(|operand| self.consume(operand, at));
         Value::made_from(operands)
     }
@@ -178,10 +180,10 @@ impl<'a> Evaluator<'_, 'a> {
             // Arithmetic on variables is left unknown. A counter would give each call of a helper
             // different arguments, so that no summary could be reused.
             _ if [left, right].iter().any(|side| matches!(side.kind, Kind::Local(_))) => {
-                self.operate(&[first, second], left.at)
+                self.opaque_operation(&[first, second], left.at)
             }
             _ => arithmetic(op, &first, &second)
-                .unwrap_or_else(|| self.operate(&[first, second], left.at)),
+                .unwrap_or_else(|| self.opaque_operation(&[first, second], left.at)),
         }
     }
 
@@ -194,8 +196,8 @@ impl<'a> Evaluator<'_, 'a> {
             Some(flag) if flag == decides => first,
             Some(_) => self.value(right),
             None => {
-                let second = self.under(&first, left.at, |this| this.value(right));
-                let result = self.operate(&[first, second.clone()], left.at);
+                let second = self.under_condition(&first, left.at, |this| this.value(right));
+                let result = self.opaque_operation(&[first, second.clone()], left.at);
                 if second.truth() == Some(decides) { second } else { result }
             }
         }

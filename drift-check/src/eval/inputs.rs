@@ -166,7 +166,7 @@ impl<'a> Evaluator<'_, 'a> {
         let is_unknown = value
             .options()
             .iter()
-            .any(|option| matches!(option.bare(), Value::Unknown | Value::Veiled));
+            .any(|option| matches!(option.bare(), Value::Unknown | Value::NameDependent));
         if !is_unknown || origin.input.is_some() || value.contents().has_parts {
             return None;
         }
@@ -275,10 +275,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn is_deserializable(&self, ty: &'a crate::ir::Type, within: FunctionId) -> bool {
-        let (ty, place) = self.program.unwrapped(ty, self.program.place(within, ty.at));
-        self.program
-            .named_type(ty, place)
-            .is_some_and(|id| self.program.ty(id).derives("Deserialize"))
+        self.program.deserializable(ty, self.program.place(within, ty.at)).is_some()
     }
 }
 

@@ -23,7 +23,7 @@ impl<'a> Evaluator<'_, 'a> {
         let returned_before = self.frame().returned.contents().has_parts;
         let (mut may_have_ended, mut value) = (false, Value::Null);
         for entry in self.items(&list, items.at) {
-            let round = self.in_doubt_if(may_have_ended, |this| {
+            let round = self.conditionally_if(may_have_ended, |this| {
                 this.for_entry(&entry, |this, item| {
                     this.bind(pattern, item, items.at);
                     this.eval(body)

@@ -15,6 +15,7 @@
 //! that it was used or that it escaped. So "no event says that this key is read, and the object did
 //! not escape" proves that the key is not read.
 
+mod branch_index;
 mod calls;
 mod collection;
 mod constants;
@@ -33,7 +34,6 @@ mod places;
 mod probe;
 mod replies;
 mod request;
-mod shortcuts;
 mod state;
 mod steering;
 mod summaries;
@@ -48,7 +48,7 @@ pub use self::inputs::{Entrance, Intake, NameSource, Start};
 pub use self::probe::{Prober, Sent};
 pub use self::replies::{Answer, Reply};
 use self::state::{Assumptions, Run};
-pub use self::steering::{Course, Goal, Selector, Turn, Turns};
+pub use self::steering::{Course, Goal, NameBranch, NameBranches, Selector};
 use self::summaries::{Invocation, Summaries};
 pub use self::trace::{Event, Fact, Node, Phase, Root, Step, Trace, Tree};
 pub use self::value::ByAddress;
@@ -68,8 +68,8 @@ pub struct Evaluator<'p, 'a> {
     costs: costs::Costs,
 
     /// The dispatcher's branches on the name, and the functions that hold its arms.
-    turns: Turns<'a>,
-    parts: HashSet<FunctionId>,
+    name_branches: NameBranches<'a>,
+    arm_functions: HashSet<FunctionId>,
 
     // Caches of facts about the source, which are the same in every run.
     targets: HashMap<ByAddress<'a, Path>, paths::Target>,
@@ -77,7 +77,7 @@ pub struct Evaluator<'p, 'a> {
     sizes: HashMap<FunctionId, usize>,
     followed_inputs: HashMap<Entrance, inputs::Followed>,
     forks: HashMap<FunctionId, steering::Forks<'a>>,
-    shortcuts: HashMap<ByAddress<'a, Expr>, shortcuts::Shortcut>,
+    branch_indexes: HashMap<ByAddress<'a, Expr>, branch_index::BranchIndex>,
 }
 
 /// What a run is for, which decides how far it goes.
@@ -136,13 +136,13 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             summaries: HashMap::default(),
             costs: HashMap::default(),
             followed_inputs: HashMap::default(),
-            turns: Turns::default(),
-            parts: HashSet::default(),
+            name_branches: NameBranches::default(),
+            arm_functions: HashSet::default(),
             targets: HashMap::default(),
             callees: HashMap::default(),
             sizes: HashMap::default(),
             forks: HashMap::default(),
-            shortcuts: HashMap::default(),
+            branch_indexes: HashMap::default(),
         }
     }
 
@@ -150,10 +150,10 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     /// functions that hold them.
     pub fn for_dispatcher(
         program: &'p Program<'a>,
-        turns: Turns<'a>,
-        parts: HashSet<FunctionId>,
+        name_branches: NameBranches<'a>,
+        arm_functions: HashSet<FunctionId>,
     ) -> Evaluator<'p, 'a> {
-        Evaluator { turns, parts, ..Evaluator::new(program) }
+        Evaluator { name_branches, arm_functions, ..Evaluator::new(program) }
     }
 
     pub fn shapes(&self) -> &Shapes<'p, 'a> {
@@ -235,7 +235,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     ) -> Option<Vec<Event>> {
         self.run = Run { dispatchers: dispatchers.clone(), ..Run::default() };
         self.run_from_top(Entrance { function, name: NameSource::Unknown });
-        (!self.is_out_of_budget()).then(|| std::mem::take(&mut self.run.ledger.events))
+        (!self.is_out_of_budget()).then(|| std::mem::take(&mut self.run.log.events))
     }
 
     fn run_course(
@@ -258,7 +258,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         let fails =
             |option: &Value| option.always_fails() || gives_options && *option == Value::Absent;
         Trace {
-            events: std::mem::take(&mut self.run.ledger.events),
+            events: std::mem::take(&mut self.run.log.events),
             name: None,
             has_json: self.run.has_json,
             is_complete: self.run.has_arrived && !self.is_out_of_budget(),

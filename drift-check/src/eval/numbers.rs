@@ -43,7 +43,7 @@ impl<'a> Evaluator<'_, 'a> {
                 .into_iter()
                 .for_each(|limit| self.log_parts(value, at, Fact::ComparedWith(limit.clone())));
         }
-        let unknown = self.operate(&[left.clone(), right.clone()], at);
+        let unknown = self.opaque_operation(&[left.clone(), right.clone()], at);
         let [left, right] = [left, right].map(|side| side.as_number().and_then(Number::as_f64));
         left.zip(right)
             .map_or(unknown, |(left, right)| Value::Bool(left < right || or_equal && left == right))
@@ -100,7 +100,7 @@ impl<'a> Evaluator<'_, 'a> {
                 Value::Number(too_low.or(too_high).unwrap_or(number).clone())
             }
             Value::Part(..) => option.clone(),
-            other => self.operate(std::slice::from_ref(other), at),
+            other => self.opaque_operation(std::slice::from_ref(other), at),
         }))
     }
 }

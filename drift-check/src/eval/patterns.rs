@@ -132,8 +132,8 @@ impl<'a> Evaluator<'_, 'a> {
                     self.log_parts(&value, at, Fact::Dropped);
                 }
                 let value = self.request_in(*local, &value).unwrap_or(value);
-                let (scope, doubts) = (self.scope_index(), self.run.doubts);
-                self.run.scopes[scope].variables[local.0] = Variable { value, doubts };
+                let (scope, undecided) = (self.scope_index(), self.run.undecided);
+                self.run.scopes[scope].variables[local.0] = Variable { value, undecided };
             }
             Pat::Typed(inner, ty) => {
                 let value = self.coerce(value, ty, self.place(ty.at));
@@ -184,36 +184,8 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) {
         let case = self.case(path);
-        let inner = match case {
-            Case::Present => {
-                self.log_parts(&value, at, Fact::Tested);
-                self.log_parts(&value, at, Fact::Unwrapped);
-                Some(self.open(&value).0)
-            }
-            Case::Missing => {
-                self.log_parts(&value, at, Fact::Tested);
-                Some(Value::Unknown)
-            }
-            Case::Json(Some(json)) => {
-                self.log_parts(&value, at, Fact::Tested);
-                Some(self.as_json_type(&value, json, at).opened())
-            }
-            Case::Json(None) => {
-                self.log_parts(&value, at, Fact::Tested);
-                None
-            }
-            // Another crate's `Json(args)` or `Parameters(args)` is only a wrapper around the
-            // value.
-            Case::Other
-                if path.is_some_and(|path| {
-                    models::function(path.owner(), path.last()) == Some(models::Function::Same)
-                }) =>
-            {
-                Some(value.clone())
-            }
-            Case::Ours(_) | Case::Other => None,
-        };
-        if let Some(inner) = inner {
+
+        if let Some(inner) = self.unwrap_case(case, path, &value, at) {
             return fields
                 .iter()
                 .for_each(|(_, field)| self.bind(field, inner.clone().or_unknown(), at));
@@ -237,6 +209,46 @@ impl<'a> Evaluator<'_, 'a> {
                 _ => self.field(option, name, at),
             });
             self.bind(field, part.or_unknown(), at);
+        }
+    }
+
+    /// The value inside a pattern that only unwraps, such as `Some(x)` or `Value::String(x)`, whose
+    /// test it logs. `None` for a pattern with fields of its own.
+    fn unwrap_case(
+        &mut self,
+        case: Case,
+        path: Option<&'a Path>,
+        value: &Value<'a>,
+        at: Span,
+    ) -> Option<Value<'a>> {
+        match case {
+            Case::Present => {
+                self.log_parts(value, at, Fact::Tested);
+                self.log_parts(value, at, Fact::Unwrapped);
+                Some(self.open(value).0)
+            }
+            Case::Missing => {
+                self.log_parts(value, at, Fact::Tested);
+                Some(Value::Unknown)
+            }
+            Case::Json(Some(json)) => {
+                self.log_parts(value, at, Fact::Tested);
+                Some(self.as_json_type(value, json, at).opened())
+            }
+            Case::Json(None) => {
+                self.log_parts(value, at, Fact::Tested);
+                None
+            }
+            // Another crate's `Json(args)` or `Parameters(args)` is only a wrapper around the
+            // value.
+            Case::Other
+                if path.is_some_and(|path| {
+                    models::function(path.owner(), path.last()) == Some(models::Function::Same)
+                }) =>
+            {
+                Some(value.clone())
+            }
+            Case::Ours(_) | Case::Other => None,
         }
     }
 

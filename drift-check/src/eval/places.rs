@@ -39,8 +39,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn slot_of(&self, local: LocalId) -> Slot {
-        let doubts = self.scope().variables[local.0].doubts;
-        Slot { scope: self.scope_index(), local: local.0, path: Vec::new(), doubts }
+        let undecided = self.scope().variables[local.0].undecided;
+        Slot { scope: self.scope_index(), local: local.0, path: Vec::new(), undecided }
     }
 
     /// Borrows a field or an item of a borrowed value. One that does not exist yet can still be
@@ -77,7 +77,7 @@ impl<'a> Evaluator<'_, 'a> {
     /// Whether a change made through the slot now happens on every path since its variable was
     /// bound.
     pub(super) fn is_certain(&self, slot: &Slot) -> bool {
-        self.run.doubts <= slot.doubts
+        self.run.undecided <= slot.undecided
     }
 
     /// Changes a value in place. `added` summarises what the change puts into it.
@@ -167,8 +167,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// Forgets what was known of a value that unseen code may have changed.
-    pub(super) fn spoil(&mut self, slot: &Slot) {
-        let spoiled = match self.peek(slot).cloned() {
+    pub(super) fn invalidate(&mut self, slot: &Slot) {
+        let invalidated = match self.peek(slot).cloned() {
             Some(Value::Record(record)) if record.ty().is_some() && record.fields.is_empty() => {
                 return;
             }
@@ -188,7 +188,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             _ => Value::Unknown,
         };
-        self.modify(slot, Contents::LEAF, |held| *held = spoiled);
+        self.modify(slot, Contents::LEAF, |held| *held = invalidated);
     }
 }
 
@@ -205,7 +205,7 @@ fn is_known(value: &Value) -> bool {
         other => !matches!(
             other,
             Value::Unknown
-                | Value::Veiled
+                | Value::NameDependent
                 | Value::Part(..)
                 | Value::Closure(..)
                 | Value::Function(..)

@@ -159,7 +159,7 @@ impl<'a> Evaluator<'_, 'a> {
         let frames =
             &self.run.frames[self.run.arm_depth.saturating_sub(1).min(self.run.frames.len())..];
         self.run.phase == Phase::Arm
-            && self.run.doubts <= self.run.arm_doubts
+            && self.run.undecided <= self.run.arm_undecided
             && frames.iter().all(|frame| frame.returned.always_fails())
     }
 
@@ -191,7 +191,7 @@ impl<'a> Evaluator<'_, 'a> {
         if !is_a_schema && (self.run.phase == Phase::After || !self.run.dispatchers.is_empty()) {
             let unfollowed = self.tree.root(Root::Elsewhere);
             let node = self.tree.child(unfollowed, Step::Key(Rc::clone(key)));
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             self.log(node, at, Fact::Built);
         }
     }

@@ -65,9 +65,9 @@ impl<'a> Evaluator<'_, 'a> {
                 let Some(assumed) = self.run.assumed.values.get(node) else {
                     return option.clone();
                 };
-                self.run.ledger.is_tied = true;
+                self.run.log.is_run_specific = true;
                 match (assumed, form) {
-                    (Value::Veiled, _) => option.clone().or(Value::Veiled),
+                    (Value::NameDependent, _) => option.clone().or(Value::NameDependent),
                     (_, Form::Raw) | (Value::Text(..), Form::Plain(Some(JsonType::String)))
  | (Value::Number(_), Form::Plain(Some(JsonType::Integer | JsonType::Number))) => {
                         assumed.clone()
@@ -80,7 +80,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn assume(&mut self, node: Node, value: Value<'a>) {
-        self.run.ledger.is_tied = true;
+        self.run.log.is_run_specific = true;
         if self.run.assumed.values.insert(node, value.clone()) != Some(value) {
             self.forget_summaries_of_run();
         }
@@ -91,7 +91,7 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn write(&mut self, object: Node, key: &Rc<str>, at: Span) {
         let node = self.tree.child(object, Step::Key(Rc::clone(key)));
         self.log(node, at, Fact::Written);
-        self.assume(node, Value::Veiled);
+        self.assume(node, Value::NameDependent);
     }
 
     /// Logs a fact about each part that the value can be.
@@ -160,7 +160,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Value::Borrowed(slot) => {
                 let held = this.load(leaf);
-                this.spoil(slot);
+                this.invalidate(slot);
                 this.escape(&held, at, why);
             }
             closure => {
@@ -230,7 +230,7 @@ impl<'a> Evaluator<'_, 'a> {
                 })
         };
         let reads =
-            self.run.ledger.events[first_event..].iter().filter(|event| event.fact == Fact::Read);
+            self.run.log.events[first_event..].iter().filter(|event| event.fact == Fact::Read);
         let alike: Vec<_> =
             reads.map(|event| (event.node, event.at)).filter(|&(node, _)| is_alike(node)).collect();
         alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
@@ -243,9 +243,9 @@ impl<'a> Evaluator<'_, 'a> {
         arguments: &'a [Expr],
         call: impl FnOnce(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let first_event = self.run.ledger.events.len();
+        let first_event = self.run.log.events.len();
         let value = call(self);
-        let events = &mut self.run.ledger.events[first_event..];
+        let events = &mut self.run.log.events[first_event..];
         let literals = arguments.iter().filter(|_| !events.is_empty());
         let places: HashMap<_, _> =
             literals.filter_map(|argument| Some((argument.text()?, argument.at))).collect();

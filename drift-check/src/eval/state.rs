@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::steering::Course;
-use super::summaries::{Ledger, Summaries};
+use super::summaries::{EventLog, Summaries};
 use super::trace::{Event, Fact, Node, Phase};
 use super::value::{ByAddress, Value};
 use super::{Entrance, Evaluator, Purpose};
@@ -32,7 +32,7 @@ pub struct Run<'a> {
     pub is_refused: bool,
     /// The number of frames, and of undecided conditions, when the arm began.
     pub arm_depth: usize,
-    pub arm_doubts: usize,
+    pub arm_undecided: usize,
     pub has_arrived: bool,
     pub has_json: bool,
     /// What the arm gives or returns.
@@ -44,14 +44,14 @@ pub struct Run<'a> {
     pub scopes: Vec<Scope<'a>>,
     pub frames: Vec<Frame<'a>>,
     /// The events of the function that is being summarised.
-    pub ledger: Ledger<'a>,
+    pub log: EventLog<'a>,
     /// The function summaries that are valid for this run alone.
     pub summaries: Summaries<'a>,
 
     /// How many conditions around the current expression could not be decided.
-    pub doubts: usize,
+    pub undecided: usize,
     /// The innermost undecided condition that depends on the action's name.
-    pub veil: Option<Span>,
+    pub name_condition: Option<Span>,
     /// How many loops around the current expression may run any number of times.
     pub repeats: usize,
     /// How many conditional changes have been made to known values. A loop checks it to see whether
@@ -103,7 +103,7 @@ pub struct Scope<'a> {
 pub struct Variable<'a> {
     pub value: Value<'a>,
     /// The number of undecided conditions when the variable was bound.
-    pub doubts: usize,
+    pub undecided: usize,
 }
 
 /// One call of a function or a closure.
@@ -114,7 +114,7 @@ pub struct Frame<'a> {
     pub may_have_continued: bool,
     /// Whether the call may have returned successfully under a condition that depends on the name.
     /// The rest of its body then depends on the name too.
-    pub has_veiled_exit: bool,
+    pub has_name_dependent_exit: bool,
 }
 
 impl<'a> Evaluator<'_, 'a> {
@@ -157,33 +157,33 @@ impl<'a> Evaluator<'_, 'a> {
         scope: usize,
         body: impl FnOnce(&mut Self) -> Value<'a>,
     ) -> Value<'a> {
-        let veil = self.run.veil;
+        let name_condition = self.run.name_condition;
         self.run.frames.push(Frame {
             scope,
             returned: Value::Never,
             may_have_broken: false,
             may_have_continued: false,
-            has_veiled_exit: false,
+            has_name_dependent_exit: false,
         });
         let last = body(self);
-        self.run.veil = veil;
+        self.run.name_condition = name_condition;
         self.run.frames.pop().map_or(Value::Never, |frame| frame.returned).or(last)
     }
 
     /// Runs code that may or may not run.
-    pub(super) fn in_doubt<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
-        self.run.doubts += 1;
+    pub(super) fn conditionally<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.run.undecided += 1;
         let result = run(self);
-        self.run.doubts -= 1;
+        self.run.undecided -= 1;
         result
     }
 
-    pub(super) fn in_doubt_if<T>(
+    pub(super) fn conditionally_if<T>(
         &mut self,
-        is_doubtful: bool,
+        is_conditional: bool,
         run: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        if is_doubtful { self.in_doubt(run) } else { run(self) }
+        if is_conditional { self.conditionally(run) } else { run(self) }
     }
 
     /// Runs code that may run any number of times. If the first round changes a known value, a
@@ -194,9 +194,9 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Value<'a> {
         let (changes, phase) = (self.run.changes, self.run.phase);
         self.run.repeats += 1;
-        let mut value = self.in_doubt(&mut round);
+        let mut value = self.conditionally(&mut round);
         if self.run.changes != changes && self.run.phase == phase {
-            value = value.or(self.in_doubt(&mut round));
+            value = value.or(self.conditionally(&mut round));
         }
         self.run.repeats -= 1;
         value
@@ -221,13 +221,13 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn record(&mut self, mut event: Event) {
-        if let (Fact::Read, Some(veil)) = (&event.fact, self.run.veil) {
-            event.fact = Fact::ReadInDoubt(veil);
+        if let (Fact::Read, Some(name_condition)) = (&event.fact, self.run.name_condition) {
+            event.fact = Fact::ReadInDoubt(name_condition);
         }
         if !matches!(event.fact, Fact::ChangesFile(_)) || self.is_on_every_path() {
             // In a caller of the dispatcher, repeated events are kept, because the branch that each
             // lies in decides which action it is for.
-            self.run.ledger.add(event, !self.run.dispatchers.is_empty());
+            self.run.log.add(event, !self.run.dispatchers.is_empty());
         }
     }
 }

@@ -23,7 +23,7 @@ pub enum Selector {
 }
 
 /// A branch that depends on the action's name.
-pub struct Turn {
+pub struct NameBranch {
     /// The names or variants that select the branch. Empty for a catch-all.
     pub selectors: Vec<Selector>,
     /// Whether a name that it selects is sure to take the branch, as it is not if there is a guard.
@@ -33,7 +33,7 @@ pub struct Turn {
 }
 
 /// A dispatcher's branches on the name, keyed by their bodies.
-pub type Turns<'a> = HashMap<ByAddress<'a, Expr>, Turn>;
+pub type NameBranches<'a> = HashMap<ByAddress<'a, Expr>, NameBranch>;
 
 /// An arm that a run is steered to.
 #[derive(Clone, Copy)]
@@ -109,25 +109,26 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn leads_to_arm(&mut self, function: FunctionId) -> bool {
-        let is_part = self.parts.contains(&function);
-        self.run.ledger.is_tied |= is_part;
+        let is_part = self.arm_functions.contains(&function);
+        self.run.log.is_run_specific |= is_part;
         is_part && !self.run.has_arrived
     }
 
     /// Whether the current action takes the branch with this body, if its name decides that.
     pub(super) fn takes(&mut self, body: &'a Expr) -> Option<bool> {
-        let (turn, course) = (self.turns.get(&ByAddress(body))?, self.run.course.as_ref()?);
-        self.run.ledger.is_tied = true;
-        if turn.selectors.is_empty() {
+        let (branch, course) =
+            (self.name_branches.get(&ByAddress(body))?, self.run.course.as_ref()?);
+        self.run.log.is_run_specific = true;
+        if branch.selectors.is_empty() {
             // A catch-all cannot be reached once the name has been served.
             return (self.run.phase == Phase::After).then_some(false);
-        } else if turn.is_exclusive && self.run.phase != Phase::Arm {
+        } else if branch.is_exclusive && self.run.phase != Phase::Arm {
             return Some(false);
         }
         let is_selected = super::patterns::any(
-            turn.selectors.iter().map(|selector| course.is_selected_by(selector)),
+            branch.selectors.iter().map(|selector| course.is_selected_by(selector)),
         )?;
-        (!is_selected || turn.is_sure).then_some(is_selected)
+        (!is_selected || branch.is_sure).then_some(is_selected)
     }
 
     /// Like `takes`, for an `if` whose condition logged the events from `first_event` on.
@@ -137,8 +138,8 @@ impl<'a> Evaluator<'_, 'a> {
         then: &'a Expr,
         first_event: usize,
     ) -> Option<bool> {
-        if self.turns.contains_key(&ByAddress(then)) {
-            let events = &self.run.ledger.events[first_event..];
+        if self.name_branches.contains_key(&ByAddress(then)) {
+            let events = &self.run.log.events[first_event..];
             if let Some(event) = events.iter().find(|event| matches!(event.fact, Fact::Compared(_)))
             {
                 self.found_name(&Value::Part(event.node, Form::Raw), event.at);
@@ -157,9 +158,9 @@ impl<'a> Evaluator<'_, 'a> {
         let side = self.side_to_goal(&matched.scrutinee);
         let arm = matched.arms.get(side.unwrap_or(0))?;
         let is_on_the_name = self
-            .turns
+            .name_branches
             .get(&ByAddress(&arm.body))
-            .is_some_and(|turn| !matches!(turn.selectors[..], [Selector::Variant(..), ..]));
+            .is_some_and(|branch| !matches!(branch.selectors[..], [Selector::Variant(..), ..]));
         if is_on_the_name {
             let name = matched
                 .position
@@ -200,7 +201,7 @@ impl<'a> Evaluator<'_, 'a> {
             scrutinee = receiver;
         }
         let (Kind::Local(local), scope) = (&scrutinee.kind, self.scope_index()) else {
-            return Some(Value::Veiled);
+            return Some(Value::NameDependent);
         };
         let name = self.name_in_hand()?;
         self.run.scopes[scope].variables[local.0].value = name.clone();
@@ -245,7 +246,7 @@ impl<'a> Evaluator<'_, 'a> {
         let earlier = (
             std::mem::replace(&mut self.frame().returned, Value::Never),
             self.take_jumps(),
-            self.run.veil.take(),
+            self.run.name_condition.take(),
         );
         self.enter_phase(Phase::Arm);
         let value = run(self);
@@ -258,15 +259,15 @@ impl<'a> Evaluator<'_, 'a> {
             self.parsed(value.clone().or(returned.clone()));
         }
         let frame = self.frame();
-        (frame.returned, frame.has_veiled_exit) = (earlier.0.or(returned), false);
+        (frame.returned, frame.has_name_dependent_exit) = (earlier.0.or(returned), false);
         self.restore_jumps(earlier.1);
-        self.run.veil = earlier.2;
+        self.run.name_condition = earlier.2;
         value
     }
 
     pub(super) fn enter_phase(&mut self, phase: Phase) {
         (self.run.phase, self.run.arm_depth) = (phase, self.run.frames.len());
-        self.run.arm_doubts = self.run.doubts;
+        self.run.arm_undecided = self.run.undecided;
         self.forget_summaries_of_run();
     }
 
@@ -304,7 +305,7 @@ impl<'a> Evaluator<'_, 'a> {
         if is_dispatch {
             let unfollowed = self.tree.root(super::Root::Elsewhere);
             self.log(unfollowed, at, Fact::Dispatched);
-            self.run.ledger.is_tied = true;
+            self.run.log.is_run_specific = true;
             arguments
                 .iter()
                 .for_each(|argument| self.log_whole_parts(argument, at, &Fact::Dispatched));

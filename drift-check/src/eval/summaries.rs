@@ -29,7 +29,7 @@ pub struct Invocation<'a> {
 
 pub struct Summary<'a> {
     result: Value<'a>,
-    ledger: Ledger<'a>,
+    log: EventLog<'a>,
 }
 
 /// A summary, which is empty while its function is still running.
@@ -39,17 +39,17 @@ pub type Summaries<'a> = HashMap<Invocation<'a>, SummaryCell<'a>>;
 
 /// The events of a run or of one call in it, without repeats.
 #[derive(Default)]
-pub struct Ledger<'a> {
+pub struct EventLog<'a> {
     pub events: Vec<Event>,
     seen: HashSet<(Node, Phase, Fact, Option<Span>)>,
     /// The functions that this one called recursively while they were still running. Their events
     /// count as its own, once they are known.
-    leans_on: Vec<SummaryCell<'a>>,
+    unfinished_callees: Vec<SummaryCell<'a>>,
     /// Whether the events depend on the action or on an assumption, and so hold for this run alone.
-    pub is_tied: bool,
+    pub is_run_specific: bool,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> EventLog<'a> {
     /// Adds an event, unless it repeats an earlier one. With `place_matters`, the same fact at
     /// another place is no repeat.
     pub fn add(&mut self, event: Event, place_matters: bool) {
@@ -59,9 +59,9 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn lean_on(&mut self, running: &SummaryCell<'a>) {
-        if !self.leans_on.iter().any(|known| Rc::ptr_eq(known, running)) {
-            self.leans_on.push(Rc::clone(running));
+    fn depend_on(&mut self, running: &SummaryCell<'a>) {
+        if !self.unfinished_callees.iter().any(|known| Rc::ptr_eq(known, running)) {
+            self.unfinished_callees.push(Rc::clone(running));
         }
     }
 }
@@ -85,10 +85,10 @@ impl<'a> Evaluator<'_, 'a> {
         }
         let start = self.run.steps;
         let mut summary = self.summarise(&invocation);
-        let outcome = (&summary.result, &summary.ledger.events[..]);
+        let outcome = (&summary.result, &summary.log.events[..]);
         self.note_cost(&invocation, outcome, self.run.steps.saturating_sub(start));
-        summary.ledger.leans_on.retain(|running| !Rc::ptr_eq(running, &cell));
-        let (result, is_tied) = (summary.result.clone(), summary.ledger.is_tied);
+        summary.log.unfinished_callees.retain(|running| !Rc::ptr_eq(running, &cell));
+        let (result, is_run_specific) = (summary.result.clone(), summary.log.is_run_specific);
         _ = cell.set(summary);
         self.replay(&cell, callee, at, None);
 
@@ -99,7 +99,7 @@ impl<'a> Evaluator<'_, 'a> {
             && !result.contents().is_local()
             && !self.is_out_of_budget()
         {
-            let table = if is_tied {
+            let table = if is_run_specific {
                 &mut self.run.summaries
             } else {
                 self.summaries.entry(self.run.purpose.of_summaries()).or_default()
@@ -111,7 +111,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn summary_of(&self, invocation: &Invocation<'a>) -> Option<SummaryCell<'a>> {
         let holds_here = |cell: &&SummaryCell<'a>| {
-            let mut events = cell.get().into_iter().flat_map(|summary| &summary.ledger.events);
+            let mut events = cell.get().into_iter().flat_map(|summary| &summary.log.events);
             !events.any(|event| self.run.assumed.concern(event.node))
         };
         // The run of a dispatcher's caller has to stop at the dispatch, so it cannot reuse
@@ -127,12 +127,12 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     fn summarise(&mut self, invocation: &Invocation<'a>) -> Summary<'a> {
-        let outer = (mem::take(&mut self.run.ledger), self.run.veil.take());
+        let outer = (mem::take(&mut self.run.log), self.run.name_condition.take());
         let result = self.run_function(invocation);
-        self.run.veil = outer.1;
-        let mut ledger = mem::replace(&mut self.run.ledger, outer.0);
-        ledger.seen = HashSet::default();
-        Summary { result, ledger }
+        self.run.name_condition = outer.1;
+        let mut log = mem::replace(&mut self.run.log, outer.0);
+        log.seen = HashSet::default();
+        Summary { result, log }
     }
 
     /// Logs the events of a call as the caller's own. `phase` overrides theirs, for a summary that
@@ -146,25 +146,28 @@ impl<'a> Evaluator<'_, 'a> {
     ) {
         let (mut waiting, mut seen) = (vec![Rc::clone(first)], HashSet::default());
         while let Some(cell) = waiting.pop() {
-            let Some(Summary { ledger, .. }) = cell.get() else {
-                self.run.ledger.lean_on(&cell);
+            let Some(Summary { log, .. }) = cell.get() else {
+                self.run.log.depend_on(&cell);
                 continue;
             };
-            self.run.steps += ledger.events.len() + ledger.leans_on.len();
-            self.run.ledger.is_tied |= ledger.is_tied;
-            for event in &ledger.events {
+            self.run.steps += log.events.len() + log.unfinished_callees.len();
+            self.run.log.is_run_specific |= log.is_run_specific;
+            for event in &log.events {
                 let via = Some(Rc::new(Call { at, callee, next: event.via.clone() }));
                 self.record(Event { via, phase: phase.unwrap_or(event.phase), ..event.clone() });
             }
             waiting.extend(
-                ledger.leans_on.iter().filter(|other| seen.insert(Rc::as_ptr(other))).cloned(),
+                log.unfinished_callees
+                    .iter()
+                    .filter(|other| seen.insert(Rc::as_ptr(other)))
+                    .cloned(),
             );
         }
     }
 
     /// Drops this run's summaries, because the same call may behave differently from here on.
     pub(super) fn forget_summaries_of_run(&mut self) {
-        self.run.ledger.is_tied = true;
+        self.run.log.is_run_specific = true;
         self.run.summaries.clear();
     }
 }

@@ -141,6 +141,13 @@ impl Event {
     }
 }
 
+impl Fact {
+    /// Whether the key is looked up, or may be.
+    pub fn is_a_read(&self) -> bool {
+        matches!(self, Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead)
+    }
+}
+
 /// Where an event lies, relative to the action's own arm.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Phase {

@@ -22,7 +22,7 @@ pub enum Value<'a> {
     Unknown,
     /// Unknown, but decided by the action's name. A branch on it has one side for this action, and
     /// we cannot tell which.
-    Veiled,
+    NameDependent,
     /// No value, because control does not get here.
     Never,
     /// `None`.
@@ -94,7 +94,7 @@ pub struct Slot {
     pub path: Vec<Rc<str>>,
     /// The number of undecided conditions when the variable was bound. A change under more of them
     /// may not happen.
-    pub doubts: usize,
+    pub undecided: usize,
 }
 
 /// A reference into the IR that is compared and hashed by address.
@@ -138,7 +138,9 @@ impl<'a> Value<'a> {
         let mut options: IndexSet<_> = first.options().iter().cloned().collect();
         others.for_each(|other| options.extend(other.options().iter().cloned()));
         if options.len() > MOST_OPTIONS {
-            options.retain(|option| option.contents().is_followed() || *option == Value::Veiled);
+            options.retain(|option| {
+                option.contents().is_followed() || *option == Value::NameDependent
+            });
             options.insert(Value::Unknown);
         }
         match options.len() {
@@ -184,7 +186,7 @@ impl<'a> Value<'a> {
     pub fn depends_on_name(&self) -> bool {
         self.options().iter().any(|option| match option {
             Value::Present(inner) => inner.depends_on_name(),
-            other => matches!(other, Value::Veiled | Value::Text(_, Source::Name)),
+            other => matches!(other, Value::NameDependent | Value::Text(_, Source::Name)),
         })
     }
 
@@ -194,7 +196,11 @@ impl<'a> Value<'a> {
     where
         'a: 'v,
     {
-        if inputs.into_iter().any(Value::depends_on_name) { Value::Veiled } else { Value::Unknown }
+        if inputs.into_iter().any(Value::depends_on_name) {
+            Value::NameDependent
+        } else {
+            Value::Unknown
+        }
     }
 
     /// The value as a condition, if it is a known boolean.

@@ -5,12 +5,13 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::key::{lookup, meaning};
+use super::key::lookup;
 use super::site::Site;
 use super::{Branch, Finder, Intake, Key, Name, Root};
-use crate::ir::{Expr, Field, Kind, Pat, Type, TypeShape};
-use crate::models::Function;
-use crate::resolve::{FunctionId, Place, TypeId, holds_json, is_json};
+use crate::guess::normalised;
+use crate::ir::{Expr, Kind, Pat, Type};
+use crate::models::{self, Function};
+use crate::resolve::{FunctionId, TypeId, holds_json, is_json};
 use crate::shape::Tagging;
 
 /// The most callees of one function or arm that are examined.
@@ -26,11 +27,6 @@ pub struct Footprint {
     /// Every string that may be a key, and the field names of the types that may be deserialized.
     spelled: HashSet<String>,
     callees: Vec<FunctionId>,
-}
-
-/// Normalises a key, so that a field matches its key under any `rename_all`.
-fn plain(key: &str) -> String {
-    key.replace(['_', '-'], "").to_lowercase()
 }
 
 impl<'a> Finder<'_, 'a> {
@@ -58,14 +54,14 @@ impl<'a> Finder<'_, 'a> {
                 && let Some(key) = program.text(key, function).filter(|_| is_an_input(object))
             {
                 footprint.opens_an_input = true;
-                footprint.looked_up.insert(plain(&key));
+                footprint.looked_up.insert(normalised(&key));
             } else if let Some((_, [source])) = expr.call() {
                 footprint.opens_an_input |= deserializes(expr) && is_an_input(source);
             }
             let texts = possible_keys(expr).iter().filter_map(|key| program.text(key, function));
-            footprint.spelled.extend(texts.map(|text| plain(&text)));
+            footprint.spelled.extend(texts.map(|text| normalised(&text)));
             for ty in written_types(expr) {
-                let decoded = self.deserializable(ty, program.place(function, ty.at));
+                let decoded = self.program.deserializable(ty, program.place(function, ty.at));
                 footprint.spelled.extend(decoded.iter().flat_map(|&ty| self.field_names(ty)));
             }
         });
@@ -83,7 +79,7 @@ impl<'a> Finder<'_, 'a> {
             own.spelled.contains(&key)
                 || near.iter().chain(&far).any(|other| other.spelled.contains(&key))
         };
-        keys.iter().filter(|key| is_spelled(plain(key))).count()
+        keys.iter().filter(|key| is_spelled(normalised(key))).count()
     }
 
     pub(super) fn keys_spelled_by(&self, function: FunctionId, keys: &HashSet<String>) -> usize {
@@ -104,9 +100,9 @@ impl<'a> Finder<'_, 'a> {
         own.callees = self.calls(site, branch).iter().copied().take(MOST_CALLEES).collect();
         for &(ty, index) in &branch.variants {
             for field in &self.program.ty(ty).variants()[index].fields {
-                let payload = self.deserializable(&field.ty, self.program.ty(ty).place);
+                let payload = self.program.deserializable(&field.ty, self.program.ty(ty).place);
                 own.spelled.extend(payload.iter().flat_map(|&ty| self.field_names(ty)));
-                own.spelled.insert(plain(&field.name));
+                own.spelled.insert(normalised(&field.name));
             }
         }
         (self.count_spelled(&own, keys), keys.len())
@@ -183,7 +179,7 @@ impl<'a> Finder<'_, 'a> {
     /// The type of an input, if it is one of ours that can be deserialized. That may be `self`.
     pub(super) fn decoded_input(&self, function: FunctionId, index: usize) -> Option<TypeId> {
         let (ty, place) = self.input_type(function, index)?;
-        self.deserializable(ty, place)
+        self.program.deserializable(ty, place)
     }
 
     /// How a table or a trait hands the arguments to a handler.
@@ -229,7 +225,7 @@ impl<'a> Finder<'_, 'a> {
             return intake;
         }
         let described: HashSet<_> =
-            self.hints.params.get(name).into_iter().flatten().map(|key| plain(key)).collect();
+            self.hints.params.get(name).into_iter().flatten().map(|key| normalised(key)).collect();
         let fits = |ty| self.field_names(ty).any(|field| described.contains(&field));
         let fitting = inputs.filter(|&index| self.decoded_input(handler, index).is_some_and(fits));
         match fitting.collect::<Vec<_>>()[..] {
@@ -238,22 +234,13 @@ impl<'a> Finder<'_, 'a> {
         }
     }
 
-    fn deserializable(&self, ty: &'a Type, place: Place) -> Option<TypeId> {
-        let (ty, place) = self.program.unwrapped(ty, place);
-        self.program.named_type(ty, place).filter(|&id| self.program.ty(id).derives("Deserialize"))
-    }
-
     fn field_names(&self, ty: TypeId) -> impl Iterator<Item = String> {
-        let fields: &[Field] = match &self.program.ty(ty).ir.shape {
-            TypeShape::Struct(fields) => fields,
-            _ => &[],
-        };
-        fields.iter().map(|field| plain(&field.name))
+        self.program.ty(ty).fields().iter().map(|field| normalised(&field.name))
     }
 }
 
 fn deserializes(call: &Expr) -> bool {
-    meaning(call) == Some(Function::Deserialize)
+    models::called_function(call) == Some(Function::Deserialize)
 }
 
 /// The subexpressions that may be keys being read. The keys of a `json!` are left out, since they

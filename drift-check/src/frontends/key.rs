@@ -137,18 +137,11 @@ impl<'a> Tracer<'_, 'a> {
     }
 }
 
-/// What a call means, if it is to a library function in `models`.
-pub(super) fn meaning(call: &Expr) -> Option<Function> {
-    let Kind::Call { callee, .. } = &call.kind else { return None };
-    let path = callee.path()?;
-    models::function(path.owner(), path.last())
-}
-
 /// Whether the call only wraps its argument, or gives it in another type.
 pub(super) fn converts(call: &Expr) -> bool {
     match &call.kind {
         Kind::Method { name, .. } => models::keeps_text(name),
-        _ => matches!(meaning(call), Some(Function::Same | Function::Wrap)),
+        _ => matches!(models::called_function(call), Some(Function::Same | Function::Wrap)),
     }
 }
 

@@ -197,7 +197,8 @@ impl<'a> Walk<'_, '_, 'a> {
         let site = Rc::new(Site {
             function: self.reader.function,
             order: self.order(),
-            is_protocol: names.any(|label| label.name.text().is_some_and(protocol::is_telltale)),
+            is_protocol: names
+                .any(|label| label.name.text().is_some_and(protocol::is_distinctive_method)),
             form,
             key,
             case,

@@ -146,10 +146,6 @@ impl<'p, 'a> Finder<'p, 'a> {
         all.filter(|&id| self.program.package_of(id).is_checked)
     }
 
-    fn package(&self, function: FunctionId) -> usize {
-        self.program.crates[self.program.function(function).krate].package
-    }
-
     fn name_of(&self, function: FunctionId) -> &'a str {
         &self.program.function(function).ir.name
     }

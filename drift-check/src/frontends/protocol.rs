@@ -37,7 +37,7 @@ pub fn is_method(name: &str) -> bool {
 }
 
 /// Whether a match with an arm for this name must be a match on MCP's methods.
-pub fn is_telltale(name: &str) -> bool {
+pub fn is_distinctive_method(name: &str) -> bool {
     matches!(name, CALL | "tools/list" | "notifications/initialized" | "resources/list")
 }
 

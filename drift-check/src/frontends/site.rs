@@ -133,12 +133,7 @@ impl<'a> Finder<'_, 'a> {
     }
 
     pub(super) fn callees_in(&self, body: &'a Expr, function: FunctionId) -> Vec<FunctionId> {
-        let (mut callees, mut seen) = (Vec::new(), HashSet::new());
-        body.walk(&mut |expr| {
-            if matches!(expr.kind, Kind::Path(_) | Kind::Method { .. }) {
-                callees.extend(self.program.callees(expr, function));
-            }
-        });
+        let (mut callees, mut seen) = (self.program.named_in(body, function), HashSet::new());
         callees.retain(|&id| !self.program.function(id).is_constant && seen.insert(id));
         callees
     }

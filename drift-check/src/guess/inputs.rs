@@ -41,7 +41,7 @@ pub fn may_be_a_dispatch(arms: usize) -> bool {
 /// Whether two keys look like spellings of one parameter, as `age_days` and `age` or `max_rows` and
 /// `maxRows` do.
 pub fn is_respelling(key: &str, other: &str) -> bool {
-    let [key, other] = [key, other].map(|key| key.replace(['_', '-'], "").to_lowercase());
+    let [key, other] = [key, other].map(super::normalised);
     key.starts_with(&other) || other.starts_with(&key)
 }
 

@@ -1,13 +1,14 @@
 //! Heuristics for what a tool's definition looks like, in code and in JSON. They only propose which
 //! functions to run, and which values to read.
 
+use super::normalised;
 use crate::ir::{Expr, Kind, Type};
 
 /// A record with one of these keys may be a tool's definition, or wrap one.
 pub const NAME_KEYS: &[&str] = &["name", "function", "toolSpec", "id"];
 
 // The keys under which providers nest a definition. This list and the next ones are spelled as
-// [`plain`] gives them.
+// [`normalised`] gives them.
 pub const WRAPPER_KEYS: &[&str] = &["function", "toolspec"];
 pub const DESCRIPTION_KEYS: &[&str] = &["description", "desc"];
 pub const SCHEMA_KEYS: &[&str] = &[
@@ -30,11 +31,6 @@ pub const LIST_KEYS: &[&str] =
 /// How many helpers may stand between a tool's name and its definition.
 pub const MOST_HELPERS: usize = 3;
 
-/// Normalises a key, so that `input_schema` and `inputSchema` compare equal.
-pub fn plain(key: &str) -> String {
-    key.replace('_', "").to_lowercase()
-}
-
 /// Whether a function of another crate, called as `function::<T>()`, probably returns the schema of
 /// `T`.
 pub fn derives_a_schema(function: &str) -> bool {
@@ -42,13 +38,13 @@ pub fn derives_a_schema(function: &str) -> bool {
 }
 
 /// Whether a field of a parameter's record gives the parameter's type.
-pub fn names_a_type(plain_key: &str) -> bool {
-    (plain_key.contains("type") || matches!(plain_key, "kind" | "ty"))
-        && !plain_key.contains("item")
+pub fn names_a_type(normalised_key: &str) -> bool {
+    (normalised_key.contains("type") || matches!(normalised_key, "kind" | "ty"))
+        && !normalised_key.contains("item")
 }
 
 pub fn looks_like_a_tool(expr: &Expr) -> bool {
-    let is_a_schema_key = |key: &str| SCHEMA_KEYS.contains(&plain(key).as_str());
+    let is_a_schema_key = |key: &str| SCHEMA_KEYS.contains(&normalised(key).as_str());
     let keys: Vec<_> = match &expr.kind {
         Kind::Map(entries) => entries.iter().filter_map(|(key, _)| key.text()).collect(),
         Kind::Struct { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),

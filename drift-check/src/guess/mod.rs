@@ -41,6 +41,11 @@ pub fn is_half_or_more(part: usize, whole: usize) -> bool {
     part * 2 >= whole
 }
 
+/// Drops case and separators, so that `input_schema`, `input-schema` and `inputSchema` are equal.
+pub fn normalised(name: &str) -> String {
+    name.replace(['_', '-'], "").to_lowercase()
+}
+
 /// Whether a snake_case identifier contains one of the words, ignoring case.
 fn has_word(identifier: &str, words: &[&str]) -> bool {
     identifier.split('_').any(|own| words.iter().any(|word| word.eq_ignore_ascii_case(own)))

@@ -41,7 +41,7 @@ pub struct Evidence {
     pub is_called: bool,
     /// Whether the match serves tools as top-level protocol methods, beside an arm for
     /// `tools/call`.
-    pub is_a_side_door: bool,
+    pub is_beside_tools_call: bool,
 }
 
 impl Evidence {
@@ -61,7 +61,7 @@ impl Evidence {
             (self.has_effects, 1.1),
             (self.refuses_other_names, 1.2),
             (self.is_called, 1.5),
-            (self.is_a_side_door, 0.4),
+            (self.is_beside_tools_call, 0.4),
         ];
         let factor: f64 = signs.iter().filter(|(holds, _)| *holds).map(|(_, by)| by).product();
         quality * factor * (self.listed as f64 * agreement).sqrt()

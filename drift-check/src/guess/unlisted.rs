@@ -43,7 +43,7 @@ pub fn guess() -> Guess {
 }
 
 /// The outward features of a match on names, and of the function around it.
-pub struct Looks<'l> {
+pub struct Appearance<'l> {
     pub function: &'l str,
     pub variables: &'l [String],
     /// The field or variable that is matched on.
@@ -63,7 +63,7 @@ pub struct Looks<'l> {
     pub with_own_handler: usize,
 }
 
-impl Looks<'_> {
+impl Appearance<'_> {
     pub fn is_about_tools(&self) -> bool {
         self.function.contains("tool")
             || self.variables.iter().any(|own| own == "tool" || own == "tool_name")

@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use super::tool::field;
-use crate::guess::lists::{names_a_type, plain};
+use crate::guess::lists::names_a_type;
+use crate::guess::normalised;
 use crate::shape::{JsonType, Partial};
 
 /// Reads an object that is either a schema, or only the map of a schema's properties.
@@ -43,7 +44,7 @@ pub(super) fn from_records(records: &[Partial], required: Option<&Partial>) -> O
 fn property(record: &BTreeMap<String, Partial>) -> Partial {
     let (mut fields, mut is_open) = (BTreeMap::new(), false);
     for (key, value) in record.iter().filter(|(_, value)| **value != Partial::Null) {
-        let (key, word) = (plain(key), value.text().unwrap_or_default().to_lowercase());
+        let (key, word) = (normalised(key), value.text().unwrap_or_default().to_lowercase());
         let (keyword, value) = match key.as_str() {
             "name" | "required" | "isrequired" => continue,
             "description" => ("description", value.clone()),

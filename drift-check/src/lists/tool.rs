@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::schemas;
-use crate::guess::lists::{DESCRIPTION_KEYS, SCHEMA_KEYS, WRAPPER_KEYS, is_a_name, plain};
+use crate::guess::lists::{DESCRIPTION_KEYS, SCHEMA_KEYS, WRAPPER_KEYS, is_a_name};
+use crate::guess::normalised;
 use crate::ir::{Expr, Kind};
 use crate::resolve::FunctionId;
 use crate::shape::Partial;
@@ -131,7 +132,8 @@ fn schema_of(definition: &Partial, is_described: bool, is_a_function: bool) -> O
 /// The first field among `names` that the object has. Keys are normalised, so `input_schema` and
 /// `inputSchema` are both `inputschema`.
 pub(super) fn field<'v>(object: &'v Partial, names: &[&str]) -> Option<&'v Partial> {
-    let fields: Vec<_> = object.fields()?.iter().map(|(key, value)| (plain(key), value)).collect();
+    let fields: Vec<_> =
+        object.fields()?.iter().map(|(key, value)| (normalised(key), value)).collect();
     names
         .iter()
         .find_map(|name| fields.iter().find(|(key, _)| key == name))

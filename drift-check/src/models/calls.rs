@@ -39,6 +39,13 @@ pub fn function(owner: &str, name: &str) -> Option<Function> {
     FUNCTIONS.get(format!("{owner}::{name}").as_str()).or_else(|| FUNCTIONS.get(name)).copied()
 }
 
+/// What an expression means, if it is a call to one of the libraries' functions.
+pub fn called_function(call: &Expr) -> Option<Function> {
+    let Kind::Call { callee, .. } = &call.kind else { return None };
+    let path = callee.path()?;
+    function(path.owner(), path.last())
+}
+
 pub fn macro_named(name: &str) -> Option<Macro> {
     static MACROS: LazyLock<HashMap<&str, Macro>> =
         LazyLock::new(|| index(|library| library.macros));
@@ -84,12 +91,6 @@ pub fn keeps_text(name: &str) -> bool {
 /// Whether an expression never finishes normally, judging by syntax alone: it ends in `return`,
 /// `panic!`, `Err(..)?` or the like.
 pub fn diverges(body: &Expr) -> bool {
-    let called = |call: &Expr| match &call.kind {
-        Kind::Call { callee, .. } => {
-            callee.path().and_then(|path| function(path.owner(), path.last()))
-        }
-        _ => None,
-    };
     let tail = body.tail();
     match &tail.kind {
         Kind::Return(_) | Kind::Jump(..) => true,
@@ -97,6 +98,6 @@ pub fn diverges(body: &Expr) -> bool {
         Kind::If { then, otherwise: Some(otherwise), .. } => diverges(then) && diverges(otherwise),
         Kind::Match(matched) => matched.arms.iter().all(|arm| diverges(&arm.body)),
         Kind::Macro { name, .. } => matches!(macro_named(name), Some(Macro::Bail | Macro::Panic)),
-        _ => called(tail) == Some(Function::Exit),
+        _ => called_function(tail) == Some(Function::Exit),
     }
 }

@@ -14,7 +14,9 @@ mod tracing;
 pub mod types;
 
 pub use self::builders::{BuilderStep, builder_step, constructor, holds_a_schema};
-pub use self::calls::{diverges, function, keeps_text, keeps_type, macro_named, method};
+pub use self::calls::{
+    called_function, diverges, function, keeps_text, keeps_type, macro_named, method,
+};
 use self::meaning::Library;
 pub use self::meaning::{
     Change, Function, IteratorMethod, Limit, Lookup, Macro, Method, OptionMethod, TextMethod,

@@ -80,7 +80,7 @@ impl Report {
         }
         let entries = files.iter().map(|file| read(file)).collect::<Result<Vec<_>, _>>()?.concat();
         let mut unmatched: HashMap<_, Vec<_>> = HashMap::new();
-        for entry in entries.iter().filter(|entry| self.speaks_for(entry)) {
+        for entry in entries.iter().filter(|entry| self.has_checked_package_of(entry)) {
             unmatched.entry(entry.subject()).or_default().push(entry);
         }
         let mut is_known = vec![false; self.findings.len()];
@@ -117,7 +117,7 @@ impl Report {
         if fs::metadata(path).is_ok_and(|about| about.len() > 0) {
             let refusal = |error| Error::new(format!("{error}; delete it to write a new one"));
             let old = read(path).map_err(refusal)?;
-            entries.extend(old.into_iter().filter(|entry| !self.speaks_for(entry)));
+            entries.extend(old.into_iter().filter(|entry| !self.has_checked_package_of(entry)));
             let path = path.canonicalize().map_err(failed)?;
             Replacement::new(&path, text(entries)).and_then(Replacement::commit).map_err(failed)?;
         } else {
@@ -128,7 +128,7 @@ impl Report {
 
     /// Whether this run checked the entry's package. A run on one member cannot tell what has
     /// become of the others' findings.
-    fn speaks_for(&self, entry: &Entry) -> bool {
+    fn has_checked_package_of(&self, entry: &Entry) -> bool {
         let is_its_package = |it: &super::Package| it.is_checked && it.name == entry.package;
         self.root == self.cargo_root || self.packages.iter().any(is_its_package)
     }

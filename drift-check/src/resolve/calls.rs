@@ -3,7 +3,7 @@
 
 use super::{Def, FunctionId, Place, Program, TypeId};
 use crate::guess;
-use crate::ir::{Expr, Kind, Type, TypeShape};
+use crate::ir::{Expr, Kind, Path, Type, TypeShape};
 use crate::models::{self, diverges};
 
 const DEEPEST: usize = 24;
@@ -19,6 +19,23 @@ impl<'a> Program<'a> {
     /// The functions that `expr` calls, or names as a value.
     pub fn callees(&self, expr: &'a Expr, within: FunctionId) -> Vec<FunctionId> {
         self.callees_within(expr, within, DEEPEST)
+    }
+
+    /// The functions and constants that `body` calls or names at any depth, with repeats.
+    pub fn named_in(&self, body: &'a Expr, within: FunctionId) -> Vec<FunctionId> {
+        let mut found = Vec::new();
+        body.walk(&mut |expr| {
+            if matches!(expr.kind, Kind::Path(_) | Kind::Method { .. }) {
+                found.extend(self.callees(expr, within));
+            }
+        });
+        found
+    }
+
+    /// The type, without its wrappers, if it is one of the program's and derives `Deserialize`.
+    pub fn deserializable(&self, ty: &'a Type, place: Place) -> Option<TypeId> {
+        let (ty, place) = self.unwrapped(ty, place);
+        self.named_type(ty, place).filter(|&id| self.ty(id).derives("Deserialize"))
     }
 
     /// The struct or enum of the program that `expr` evaluates to, ignoring wrappers such as `Arc`.
@@ -148,32 +165,9 @@ impl<'a> Program<'a> {
             Kind::Struct { path, .. } | Kind::Path(path) => {
                 self.built_by(self.resolve(path, place))
             }
-            Kind::Call { callee, arguments } => match (callee.path(), arguments.first()) {
-                (Some(path), Some(inner))
-                    if models::wraps(path.owner()) || matches!(path.last(), "Some" | "Ok") =>
-                {
-                    self.infer(inner, within, fuel)
-                }
-                (Some(path), _)
-                    if matches!(path.last(), "from_value" | "from_str" | "from_slice")
-                        && path.arguments.len() == 1 =>
-                {
-                    self.written(&path.arguments[0], place, within)
-                }
-                (Some(path), _) => match self.built_by(self.resolve(path, place)) {
-                    // A derived `default` or `from_str` is not in the source, so assume that
-                    // `Type::function()` returns a `Type`.
-                    Inferred::Unknown if path.segments.len() > 1 => {
-                        let owner = Type {
-                            segments: path.segments[..path.segments.len() - 1].to_vec(),
-                            ..Type::default()
-                        };
-                        self.built_by(self.resolve(&owner, place))
-                    }
-                    built => built,
-                },
-                (None, _) => Inferred::Unknown,
-            },
+            Kind::Call { callee, arguments } => callee
+                .path()
+                .map_or(Inferred::Unknown, |path| self.infer_call(path, arguments, within, fuel)),
             Kind::Method { name, arguments, .. } if models::keeps_type(name) || name == "take" => {
                 self.infer(&arguments[0], within, fuel)
             }
@@ -181,6 +175,34 @@ impl<'a> Program<'a> {
                 self.callees_within(expr, within, fuel).into_iter().map(Def::Function).collect(),
             ),
             _ => Inferred::Unknown,
+        }
+    }
+
+    /// Infers the type of `path(arguments)`.
+    fn infer_call(
+        &self,
+        path: &'a Path,
+        arguments: &'a [Expr],
+        within: FunctionId,
+        fuel: usize,
+    ) -> Inferred {
+        let place = self.place(within, path.at);
+        let is_a_wrapper = models::wraps(path.owner()) || matches!(path.last(), "Some" | "Ok");
+        if let Some(inner) = arguments.first().filter(|_| is_a_wrapper) {
+            return self.infer(inner, within, fuel);
+        } else if let ("from_value" | "from_str" | "from_slice", [target]) =
+            (path.last(), &path.arguments[..])
+        {
+            return self.written(target, place, within);
+        }
+        match (self.built_by(self.resolve(path, place)), path.segments.split_last()) {
+            // A derived `default` or `from_str` is not in the source, so assume that
+            // `Type::function()` returns a `Type`.
+            (Inferred::Unknown, Some((_, owner @ [_, ..]))) => {
+                let owner = Type { segments: owner.to_vec(), ..Type::default() };
+                self.built_by(self.resolve(&owner, place))
+            }
+            (built, _) => built,
         }
     }
 

@@ -16,7 +16,7 @@ pub use self::json::{holds_json, is_json, is_json_enum};
 pub use self::locals::Origin;
 pub use self::paths::Def;
 use crate::cfg::Cfg;
-use crate::graph::closure;
+use crate::graph::transitive_closure;
 use crate::ir::{self, Item, ItemKind, TypeShape};
 use crate::source::{Sources, Span};
 use crate::syntax::Crate;
@@ -121,7 +121,7 @@ impl<'a> Program<'a> {
         });
         let externs: Vec<HashMap<_, _>> = externs.collect();
         let linked = (0..crates.len())
-            .map(|krate| closure(vec![krate], |next| externs[next].values().copied()))
+            .map(|krate| transitive_closure(vec![krate], |next| externs[next].values().copied()))
             .collect();
         let mut program = Program {
             linked,
@@ -178,6 +178,11 @@ impl<'a> Program<'a> {
 
     pub fn package_of(&self, function: FunctionId) -> &'a Package {
         self.package(self.function(function).krate)
+    }
+
+    /// The index of the function's package in the workspace.
+    pub fn package_index(&self, function: FunctionId) -> usize {
+        self.crates[self.function(function).krate].package
     }
 
     /// The context for resolving a path that is written at `at` in a function.
@@ -243,22 +248,7 @@ impl<'a> Program<'a> {
                         false => self.declare(scope, &function.name, Def::Function(id)),
                     }
                 }
-                ItemKind::Type(ty) => {
-                    let id = TypeId(self.types.len());
-                    self.types.push(TypeInfo {
-                        ir: ty,
-                        place: Place { scope, owner: Some(id) },
-                        traits: Vec::new(),
-                        associated: Vec::new(),
-                    });
-                    self.declare(scope, &ty.name, Def::Type(id));
-                    if let TypeShape::Trait(members) = &ty.shape {
-                        self.add_items(members, scope, &cfg, true, impls);
-                        self.functions[first_function..]
-                            .iter_mut()
-                            .for_each(|member| member.owner = Some(id));
-                    }
-                }
+                ItemKind::Type(ty) => self.add_type(ty, scope, &cfg, impls),
                 ItemKind::Impl { owner, implements, types, items, .. } => {
                     self.add_items(items, scope, &cfg, true, impls);
                     impls.push(PendingImpl {
@@ -279,6 +269,24 @@ impl<'a> Program<'a> {
                     });
                 }
             }
+        }
+    }
+
+    fn add_type(
+        &mut self,
+        ir: &'a ir::TypeDef,
+        scope: ScopeId,
+        cfg: &Cfg,
+        impls: &mut Vec<PendingImpl<'a>>,
+    ) {
+        let id = TypeId(self.types.len());
+        let place = Place { scope, owner: Some(id) };
+        self.types.push(TypeInfo { ir, place, traits: Vec::new(), associated: Vec::new() });
+        self.declare(scope, &ir.name, Def::Type(id));
+        if let TypeShape::Trait(members) = &ir.shape {
+            let first = self.functions.len();
+            self.add_items(members, scope, cfg, true, impls);
+            self.functions[first..].iter_mut().for_each(|member| member.owner = Some(id));
         }
     }
 

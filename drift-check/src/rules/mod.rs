@@ -50,6 +50,9 @@ pub const DEFINITIONS: &[Definition] = &[
     UNCHECKED,
 ];
 
+/// The remedy for every doubt about whether the list in the source is the one that is served.
+const SAVE_THE_LIST: &str = "save the server's own list of tools, and pass it with `--catalog`";
+
 const CHECKS: &[fn(&Wiring, &mut Verdict)] = &[
     unannotated_arm::check,
     orphan_action::check,

@@ -26,7 +26,7 @@ pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
 pub fn nothing_compared(wiring: &Wiring) -> Option<Claim> {
     let dispatcher = wiring.dispatchers.first()?;
     let at = wiring.program.function(dispatcher.function).ir.at;
-    let remedy = "save the server's own list of tools, and pass it with `--catalog`";
+    let remedy = super::SAVE_THE_LIST;
     let doubt = match wiring.actions.all.first() {
         None => Doubt::new(at, "nothing was compared, as no list of tools was found", remedy),
         Some(entry) => Doubt::about_dispatcher(wiring, dispatcher).unwrap_or_else(|| {

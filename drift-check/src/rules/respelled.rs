@@ -6,16 +6,17 @@ use std::collections::HashSet;
 use crate::contracts::{Holder, Link, Wiring};
 use crate::frontends::Name;
 use crate::guess::names::is_respelled_throughout;
+use crate::guess::normalised;
 
 pub struct Respelled(HashSet<String>);
 
 impl Respelled {
     pub fn new(wiring: &Wiring) -> Respelled {
         let entries = wiring.actions.checked().filter(|action| action.holder == Holder::List);
-        let listed: HashSet<_> = entries.map(|entry| plain(&entry.name)).collect();
+        let listed: HashSet<_> = entries.map(|entry| normalised(&entry.name.to_string())).collect();
         let unlisted = wiring.routes().filter(|(_, _, link)| matches!(link, Link::Undescribed(_)));
         let mut twins: HashSet<_> =
-            unlisted.map(|(_, route, _)| plain(&route.label.name)).collect();
+            unlisted.map(|(_, route, _)| normalised(&route.label.name.to_string())).collect();
         twins.retain(|name| listed.contains(name));
         if !is_respelled_throughout(twins.len(), listed.len()) {
             twins.clear();
@@ -24,10 +25,6 @@ impl Respelled {
     }
 
     pub fn has(&self, name: &Name) -> bool {
-        self.0.contains(&plain(name))
+        self.0.contains(&normalised(&name.to_string()))
     }
-}
-
-fn plain(name: &Name) -> String {
-    name.to_string().replace(['_', '-'], "").to_lowercase()
 }

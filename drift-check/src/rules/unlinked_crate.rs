@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use crewmaster_syntax::Rule;
 
 use crate::contracts::{Action, Wiring};
-use crate::graph::closure;
+use crate::graph::transitive_closure;
 use crate::resolve::Program;
 use crate::source::Span;
 use crate::verdict::{Claim, Definition, Level, Verdict};
@@ -54,7 +54,7 @@ fn annotated_libraries<'w, 'a>(wiring: &Wiring<'w, 'a>) -> HashMap<usize, &'w Ac
 /// The package's own crates, the libraries that they mention, and whatever those mention.
 fn linked_crates(program: &Program, package: usize) -> Vec<usize> {
     let own = (0..program.crates.len()).filter(|&krate| program.crates[krate].package == package);
-    closure(own.collect(), |krate| {
+    transitive_closure(own.collect(), |krate| {
         let mentions = program.crates[krate].mentions.iter();
         mentions.filter_map(move |name| program.externs[krate].get(name).copied())
     })

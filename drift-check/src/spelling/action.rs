@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::layout::{Attribute, Entry};
 use super::literal;
-use super::params::{param_from_read, params};
+use super::params::{param_from_read, params, take_description};
 use crate::contracts::Reads;
 use crate::guess;
 use crate::lists::Tool;
@@ -57,25 +57,9 @@ pub fn action(
         .filter(|read| read.is_own && read.is_a_parameter() && !envelope.contains(&read.name));
     let mut fields: Vec<_> = own.clone().map(param_from_read).collect();
     if let Some(tool) = tool {
-        let (mut description, mut schema) = (tool.description.clone(), known_part(&tool.schema));
-        let mut why = take_root_description(&mut schema, needs.fidelity);
-        if why.is_some()
-            && (description == why || description.as_ref().is_none_or(String::is_empty))
-        {
-            description = why.take();
-        }
-        let takes_a_comment = needs.fidelity == Fidelity::Meaning && !needs.is_shared;
-        match (description, needs.docs) {
-            (Some(text), Some(docs)) if takes_a_comment && text == docs && is_plain(docs) => {}
-            (Some(text), None) if takes_a_comment && is_plain(&text) => {
-                doc = Some(Attribute::doc(&text));
-            }
-            // Even an empty summary is written if the handler has a doc comment, which would
-            // otherwise become the description.
-            (Some(text), docs) if !text.is_empty() || docs.is_some() => keys.push(summary(text)),
-            _ => {}
-        }
-        keys.extend(why.map(|text| Entry::Prose(Some("why"), text)));
+        let mut schema = known_part(&tool.schema);
+        let why = take_root_description(&mut schema, needs.fidelity);
+        doc = describe(tool.description.clone(), why, needs, &mut keys);
         keys.extend(hints(tool));
         if schema.is_object() {
             fields = match params(&schema, tool, needs.fidelity) {
@@ -107,13 +91,37 @@ pub fn action(
     doc.into_iter().chain([action]).chain(fields).collect()
 }
 
+/// Adds the keys for a tool's description, and for the one that its schema has. Returns a doc comment
+/// if that can take the place of `summary`.
+fn describe(
+    mut description: Option<String>,
+    mut why: Option<String>,
+    needs: &Needs,
+    keys: &mut Vec<Entry>,
+) -> Option<Attribute> {
+    if why.is_some() && (description == why || description.as_ref().is_none_or(String::is_empty)) {
+        description = why.take();
+    }
+    let takes_a_comment = needs.fidelity == Fidelity::Meaning && !needs.is_shared;
+    let mut doc = None;
+    match (description, needs.docs) {
+        (Some(text), Some(docs)) if takes_a_comment && text == docs && is_plain(docs) => {}
+        (Some(text), None) if takes_a_comment && is_plain(&text) => {
+            doc = Some(Attribute::doc(&text))
+        }
+        // Even an empty summary is written if the handler has a doc comment, which would otherwise
+        // become the description.
+        (Some(text), docs) if !text.is_empty() || docs.is_some() => keys.push(summary(text)),
+        _ => {}
+    }
+    keys.extend(why.map(|text| Entry::Prose(Some("why"), text)));
+    doc
+}
+
 /// Removes and returns the description of a schema's root, such as the doc comment of a struct that
 /// it was derived from. No `param` can express it, so it joins the tool's description.
 fn take_root_description(schema: &mut Value, fidelity: Fidelity) -> Option<String> {
-    let root = schema.as_object_mut().filter(|_| fidelity == Fidelity::Meaning)?;
-    let text = root.get("description")?.as_str().filter(|text| !text.is_empty())?.to_owned();
-    root.remove("description");
-    Some(text)
+    take_description(schema.as_object_mut().filter(|_| fidelity == Fidelity::Meaning)?)
 }
 
 /// Turns a doc comment whose lines are longer than `room` into the action's `summary`, which can be
@@ -149,7 +157,7 @@ fn is_plain(text: &str) -> bool {
     let lines: Vec<_> = text.split('\n').collect();
     let runs_on = |two: &[&str]| is_an_item(two[0]) && !two[1].is_empty() && !is_an_item(two[1]);
     let is_unsafe =
-        |letter: char| letter.is_control() && letter != '\n' || literal::turns_text_round(letter);
+        |letter: char| letter.is_control() && letter != '\n' || literal::is_bidi_control(letter);
     !text.is_empty()
         && text == text.trim()
         && !text.contains(is_unsafe)

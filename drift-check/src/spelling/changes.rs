@@ -50,11 +50,11 @@ impl Change {
 
 pub struct Editor<'s> {
     sources: &'s Sources,
-    files: HashMap<FileId, Page>,
+    files: HashMap<FileId, EditableFile>,
 }
 
 /// A file, with what is needed to edit it.
-struct Page {
+struct EditableFile {
     file: Arc<File>,
     style: Style,
     attributes: Vec<Written>,
@@ -81,17 +81,23 @@ impl<'s> Editor<'s> {
             if at.is_generated() || at.start.1 > LAST_COLUMN {
                 return None;
             }
-            let page = self.page(at.file);
-            let offset = page.file.offset(at.start);
+            let editable = self.editable(at.file);
+            let offset = editable.file.offset(at.start);
             match change {
-                Change::Annotate(_, attributes) => edits.extend(page.annotate(offset, attributes)),
-                Change::AddParam(_, param) => edits.push(page.add_param(offset, param)?),
-                Change::RemoveParam(_) => edits.push(page.remove_param(offset)?),
+                Change::Annotate(_, attributes) => {
+                    edits.extend(editable.annotate(offset, attributes))
+                }
+                Change::AddParam(_, param) => edits.push(editable.add_param(offset, param)?),
+                Change::RemoveParam(_) => edits.push(editable.remove_param(offset)?),
                 _ => {
-                    let index = page.attribute_at(offset)?;
-                    let written = &page.attributes[index];
+                    let index = editable.attribute_at(offset)?;
+                    let written = &editable.attributes[index];
                     let draft = drafts.entry((at.file, index));
-                    page.revise(written, draft.or_insert_with(|| page.draft(written)), change)?;
+                    editable.revise(
+                        written,
+                        draft.or_insert_with(|| editable.draft(written)),
+                        change,
+                    )?;
                 }
             }
         }
@@ -101,15 +107,15 @@ impl<'s> Editor<'s> {
         Some(edits)
     }
 
-    fn page(&mut self, id: FileId) -> &Page {
+    fn editable(&mut self, id: FileId) -> &EditableFile {
         self.files.entry(id).or_insert_with(|| {
             let file = self.sources.file(id);
-            Page { style: Style::of(&file.path), attributes: Written::all(&file), file }
+            EditableFile { style: Style::of(&file.path), attributes: Written::all(&file), file }
         })
     }
 }
 
-impl Page {
+impl EditableFile {
     /// Inserts attributes before the item at `offset`. A doc comment goes above the existing
     /// attributes, and all else below them.
     fn annotate(&self, offset: usize, attributes: &[Attribute]) -> Vec<Edit> {

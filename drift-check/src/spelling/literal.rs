@@ -67,7 +67,7 @@ pub(super) fn filled(items: &[String], indent: &str, style: &Style) -> String {
 
 /// Writes JSON text as a raw string, with as many `#` as it needs.
 pub(super) fn raw(json: &str) -> String {
-    let escape = |letter: char| match turns_text_round(letter) {
+    let escape = |letter: char| match is_bidi_control(letter) {
         true => format!("\\u{:04x}", u32::from(letter)),
         false => letter.to_string(),
     };
@@ -79,7 +79,7 @@ pub(super) fn raw(json: &str) -> String {
 
 /// Whether a character changes the direction of text. rustc rejects those in source, unless they
 /// are escaped.
-pub(super) fn turns_text_round(letter: char) -> bool {
+pub(super) fn is_bidi_control(letter: char) -> bool {
     matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

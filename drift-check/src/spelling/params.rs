@@ -100,7 +100,7 @@ fn entries(name: &str, schema: &Schema, is_required: bool) -> Vec<Entry> {
     })
 }
 
-fn take_description(schema: &mut Schema) -> Option<String> {
+pub(super) fn take_description(schema: &mut Schema) -> Option<String> {
     let text = schema.get("description")?.as_str().filter(|text| !text.is_empty())?.to_owned();
     schema.remove("description");
     Some(text)

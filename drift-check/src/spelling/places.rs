@@ -64,12 +64,13 @@ impl<'p, 'a> Places<'p, 'a> {
 
     pub fn can_be_marked(&self, function: FunctionId) -> bool {
         let function = self.program.function(function);
-        function.ir.mark.is_some() || !function.is_constant && self.is_open(function.ir.head)
+        function.ir.mark.is_some()
+            || !function.is_constant && self.can_insert_above(function.ir.head)
     }
 
     /// Whether lines can be inserted above `at`: it starts its line, no macro wrote it, and the
     /// settings do not exclude its file.
-    pub fn is_open(&self, at: Span) -> bool {
+    pub fn can_insert_above(&self, at: Span) -> bool {
         let file = self.program.sources.file(at.file);
         !at.is_generated()
             && at.start.1 <= LAST_COLUMN
@@ -79,7 +80,7 @@ impl<'p, 'a> Places<'p, 'a> {
 
     fn on_arm(&self, route: &Route) -> Option<Span> {
         let at = route.branch.arm.map(|_| route.branch.at)?;
-        (self.is_open(at) && self.can_be_marked(route.branch.function)).then_some(at)
+        (self.can_insert_above(at) && self.can_be_marked(route.branch.function)).then_some(at)
     }
 
     /// The function that the arm, and no other, hands the arguments to. Where the arm has no line
@@ -102,7 +103,8 @@ impl<'p, 'a> Places<'p, 'a> {
             self.wiring.dispatchers.iter().any(|own| own.functions().any(|id| id == handler));
         // Without a `param`, each plain input would need a `#[param(skip)]`, which cannot be added
         // by inserting whole lines.
-        let can_be_annotated = self.is_open(ir.head) && (has_params || !ir.takes_plain_data);
+        let can_be_annotated =
+            self.can_insert_above(ir.head) && (has_params || !ir.takes_plain_data);
         let is_own = may_be_shared || self.does_all_the_work(handler, route, reads);
         (is_own && self.is_built_with(handler, route) && !is_a_dispatcher && can_be_annotated)
             .then_some(handler)

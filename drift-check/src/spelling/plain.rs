@@ -9,7 +9,7 @@ type Schema = Map<String, Value>;
 /// Normalises the root of an input schema. Arguments are always an object, and a root's title is
 /// only the name of some Rust type.
 pub fn root(schema: &Schema) -> Schema {
-    let mut root = without_idle_keywords(schema);
+    let mut root = without_default_keywords(schema);
     root.remove("$schema");
     root.remove("title");
     root.entry("type").or_insert("object".into());
@@ -25,20 +25,20 @@ pub fn root(schema: &Schema) -> Schema {
 pub fn property(schema: &Value) -> Option<(Schema, bool)> {
     let schema = match schema {
         Value::Bool(true) => Schema::new(),
-        _ => without_idle_keywords(schema.as_object()?),
+        _ => without_default_keywords(schema.as_object()?),
     };
     let (mut plain, is_nullable) = without_null(&schema).map_or((schema, false), |it| (it, true));
     state_the_type(&mut plain);
     if let Some(Value::Object(items)) = plain.get_mut("items") {
-        *items = without_idle_keywords(items);
+        *items = without_default_keywords(items);
         state_the_type(items);
     }
     Some((plain, is_nullable))
 }
 
 /// Removes the keywords that only state the default, such as `"required": []`.
-fn without_idle_keywords(schema: &Schema) -> Schema {
-    let is_idle = |key: &str, value: &Value| match key {
+fn without_default_keywords(schema: &Schema) -> Schema {
+    let is_default = |key: &str, value: &Value| match key {
         "additionalProperties" | "items" => *value == true || *value == json!({}),
         "properties" | "$defs" | "definitions" => *value == json!({}),
         "required" => *value == json!([]),
@@ -48,7 +48,7 @@ fn without_idle_keywords(schema: &Schema) -> Schema {
         _ => false,
     };
     let mut plain = schema.clone();
-    plain.retain(|key, value| !is_idle(key, value));
+    plain.retain(|key, value| !is_default(key, value));
     plain
 }
 
@@ -70,7 +70,7 @@ fn without_null(schema: &Schema) -> Option<Schema> {
         return (!rules_it_out.iter().any(|key| plain.contains_key(*key))).then_some(plain);
     }
     let payload = other_than(plain.remove("anyOf").as_ref(), json!({"type": "null"}))?;
-    let payload = without_idle_keywords(payload.as_object()?);
+    let payload = without_default_keywords(payload.as_object()?);
     let is_a_note = |key: &String| key == "description" || key == "default";
     let can_merge = plain.keys().all(|key| is_a_note(key) && !payload.contains_key(key));
     plain.extend(payload);

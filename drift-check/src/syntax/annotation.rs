@@ -72,7 +72,7 @@ impl Lower<'_> {
     /// Flattens the attributes if any of them is crewmaster's. Otherwise it returns none, which
     /// saves the work.
     pub(super) fn our_attrs(&self, attrs: &[Attribute]) -> Vec<Attr> {
-        let has_ours = super::item::significant(attrs).iter().any(|attr| self.is_ours(attr));
+        let has_ours = super::item::non_doc_attrs(attrs).iter().any(|attr| self.is_ours(attr));
         if has_ours { Attr::flatten(attrs) } else { Vec::new() }
     }
 

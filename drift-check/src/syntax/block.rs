@@ -3,7 +3,7 @@
 use syn::{Attribute, Stmt};
 
 use super::Lower;
-use super::item::{cfg, is_import, significant};
+use super::item::{cfg, is_import, non_doc_attrs};
 use crate::cfg::Cfg;
 use crate::ir::{Expr, Item, Kind};
 use crate::source::Span;
@@ -46,7 +46,7 @@ impl Lower<'_> {
             |statement: &&Stmt| matches!(statement, Stmt::Item(item) if is_import(item));
         let imports = statements.iter().filter(is_import);
         for statement in imports.chain(statements.iter().filter(|other| !is_import(other))) {
-            if let Some(cfg) = cfg(&significant(attributes(statement))) {
+            if let Some(cfg) = cfg(&non_doc_attrs(attributes(statement))) {
                 self.statement(statement, &outer.and(&cfg), out);
             }
         }

@@ -7,7 +7,7 @@ use syn::{BinOp, Lit, UnOp};
 
 use super::Lower;
 use super::arguments::ungrouped;
-use super::item::{cfg, name, significant};
+use super::item::{cfg, name, non_doc_attrs};
 use super::pattern::member;
 use crate::ir::{Arm, BinaryOp, Choice, Expr, Jump, Kind, Match};
 
@@ -54,22 +54,7 @@ impl Lower<'_> {
                     kind: Kind::Call { callee, arguments: self.exprs(&call.args) },
                 };
             }
-            E::Struct(literal) => {
-                let path = Box::new(self.path(&literal.path));
-                let fields = literal
-                    .fields
-                    .iter()
-                    .map(|field| (member(&field.member), self.expr(&field.expr)))
-                    .collect();
-                return Expr {
-                    at: path.at,
-                    kind: Kind::Struct {
-                        path,
-                        fields,
-                        rest: literal.rest.as_ref().map(|rest| self.boxed(rest)),
-                    },
-                };
-            }
+            E::Struct(literal) => return self.struct_literal(literal),
             // `name[..]` is the whole of `name`.
             E::Index(index)
                 if matches!(
@@ -83,18 +68,7 @@ impl Lower<'_> {
                 Kind::Index(self.boxed(&index.expr), self.boxed(&index.index)),
                 index.bracket_token.span.join(),
             ),
-            E::MethodCall(call) => {
-                let turbofish = call
-                    .turbofish
-                    .as_ref()
-                    .map(|list| self.type_arguments(list))
-                    .unwrap_or_default();
-                let arguments = self.exprs([&*call.receiver].into_iter().chain(&call.args));
-                (
-                    Kind::Method { name: name(&call.method), turbofish, arguments },
-                    call.method.span(),
-                )
-            }
+            E::MethodCall(call) => (self.method_call(call), call.method.span()),
             E::Field(field) => {
                 (Kind::Field(self.boxed(&field.base), member(&field.member)), field.dot_token.span)
             }
@@ -111,6 +85,24 @@ impl Lower<'_> {
                 Kind::Assign(self.boxed(&assign.left), self.boxed(&assign.right)),
                 assign.eq_token.span,
             ),
+            E::Tuple(tuple) => {
+                (Kind::Tuple(self.exprs(&tuple.elems)), tuple.paren_token.span.join())
+            }
+            E::Array(array) => {
+                (Kind::List(self.exprs(&array.elems)), array.bracket_token.span.join())
+            }
+            E::Repeat(repeat) => (Kind::Other(self.exprs([&*repeat.expr])), repeat.semi_token.span),
+            E::Range(range) => (self.range(range), range.limits.span()),
+            _ => self.control_flow(expr).unwrap_or_else(|| (Kind::Other(Vec::new()), expr.span())),
+        };
+        Expr { kind, at: self.span(span) }
+    }
+
+    /// Lowers an expression that branches, loops, jumps or binds, and gives the token to point at.
+    /// `None` for any other.
+    fn control_flow(&mut self, expr: &syn::Expr) -> Option<(Kind, proc_macro2::Span)> {
+        use syn::Expr as E;
+        Some(match expr {
             E::Let(test) => {
                 let value = Some(Box::new(self.matched_by([&*test.pat], &test.expr)));
                 (
@@ -174,27 +166,31 @@ impl Lower<'_> {
                 let jump = if exit.label.is_some() { Jump::Labelled } else { Jump::Continue };
                 (Kind::Jump(jump, None), exit.continue_token.span)
             }
-            E::Tuple(tuple) => {
-                (Kind::Tuple(self.exprs(&tuple.elems)), tuple.paren_token.span.join())
-            }
-            E::Array(array) => {
-                (Kind::List(self.exprs(&array.elems)), array.bracket_token.span.join())
-            }
-            E::Repeat(repeat) => (Kind::Other(self.exprs([&*repeat.expr])), repeat.semi_token.span),
-            E::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
-                let is_inclusive = matches!(limits, syn::RangeLimits::Closed(_));
-                (
-                    Kind::Range { start: self.boxed(start), end: self.boxed(end), is_inclusive },
-                    limits.span(),
-                )
-            }
-            E::Range(range) => (
-                Kind::Other(self.exprs(range.start.iter().chain(&range.end).map(|bound| &**bound))),
-                range.limits.span(),
-            ),
-            _ => (Kind::Other(Vec::new()), expr.span()),
+            _ => return None,
+        })
+    }
+
+    fn struct_literal(&mut self, literal: &syn::ExprStruct) -> Expr {
+        let path = Box::new(self.path(&literal.path));
+        let field = |field: &syn::FieldValue| (member(&field.member), self.expr(&field.expr));
+        let fields = literal.fields.iter().map(field).collect();
+        let rest = literal.rest.as_ref().map(|rest| self.boxed(rest));
+        Expr { at: path.at, kind: Kind::Struct { path, fields, rest } }
+    }
+
+    fn method_call(&mut self, call: &syn::ExprMethodCall) -> Kind {
+        let turbofish =
+            call.turbofish.as_ref().map(|list| self.type_arguments(list)).unwrap_or_default();
+        let arguments = self.exprs([&*call.receiver].into_iter().chain(&call.args));
+        Kind::Method { name: name(&call.method), turbofish, arguments }
+    }
+
+    fn range(&mut self, range: &syn::ExprRange) -> Kind {
+        let (Some(start), Some(end)) = (&range.start, &range.end) else {
+            return Kind::Other(self.exprs(range.start.iter().chain(&range.end).map(|end| &**end)));
         };
-        Expr { kind, at: self.span(span) }
+        let is_inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+        Kind::Range { start: self.boxed(start), end: self.boxed(end), is_inclusive }
     }
 
     /// Lowers a value that is matched against `patterns`. A `ref mut` in one of them borrows the
@@ -257,7 +253,7 @@ impl Lower<'_> {
     }
 
     fn arm(&mut self, arm: &syn::Arm, names: &MatchNames, index: usize) -> Option<Arm> {
-        let cfg = cfg(&significant(&arm.attrs))?;
+        let cfg = cfg(&non_doc_attrs(&arm.attrs))?;
         let scope = if let syn::Expr::Block(body) = &*arm.body {
             body.block.brace_token.span.join()
         } else {

@@ -2,7 +2,7 @@
 
 use super::Lower;
 use super::attribute::docs;
-use super::item::{name, significant};
+use super::item::{name, non_doc_attrs};
 use crate::ir::{Expr, Function, Input, ItemKind, Pat, Type};
 use std::mem;
 use syn::spanned::Spanned;
@@ -18,7 +18,7 @@ impl Lower<'_> {
     ) -> ItemKind {
         let outer_body = mem::take(&mut self.body);
         let is_documented = attrs.iter().any(|attr| attr.path().is_ident("doc"));
-        let (docs, attributes) = (docs(attrs), self.attributes(&significant(attrs)));
+        let (docs, attributes) = (docs(attrs), self.attributes(&non_doc_attrs(attrs)));
         let attrs = self.our_attrs(attrs);
         let scope = self.span(block.brace_token.span.join());
         let tool = self.tool_annotation(&attrs, signature, scope);
@@ -72,7 +72,7 @@ impl Lower<'_> {
                 pattern: self.pattern(&typed.pat),
                 ty,
                 is_mutable: matches!(&*typed.ty, syn::Type::Reference(to) if to.mutability.is_some()),
-                attributes: self.attributes(&significant(&typed.attrs)),
+                attributes: self.attributes(&non_doc_attrs(&typed.attrs)),
             },
         }
     }

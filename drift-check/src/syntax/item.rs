@@ -15,7 +15,7 @@ pub(super) fn name(ident: &Ident) -> String {
 
 /// The attributes other than doc comments, with `cfg_attr` flattened. Doc comments are skipped
 /// because there are so many.
-pub(super) fn significant(attrs: &[Attribute]) -> Vec<Attr> {
+pub(super) fn non_doc_attrs(attrs: &[Attribute]) -> Vec<Attr> {
     let kept = attrs.iter().filter(|attr| !attr.path().is_ident("doc"));
     kept.flat_map(|attr| Attr::flatten(std::slice::from_ref(attr))).collect()
 }
@@ -36,7 +36,7 @@ pub(super) fn is_import(item: &syn::Item) -> bool {
 
 impl Lower<'_> {
     pub(super) fn file(&mut self, file: &syn::File) -> Vec<Item> {
-        let Some(cfg) = cfg(&significant(&file.attrs)) else { return Vec::new() };
+        let Some(cfg) = cfg(&non_doc_attrs(&file.attrs)) else { return Vec::new() };
         let mut items = self.items(&file.items);
         items.iter_mut().for_each(|item| item.cfg = cfg.and(&item.cfg));
         items
@@ -65,7 +65,7 @@ impl Lower<'_> {
             Use(item) => &item.attrs,
             _ => return Vec::new(),
         };
-        let attrs = significant(attrs);
+        let attrs = non_doc_attrs(attrs);
         let Some(cfg) = cfg(&attrs).map(|cfg| outer.and(&cfg)) else { return Vec::new() };
         let is_type = matches!(item, Struct(_) | Enum(_) | Trait(_));
         let attributes = if is_type { self.attributes(&attrs) } else { Vec::new() };
@@ -95,7 +95,7 @@ impl Lower<'_> {
             Use(item) => kinds = self.imports(&item.tree),
             ExternCrate(item) => kinds.push(self.extern_crate(item, &attrs)),
             Macro(item) => {
-                let items = self.under(&cfg, |this| this.item_macro(item)).into_iter();
+                let items = self.under_cfg(&cfg, |this| this.item_macro(item)).into_iter();
                 return items.map(|item| Item { cfg: cfg.and(&item.cfg), ..item }).collect();
             }
             _ => {}

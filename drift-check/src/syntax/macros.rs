@@ -11,7 +11,7 @@ use syn::{Attribute, Ident, Lit, LitStr, Macro, Token, braced, bracketed, token}
 
 use super::Lower;
 use super::arguments::ungrouped;
-use super::item::{cfg, name, significant};
+use super::item::{cfg, name, non_doc_attrs};
 use super::own_macros::sequence;
 use crate::cfg::Cfg;
 use crate::ir::{Expr, Item, ItemKind, Kind};
@@ -66,14 +66,14 @@ impl Lower<'_> {
         while !input.is_empty() {
             input.parse::<Option<Token![else]>>()?;
             input.parse::<Option<Token![if]>>()?;
-            let condition = cfg(&significant(&Attribute::parse_outer(input)?));
+            let condition = cfg(&non_doc_attrs(&Attribute::parse_outer(input)?));
             let content;
             braced!(content in input);
             let branch: syn::File = content.parse()?;
             let Some(condition) = condition else { continue };
             let taken = untaken.and(&condition);
             items.extend(
-                self.under(&taken, |this| this.file(&branch))
+                self.under_cfg(&taken, |this| this.file(&branch))
                     .into_iter()
                     .map(|item| Item { cfg: taken.and(&item.cfg), ..item }),
             );

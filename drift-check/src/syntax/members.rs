@@ -4,7 +4,7 @@ use crewmaster_syntax::Attr;
 use syn::{Attribute, ImplItem, TraitItem, Visibility};
 
 use super::Lower;
-use super::item::{cfg, name, significant};
+use super::item::{cfg, name, non_doc_attrs};
 use super::own_macros::sequence;
 use crate::cfg::Cfg;
 use crate::ir::{Item, ItemKind, Type};
@@ -25,7 +25,7 @@ fn spell_out(ty: &mut Type, aliases: &[(String, Type)]) {
 
 /// The `cfg` of a member, within that of the macro call that wrote it. `None` for test code.
 fn member_cfg(outer: &Cfg, attrs: &[Attribute]) -> Option<Cfg> {
-    Some(outer.and(&cfg(&significant(attrs))?))
+    Some(outer.and(&cfg(&non_doc_attrs(attrs))?))
 }
 
 impl Lower<'_> {

@@ -94,7 +94,7 @@ impl Lower<'_> {
         let macros = self.macros.of_module(&self.loader.linked);
         let outer_folder = mem::replace(&mut self.folder, folder);
         let outer_macros = mem::replace(&mut self.macros, macros);
-        let items = self.under(cfg, |this| this.items(items));
+        let items = self.under_cfg(cfg, |this| this.items(items));
         self.folder = outer_folder;
         let inner_macros = mem::replace(&mut self.macros, outer_macros);
         if has_attribute(attrs, "macro_use") {

@@ -32,7 +32,7 @@ fn lone_expression(input: ParseStream) -> syn::Result<syn::Expr> {
 impl Lower<'_> {
     /// Runs `lower` on code that only builds with `cfg` have. A macro defined there may have
     /// another definition in other builds.
-    pub(super) fn under<T>(&mut self, cfg: &Cfg, lower: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn under_cfg<T>(&mut self, cfg: &Cfg, lower: impl FnOnce(&mut Self) -> T) -> T {
         let is_conditional = self.is_conditional || !cfg.is_always();
         let outer = mem::replace(&mut self.is_conditional, is_conditional);
         let lowered = lower(self);

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{Generics, Ident, Meta, Token};
 
 use super::Lower;
-use super::item::{cfg, name, significant};
+use super::item::{cfg, name, non_doc_attrs};
 use super::layout::{Data, Definition};
 use crate::ir::{Field, Generic, Options, Side, TypeDef, TypeShape, Variant};
 
@@ -35,7 +35,7 @@ pub(super) fn last_name(path: &syn::Path) -> String {
 
 /// The fields that some build other than a test's has.
 pub(super) fn live_fields(fields: &syn::Fields) -> impl Iterator<Item = &syn::Field> {
-    fields.iter().filter(|field| cfg(&significant(&field.attrs)).is_some())
+    fields.iter().filter(|field| cfg(&non_doc_attrs(&field.attrs)).is_some())
 }
 
 fn strum_options(attrs: &[Attr]) -> Options {
@@ -62,7 +62,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn enum_def(&self, item: &syn::ItemEnum, attrs: &[Attr]) -> TypeDef {
-        let is_live = |variant: &&syn::Variant| cfg(&significant(&variant.attrs)).is_some();
+        let is_live = |variant: &&syn::Variant| cfg(&non_doc_attrs(&variant.attrs)).is_some();
         let variants: Vec<_> = item.variants.iter().filter(is_live).collect();
         let shape = TypeShape::Enum(variants.iter().map(|variant| self.variant(variant)).collect());
         let definition =
@@ -106,7 +106,7 @@ impl Lower<'_> {
     fn variant(&self, variant: &syn::Variant) -> Variant {
         Variant {
             name: name(&variant.ident),
-            strum: strum_options(&significant(&variant.attrs)),
+            strum: strum_options(&non_doc_attrs(&variant.attrs)),
             fields: self.fields(&variant.fields),
         }
     }

@@ -29,7 +29,7 @@ fn paint(args: &Value) -> Result<()> {
 "#;
 
 #[test]
-fn it_only_inserts_lines_and_then_rests() {
+fn adopt_only_inserts_lines_and_a_second_run_changes_nothing() {
     let as_windows_saves_it = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (before, after) in [
         (BEFORE.to_owned(), AFTER.to_owned()),
@@ -57,7 +57,7 @@ fn it_only_inserts_lines_and_then_rests() {
 }
 
 #[test]
-fn on_request_it_keeps_each_schema_as_it_is() {
+fn exact_keeps_each_schema_as_it_is() {
     let folder = project(&[("a.rs", BEFORE)]);
     run(&folder, &["adopt", "a.rs", "--exact"]);
     assert_eq!(fs::read_to_string(folder.path().join("a.rs")).unwrap(), EXACT);
@@ -121,7 +121,7 @@ fn a_schema_becomes_keys_where_they_mean_the_same() {
 }
 
 #[test]
-fn it_keeps_the_descriptions_of_a_derived_schema() {
+fn the_descriptions_of_a_derived_schema_are_kept() {
     let source = r#"/// Takes a minute.
 #[derive(Deserialize, JsonSchema)]
 struct Brew {
@@ -167,7 +167,7 @@ fn call(name: &str, args: Value) -> Result<()> {
 }
 
 #[test]
-fn on_request_it_writes_what_the_code_returns() {
+fn returns_describes_what_the_code_replies() {
     let read = |folder: &TempDir| fs::read_to_string(folder.path().join("a.rs")).unwrap();
     let at_once = project(&[("a.rs", RESULTS_BEFORE)]);
     run(&at_once, &["adopt", "a.rs", "--returns"]);
@@ -184,7 +184,7 @@ fn on_request_it_writes_what_the_code_returns() {
 }
 
 #[test]
-fn with_no_list_it_writes_what_the_code_reads() {
+fn with_no_list_the_params_come_from_what_the_code_reads() {
     let folder = project(&[("a.rs", NO_LIST)]);
     let (status, _, complaint) = run(&folder, &["adopt", "a.rs"]);
     assert!(
@@ -234,7 +234,7 @@ impl Tool for Status {
 }
 
 #[test]
-fn the_names_of_one_arm_may_part_later() {
+fn names_that_share_an_arm_are_annotated_apart_if_an_inner_match_splits_them() {
     let source = r#"fn tools() -> Value {
     json!([
         {"name": "read", "description": "Reads.", "inputSchema": {"type": "object", "properties": {"file": {}}}},
@@ -365,7 +365,7 @@ fn a_saved_list_reads_the_same_however_it_is_wrapped() {
 }
 
 #[test]
-fn bad_options_are_named() {
+fn a_bad_option_gets_an_error_that_names_its_cause() {
     let folder = project(&[
         ("a.rs", NO_LIST),
         ("broken.json", "[{\n  \"name\": }]"),

@@ -50,7 +50,7 @@ checked 1 action and 0 parameters against 2 arms of 1 dispatcher, in 1 file: 1 e
 }
 
 #[test]
-fn json_gives_places_from_one() {
+fn json_counts_lines_and_columns_from_one() {
     let report: Value = serde_json::from_str(
         &run(&project(&[("a/server.rs", SERVER)]), &["a/server.rs", "--format", "json"]).1,
     )
@@ -77,7 +77,7 @@ fn warnings_fail_only_on_request() {
 }
 
 #[test]
-fn it_never_passes_on_nothing() {
+fn a_check_with_nothing_to_compare_does_not_pass() {
     assert!(cannot_check(&[], ".").contains("has no Cargo.toml"));
     assert!(cannot_check(&[], "missing").contains("cannot open missing"));
     assert!(

@@ -51,7 +51,7 @@ fn cargo_runs_it_on_the_nearest_package() {
 }
 
 #[test]
-fn a_package_with_no_finding_is_heard_of() {
+fn a_clean_package_gets_a_message_that_clears_its_old_findings() {
     let folder = workspace("", "rules = { undescribed = \"allow\", unannotated-arm = \"allow\" }");
     let first = &messages(&run(&folder, &["--format", "cargo"]).1)[0];
     assert_eq!([&first["reason"], &first["target"]["name"]], ["compiler-artifact", "scale"]);

@@ -49,7 +49,7 @@ fn every_format_says_how_much_is_proven() {
 }
 
 #[test]
-fn allowing_a_doubt_proves_nothing() {
+fn an_allowed_unchecked_still_counts_as_unproven() {
     let source = r#"
         #[crewmaster::action(summary = "Posts.", allow = [unchecked])]
         #[param(to: String, "Whom.")]

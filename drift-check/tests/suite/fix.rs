@@ -23,7 +23,7 @@ fn fixed(source: &str) -> String {
 }
 
 #[test]
-fn it_mends_what_has_one_answer_and_then_rests() {
+fn fix_mends_what_has_one_answer_and_a_second_run_changes_nothing() {
     let as_windows_saves_it = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for save in [str::to_owned, as_windows_saves_it] {
         let folder = project(&[("a.rs", &save(BEFORE))]);
@@ -38,7 +38,7 @@ fn it_mends_what_has_one_answer_and_then_rests() {
 }
 
 #[test]
-fn it_leaves_what_a_person_must_decide() {
+fn fix_leaves_what_a_person_must_decide() {
     let source = r#"#[crewmaster::dispatch(allow = [/* for now */ param_values])]
 fn call(name: &str, args: &Value) -> u64 {
     match name {
@@ -67,7 +67,7 @@ fn recall() {}
 }
 
 #[test]
-fn an_annotated_arm_brings_the_marks_that_its_package_then_needs() {
+fn annotating_an_arm_marks_every_dispatcher_of_its_package() {
     let source = r#"fn front(name: &str) {
     match name {
         "open" => open(),
@@ -110,14 +110,14 @@ fn dim(args: &Value) { fade(args["level"].as_f64()) }
 }
 
 #[test]
-fn it_leaves_the_findings_of_a_baseline_alone() {
+fn fix_leaves_the_findings_of_a_baseline_alone() {
     let folder = project(&[("a.rs", BEFORE)]);
     run(&folder, &["a.rs", "--write-baseline", "known.json"]);
     assert_eq!(run(&folder, &["fix", "a.rs", "--baseline", "known.json"]).1, "nothing to fix\n");
 }
 
 #[test]
-fn it_adds_no_error_to_any_case() {
+fn fix_adds_no_error_to_any_case() {
     let mut cases = cases::all();
     cases.retain(|case| case.command == Command::Check);
     assert_each(&cases, |case| {

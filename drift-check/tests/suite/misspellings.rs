@@ -30,7 +30,7 @@ fn audit_with(right: &str, wrong: &str) -> (Vec<String>, String, usize) {
 }
 
 #[test]
-fn the_text_joins_the_two_halves() {
+fn the_text_shows_a_misspelling_as_one_finding() {
     let slips = [
         (r#"["bag"]"#, r#"["bagg"]"#, "reads `bagg`; did you mean `bag`?"),
         (r#"["unit"]"#, r#"["units"]"#, "reads `scale.units`; did you mean `scale.unit`?"),

@@ -96,19 +96,19 @@ impl Server {
 }
 
 #[test]
-fn many_arms_and_list_entries() {
+fn many_arms_and_list_entries_are_all_compared() {
     Server::with_steps(500, &step(0, READ)).assert_proven(1);
 }
 
 #[test]
-fn many_findings() {
+fn many_findings_are_all_reported() {
     let mut server = Server::with_steps(40, &step(0, READ));
     server.keys.extend((0..24).map(|key| format!("spare{key}")));
     server.assert_proven(1);
 }
 
 #[test]
-fn many_parameters_in_one_handler() {
+fn many_parameters_in_one_handler_are_all_compared() {
     let read = 300;
     let reads = each(read, |key| format!(r#"text += args["key{key}"].as_str().unwrap_or("");"#));
     let mut server =
@@ -119,7 +119,7 @@ fn many_parameters_in_one_handler() {
 
 /// There are 4^14 paths from each arm to the read.
 #[test]
-fn helpers_that_fan_out() {
+fn helpers_that_fan_out_are_followed_to_the_read() {
     let depth = 14;
     let steps = each(depth, |index| {
         let next = |divisor| format!("step{}(args, mode / {divisor})", index + 1);
@@ -146,7 +146,7 @@ fn assert_proven_or_unchecked(server: &Server) {
 }
 
 #[test]
-fn helpers_that_call_each_other() {
+fn helpers_that_call_each_other_give_no_false_error() {
     let count = 60;
     let steps = each(count, |index| {
         let next = |stride| format!("step{}(args, mode / 4)", (index + stride) % count);
@@ -157,7 +157,7 @@ fn helpers_that_call_each_other() {
 }
 
 #[test]
-fn a_long_chain_of_helpers() {
+fn a_long_chain_of_helpers_gives_no_false_error() {
     let length = 2000;
     let steps = each(length, |index| step(index, &format!("step{}(args, mode)", index + 1)));
     assert_proven_or_unchecked(&Server::with_steps(3, &(steps + &step(length, READ))));

@@ -88,9 +88,7 @@ fn count_votes<'t>(
     for (route, (trace, described)) in traces.iter().zip(described).enumerate() {
         let mut described: HashSet<_> =
             described.iter().map(|param| (param.name.as_str(), None)).collect();
-        for event in trace.events.iter().filter(|event| {
-            matches!(event.fact, Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead)
-        }) {
+        for event in trace.events.iter().filter(|event| event.fact.is_a_read()) {
             let Some((object, key)) = tree.key(event.node) else { continue };
             let votes = votes.entry(object).or_default();
             votes.described += usize::from(
@@ -161,7 +159,7 @@ impl<'t> Holders<'t> {
     }
 
     /// If this event lets the arguments escape, the reason to give the user.
-    pub fn loses_sight(&self, event: &Event) -> Option<Rc<str>> {
+    pub fn escape_reason(&self, event: &Event) -> Option<Rc<str>> {
         let (node, is_an_object) = (event.node, self.objects.contains(&event.node));
         match &event.fact {
             Fact::Escapes(why) if self.holds(node) => Some(Rc::clone(why)),

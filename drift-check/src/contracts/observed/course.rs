@@ -4,7 +4,8 @@
 use foldhash::HashSet;
 
 use crate::eval::{
-    ByAddress, Course, Entrance, Evaluator, Goal, NameSource, Selector, Start, Turn, Turns,
+    ByAddress, Course, Entrance, Evaluator, Goal, NameBranch, NameBranches, NameSource, Selector,
+    Start,
 };
 use crate::frontends::{Branch, Dispatcher, Name, Root, Route};
 use crate::ir::Kind;
@@ -21,15 +22,15 @@ pub(super) fn evaluator<'p, 'a>(
         .iter()
         .map(|branch| (branch, false))
         .chain(routed.map(|branch| (branch, true)));
-    let (mut turns, mut parts) = (Turns::default(), HashSet::default());
+    let (mut name_branches, mut parts) = (NameBranches::default(), HashSet::default());
     for (branch, is_a_route) in branches {
-        turns.insert(ByAddress(branch.body), turn(branch, is_a_route));
+        name_branches.insert(ByAddress(branch.body), name_branch(branch, is_a_route));
         parts.extend(is_a_route.then_some(branch.function));
     }
-    Evaluator::for_dispatcher(program, turns, parts)
+    Evaluator::for_dispatcher(program, name_branches, parts)
 }
 
-fn turn(branch: &Branch, is_a_route: bool) -> Turn {
+fn name_branch(branch: &Branch, is_a_route: bool) -> NameBranch {
     let selectors: Vec<_> = match &branch.variants[..] {
         [] => branch.labels.iter().map(|label| selector(&label.name)).collect(),
         variants => variants.iter().map(|&(ty, index)| Selector::Variant(ty, index)).collect(),
@@ -44,7 +45,7 @@ fn turn(branch: &Branch, is_a_route: bool) -> Turn {
     // to the action's own arm.
     let is_exclusive =
         is_a_route && matches!(selectors[..], [Selector::Name(_) | Selector::Unknown]);
-    Turn { selectors, is_sure: !branch.is_guarded && !has_qualifiers, is_exclusive }
+    NameBranch { selectors, is_sure: !branch.is_guarded && !has_qualifiers, is_exclusive }
 }
 
 fn selector(name: &Name) -> Selector {

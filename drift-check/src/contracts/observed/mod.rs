@@ -123,7 +123,7 @@ impl Reads {
         };
         let holders = arguments::Holders::new(tree, trace, objects);
         for event in &trace.events {
-            if let Some(why) = holders.loses_sight(event) {
+            if let Some(why) = holders.escape_reason(event) {
                 let slot = match event.phase {
                     _ if event.fact == Fact::Returned => &mut reads.open_after,
                     Phase::Before => &mut reads.open_before,
@@ -137,8 +137,9 @@ impl Reads {
                 (Fact::HandedTo(handler), _) if holders.holds(event.node) => {
                     reads.handlers.push(*handler)
                 }
-                (Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead, Some((_, key)))
-                    if !is_inside()
+                (fact, Some((_, key)))
+                    if fact.is_a_read()
+                        && !is_inside()
                         && (event.phase == Phase::Arm
                             || *tree.root_of(event.node) == Root::Elsewhere) =>
                 {

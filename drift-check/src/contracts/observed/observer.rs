@@ -46,7 +46,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         let tree = &evaluator.tree;
         for event in &trace.events {
             let items = tree.lineage(event.node).filter(|&node| *tree.step(node) == Step::Item);
-            for node in items.chain(is_a_read(&event.fact).then_some(event.node)) {
+            for node in items.chain(event.fact.is_a_read().then_some(event.node)) {
                 tree.parent(node)
                     .into_iter()
                     .for_each(|parent| _ = children.entry(parent).or_default().insert(node));
@@ -178,7 +178,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
 
     /// Whether the code does anything that could notice that the part is missing. If not, a probe
     /// would only waste time.
-    pub fn may_be_missed(&self, node: Node) -> bool {
+    pub fn may_notice_absence(&self, node: Node) -> bool {
         let can_tell = |event: &Event| {
             matches!(
                 event.fact,
@@ -203,7 +203,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         for event in self.prober.events_of(node) {
             let is_in_arm = event.phase == Phase::Arm;
             match &event.fact {
-                fact if is_a_read(fact) => {
+                fact if fact.is_a_read() => {
                     self.add_read(read, event, is_written);
                     read.is_own |= is_in_arm;
                     read.is_common |= !is_in_arm;
@@ -254,7 +254,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             matches!(fact, Fact::Overwritten | Fact::Used | Fact::Tested | Fact::Accessed)
         });
         read.is_unwanted |= is_written || first_use == Some(&Fact::Overwritten);
-        read.is_spare = self.has(node, &Fact::Carried) && !is_used;
+        read.is_only_carried = self.has(node, &Fact::Carried) && !is_used;
     }
 
     /// Records one read of a key. Findings point at the surest read, and prefer one in the arm.
@@ -331,8 +331,4 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
         (is_filled && !self.has(node, &Fact::Accessed) && !is_a_check)
             .then_some(Ignored::InField(read.at))
     }
-}
-
-fn is_a_read(fact: &Fact) -> bool {
-    matches!(fact, Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead)
 }

@@ -80,12 +80,10 @@ impl OuterLayers {
             let is_dispatched =
                 dispatched.contains(&object) && *tree.root_of(object) != Root::Elsewhere;
             match event.fact {
-                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead if is_dispatched => {
+                _ if event.fact.is_a_read() && is_dispatched => {
                     _ = self.read.insert(key.to_owned())
                 }
-                Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead
-                    if !envelopes.contains(&object) =>
-                {
+                _ if event.fact.is_a_read() && !envelopes.contains(&object) => {
                     _ = self.read_elsewhere.entry(key.to_owned()).or_insert(event.at)
                 }
                 Fact::Built => _ = self.built.entry(key.to_owned()).or_insert(event.at),

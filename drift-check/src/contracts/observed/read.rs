@@ -30,7 +30,7 @@ pub struct Read {
     /// Whether code that runs for every name reads the key.
     pub is_common: bool,
     /// Whether the value is only put in a struct or a tuple, and never looked at.
-    pub is_spare: bool,
+    pub is_only_carried: bool,
     /// Whether the code looks for the key only to tidy it, overwrite it or refuse the call.
     pub is_unwanted: bool,
     /// Where the value ends up, if it has no effect.

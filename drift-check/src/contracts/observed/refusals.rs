@@ -31,7 +31,7 @@ impl Observer<'_, '_, '_> {
         let length = self.evaluator.tree.child(node, Step::Length);
         let mut subject = Subject { observer: self, holder, is_out_of_budget: false };
         read.is_required = read.name != ITEMS
-            && subject.observer.may_be_missed(node)
+            && subject.observer.may_notice_absence(node)
             && subject.is_refused(node, Sent::Nothing) == Some(true);
         if !read.texts.compared.is_empty() {
             subject.probe_texts(read, node, described.and_then(|param| param.shape.texts()));

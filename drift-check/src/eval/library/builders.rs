@@ -64,7 +64,7 @@ impl<'a> Evaluator<'_, 'a> {
         {
             Rc::make_mut(list).push(Entry::certain(value));
         } else {
-            self.operate(arguments, at);
+            self.opaque_operation(arguments, at);
             record.is_open = true;
             record.fields.retain(|key, _| !models::holds_a_schema(key));
         }

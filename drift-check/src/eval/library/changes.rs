@@ -34,7 +34,8 @@ impl<'a> Evaluator<'_, 'a> {
             }
             (Change::OrInsert, _, Some(slot)) => {
                 if self.peek(slot).is_none() {
-                    let fresh = rest.first().map_or(Value::Null, |fresh| self.force(fresh, at));
+                    let fresh =
+                        rest.first().map_or(Value::Null, |fresh| self.fallback_value(fresh, at));
                     self.store(slot, fresh);
                 }
                 return Some(receiver.clone());
@@ -47,7 +48,7 @@ impl<'a> Evaluator<'_, 'a> {
                 self.append(slot, entries, at)?;
             }
             (Change::Retain | Change::Reorder, _, Some(slot)) => {
-                self.thin_out(slot, change, rest, at)?
+                self.reorder_or_retain(slot, change, rest, at)?
             }
             _ => return None,
         }
@@ -73,7 +74,7 @@ impl<'a> Evaluator<'_, 'a> {
                 }
                 _ => {
                     let held = self.load(object);
-                    self.spoil(slot);
+                    self.invalidate(slot);
                     return self.insert(&held, key, value, at);
                 }
             }
@@ -87,7 +88,7 @@ impl<'a> Evaluator<'_, 'a> {
                 }
             }
         }
-        if let (Value::Unknown | Value::Veiled, Some(key)) = (object, key.as_text()) {
+        if let (Value::Unknown | Value::NameDependent, Some(key)) = (object, key.as_text()) {
             let unfollowed = self.tree.root(Root::Elsewhere);
             let node = self.tree.child(unfollowed, Step::Key(Rc::clone(key)));
             self.log(node, at, Fact::Written);
@@ -153,7 +154,7 @@ impl<'a> Evaluator<'_, 'a> {
             for entry in entries {
                 let (key, value) =
                     (self.field(&entry.value, "0", at), self.field(&entry.value, "1", at));
-                self.in_doubt_if(!entry.is_certain, |this| {
+                self.conditionally_if(!entry.is_certain, |this| {
                     this.insert(&Value::Borrowed(Rc::new(slot.clone())), &key, value, at)
                 });
             }
@@ -173,7 +174,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// Evaluates a method that sorts a list, or takes items out of it.
-    fn thin_out(
+    fn reorder_or_retain(
         &mut self,
         slot: &Slot,
         change: Change,
@@ -183,7 +184,7 @@ impl<'a> Evaluator<'_, 'a> {
         let held = self.peek(slot).filter(|held| !held.contents().has_parts)?.clone();
         rest.iter().for_each(|test| self.escape(test, at, "it is passed whole to a method"));
         if change == Change::Retain && self.run.purpose == Purpose::Reply {
-            self.spoil(slot);
+            self.invalidate(slot);
         } else if change == Change::Retain {
             self.remove(&Value::Borrowed(Rc::new(slot.clone())), &Value::made_from([&held]), at);
         }

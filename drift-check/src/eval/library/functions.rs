@@ -57,7 +57,7 @@ impl<'a> Evaluator<'_, 'a> {
                     && owner.starts_with(char::is_uppercase)
                     && owner != "Value" =>
             {
-                self.operate(std::slice::from_ref(text), at)
+                self.opaque_operation(std::slice::from_ref(text), at)
             }
             (Function::Deserialize, [json]) => {
                 let value = self.convert(&self.load(json), Conversion::Serde, at);

@@ -53,7 +53,7 @@ impl<'a> Evaluator<'_, 'a> {
         // item is certain if it is there.
         let lend = |key: Rc<str>, is_certain: bool| {
             Value::Borrowed(Rc::new(Slot {
-                doubts: slot.doubts + usize::from(!is_certain),
+                undecided: slot.undecided + usize::from(!is_certain),
                 ..slot.inside(key)
             }))
         };
@@ -69,7 +69,7 @@ impl<'a> Evaluator<'_, 'a> {
                 pairs(&record, |key, _| lend(Rc::clone(key), true))
             }
             other => {
-                self.spoil(slot);
+                self.invalidate(slot);
                 self.items(&other, at)
             }
         }
@@ -122,7 +122,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     /// Applies the function to each entry, and returns each entry with its result.
-    fn each(
+    fn apply_to_each(
         &mut self,
         list: &Value<'a>,
         function: &Value<'a>,
@@ -146,7 +146,7 @@ impl<'a> Evaluator<'_, 'a> {
     ) -> Option<Value<'a>> {
         Some(match (method, rest) {
             (OptionMethod::Map, [function]) => iterator(
-                self.each(list, function, at)
+                self.apply_to_each(list, function, at)
                     .into_iter()
                     .map(|(entry, value)| Entry { value, ..entry }),
             ),
@@ -162,11 +162,11 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn passing(&mut self, list: &Value<'a>, test: &Value<'a>, at: Span) -> Vec<Entry<'a>> {
         let mut kept = Vec::new();
-        for (entry, answer) in self.each(list, test, at) {
+        for (entry, answer) in self.apply_to_each(list, test, at) {
             self.consume(&answer, at);
             if answer.truth() != Some(false) {
                 let value = if answer.depends_on_name() {
-                    entry.value.or(Value::Veiled)
+                    entry.value.or(Value::NameDependent)
                 } else {
                     entry.value
                 };
@@ -215,7 +215,7 @@ impl<'a> Evaluator<'_, 'a> {
         function: &Value<'a>,
         at: Span,
     ) -> Vec<Entry<'a>> {
-        let results = self.each(list, function, at).into_iter();
+        let results = self.apply_to_each(list, function, at).into_iter();
         let present = |(entry, result): (Entry, Value<'a>)| {
             self.if_present(&result, at)
                 .map(|item| Entry { is_certain: item.is_certain && entry.is_certain, ..item })
@@ -277,50 +277,62 @@ impl<'a> Evaluator<'_, 'a> {
             (IteratorMethod::FilterMap, [function]) => {
                 iterator(self.present_results(&list, function, at))
             }
+            (IteratorMethod::Thin, [_]) => {
+                iterator(self.items(&list, at).into_iter().map(|entry| Entry::perhaps(entry.value)))
+            }
             (IteratorMethod::FlatMap, [function]) => {
                 let results = self
-                    .each(&list, function, at)
+                    .apply_to_each(&list, function, at)
                     .into_iter()
                     .map(|(entry, value)| Entry { value, ..entry })
                     .collect();
                 self.flattened(results, at)
             }
+            _ => return self.consume_iterator(method, &list, rest, at),
+        })
+    }
+
+    /// Evaluates a method that runs an iterator down to one value, such as `find` or `any`.
+    fn consume_iterator(
+        &mut self,
+        method: IteratorMethod,
+        list: &Value<'a>,
+        rest: &[Value<'a>],
+        at: Span,
+    ) -> Option<Value<'a>> {
+        Some(match (method, rest) {
             (IteratorMethod::FindMap, [function]) => {
-                let found = first_of(self.present_results(&list, function, at));
-                found
-                    .parts()
-                    .first()
-                    .iter()
-                    .for_each(|&&(first, _)| self.note_fallbacks(first, &found, at));
+                let found = first_of(self.present_results(list, function, at));
+                if let Some(&(first, _)) = found.parts().first() {
+                    self.note_fallbacks(first, &found, at);
+                }
                 found
             }
             (IteratorMethod::Find, [test]) if !list.is_text() => {
-                first_of(self.passing(&list, test, at))
+                first_of(self.passing(list, test, at))
             }
-            (IteratorMethod::Until(wanted), [test]) => self.until(wanted, &list, test, at),
+            (IteratorMethod::Until(wanted), [test]) => self.until(wanted, list, test, at),
             (IteratorMethod::ForEach, [function]) => {
-                let results: Vec<_> =
-                    self.each(&list, function, at).into_iter().map(|(_, result)| result).collect();
-                self.operate(&results, at)
+                let results =
+                    self.apply_to_each(list, function, at).into_iter().map(|(_, result)| result);
+                self.opaque_operation(&results.collect::<Vec<_>>(), at)
             }
             (IteratorMethod::Pick, []) => {
                 let items =
-                    Value::any_of(self.items(&list, at).into_iter().map(|entry| entry.value));
+                    Value::any_of(self.items(list, at).into_iter().map(|entry| entry.value));
                 items.wrapped().or(Value::Unknown)
-            }
-            (IteratorMethod::Thin, [_]) => {
-                iterator(self.items(&list, at).into_iter().map(|entry| Entry::perhaps(entry.value)))
             }
             _ => return None,
         })
     }
 
     fn until(&mut self, wanted: bool, list: &Value<'a>, test: &Value<'a>, at: Span) -> Value<'a> {
-        let (entries, answers): (Vec<_>, Vec<_>) = self.each(list, test, at).into_iter().unzip();
+        let (entries, answers): (Vec<_>, Vec<_>) =
+            self.apply_to_each(list, test, at).into_iter().unzip();
         let stops = entries.iter().zip(&answers).map(|(entry, answer)| {
             answer.truth().map(|flag| flag == wanted).filter(|&stops| entry.is_certain || !stops)
         });
-        let unknown = self.operate(&answers, at);
+        let unknown = self.opaque_operation(&answers, at);
         any(stops).map_or(unknown, |has_stopped| Value::Bool(has_stopped == wanted))
     }
 

@@ -86,7 +86,7 @@ impl<'a> Evaluator<'_, 'a> {
                 Value::Part(*node, Form::of(json))
             }
             Value::Part(node, Form::Plain(_)) => Value::Part(*node, Form::Plain(Some(json))),
-            Value::Part(..) => self.operate(std::slice::from_ref(option), at),
+            Value::Part(..) => self.opaque_operation(std::slice::from_ref(option), at),
             _ => match self.load(option).is_json(Some(json)) {
                 Some(true) => option.clone(),
                 Some(false) => Value::Absent,
@@ -123,7 +123,7 @@ impl<'a> Evaluator<'_, 'a> {
             }
             (Value::Borrowed(slot), _) => {
                 let held = self.load(object);
-                self.spoil(slot);
+                self.invalidate(slot);
                 self.get(&held, key, at)
             }
             (Value::Record(record), _) if record.tag == Tag::Map => get_from_map(record, key),
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'_, 'a> {
             (Form::Items, _) => item(self, Form::Raw),
             _ if !form.is_whole() => {
                 key.as_text().into_iter().for_each(|key| self.read_elsewhere(key, at));
-                self.operate(&[Value::Part(node, form)], at)
+                self.opaque_operation(&[Value::Part(node, form)], at)
             }
             (_, Value::Text(key, _)) => {
                 self.settle_as_json(node, form, at);

@@ -37,16 +37,16 @@ impl<'a> Evaluator<'_, 'a> {
             (Some(kind @ (Macro::Ensure | Macro::Assert)), [condition, rest @ ..]) => {
                 let holds = self.value(condition);
                 self.consume(&holds, at);
-                self.in_doubt(|this| this.show(rest, at));
+                self.conditionally(|this| this.show(rest, at));
                 if kind == Macro::Ensure && holds.truth() != Some(true) {
-                    self.leave(Value::Failed);
+                    self.return_with(Value::Failed);
                 }
                 if holds.truth() == Some(false) { Value::Never } else { Value::Null }
             }
             (Some(kind @ (Macro::Show | Macro::MakeError | Macro::Bail | Macro::Panic)), _) => {
                 self.show(arguments, at);
                 match kind {
-                    Macro::Bail => self.leave(Value::Failed),
+                    Macro::Bail => self.return_with(Value::Failed),
                     Macro::Panic => Value::Never,
                     _ => Value::Unknown,
                 }
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'_, 'a> {
             arguments.iter().map(|argument| self.lend(unlabelled(argument))).collect();
         if !matches!(models::macro_named(name), Some(Macro::Call)) {
             // An unknown macro may hold a `return`.
-            self.leave(Value::Unknown);
+            self.return_with(Value::Unknown);
         }
         self.call_unseen(&format!("the macro `{name}!`"), &values, at)
     }

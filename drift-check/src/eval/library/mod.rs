@@ -116,7 +116,7 @@ impl<'a> Evaluator<'_, 'a> {
                 Some(found.map_or_else(|| Value::made_from([&item]), Value::Bool))
             }
             (_, item) if !item.contents().has_keys => {
-                Some(self.operate(&[whole.clone(), item], at))
+                Some(self.opaque_operation(&[whole.clone(), item], at))
             }
             _ => None,
         }

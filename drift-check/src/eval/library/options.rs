@@ -16,7 +16,7 @@ impl<'a> Evaluator<'_, 'a> {
             Value::Part(node, _) if self.run.assumed.present.contains(node) => Some(true),
             Value::Borrowed(slot) => self.presence(self.peek(slot)?),
             Value::Unknown
-            | Value::Veiled
+            | Value::NameDependent
             | Value::Part(..)
             | Value::Function(..)
             | Value::Either(_)
@@ -54,10 +54,10 @@ impl<'a> Evaluator<'_, 'a> {
         }
         let (present, missing) = self.open(receiver);
         let or_else = |this: &mut Self, fallback: &Value<'a>| {
-            this.when(&missing, receiver, at, |this| this.force(fallback, at))
+            this.in_case(&missing, receiver, at, |this| this.fallback_value(fallback, at))
         };
         let mapped = |this: &mut Self, function: &Value<'a>| {
-            this.when(&present, receiver, at, |this| {
+            this.in_case(&present, receiver, at, |this| {
                 this.apply(function, vec![present.clone()], at)
             })
         };
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// Runs the code for one case of an `Option`. `case` is `Never` if it cannot arise, and the
     /// code is then skipped.
-    fn when(
+    fn in_case(
         &mut self,
         case: &Value<'a>,
         option: &Value<'a>,
@@ -132,7 +132,7 @@ impl<'a> Evaluator<'_, 'a> {
         } else if self.presence(option).is_some() {
             run(self)
         } else {
-            self.under(option, at, run)
+            self.under_condition(option, at, run)
         }
     }
 
@@ -145,14 +145,14 @@ impl<'a> Evaluator<'_, 'a> {
         at: Span,
     ) -> Option<bool> {
         let answer =
-            self.when(present, option, at, |this| this.apply(test, vec![present.clone()], at));
+            self.in_case(present, option, at, |this| this.apply(test, vec![present.clone()], at));
         self.consume(&answer, at);
         answer.truth()
     }
 
     /// The value of a fallback, which is either given directly or made by a function, as for
     /// `unwrap_or_else`.
-    pub(super) fn force(&mut self, fallback: &Value<'a>, at: Span) -> Value<'a> {
+    pub(super) fn fallback_value(&mut self, fallback: &Value<'a>, at: Span) -> Value<'a> {
         match fallback {
             Value::Closure(..) | Value::Function(..) => self.apply(fallback, Vec::new(), at),
             value => value.clone(),
@@ -183,9 +183,12 @@ impl<'a> Evaluator<'_, 'a> {
     fn then(&mut self, flag: &Value<'a>, make: &Value<'a>, at: Span) -> Value<'a> {
         self.consume(flag, at);
         match flag.truth() {
-            Some(true) => self.force(make, at).wrapped(),
+            Some(true) => self.fallback_value(make, at).wrapped(),
             Some(false) => Value::Absent,
-            None => self.under(flag, at, |this| this.force(make, at)).wrapped().or(Value::Absent),
+            None => self
+                .under_condition(flag, at, |this| this.fallback_value(make, at))
+                .wrapped()
+                .or(Value::Absent),
         }
     }
 }
@@ -193,7 +196,11 @@ impl<'a> Evaluator<'_, 'a> {
 impl<'a> Value<'a> {
     /// Marks an undecided boolean as dependent on the name if the value that it tests is.
     fn decided_by(self, question: &Value<'a>) -> Value<'a> {
-        if self.truth().is_none() && question.depends_on_name() { Value::Veiled } else { self }
+        if self.truth().is_none() && question.depends_on_name() {
+            Value::NameDependent
+        } else {
+            self
+        }
     }
 }
 

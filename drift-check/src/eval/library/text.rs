@@ -30,7 +30,7 @@ impl<'a> Evaluator<'_, 'a> {
             (self.load(receiver), rest.iter().map(|argument| self.load(argument)).collect());
         if let (TextMethod::Replace, Value::Borrowed(slot), [_]) = (method, receiver, &rest[..]) {
             // A `replace` with one argument is `Option::replace`, which changes its receiver.
-            self.spoil(slot);
+            self.invalidate(slot);
         }
         Some(match (method, &rest[..]) {
             (TextMethod::ToString, []) => text.map(|option| self.displayed(option, at)),
@@ -57,7 +57,7 @@ impl<'a> Evaluator<'_, 'a> {
                 return None;
             }
             _ => searched(method, &text, &rest)
-                .unwrap_or_else(|| self.operate(&[vec![text], rest].concat(), at)),
+                .unwrap_or_else(|| self.opaque_operation(&[vec![text], rest].concat(), at)),
         })
     }
 
@@ -67,7 +67,7 @@ impl<'a> Evaluator<'_, 'a> {
         text.map(|option| match option {
             Value::Text(text, source) => Value::Text(edit(text).into(), *source),
             Value::Part(_, Form::Plain(_) | Form::Raw) => option.clone(),
-            other => self.operate(std::slice::from_ref(other), at),
+            other => self.opaque_operation(std::slice::from_ref(other), at),
         })
     }
 
@@ -142,7 +142,7 @@ impl<'a> Evaluator<'_, 'a> {
             kept.into_iter().enumerate().filter(is_telling).map(|(_, piece)| Entry::certain(piece));
         let text: Value = List::new(ListKind::Pieces, kept).into();
         if pieces.iter().any(Value::depends_on_name) && !text.always_fails() {
-            text.or(Value::Veiled)
+            text.or(Value::NameDependent)
         } else {
             text
         }

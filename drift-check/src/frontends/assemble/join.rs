@@ -146,17 +146,19 @@ impl<'j, 'a> Joiner<'j, '_, 'a> {
             working.iter().filter(|arm| !self.finder.calls(site, arm).is_empty()).count();
         let uses_arguments = working.iter().any(|arm| self.finder.uses_arguments(site, arm));
         // After the dispatch, code that calls no handlers only adds to the reply.
-        let is_afterthought = is_later && !guess::is_most(with_calls, working.len());
-        let is_alternative =
-            view.is_conditional && site.form == Form::Match && (!is_afterthought || uses_arguments);
+        let only_adds_to_reply = is_later && !guess::is_most(with_calls, working.len());
+        let is_alternative = view.is_conditional
+            && site.form == Form::Match
+            && (!only_adds_to_reply || uses_arguments);
         let ends_the_call = !view.is_elsewhere() && self.ends_the_call(site);
         if !ends_the_call
-            && (working.is_empty() || !is_alternative && (is_afterthought || !view.is_elsewhere()))
+            && (working.is_empty()
+                || !is_alternative && (only_adds_to_reply || !view.is_elsewhere()))
         {
             return Member::No;
         }
         let serves_described_names = self.finder.fit(site).has_described_name
-            && (uses_arguments || ends_the_call || !is_afterthought && with_calls > 0);
+            && (uses_arguments || ends_the_call || !only_adds_to_reply && with_calls > 0);
         if serves_described_names || ends_the_call && is_own_match {
             Member::Yes
         } else {

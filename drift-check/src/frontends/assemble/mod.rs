@@ -41,13 +41,13 @@ impl<'a> Finder<'_, 'a> {
             site.branches.iter().any(|branch| !self.names(site, branch).is_empty())
         };
         let named = (0..reach.sites.len()).rev().filter(has_names);
-        let main = named.max_by_key(|&index| self.claim_to_be_main(&reach, index))?;
+        let main = named.max_by_key(|&index| self.rank_as_main(&reach, index))?;
         Some(self.assemble(function, reach, main))
     }
 
     /// Ranks a site as the main one. The function's own sites are preferred, since an arm's handler
     /// may well hold a longer match.
-    fn claim_to_be_main(&self, reach: &Reach<'a>, index: usize) -> impl Ord {
+    fn rank_as_main(&self, reach: &Reach<'a>, index: usize) -> impl Ord {
         let Reached { site, view } = &reach.sites[index];
         let is_below_an_arm = view.inside.iter().any(|&around| {
             !reach.branch(around).is_catch_all() && !reach.sites[around.site].site.is_protocol

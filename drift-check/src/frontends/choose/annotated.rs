@@ -54,9 +54,12 @@ impl<'a> Finder<'_, 'a> {
     ) -> Result<Vec<Dispatcher<'a>>, Error> {
         let marked =
             self.program.functions().filter(|(id, it)| it.ir.mark.is_some() || named.contains(id));
-        let marked: Vec<_> =
-            marked.map(|(id, _)| id).filter(|&id| packages.contains(&self.package(id))).collect();
-        let unmarked = packages - &marked.iter().map(|&id| self.package(id)).collect();
+        let marked: Vec<_> = marked
+            .map(|(id, _)| id)
+            .filter(|&id| packages.contains(&self.program.package_index(id)))
+            .collect();
+        let unmarked =
+            packages - &marked.iter().map(|&id| self.program.package_index(id)).collect();
         let mut dispatchers = self.named(&marked)?;
         dispatchers.extend(self.implied(&unmarked));
         Ok(dispatchers)
@@ -93,7 +96,9 @@ impl<'a> Finder<'_, 'a> {
         let mut dispatchers = Vec::new();
         for id in self.users_of_handlers() {
             // A match in a handler is on one of its parameters.
-            if !packages.contains(&self.package(id)) || self.hints.handlers.contains_key(&id) {
+            if !packages.contains(&self.program.package_index(id))
+                || self.hints.handlers.contains_key(&id)
+            {
                 continue;
             }
             let survey = self.survey(id);

@@ -109,7 +109,7 @@ impl<'a> Finder<'_, 'a> {
             has_effects: self.has_effects(site.function) || site.is_table(),
             refuses_other_names: site.is_table() || site.catch_alls().any(|arm| self.refuses(arm)),
             is_called: paths.depth(site.function).is_some() || site.is_table() && !paths.is_empty(),
-            is_a_side_door: site.is_protocol
+            is_beside_tools_call: site.is_protocol
                 && site.branches.iter().any(|arm| self.takes_calls(site, arm)),
             is_inert: !site.is_table()
                 && candidate.arms.iter().all(|arm| !arm.branch().body.any(is_a_call)),

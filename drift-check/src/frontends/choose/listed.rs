@@ -132,7 +132,9 @@ impl<'a> Finder<'_, 'a> {
         let is_in_module = |id| program.function(id).is_beside(here);
         let entries = self.hints.entries.get(name).map_or(&[][..], Vec::as_slice);
         let has_own_package = !taken.registered.contains(name)
-            && !shares(&|id| self.package(id) == self.package(function));
+            && !shares(&|id| {
+                self.program.package_index(id) == self.program.package_index(function)
+            });
         has_own_package
             || entries.iter().any(|&id| is_in_file(id)) && !shares(&is_in_file)
             || entries.len() > 1

@@ -8,7 +8,7 @@ use crate::frontends::protocol::CallPaths;
 use crate::frontends::site::Form;
 use crate::frontends::{Dispatcher, Finder, Name, Root};
 use crate::guess::rivals::Gives;
-use crate::guess::unlisted::Looks;
+use crate::guess::unlisted::Appearance;
 use crate::guess::{self, Guess};
 use crate::ir::Pat;
 use crate::resolve::FunctionId;
@@ -131,7 +131,7 @@ impl<'a> Finder<'_, 'a> {
         reached
     }
 
-    fn looks<'l>(&'l self, candidate: &'l Candidate<'a>) -> Looks<'l> {
+    fn looks<'l>(&'l self, candidate: &'l Candidate<'a>) -> Appearance<'l> {
         let (site, ir) = (&candidate.site, self.program.function(candidate.site.function).ir);
         let variable = match site.key.root {
             Root::Input(index) => match ir.inputs[index].pattern {
@@ -142,7 +142,7 @@ impl<'a> Finder<'_, 'a> {
             Root::Other => None,
         };
         let is_from_an_input = matches!(site.key.root, Root::Input(_));
-        Looks {
+        Appearance {
             function: &ir.name,
             variables: &ir.locals,
             subject: site

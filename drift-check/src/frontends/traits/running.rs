@@ -67,7 +67,7 @@ impl<'a> Finder<'_, 'a> {
             // to the block's own methods.
             let provided = self.provided_members(block).into_iter();
             own.extend(provided.filter(|&id| self.footprint(id).opens_an_input));
-            self.drop_bystanders(own, keys);
+            self.drop_unrelated_methods(own, keys);
         }
         runners
     }
@@ -89,7 +89,7 @@ impl<'a> Finder<'_, 'a> {
         }
         let mut runners = if runners.is_empty() { others } else { runners };
         runners.sort_by_cached_key(|&id| Reverse(self.signs(id, None)));
-        self.drop_bystanders(&mut runners, None);
+        self.drop_unrelated_methods(&mut runners, None);
         runners
     }
 
@@ -109,7 +109,7 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// Drops the methods that may be given other JSON, such as one that formats the result.
-    fn drop_bystanders(&self, methods: &mut Vec<FunctionId>, keys: Keys) {
+    fn drop_unrelated_methods(&self, methods: &mut Vec<FunctionId>, keys: Keys) {
         let Some(&runner) = methods.first() else { return };
         let output = |id| self.program.function(id).ir.output.as_ref().map(|ty| &ty.segments);
         methods.retain(|&id| {

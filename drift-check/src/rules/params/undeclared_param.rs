@@ -81,7 +81,7 @@ pub fn check(subject: &Subject, shared: &Shared) -> Vec<Claim> {
             && !read.is_unwanted
             && ![&read.name].into_iter().chain(&read.aliases).any(is_known)
             // Actions may share one struct or helper, and each use some of what it reads.
-            && !(read.is_spare && (subject.is_nested() && !has_unread || shared.declared.contains(read.name.as_str())))
+            && !(read.is_only_carried && (subject.is_nested() && !has_unread || shared.declared.contains(read.name.as_str())))
     };
     let unread: Vec<_> =
         subject.unread().take(MOST_CANDIDATES).map(|param| param.name.as_str()).collect();

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use crewmaster_syntax::Rule;
 
 use self::advice::Adviser;
+use super::SAVE_THE_LIST;
 use super::arm_step;
 use super::respelled::Respelled;
 use crate::contracts::{Link, Origin, Wiring};
@@ -22,8 +23,6 @@ pub const DEFINITION: Definition = Definition {
     meaning: "A name is dispatched, but not described.",
     fix: "Describe it, or list it in the dispatcher's `ignore`.",
 };
-
-const SAVE_THE_LIST: &str = "save the server's own list of tools, and pass it with `--catalog`";
 
 pub fn check(wiring: &Wiring, verdict: &mut Verdict) {
     let is_a_list = wiring.actions.origin != Origin::Annotations;

@@ -31,7 +31,7 @@ fn assert_shape(schema: Value, expected: &str) {
 }
 
 #[test]
-fn types_and_values() {
+fn types_and_listed_values_are_read() {
     assert_shape(json!({}), "any");
     assert_shape(json!({"type": "int"}), "unknown");
     assert_shape(json!({"type": "STRING", "nullable": true}), "string or null");
@@ -43,7 +43,7 @@ fn types_and_values() {
 }
 
 #[test]
-fn bounds() {
+fn bounds_become_inclusive_and_are_intersected() {
     assert_shape(json!({"type": "integer", "exclusiveMinimum": 0, "maximum": 9}), "integer 1..9");
     assert_shape(json!({"type": "integer", "maximum": 9, "exclusiveMaximum": true}), "integer ..8");
     let both =
@@ -52,7 +52,7 @@ fn bounds() {
 }
 
 #[test]
-fn objects() {
+fn objects_are_merged_by_all_of_and_split_by_any_of() {
     let flag = json!({"type": "boolean"});
     assert_shape(
         json!({"properties": {"a": flag}, "additionalProperties": false}),
@@ -72,7 +72,7 @@ fn objects() {
 }
 
 #[test]
-fn references() {
+fn local_references_are_followed_and_cycles_are_cut() {
     let node = json!({"properties": {"next": {"$ref": "#/$defs/a~1b"}}});
     assert_shape(
         json!({"$ref": "#/$defs/a~1b", "$defs": {"a/b": node}}),
@@ -83,7 +83,7 @@ fn references() {
 }
 
 #[test]
-fn unknown_parts() {
+fn an_unknown_part_leaves_the_rest_readable() {
     assert_shape(json!("?"), "unknown");
     assert_shape(json!({"type": "string", "enum": ["a", "?"]}), "string");
     assert_shape(json!({"properties": {"a": "?", "?": 0}}), "{a?: unknown, ..}");

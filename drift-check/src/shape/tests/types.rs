@@ -41,7 +41,7 @@ fn only_serdes_plain_derive_is_trusted() {
 }
 
 #[test]
-fn the_derives_of_other_crates() {
+fn serde_repr_and_serde_with_change_the_shape() {
     assert_shape(Side::Read, "#[derive(Deserialize_repr, JsonSchema)] enum T { A = 1 }", "integer");
     assert_shape(Side::Read, "#[derive(DeserializeFromStr)] struct T { a: bool }", "string");
     let source = r#"
@@ -143,7 +143,7 @@ fn types_that_fan_out_are_read_once() {
 }
 
 #[test]
-fn members_and_variants() {
+fn fields_and_variants_are_found_under_their_serde_names() {
     let source = r#"
         #[derive(Deserialize)] #[serde(rename_all = "camelCase")]
         struct S { two_words: bool, #[serde(flatten)] flat: E, #[serde(skip)] gone: bool }
@@ -166,7 +166,7 @@ fn members_and_variants() {
 }
 
 #[test]
-fn strum_names() {
+fn variants_are_named_as_strum_names_them() {
     let source = r#"
         #[derive(EnumString, Display)]
         #[strum(serialize_all = "snake_case", prefix = "x_", ascii_case_insensitive)]

@@ -15,7 +15,7 @@ use super::definition::Definition;
 use super::token::Origin;
 use crate::source::read_text;
 use crate::syntax::imports::{self, has_attribute};
-use crate::syntax::item::{cfg, name, significant};
+use crate::syntax::item::{cfg, name, non_doc_attrs};
 use crate::syntax::modules::{Folder, ModuleFile};
 use crate::syntax::nesting;
 
@@ -245,7 +245,7 @@ impl RawItem {
     fn attributes(&self, place: Place) -> Option<(Vec<Attr>, bool)> {
         let tokens: TokenStream = self.attributes.iter().cloned().collect();
         nesting::check(tokens.clone()).ok()?;
-        let attrs = significant(&syn::Attribute::parse_outer.parse2(tokens).ok()?);
+        let attrs = non_doc_attrs(&syn::Attribute::parse_outer.parse2(tokens).ok()?);
         let is_conditional = !cfg(&attrs)?.is_always() || place.is_conditional;
         Some((attrs, is_conditional))
     }

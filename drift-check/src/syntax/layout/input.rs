@@ -9,7 +9,7 @@ use syn::{Attribute, Ident, Meta, Token, parse_quote};
 use super::{Data, Definition};
 use crate::cfg::{Cfg, Features};
 use crate::ir::Side;
-use crate::syntax::item::{name, significant};
+use crate::syntax::item::{name, non_doc_attrs};
 use crate::syntax::type_def::{entries, last_name, live_fields, text_value};
 
 /// The keys of `#[serde(..)]` that make no difference to the JSON.
@@ -48,7 +48,7 @@ pub(super) struct Input<'s> {
 
 impl<'s> Input<'s> {
     pub fn new(definition: &'s Definition<'s>, side: Side, derived_in: Cfg) -> Input<'s> {
-        let attrs = significant(definition.attrs);
+        let attrs = non_doc_attrs(definition.attrs);
         let macros = attrs.iter().map(|attr| last_name(attr.meta.path())).collect();
         Input { definition, side, derived_in, macros }
     }
@@ -72,7 +72,7 @@ impl<'s> Input<'s> {
             }),
         };
         let input = syn::DeriveInput {
-            attrs: attribute(self.keys(&significant(self.definition.attrs))?),
+            attrs: attribute(self.keys(&non_doc_attrs(self.definition.attrs))?),
             vis: syn::Visibility::Inherited,
             ident: self.definition.ident.clone(),
             generics: Default::default(),
@@ -83,7 +83,7 @@ impl<'s> Input<'s> {
 
     fn variant(&self, variant: &syn::Variant) -> Option<syn::Variant> {
         Some(syn::Variant {
-            attrs: attribute(self.keys(&significant(&variant.attrs))?),
+            attrs: attribute(self.keys(&non_doc_attrs(&variant.attrs))?),
             ident: variant.ident.clone(),
             fields: self.fields(&variant.fields)?,
             discriminant: None,
@@ -106,7 +106,7 @@ impl<'s> Input<'s> {
     }
 
     fn field(&self, field: &syn::Field) -> Option<syn::Field> {
-        let attrs = significant(&field.attrs);
+        let attrs = non_doc_attrs(&field.attrs);
         let mut keys = self.keys(&attrs)?;
         for added in self.added_by_macros(&attrs, is_option(&field.ty)) {
             if !keys.iter().any(|key| last_name(key.path()) == last_name(added.path())) {

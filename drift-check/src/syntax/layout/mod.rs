@@ -11,7 +11,7 @@ use syn::{Attribute, Ident};
 
 use self::input::Input;
 use super::Lower;
-use super::item::{cfg, significant};
+use super::item::{cfg, non_doc_attrs};
 use super::type_def::{last_name, live_fields};
 use crate::cfg::Cfg;
 use crate::ir::{
@@ -184,7 +184,7 @@ impl Reader<'_, '_> {
             names: self.names(attrs.name(), attrs.aliases()),
             is_skipped: self.pick(attrs.skip_deserializing(), attrs.skip_serializing()),
             is_flattened: attrs.flatten(),
-            is_conditional: !cfg(&significant(written)).is_some_and(|cfg| cfg.is_always()),
+            is_conditional: !cfg(&non_doc_attrs(written)).is_some_and(|cfg| cfg.is_always()),
             codec: self.codec(function, written),
             omission: self.omission(attrs, written),
             notes: self.notes(written),

@@ -5,7 +5,7 @@ use syn::{Attribute, Expr, Lit, Meta, UnOp};
 use super::input::is_too_long;
 use crate::ir::{Codec, Limits, Notes};
 use crate::syntax::Lower;
-use crate::syntax::item::significant;
+use crate::syntax::item::non_doc_attrs;
 use crate::syntax::type_def::{entries, text_value};
 
 /// The attributes that may hold limits: schemars also reads those of two validation crates.
@@ -29,7 +29,8 @@ pub(super) fn is_required(attrs: &[Attribute]) -> bool {
 }
 
 pub(super) fn codec(lower: &Lower, attrs: &[Attribute]) -> Codec {
-    let is_converted = significant(attrs).iter().any(|attr| attr.meta.path().is_ident("serde_as"));
+    let is_converted =
+        non_doc_attrs(attrs).iter().any(|attr| attr.meta.path().is_ident("serde_as"));
     if let Some(with) = find(attrs, &["schemars"], "with") {
         named_type(&with).map_or(Codec::Custom, |ty| Codec::Like(lower.ty(&ty)))
     } else if is_converted
@@ -54,7 +55,7 @@ fn named_type(with: &Meta) -> Option<syn::Type> {
 
 /// The entry with this key, from the first of the attributes named in `tools` that has one.
 fn find(attrs: &[Attribute], tools: &[&str], key: &str) -> Option<Meta> {
-    let attrs = significant(attrs);
+    let attrs = non_doc_attrs(attrs);
     tools.iter().find_map(|tool| {
         let lists = attrs.iter().filter(|attr| attr.meta.path().is_ident(tool));
         let mut entries = lists.filter_map(|attr| attr.arguments().ok()).flat_map(entries::<Meta>);

@@ -25,12 +25,12 @@ fn assert_hold(cases: &[Case]) {
 }
 
 #[test]
-fn check() {
+fn each_check_case_gives_the_findings_that_it_marks() {
     assert_hold(&read::in_folder("check"));
 }
 
 #[test]
-fn audit() {
+fn each_audit_case_gives_the_findings_that_it_marks() {
     assert_hold(&read::in_folder("audit"));
 }
 

@@ -13,25 +13,25 @@ const WORTH_AN_INDEX: usize = 16;
 
 /// The positions of the branches of one match or block.
 #[derive(Default)]
-pub struct Shortcut {
+pub struct BranchIndex {
     /// For each name or variant, the branches that only it can take.
     selected: HashMap<Selector, Vec<usize>>,
     /// The branches that have to be tried whatever the name.
     general: Vec<usize>,
 }
 
-impl Shortcut {
-    fn new(branches: impl Iterator<Item = Option<Vec<Selector>>>) -> Shortcut {
-        let mut shortcut = Shortcut::default();
+impl BranchIndex {
+    fn new(branches: impl Iterator<Item = Option<Vec<Selector>>>) -> BranchIndex {
+        let mut by_selector = BranchIndex::default();
         for (index, selectors) in branches.enumerate() {
             match selectors {
                 Some(selectors) => selectors.into_iter().for_each(|selector| {
-                    shortcut.selected.entry(selector).or_default().push(index)
+                    by_selector.selected.entry(selector).or_default().push(index)
                 }),
-                None => shortcut.general.push(index),
+                None => by_selector.general.push(index),
             }
         }
-        shortcut
+        by_selector
     }
 
     fn positions(&self, selectors: &[Selector]) -> Vec<usize> {
@@ -48,12 +48,13 @@ impl<'a> Evaluator<'_, 'a> {
     pub(super) fn arms_to_try(&mut self, matched: &'a Match, scrutinee: &Value<'a>) -> Vec<usize> {
         let (key, arms) = (ByAddress(&matched.scrutinee), &matched.arms);
         match (arms.first().filter(|_| arms.len() >= WORTH_AN_INDEX), scrutinee) {
-            (Some(first), _) if self.turns.contains_key(&ByAddress(&first.body)) => {
+            (Some(first), _) if self.name_branches.contains_key(&ByAddress(&first.body)) => {
                 self.for_this_action(key, arms.iter().map(|arm| Some(&arm.body)))
             }
             (Some(_), Value::Text(text, _)) => {
-                let by_literals = || Shortcut::new(arms.iter().map(|arm| literals(&arm.pattern)));
-                self.shortcuts
+                let by_literals =
+                    || BranchIndex::new(arms.iter().map(|arm| literals(&arm.pattern)));
+                self.branch_indexes
                     .entry(key)
                     .or_insert_with(by_literals)
                     .positions(&[Selector::Name(text.to_string())])
@@ -63,7 +64,7 @@ impl<'a> Evaluator<'_, 'a> {
     }
 
     pub(super) fn steps_to_run(&mut self, block: &'a Expr, steps: &'a [Expr]) -> Vec<usize> {
-        if steps.len() < WORTH_AN_INDEX || !self.parts.contains(&self.function()) {
+        if steps.len() < WORTH_AN_INDEX || !self.arm_functions.contains(&self.function()) {
             return (0..steps.len()).collect();
         }
         // The first few steps and the last always run: an early one may find the name, and the last
@@ -85,16 +86,16 @@ impl<'a> Evaluator<'_, 'a> {
         bodies: impl ExactSizeIterator<Item = Option<&'a Expr>>,
     ) -> Vec<usize> {
         let Some(course) = &self.run.course else { return (0..bodies.len()).collect() };
-        self.run.ledger.is_tied = true;
+        self.run.log.is_run_specific = true;
         let exact_selectors = |body: Option<&'a Expr>| {
-            let selectors = &self.turns.get(&ByAddress(body?))?.selectors;
+            let selectors = &self.name_branches.get(&ByAddress(body?))?.selectors;
             let is_exact =
                 |selector: &Selector| matches!(selector, Selector::Name(_) | Selector::Variant(..));
             (!selectors.is_empty() && selectors.iter().all(is_exact)).then(|| selectors.clone())
         };
-        self.shortcuts
+        self.branch_indexes
             .entry(key)
-            .or_insert_with(|| Shortcut::new(bodies.map(exact_selectors)))
+            .or_insert_with(|| BranchIndex::new(bodies.map(exact_selectors)))
             .positions(&course.selectors)
     }
 }
