@@ -33,6 +33,7 @@ fn audit_with(right: &str, wrong: &str) -> (Vec<String>, String, usize) {
 fn the_text_shows_a_misspelling_as_one_finding() {
     let slips = [
         (r#"["bag"]"#, r#"["bagg"]"#, "reads `bagg`; did you mean `bag`?"),
+        (r#"["bag"]"#, r#"["bga"]"#, "reads `bga`; did you mean `bag`?"),
         (r#"["unit"]"#, r#"["units"]"#, "reads `scale.units`; did you mean `scale.unit`?"),
         (r#""grams": sdk"#, r#""gram": sdk"#, "replies with `gram`; did you mean `grams`?"),
     ];
@@ -46,7 +47,9 @@ fn the_text_shows_a_misspelling_as_one_finding() {
 
 #[test]
 fn names_that_are_not_alike_stay_two_findings() {
-    let (titles, summary, in_json) = audit_with(r#"["bag"]"#, r#"["container"]"#);
-    assert_eq!((titles.len(), in_json), (2, 2));
-    assert!(summary.ends_with(": 2 errors, 0 warnings"), "{summary}");
+    for other in ["container", "brags", "box", "at"] {
+        let (titles, summary, in_json) = audit_with(r#"["bag"]"#, &format!("[{other:?}]"));
+        assert_eq!((titles.len(), in_json), (2, 2), "{other}");
+        assert!(summary.ends_with(": 2 errors, 0 warnings"), "{summary}");
+    }
 }

@@ -11,7 +11,8 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|&(distance, candidate)| {
             let shares_a_stem = length.min(candidate.len()) >= 3
                 && (candidate.starts_with(&word) || word.starts_with(candidate));
-            shares_a_stem || distance <= length.max(5).div_ceil(3)
+            // One edit in three letters is a slip. Any more, and short words would all be alike.
+            shares_a_stem || distance <= length.max(candidate.chars().count()) / 3
         })
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
@@ -25,17 +26,23 @@ pub(crate) fn suggest(word: &str, candidates: &[&str]) -> String {
     }
 }
 
-/// The Levenshtein distance.
+/// How many letters must be added, removed, changed or swapped with a neighbour to turn `a` into `b`.
 fn distance(a: &str, b: &str) -> usize {
-    let mut row: Vec<usize> = (0..=b.chars().count()).collect();
-    for (i, from) in a.chars().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, to) in b.chars().enumerate() {
-            let cost = (diagonal + usize::from(from != to)).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], cost);
+    let (a, b): (Vec<_>, Vec<_>) = (a.chars().collect(), b.chars().collect());
+    let (mut before, mut above): (Vec<usize>, Vec<_>) = (Vec::new(), (0..=b.len()).collect());
+    for i in 0..a.len() {
+        let mut row = vec![i + 1];
+        for j in 0..b.len() {
+            let mut cost =
+                (above[j] + usize::from(a[i] != b[j])).min(above[j + 1] + 1).min(row[j] + 1);
+            if i > 0 && j > 0 && (a[i], a[i - 1]) == (b[j - 1], b[j]) {
+                cost = cost.min(before[j - 1] + 1);
+            }
+            row.push(cost);
         }
+        before = std::mem::replace(&mut above, row);
     }
-    row[row.len() - 1]
+    above[b.len()]
 }
 
 #[cfg(test)]
