@@ -78,14 +78,13 @@ fn dispatchers<'a>(
 }
 
 fn no_dispatcher(program: &Program, tools: &[Tool]) -> Error {
-    let root = program.workspace.root.display();
     let list = tools.first().map_or_else(String::new, |tool| {
         let file = program.sources.file(tool.at.file);
         format!(" for `{}` and the other tools of {}", tool.name, file.name)
     });
-    Error::new(format!(
-        "no dispatcher found under {root}{list}; name one with `--dispatch [FILE:]FN`"
-    ))
+    program
+        .workspace
+        .nothing_found("dispatcher", &format!("name one{list} with `--dispatch [FILE:]FN`"))
 }
 
 /// Drops the copies of entries in a module that both a library and a binary declare. Each is kept

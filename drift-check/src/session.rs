@@ -66,15 +66,13 @@ pub fn check(program: &Program) -> Result<Report, Error> {
         .iter_mut()
         .for_each(|action| action.is_checked = packages.contains(&package_of(action.function)));
 
-    let root = program.workspace.root.display();
     if actions.all.is_empty() {
-        return Err(Error::new(format!(
-            "no `#[crewmaster::action]` found under {root}; try `drift-check audit`, or `drift-check adopt` to write them"
-        )));
+        let advice = "try `drift-check audit`, or `drift-check adopt` to write them";
+        return Err(program.workspace.nothing_found("`#[crewmaster::action]`", advice));
     } else if dispatchers.is_empty() && actions.dispatched().next().is_some() {
         let advice =
             "mark the function that matches on action names with `#[crewmaster::dispatch]`";
-        return Err(Error::new(format!("no dispatcher found under {root}; {advice}")));
+        return Err(program.workspace.nothing_found("dispatcher", advice));
     }
     let wiring = Wiring::new(&finder, &actions, &dispatchers);
     Ok(Report::new(&wiring, files, rules::all(&wiring)))

@@ -138,6 +138,15 @@ impl Workspace {
         self.settings_for(file).iter().any(|settings| settings.excludes(file))
     }
 
+    /// The error for a run that found no `what`. It names any `exclude`, which may be the cause.
+    pub fn nothing_found(&self, what: &str, advice: &str) -> Error {
+        let settings =
+            self.packages.iter().map(|package| &package.settings).chain([&self.settings]);
+        let exclusions: String =
+            settings.filter_map(Settings::exclusion).map(|clause| clause + "; ").collect();
+        Error::new(format!("no {what} found under {}; {exclusions}{advice}", self.root.display()))
+    }
+
     /// The baseline files that the settings name for the checked packages.
     pub fn baselines(&self) -> BTreeSet<PathBuf> {
         let checked = self.packages.iter().filter(|package| package.is_checked);

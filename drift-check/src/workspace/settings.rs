@@ -75,6 +75,20 @@ impl Settings {
         self.exclude.iter().any(|pattern| covers(pattern, &self.folder, path))
     }
 
+    /// A clause that says what `exclude` leaves out, if it has any pattern.
+    pub fn exclusion(&self) -> Option<String> {
+        let patterns: Vec<_> = self.exclude.iter().map(|pattern| format!("`{pattern}`")).collect();
+        let manifest = self.folder.join("Cargo.toml");
+        let clause = || {
+            format!(
+                "the setting `exclude` in {} leaves out {}",
+                manifest.display(),
+                patterns.join(", ")
+            )
+        };
+        (!patterns.is_empty()).then(clause)
+    }
+
     /// Drops the patterns that exclude all of `package`: a user who names a package by its path
     /// wants it checked.
     pub fn keep_in(&mut self, package: &Path) {

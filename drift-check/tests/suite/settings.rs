@@ -102,6 +102,24 @@ fn an_excluded_module_has_no_findings_and_is_not_edited() {
 }
 
 #[test]
+fn an_error_that_nothing_was_found_names_the_exclude() {
+    let shop = |settings, source| {
+        project(&[("Cargo.toml", &manifest("shop", settings)), ("src/main.rs", source)])
+    };
+    for command in [&[][..], &["audit"], &["adopt"]] {
+        for folder in
+            [shop("exclude = [\"src\"]", SERVER), workspace("exclude = [\"src\", \"*/src\"]", "")]
+        {
+            let (status, _, stderr) = run(&folder, command);
+            assert!(status == 2 && stderr.contains("`exclude` in "), "{stderr}");
+            assert!(stderr.contains("Cargo.toml leaves out `src`"), "{stderr}");
+        }
+        let (status, _, stderr) = run(&shop("", "fn main() {}"), command);
+        assert!(status == 2 && !stderr.contains("`exclude`"), "{stderr}");
+    }
+}
+
+#[test]
 fn a_named_dispatcher_is_the_only_one() {
     let source =
         format!("{SERVER}fn shell(word: &str) {{ match word {{ \"w\" => weigh(), _ => {{}} }} }}");
