@@ -17,7 +17,7 @@ pub struct Options {
     /// Name a dispatcher instead of finding them; may repeat
     #[arg(long, value_name = "[FILE:]FN")]
     pub dispatch: Vec<String>,
-    /// A saved tool list, instead of the `json!` and struct literals in the source
+    /// A saved tool list, instead of the `json!` and struct literals in the source; `-` reads standard input
     #[arg(long, value_name = "FILE")]
     pub catalog: Option<PathBuf>,
 }

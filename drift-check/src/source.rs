@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -152,6 +153,17 @@ impl Sources {
     pub fn read(&self, path: &Path) -> Result<Arc<File>, Error> {
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (text, has_bom) = read_and_strip_bom(&path)?;
+        Ok(self.add(path, text, has_bom))
+    }
+
+    /// Reads standard input to its end, as a file that reports call `<stdin>`.
+    pub fn read_stdin(&self) -> Result<Arc<File>, Error> {
+        let (text, has_bom) = read_to_text(io::stdin().lock())
+            .map_err(|why| Error::new(format!("cannot read standard input: {why}")))?;
+        Ok(self.add(self.root.join("<stdin>"), text, has_bom))
+    }
+
+    fn add(&self, path: PathBuf, text: String, has_bom: bool) -> Arc<File> {
         let mut table = self.table();
         let next = FileId(table.files.len() as u32);
         let id = *table.ids.entry(path.clone()).or_insert(next);
@@ -160,7 +172,7 @@ impl Sources {
             let line_starts = OnceLock::new();
             table.files.push(Arc::new(File { id, path, name, text, has_bom, line_starts }));
         }
-        Ok(Arc::clone(&table.files[id.0 as usize]))
+        Arc::clone(&table.files[id.0 as usize])
     }
 
     pub fn file(&self, id: FileId) -> Arc<File> {
@@ -185,16 +197,21 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 }
 
 fn read_and_strip_bom(path: &Path) -> Result<(String, bool), Error> {
-    let fail =
-        |why: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {why}", path.display()));
-    let about = fs::metadata(path).map_err(|error| fail(&error))?;
-    if !about.is_file() {
-        return Err(fail(&"it is not a regular file"));
-    } else if about.len() > LARGEST_FILE {
-        return Err(fail(&format_args!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+    // Opening a named pipe would wait for a writer, so the kind of file is checked first.
+    let read = || match fs::metadata(path)?.is_file() {
+        true => read_to_text(fs::File::open(path)?),
+        false => Err(io::Error::other("it is not a regular file")),
+    };
+    read().map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))
+}
+
+/// The text of a stream without its byte order mark, and whether it had one.
+fn read_to_text(stream: impl Read) -> io::Result<(String, bool)> {
+    let mut bytes = Vec::new();
+    if stream.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
     }
-    let bytes = fs::read(path).map_err(|error| fail(&error))?;
-    let text = decode(bytes).ok_or_else(|| fail(&"it is not UTF-8"))?;
+    let text = decode(bytes).ok_or_else(|| io::Error::other("it is not UTF-8"))?;
     Ok(match text.strip_prefix(BOM) {
         Some(rest) => (rest.to_owned(), true),
         None => (text, false),

@@ -9,8 +9,15 @@ use crate::Error;
 use crate::shape::Partial;
 use crate::source::{File, Sources, Span};
 
+/// Reads the list in the file at `path`, or on standard input if `path` is `-`.
 pub fn read_file<'a>(path: &Path, sources: &Sources) -> Result<Vec<Tool<'a>>, Error> {
-    let (file, shown) = (sources.read(path)?, path.display());
+    let (file, shown) = match path.as_os_str() == "-" {
+        true => (sources.read_stdin()?, "standard input".to_owned()),
+        false => (sources.read(path)?, path.display().to_string()),
+    };
+    if file.text.trim().is_empty() {
+        return Err(Error::new(format!("{shown} is empty; it should be a list of tools")));
+    }
     let json = serde_json::from_str::<serde_json::Value>(&file.text)
         .map_err(|error| Error::new(format!("{shown} is not JSON: {error}")))?;
     let json = Partial::from(&json);

@@ -3,6 +3,7 @@
 mod adopt;
 mod baseline;
 mod cases;
+mod catalog;
 mod command;
 mod editor;
 mod evidence;
@@ -38,8 +39,13 @@ fn project(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn output(folder: &TempDir, arguments: &[&str]) -> Output {
+    command(folder, arguments).output().unwrap()
+}
+
+fn command(folder: &TempDir, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_drift-check"));
-    command.args(arguments).current_dir(folder).output().unwrap()
+    command.args(arguments).current_dir(folder);
+    command
 }
 
 /// The exit status, stdout and stderr of the command, run in `folder`.
