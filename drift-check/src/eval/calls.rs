@@ -106,7 +106,15 @@ impl<'a> Evaluator<'_, 'a> {
         let types: Vec<_> = path.arguments.iter().map(|ty| self.substituted(ty, place)).collect();
         let known = match self.resolve(path, within) {
             Target::Functions(functions) => {
-                return self.call_ours(&functions, &types, arguments, at);
+                let parsed = self.parsed_by_call(&functions, &arguments);
+                let result = self.call_ours(&functions, &types, arguments, at);
+                return match parsed {
+                    Some((node, ty)) => {
+                        self.log(node, at, Fact::Used);
+                        self.as_parsed(node, ty, result)
+                    }
+                    None => result,
+                };
             }
             Target::Constructor(tag) => {
                 let mut record = Record::new(tag);
@@ -185,7 +193,7 @@ impl<'a> Evaluator<'_, 'a> {
             if let Value::Borrowed(slot) = &values[0] { self.peek(slot) } else { values.first() };
         let ty = match receiver {
             Some(Value::Record(record)) => record.ty(),
-            Some(Value::Part(_, Form::Decoded(ty))) => Some(*ty),
+            Some(Value::Part(_, Form::Decoded(ty) | Form::Parsed(ty))) => Some(*ty),
             _ => None,
         };
         let mut own = ty.map(|ty| program.members(ty, name)).unwrap_or_default();

@@ -155,7 +155,11 @@ impl<'a> Evaluator<'_, 'a> {
     fn condition(&mut self, condition: &'a Expr) -> (Value<'a>, Option<Node>) {
         if let Kind::Let { pattern, value: Some(value), .. } = &condition.kind {
             let value = self.eval(value);
-            let tested = value.parts().first().map(|&(node, _)| node);
+            let tested = value
+                .parts()
+                .first()
+                .map(|&(node, _)| node)
+                .filter(|_| !self.tests_our_variant(pattern));
             return (self.test(pattern, value, condition.at), tested);
         }
         let value = self.value(condition);
@@ -200,7 +204,10 @@ impl<'a> Evaluator<'_, 'a> {
             })
         });
         let value = Value::any_of(values);
-        if let (Some(tested), 0) = (tested, text_arms) {
+        // An arm such as `Mode::Auto => Mode::Fast` replaces a value that was sent, and is no default.
+        if let (Some(tested), 0) = (tested, text_arms)
+            && !matched.arms.iter().any(|arm| self.tests_our_variant(&arm.pattern))
+        {
             self.note_fallbacks(tested, &value, at);
         }
         if scrutinee.depends_on_name() && !value.is_never() {

@@ -81,7 +81,7 @@ impl<'a> Evaluator<'_, 'a> {
             (Conversion::Into, Form::Plain(_) | Form::Items | Form::Pending(_)) => {
                 return Value::Part(node, form);
             }
-            (_, Form::Decoded(_) | Form::DecodedItems(_)) => {
+            (_, Form::Decoded(_) | Form::DecodedItems(_) | Form::Parsed(_)) => {
                 return self.opaque_operation(&[Value::Part(node, form)], at);
             }
             (Conversion::Serde, Form::Plain(_)) => {
@@ -164,7 +164,14 @@ impl<'a> Evaluator<'_, 'a> {
             }
             Conversion::Parse => {
                 this.log(node, at, Fact::ParsedAs(ty));
-                this.parse_as(Value::Part(node, Form::Plain(Some(JsonType::String))), ty, at)
+                let variants =
+                    this.parse_as(Value::Part(node, Form::Plain(Some(JsonType::String))), ty, at);
+                // With other alternatives, a default was applied to the string before it was parsed.
+                if value.sole_part().is_some() {
+                    this.as_parsed(node, ty, variants)
+                } else {
+                    variants
+                }
             }
             Conversion::Into => {
                 let json = Value::Part(node, Form::Raw);

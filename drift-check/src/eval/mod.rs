@@ -23,6 +23,7 @@ mod control;
 mod costs;
 mod decode;
 mod expr;
+mod fallbacks;
 mod inputs;
 mod json;
 mod library;
@@ -39,6 +40,7 @@ mod steering;
 mod summaries;
 mod trace;
 mod value;
+mod variants;
 
 use std::rc::Rc;
 
@@ -50,9 +52,9 @@ pub use self::replies::{Answer, Reply};
 use self::state::{Assumptions, Run};
 pub use self::steering::{Course, Goal, NameBranch, NameBranches, Selector};
 use self::summaries::{Invocation, Summaries};
-pub use self::trace::{Event, Fact, Node, Phase, Root, Step, Trace, Tree};
-pub use self::value::ByAddress;
+pub use self::trace::{Event, Fact, Node, Phase, Root, Step, Trace, Tree, VariantFallback};
 use self::value::Value;
+pub use self::value::{ByAddress, Conversion};
 use crate::ir::{Expr, Kind, Path};
 use crate::resolve::{FunctionId, Program};
 use crate::shape::{Partial, Shapes};

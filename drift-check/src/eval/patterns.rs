@@ -60,6 +60,19 @@ impl<'a> Evaluator<'_, 'a> {
         matches!(self.case(path), Case::Ours(Tag::Variant(..)))
     }
 
+    /// Whether a pattern names a variant of one of the program's enums, at any depth.
+    pub(super) fn tests_our_variant(&mut self, pattern: &'a Pat) -> bool {
+        self.is_our_variant(pattern)
+            || match pattern {
+                Pat::Bind(_, Some(inner)) | Pat::Typed(inner, _) => self.tests_our_variant(inner),
+                Pat::Or(cases) => cases.iter().any(|case| self.tests_our_variant(case)),
+                Pat::Fields { fields, .. } => {
+                    fields.iter().any(|(_, field)| self.tests_our_variant(field))
+                }
+                _ => false,
+            }
+    }
+
     fn option_fits(&mut self, pattern: &'a Pat, value: &Value<'a>) -> Option<bool> {
         self.run.steps += 1;
         match pattern {
@@ -224,8 +237,12 @@ impl<'a> Evaluator<'_, 'a> {
         match case {
             Case::Present => {
                 self.log_parts(value, at, Fact::Tested);
-                self.log_parts(value, at, Fact::Unwrapped);
-                Some(self.open(value).0)
+                let (present, missing) = self.open(value);
+                // A part that has been given its default and put in a `Some` can no longer be missing.
+                if !missing.is_never() {
+                    self.log_parts(value, at, Fact::Unwrapped);
+                }
+                Some(present)
             }
             Case::Missing => {
                 self.log_parts(value, at, Fact::Tested);

@@ -8,7 +8,6 @@ use foldhash::HashMap;
 use super::Evaluator;
 use super::trace::{Fact, Node, Root, Step};
 use super::value::{Conversion, Form, Value};
-use crate::guess;
 use crate::ir::Expr;
 use crate::shape::JsonType;
 use crate::source::Span;
@@ -191,49 +190,6 @@ impl<'a> Evaluator<'_, 'a> {
             self.log(node, at, Fact::TakenAs(texts.as_ref().map(|_| JsonType::String)));
         }
         texts.into_iter().flatten().for_each(|text| self.log(node, at, Fact::Compared(text)));
-    }
-
-    /// Logs the fallbacks of `first`, given `value`, which is `first` whenever that is sent.
-    ///
-    /// Another key of the same object stands in for it, as in `args.get("a").or(args.get("b"))`. A
-    /// constant is its default, if it is the only other alternative.
-    pub(super) fn note_fallbacks(&mut self, first: Node, value: &Value<'a>, at: Span) {
-        let bare = value.bare();
-        if let [Value::Part(node, _), constant] | [constant, Value::Part(node, _)] = bare.options()
-            && *node == first
-        {
-            constant
-                .as_json()
-                .into_iter()
-                .for_each(|json| self.log(first, at, Fact::FallsBackTo(Rc::new(json))));
-        }
-        let nodes: Vec<_> = value.parts().into_iter().map(|(node, _)| node).collect();
-        let Some((object, _)) = self.tree.key(first).filter(|_| nodes.contains(&first)) else {
-            return;
-        };
-        for other in nodes {
-            if other != first && self.tree.key(other).is_some_and(|(parent, _)| parent == object) {
-                self.log(other, at, Fact::StandsInFor(first));
-            }
-        }
-    }
-
-    /// Logs other spellings of `first`: the keys that were read since `first_event`, because
-    /// `first` was missing, and that look like it. A key that looks different is a parameter of its
-    /// own.
-    pub(super) fn note_respellings(&mut self, first: Node, first_event: usize) {
-        let Some((object, key)) = self.tree.key(first) else { return };
-        let is_alike = |node| {
-            node != first
-                && self.tree.key(node).is_some_and(|(parent, other)| {
-                    parent == object && guess::inputs::is_respelling(key, other)
-                })
-        };
-        let reads =
-            self.run.log.events[first_event..].iter().filter(|event| event.fact == Fact::Read);
-        let alike: Vec<_> =
-            reads.map(|event| (event.node, event.at)).filter(|&(node, _)| is_alike(node)).collect();
-        alike.into_iter().for_each(|(node, at)| self.log(node, at, Fact::StandsInFor(first)));
     }
 
     /// Runs a call, and points its events at the literal keys among the arguments. For

@@ -59,6 +59,13 @@ impl<'a> EventLog<'a> {
         }
     }
 
+    /// Removes those of the events from index `first` on that `is_wrong` picks.
+    pub fn retract(&mut self, first: usize, is_wrong: impl Fn(&Event) -> bool) {
+        for event in self.events.extract_if(first.., |event| is_wrong(event)) {
+            self.seen.remove(&(event.node, event.phase, event.fact, None));
+        }
+    }
+
     fn depend_on(&mut self, running: &SummaryCell<'a>) {
         if !self.unfinished_callees.iter().any(|known| Rc::ptr_eq(known, running)) {
             self.unfinished_callees.push(Rc::clone(running));

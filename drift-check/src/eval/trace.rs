@@ -5,6 +5,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use serde_json::Number;
 
+use super::value::Conversion;
 use crate::resolve::{FunctionId, TypeId};
 use crate::shape::JsonType;
 use crate::source::Span;
@@ -141,7 +142,26 @@ impl Event {
     }
 }
 
+/// The variant of an enum that stands in for a missing part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VariantFallback {
+    /// How the part becomes the enum when it is sent.
+    pub conversion: Conversion,
+    /// The enum, or `None` if the code names it only later.
+    pub ty: Option<TypeId>,
+    /// The variant's index, or `None` for the enum's `Default`.
+    pub variant: Option<usize>,
+}
+
 impl Fact {
+    /// Whether the fact says what is used in place of a missing part.
+    pub fn is_a_fallback(&self) -> bool {
+        matches!(
+            self,
+            Fact::FallsBackTo(_) | Fact::FallsBackToVariant(_) | Fact::FallsBackToUnknown
+        )
+    }
+
     /// Whether the key is looked up, or may be.
     pub fn is_a_read(&self) -> bool {
         matches!(self, Fact::Read | Fact::ReadInDoubt(_) | Fact::MayBeRead)
@@ -208,6 +228,10 @@ pub enum Fact {
     LoweredTo(Number),
     /// This constant is used when the part is missing.
     FallsBackTo(Rc<serde_json::Value>),
+    /// The part is converted to an enum, and a variant is used when it is missing.
+    FallsBackToVariant(VariantFallback),
+    /// A value that we cannot work out, such as a setting, is used when the part is missing.
+    FallsBackToUnknown,
     /// The part is bound to `_`, or to a variable that is never used.
     Dropped,
     /// The arm returns the part as its reply.

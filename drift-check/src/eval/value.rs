@@ -75,6 +75,8 @@ pub enum Form {
     Pending(Conversion),
     Decoded(TypeId),
     DecodedItems(TypeId),
+    /// A string that `FromStr` has turned into this enum, whose variants have no fields.
+    Parsed(TypeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -226,6 +228,17 @@ impl<'a> Value<'a> {
             _ => Vec::new(),
         };
         self.options().iter().flat_map(parts).collect()
+    }
+
+    /// The part that the value is, if it can otherwise only be a `None` or an `Err`.
+    pub fn sole_part(&self) -> Option<(Node, Form)> {
+        let bare = self.bare();
+        let mut present =
+            bare.options().iter().filter(|it| !matches!(it, Value::Absent | Value::Failed));
+        match (present.next(), present.next()) {
+            (Some(&Value::Part(node, form)), None) => Some((node, form)),
+            _ => None,
+        }
     }
 
     pub fn contents(&self) -> Contents {

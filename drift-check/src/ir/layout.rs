@@ -57,8 +57,7 @@ pub struct VariantLayout {
     pub is_untagged: bool,
     /// Whether the variant is `#[serde(other)]`, and so takes every unknown name.
     pub is_other: bool,
-    /// Whether the variant is marked `#[default]`.
-    pub is_default: bool,
+
     /// Whether a custom function, as in `#[serde(with = "..")]`, reads or writes the payload.
     pub is_custom: bool,
     pub description: Option<String>,

@@ -162,6 +162,8 @@ pub enum TypeShape {
 
 pub struct Variant {
     pub name: String,
+    /// Whether the variant is marked `#[default]`.
+    pub is_default: bool,
     pub strum: Options,
     pub fields: Vec<Field>,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::ir::{Expr, Kind, Layout, Side, Style, Tagging, VariantLayout};
+use crate::ir::{Expr, Kind, Layout, Side, Style, Tagging};
 use crate::resolve::{FunctionId, Program, TypeId};
 
 /// The most constants followed in a row. They can be circular in source that does not compile.
@@ -28,7 +28,7 @@ pub fn constant<'a>(
             Kind::Path(path) => {
                 let place = program.place(within, path.at);
                 if let Some((id, variant)) = program.variant_at(path, place) {
-                    return unit_variant(program, id, |index, _| index == variant);
+                    return unit_variant(program, id, variant);
                 }
                 let [id] = program.functions_at(path, place)[..] else {
                     return None;
@@ -42,20 +42,29 @@ pub fn constant<'a>(
     None
 }
 
-/// The string that serde uses for the chosen variant, if it is a unit variant that JSON gives as a
+/// The string that serde uses for a variant, if it is a unit variant that JSON gives as a
 /// plain string.
-pub(super) fn unit_variant(
-    program: &Program,
-    id: TypeId,
-    is_chosen: impl Fn(usize, &VariantLayout) -> bool,
-) -> Option<Value> {
+pub(super) fn unit_variant(program: &Program, id: TypeId, index: usize) -> Option<Value> {
     let layout = Side::ALL.into_iter().find_map(|side| program.ty(id).ir.layout(side))?;
     let Layout::Enum(container, variants) = layout else { return None };
-    let (_, variant) = variants.iter().enumerate().find(|&(index, each)| is_chosen(index, each))?;
+    let variant = variants.get(index)?;
     let is_a_string = container.tagging == Tagging::External
         && variant.body.style == Style::Unit
         && !(variant.is_untagged || variant.is_skipped || variant.is_custom);
     is_a_string.then(|| variant.names[0].as_str().into())
+}
+
+/// The index of the variant that an enum's `Default` gives: the one marked `#[default]`, or the one
+/// that a hand-written `default` names and does nothing else.
+pub fn default_variant(program: &Program, id: TypeId) -> Option<usize> {
+    if program.ty(id).derives("Default") {
+        return program.ty(id).variants().iter().position(|variant| variant.is_default);
+    }
+    let [function] = program.members(id, "default")[..] else { return None };
+    let Kind::Block(body) = &program.function(function).ir.body.kind else { return None };
+    let [only] = &body[..] else { return None };
+    let (_, index) = program.variant_at(only.path()?, program.place(function, only.at))?;
+    Some(index)
 }
 
 fn is_some(callee: &Expr) -> bool {

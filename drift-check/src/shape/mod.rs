@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-pub use self::constant::constant;
+pub use self::constant::{constant, default_variant};
 pub use self::partial::Partial;
 pub use self::rust::{Member, Shapes};
 pub use crate::ir::{Side, Tagging};

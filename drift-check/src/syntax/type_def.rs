@@ -106,6 +106,7 @@ impl Lower<'_> {
     fn variant(&self, variant: &syn::Variant) -> Variant {
         Variant {
             name: name(&variant.ident),
+            is_default: variant.attrs.iter().any(|attr| attr.path().is_ident("default")),
             strum: strum_options(&non_doc_attrs(&variant.attrs)),
             fields: self.fields(&variant.fields),
         }

@@ -3,6 +3,7 @@
 mod answers;
 mod arguments;
 mod course;
+mod defaults;
 mod observer;
 mod outer_layers;
 mod read;

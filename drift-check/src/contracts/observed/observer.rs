@@ -94,6 +94,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                 let Some(name) = self.name_of(node, holder) else { continue };
                 let (read, param) = (keys.entry(&name), described.get(name.as_str()).copied());
                 self.add_facts(read, node, holder);
+                self.add_defaults(read, node, param);
                 if read.certainty == Certainty::Sure && self.trace.is_complete {
                     self.probe(read, node, holder, param);
                     // A key that every call needs is a parameter in its own right, even if another
@@ -224,7 +225,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
                 Fact::Synonyms(first, other) => {
                     read.texts.synonyms.push((first.to_string(), other.to_string()))
                 }
-                Fact::FallsBackTo(default) => read.defaults.push(((**default).clone(), event.at)),
+
                 _ => {}
             }
         }
@@ -232,16 +233,7 @@ impl<'o, 'p, 'a> Observer<'o, 'p, 'a> {
             (read.at, read.certainty) = (first.at, Certainty::Sure);
             read.steps = steps_to(self.program, first, "it reads the items".to_owned());
         }
-        // If other code unwraps the value too, it has its own fallback, which may be the advertised
-        // default.
-        let is_a_fallback = |at| read.defaults.iter().any(|(_, own)| own.contains(at));
-        if self
-            .prober
-            .events_of(node)
-            .any(|event| event.fact == Fact::Unwrapped && !is_a_fallback(event.at))
-        {
-            read.defaults.clear();
-        }
+
         // The types are dropped if others may be accepted too, as after a run that was cut short.
         if takes_any_type || is_written || self.is_undecoded(node) || !self.trace.is_complete {
             read.types.clear();

@@ -45,6 +45,8 @@ pub struct Read {
     pub is_required: bool,
     /// The constants that are used when the key is missing.
     pub defaults: Vec<(Value, Span)>,
+    /// Where a value that we cannot work out is used when the key is missing.
+    pub unknown_default: Option<Span>,
     pub texts: Texts,
     pub limits: Limits,
     /// The limits on the value's length.

@@ -6,9 +6,10 @@ use crate::eval::collection::{Entry, List, Record, Tag};
 use crate::eval::state::Written;
 use crate::eval::value::{Conversion, Value};
 use crate::guess;
+use crate::models::types::ForeignType;
 use crate::models::{self, Function};
 use crate::resolve::TypeId;
-use crate::shape::Side;
+use crate::shape::{Side, default_variant};
 use crate::source::Span;
 
 impl<'a> Evaluator<'_, 'a> {
@@ -121,24 +122,37 @@ impl<'a> Evaluator<'_, 'a> {
     /// What `#[derive(Default)]` gives.
     fn default_of(&mut self, ty: TypeId) -> Value<'a> {
         if !self.program.ty(ty).variants().is_empty() {
-            return Value::Unknown;
+            return self.default_variant_of(ty);
         }
         let (tag, place) = (Tag::Struct(ty), self.program.ty(ty).place);
         let mut record = Record::new(tag);
         let default = |field: &'a crate::ir::Field| {
-            let value = match self.program.unalias(&field.ty, place).0.last() {
+            let (written, place) = self.program.unalias(&field.ty, place);
+            let value = match written.last() {
                 "Option" => Value::Absent,
                 "bool" => Value::Bool(false),
                 "String" => Value::text(""),
                 "Vec" => List::of([]).into(),
                 name if name.ends_with("Map") => Record::new(Tag::Map).into(),
-                _ => Value::Unknown,
+                _ => match (
+                    self.program.named_type(written, place),
+                    ForeignType::at(&written.segments),
+                ) {
+                    (Some(ours), _) => self.default_variant_of(ours),
+                    (None, Some(ForeignType::Integer { .. })) => Value::Number(0.into()),
+                    (None, Some(ForeignType::Float)) => Value::from_json(&0.0.into()),
+                    (None, _) => Value::Unknown,
+                },
             };
             (field.name.as_str().into(), value)
         };
         let fields: Vec<_> = self.fields_of(tag).iter().map(default).collect();
         self.fill(&mut record, fields.into_iter(), Span::default());
         record.into()
+    }
+
+    fn default_variant_of(&self, ty: TypeId) -> Value<'a> {
+        default_variant(self.program, ty).map_or(Value::Unknown, |index| self.variant(ty, index))
     }
 
     pub(in crate::eval) fn derived_schema(&mut self, (ty, place): Written<'a>) -> Value<'a> {

@@ -58,7 +58,7 @@ impl<'a> Evaluator<'_, 'a> {
         };
         let mapped = |this: &mut Self, function: &Value<'a>| {
             this.in_case(&present, receiver, at, |this| {
-                this.apply(function, vec![present.clone()], at)
+                this.apply_to_present(function, &present, at)
             })
         };
         let missing_as = |empty: Value<'a>| {
@@ -76,10 +76,7 @@ impl<'a> Evaluator<'_, 'a> {
             // not count as using a parameter.
             (OptionMethod::OkOr, [_]) => missing_as(Value::Failed),
             (OptionMethod::Unwrap, [] | [_]) => present,
-            (OptionMethod::UnwrapOrDefault, []) => {
-                let default = self.default_for(&missing, receiver);
-                self.fall_back(present, default, at)
-            }
+            (OptionMethod::UnwrapOrDefault, []) => self.or_default(present, &missing, receiver, at),
             (OptionMethod::UnwrapOr, [fallback]) => {
                 let fallback = or_else(self, fallback);
                 self.fall_back(present, fallback, at)
@@ -159,16 +156,17 @@ impl<'a> Evaluator<'_, 'a> {
         }
     }
 
-    fn fall_back(&mut self, first: Value<'a>, fallback: Value<'a>, at: Span) -> Value<'a> {
-        let preferred = first.parts().first().map(|&(node, _)| node);
-        let value = first.or(fallback);
-        preferred.into_iter().for_each(|node| self.note_fallbacks(node, &value, at));
-        value
-    }
-
-    fn default_for(&self, missing: &Value<'a>, option: &Value<'a>) -> Value<'a> {
-        match option.parts().first() {
+    /// Evaluates `option.unwrap_or_default()`, given the two cases of `option`.
+    fn or_default(
+        &mut self,
+        present: Value<'a>,
+        missing: &Value<'a>,
+        option: &Value<'a>,
+        at: Span,
+    ) -> Value<'a> {
+        let default = match option.parts().first() {
             _ if missing.is_never() => Value::Never,
+            _ if self.note_default_variant(&present, at) => return present.or(Value::Unknown),
             Some((_, Form::Plain(Some(JsonType::String)))) => Value::text(""),
             Some((_, Form::Plain(Some(JsonType::Boolean)))) => Value::Bool(false),
             Some((_, Form::Plain(Some(JsonType::Integer | JsonType::Number)))) => {
@@ -177,7 +175,8 @@ impl<'a> Evaluator<'_, 'a> {
             Some((_, Form::Items)) => List::of([]).into(),
             Some(_) => Value::Never,
             None => Value::Unknown,
-        }
+        };
+        self.fall_back(present, default, at)
     }
 
     fn then(&mut self, flag: &Value<'a>, make: &Value<'a>, at: Span) -> Value<'a> {

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::Subject;
 use crate::contracts::{DeclaredParam, Read};
+use crate::source::Span;
 use crate::spelling::{Change, literal};
-use crate::verdict::{Claim, Definition, Level};
+use crate::verdict::{Claim, Definition, Doubt, Level};
 
 pub const DEFINITION: Definition = Definition {
     rule: Rule::ParamDefault,
@@ -20,22 +21,49 @@ pub fn check(subject: &Subject, param: &DeclaredParam, reads: &[&Read]) -> Optio
     let mut defaults = reads
         .iter()
         .flat_map(|read| read.defaults.iter().map(move |(value, at)| (*read, value, *at)));
-    let (_, fallback, at) = defaults.clone().next()?;
-    if reads.iter().any(|read| read.is_required || read.defaults.is_empty())
+    let first = defaults.clone().next();
+    let has_no_fallback = |read: &&Read| {
+        read.is_required || read.defaults.is_empty() && read.unknown_default.is_none()
+    };
+    if reads.iter().any(has_no_fallback)
         || defaults.any(|(read, own, _)| may_act_as(own, advertised, read))
     {
         return None;
     }
+    if let Some(at) = reads.iter().find_map(|read| read.unknown_default) {
+        return (!is_mounted(subject)).then(|| unknown_fallback(subject, param, advertised, at));
+    }
+
+    /// Whether a registry sends the dispatcher the advertised default, so that its own is never used.
+    fn is_mounted(subject: &Subject) -> bool {
+        let action = subject.served.action;
+        action.annotation.is_some() && subject.served.wiring.is_mounted(action)
+    }
+
+    /// The question for a fallback that only running the program could tell, such as a setting.
+    fn unknown_fallback(
+        subject: &Subject,
+        param: &DeclaredParam,
+        advertised: &Value,
+        at: Span,
+    ) -> Claim {
+        let (action, path) = (&subject.served.action.name, subject.path_to(&param.name));
+        let question = format!("whether `{action}` falls back to {advertised} for `{path}`");
+        let remedy = "check it by hand, then allow `unchecked` for this parameter";
+        let doubt = Doubt::new(at, "the value of its fallback cannot be worked out", remedy);
+        Claim::new(&DEFINITION, at, String::new())
+            .question(question)
+            .see(param.at, "advertised here")
+            .doubt(Some(doubt))
+    }
+    let (_, fallback, at) = first?;
     let message = format!(
         "{} the default {advertised}, but falls back to {fallback}",
         subject.says("gives", param)
     );
-    // A mounted dispatcher is sent the advertised default, so its own is never used, and a
-    // difference is only a warning.
-    let is_mounted = subject.served.action.annotation.is_some()
-        && subject.served.wiring.is_mounted(subject.served.action);
-    let claim =
-        Claim::new(&DEFINITION, at, message).see(param.at, "advertised here").mild(is_mounted);
+    let claim = Claim::new(&DEFINITION, at, message)
+        .see(param.at, "advertised here")
+        .mild(is_mounted(subject));
     let change = literal::value(fallback).map(|source| Change::SetDefault(param.at, source));
     let help = format!("advertise {fallback}, or fall back to {advertised}");
     Some(claim.help(help).suggest(subject.if_annotated(change)))

@@ -6,7 +6,7 @@ use super::instance::{Head, InstanceId};
 use super::{Shapes, Typed};
 use crate::ir::Side;
 use crate::models::types::ForeignType;
-use crate::shape::constant::unit_variant;
+use crate::shape::constant::{default_variant, unit_variant};
 use crate::shape::{Bounds, Kind, Object, Presence, Rest, Shape};
 
 impl Shapes<'_, '_> {
@@ -46,7 +46,7 @@ impl Shapes<'_, '_> {
         let ty = match self.instances.borrow().get(instance).0 {
             Head::Foreign(ty) => ty,
             Head::Ours(id) => {
-                return unit_variant(self.program, id, |_, variant| variant.is_default);
+                return unit_variant(self.program, id, default_variant(self.program, id)?);
             }
             Head::Unknown => return None,
         };

@@ -158,7 +158,7 @@ impl Reader<'_, '_> {
             is_skipped: self.pick(attrs.skip_deserializing(), attrs.skip_serializing()),
             is_untagged: attrs.untagged() || matches!(self.attrs.tag(), TagType::None),
             is_other: self.side == Side::Read && attrs.other(),
-            is_default: written.attrs.iter().any(|attr| attr.path().is_ident("default")),
+
             is_custom: !matches!(self.codec(function, &written.attrs), Codec::Own),
             description: self.notes(&written.attrs).description,
             body: self.body(variant.style, &variant.fields, &written.fields),
