@@ -25,7 +25,10 @@ pub fn with_program<T: Send>(
         rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(syntax::STACK_SIZE).build();
     pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?.install(|| {
         let crates = syntax::load(&workspace, &sources)?;
-        analyse(&Program::new(&workspace, &sources, &crates))
+        let outcome = analyse(&Program::new(&workspace, &sources, &crates));
+        // Freeing the trees takes a while, so no one waits for it, and a command exits first.
+        rayon::spawn(move || drop(crates));
+        outcome
     })
 }
 

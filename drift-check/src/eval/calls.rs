@@ -161,12 +161,12 @@ impl<'a> Evaluator<'_, 'a> {
             self.eval(&arguments[0])
         };
         let rest = if receiver.is_never() { None } else { self.eval_all(&arguments[1..]) };
-        let Some(rest) = rest else { return Value::Never };
-        self.note_arguments(&rest, expr);
+        let Some(mut values) = rest else { return Value::Never };
+        self.note_arguments(&values, expr);
         let receiver = self.iterable_if_array(receiver, &arguments[0], meaning);
         let types: Vec<_> =
             turbofish.iter().map(|ty| self.substituted(ty, self.place(ty.at))).collect();
-        let values = [vec![receiver], rest].concat();
+        values.insert(0, receiver);
         self.pointing_at_keys(arguments, |this| {
             let callees = this.callees(expr, name, &values);
             let modelled = meaning.filter(|_| !callees.is_on_our_type);

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::value::Value;
@@ -28,7 +29,7 @@ pub enum ListKind {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Record<'a> {
     pub tag: Tag,
-    pub fields: IndexMap<Rc<str>, Entry<'a>>,
+    pub fields: IndexMap<Rc<str>, Entry<'a>, RandomState>,
     /// Whether the record may have other fields too.
     pub is_open: bool,
     /// The struct that serde serialized to this JSON, as long as no field has been changed since.
@@ -138,7 +139,7 @@ impl<'a> Record<'a> {
         let has_types = matches!(tag, Tag::Struct(_) | Tag::Variant(..));
         Record {
             tag,
-            fields: IndexMap::new(),
+            fields: IndexMap::default(),
             is_open: false,
             written_from: None,
             contents: Contents { has_types, ..Contents::LEAF },

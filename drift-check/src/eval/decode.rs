@@ -104,7 +104,9 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// Gives a value its written type, which finishes any pending conversion in it.
     pub(super) fn coerce(&mut self, value: Value<'a>, ty: &'a Type, place: Place) -> Value<'a> {
-        if !value.parts().iter().any(|(_, form)| matches!(form, Form::Pending(_))) {
+        let mut is_pending = false;
+        value.for_each_part(&mut |_, form| is_pending |= matches!(form, Form::Pending(_)));
+        if !is_pending {
             return value;
         }
         let (inner, place) = self.program.unwrapped(ty, place);

@@ -55,7 +55,11 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// Replaces each part in the value with what the run assumes it to be.
     pub(super) fn as_assumed(&mut self, value: Value<'a>) -> Value<'a> {
-        if self.run.assumed.values.is_empty() || value.parts().is_empty() {
+        let mut is_assumed = false;
+        value.for_each_part(&mut |node, _| {
+            is_assumed |= self.run.assumed.values.contains_key(&node)
+        });
+        if !is_assumed {
             return value;
         }
         value.map(|option| match option {
@@ -95,7 +99,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     /// Logs a fact about each part that the value can be.
     pub(super) fn log_parts(&mut self, value: &Value<'a>, at: Span, fact: Fact) {
-        value.parts().into_iter().for_each(|(node, _)| self.log(node, at, fact.clone()));
+        value.for_each_part(&mut |node, _| self.log(node, at, fact.clone()));
     }
 
     /// Logs a fact about each part in the value, at any depth, from which keys may still be read.

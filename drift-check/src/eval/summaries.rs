@@ -159,9 +159,14 @@ impl<'a> Evaluator<'_, 'a> {
             };
             self.run.steps += log.events.len() + log.unfinished_callees.len();
             self.run.log.is_run_specific |= log.is_run_specific;
-            for event in &log.events {
-                let via = Some(Rc::new(Call { at, callee, next: event.via.clone() }));
-                self.record(Event { via, phase: phase.unwrap_or(event.phase), ..event.clone() });
+            // Events that came the same way share one record of the call.
+            let address = |event: &Event| event.via.as_ref().map(Rc::as_ptr);
+            for events in log.events.chunk_by(|a, b| address(a) == address(b)) {
+                let via = Rc::new(Call { at, callee, next: events[0].via.clone() });
+                for event in events {
+                    let (via, phase) = (Some(Rc::clone(&via)), phase.unwrap_or(event.phase));
+                    self.record(Event { via, phase, fact: event.fact.clone(), ..*event });
+                }
             }
             waiting.extend(
                 log.unfinished_callees

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde_json::Number;
 
@@ -137,7 +138,7 @@ impl<'a> Value<'a> {
         if others.peek().is_none() {
             return first;
         }
-        let mut options: IndexSet<_> = first.options().iter().cloned().collect();
+        let mut options: IndexSet<_, RandomState> = first.options().iter().cloned().collect();
         others.for_each(|other| options.extend(other.options().iter().cloned()));
         if options.len() > MOST_OPTIONS {
             options.retain(|option| {
@@ -156,8 +157,11 @@ impl<'a> Value<'a> {
     }
 
     /// Applies `change` to each alternative of the value.
-    pub fn map(&self, change: impl FnMut(&Value<'a>) -> Value<'a>) -> Value<'a> {
-        Value::any_of(self.options().iter().map(change))
+    pub fn map(&self, mut change: impl FnMut(&Value<'a>) -> Value<'a>) -> Value<'a> {
+        match self.options() {
+            [only] => change(only),
+            options => Value::any_of(options.iter().map(change)),
+        }
     }
 
     /// `Some(self)` or `Ok(self)`.
@@ -175,6 +179,9 @@ impl<'a> Value<'a> {
 
     /// The value without any `Some` or `Ok` around it.
     pub fn bare(&self) -> Value<'a> {
+        if !self.options().iter().any(|option| matches!(option, Value::Present(_))) {
+            return self.clone();
+        }
         self.map(
             |option| if let Value::Present(inner) = option { inner.bare() } else { option.clone() },
         )
@@ -222,12 +229,20 @@ impl<'a> Value<'a> {
     /// The parts of the request that the value may be. Parts inside records and lists are not among
     /// them.
     pub fn parts(&self) -> Vec<(Node, Form)> {
-        let parts = |option: &Value| match option {
-            Value::Part(node, form) => vec![(*node, *form)],
-            Value::Present(inner) => inner.parts(),
-            _ => Vec::new(),
-        };
-        self.options().iter().flat_map(parts).collect()
+        let mut parts = Vec::new();
+        self.for_each_part(&mut |node, form| parts.push((node, form)));
+        parts
+    }
+
+    /// Visits what [`Value::parts`] lists, without building the list.
+    pub fn for_each_part(&self, visit: &mut impl FnMut(Node, Form)) {
+        for option in self.options() {
+            match option {
+                Value::Part(node, form) => visit(*node, *form),
+                Value::Present(inner) => inner.for_each_part(visit),
+                _ => {}
+            }
+        }
     }
 
     /// The part that the value is, if it can otherwise only be a `None` or an `Err`.
