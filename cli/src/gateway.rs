@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crewmaster::mcp::{Client, Server};
+use crewmaster::mcp::Client;
+use crewmaster::search::Hybrid;
 use crewmaster::{Context, Registry, ResultLimit, ToolSource, shutdown_signal};
 use futures_util::future::join_all;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt};
 use tokio::sync::watch;
 
+use crate::meaning::{self, Meaning};
 use crate::server::seconds;
 use crate::terminal::{self, FINE, line};
 use crate::{files, servers_file};
@@ -40,6 +42,8 @@ pub struct Arguments {
     /// How long to wait for the servers before serving; a slower one joins later
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     wait: Duration,
+    #[command(flatten)]
+    meaning: Meaning,
 }
 
 /// Serves until the input ends or a signal comes, then closes every server that it started.
@@ -49,10 +53,11 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
     }
     // Read the file before taking over Ctrl+C, or a read that blocks could not be interrupted.
     let entries = servers_file::read(&arguments.file)?;
+    let ranker = arguments.meaning.ranker()?;
     let stop = shutdown_signal().shared();
     let clients = start(entries, &arguments)?;
     let outcome = tokio::select! {
-        () = wait_for(&clients, arguments.wait) => serve(&clients, &arguments, stop.clone()).await,
+        () = wait_for(&clients, arguments.wait) => serve(&clients, &arguments, ranker, stop.clone()).await,
         () = stop.clone() => Ok(()),
     };
     join_all(clients.iter().map(|(_, client)| client.close())).await;
@@ -106,14 +111,15 @@ async fn wait_for(clients: &[(String, Client)], wait: Duration) {
 async fn serve(
     clients: &[(String, Client)],
     arguments: &Arguments,
+    ranker: Option<Hybrid>,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> Result<(), crewmaster::Error> {
     let clients: Vec<Client> = clients.iter().map(|(_, client)| client.clone()).collect();
-    let server = Server::new(Joined::new(clients, ResultLimit::new(arguments.result_limit)))
+    let tools = Joined::new(clients, ResultLimit::new(arguments.result_limit));
+    let server = meaning::server(tools, arguments.discovery, ranker)
         .version(env!("CARGO_PKG_VERSION"))
         .context(Context::default().with_read_only(arguments.read_only))
         .shutdown_on(stop);
-    let server = if arguments.discovery { server.discovery() } else { server };
     let Some(port) = arguments.http else { return server.serve_stdio().await };
     let bound = server.bind(port).await?;
     terminal::tell([line(FINE, "serving", bound.url())]);

@@ -10,8 +10,13 @@ pub fn advice(error: &clap::Error) -> Option<String> {
         "mesh" if cfg!(not(feature = "mesh")) => "mesh",
         _ => return None,
     };
-    Some(format!(
-        "`{command}` needs the feature `{feature}`, which this build lacks; \
+    Some(needs(&command, feature))
+}
+
+/// Says which feature brings a command or a flag.
+pub fn needs(what: &str, feature: &str) -> String {
+    format!(
+        "`{what}` needs the feature `{feature}`, which this build lacks; \
          install crewmaster-cli again with `--features {feature}`"
-    ))
+    )
 }

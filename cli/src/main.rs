@@ -9,6 +9,7 @@ mod gateway;
 #[cfg(feature = "mcp")]
 mod json_file;
 mod left_out;
+mod meaning;
 #[cfg(feature = "mesh")]
 mod mesh;
 mod search;
@@ -142,6 +143,8 @@ struct Search {
     /// How many tools to give at most
     #[arg(short, default_value_t = 5)]
     k: usize,
+    #[command(flatten)]
+    meaning: meaning::Meaning,
 }
 
 // The values of `--format`.

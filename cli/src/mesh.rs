@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crewmaster::mcp::Server;
 use crewmaster::mesh::{Client, Inventory, NatsOptions, Reach};
 use crewmaster::{Context, shutdown_signal};
 
 use crate::files;
+use crate::meaning::{self, Meaning};
 use crate::terminal::{self, BAD, DOUBTFUL, line};
 
 #[derive(clap::Subcommand)]
@@ -35,6 +35,8 @@ pub enum Command {
         discovery: bool,
         #[command(flatten)]
         fleet: Fleet,
+        #[command(flatten)]
+        meaning: Meaning,
     },
 }
 
@@ -77,13 +79,13 @@ pub async fn run(command: Command) -> Result<ExitCode, String> {
             Ok(ExitCode::from(u8::from(!inventory.is_complete())))
         }
         Command::Call { tool, arguments, fleet } => call(&tool, arguments, &fleet).await,
-        Command::Gateway { read_only, discovery, fleet } => {
+        Command::Gateway { read_only, discovery, fleet, meaning } => {
+            let ranker = meaning.ranker()?;
             let tools = fleet.connect().await?.follow(fleet.reach()).await.map_err(text)?;
-            let server = Server::new(tools)
+            meaning::server(tools, discovery, ranker)
                 .version(env!("CARGO_PKG_VERSION"))
                 .context(Context::default().with_read_only(read_only))
-                .shutdown_on(shutdown_signal());
-            if discovery { server.discovery() } else { server }
+                .shutdown_on(shutdown_signal())
                 .serve_stdio()
                 .await
                 .map(|()| ExitCode::SUCCESS)

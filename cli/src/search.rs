@@ -11,13 +11,18 @@ use crate::{Search, files};
 
 pub fn run(arguments: &Search) -> Result<ExitCode, String> {
     files::stdin_at_most_once(arguments.queries.iter().chain([&arguments.file]))?;
-    let registry =
+    let mut registry =
         searchable(&files::catalog(&arguments.file)?).map_err(|error| error.to_string())?;
     if registry.is_empty() {
         return Err(format!("{} holds no tools", files::name(&arguments.file)));
     }
+    // A fault in the queries is reported before the slow work of indexing.
+    let queries = arguments.queries.as_deref().map(queries).transpose()?;
+    if let Some(ranker) = arguments.meaning.ranker()? {
+        registry.set_ranker(ranker);
+    }
     let find = |query: &str| registry.retrieve_by_description(query, arguments.k);
-    if let Some(path) = &arguments.queries {
+    if let Some(queries) = queries {
         let answer = |query: &String| {
             let found = find(query);
             format!(
@@ -25,7 +30,7 @@ pub fn run(arguments: &Search) -> Result<ExitCode, String> {
                 json!({"query": query, "tools": found.iter().map(Tool::name).collect::<Value>()})
             )
         };
-        return terminal::data(&queries(path)?.iter().map(answer).collect::<String>())
+        return terminal::data(&queries.iter().map(answer).collect::<String>())
             .map(|()| ExitCode::SUCCESS);
     }
     let found = find(arguments.query.as_deref().unwrap_or_default());

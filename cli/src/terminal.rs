@@ -2,7 +2,7 @@
 //! terminal.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 
@@ -37,6 +37,15 @@ pub fn report(lines: impl IntoIterator<Item = String>) -> Result<(), String> {
 /// Writes a warning to stderr.
 pub fn warn(text: impl Display) {
     tell([line(DOUBTFUL, "warning", text)]);
+}
+
+/// Replaces the progress line on stderr, if that is a terminal. An empty text clears it.
+pub fn progress(text: &str) {
+    /// Moves the cursor to the start of the line, and erases the line.
+    const CLEAR_LINE: &str = "\r\x1b[K";
+    if io::stderr().is_terminal() {
+        _ = write!(io::stderr(), "{CLEAR_LINE}{}", escaped(text));
+    }
 }
 
 /// Writes lines to stderr. Their colours are stripped unless it is a terminal.

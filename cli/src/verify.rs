@@ -1,6 +1,5 @@
 //! `crewmaster verify`: runs [`Verify`] against an MCP server, and prints its report.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -22,8 +21,6 @@ Exit status: 0 fine; 1 errors found; 2 could not run.";
 
 /// The least time that a server gets to start, however short `--timeout` is for a call.
 const LEAST_TIME_TO_START: Duration = Duration::from_secs(30);
-/// Moves a terminal's cursor to the start of the line, and erases the line.
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,14 +62,16 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
         .max_calls(arguments.max_calls)
         .timeout(arguments.timeout)
         .deadline(arguments.deadline)
-        .on_tool(|name, done, count| show_progress(&format!("[{}/{count}] {name:.60}", done + 1)));
+        .on_tool(|name, done, count| {
+            terminal::progress(&format!("[{}/{count}] {name:.60}", done + 1))
+        });
     if let Some(path) = &arguments.examples {
         verify = with_examples(verify, path)?;
     }
     let work = async |client: &Client| verify.run_on_server(client).await;
     let report =
         arguments.server.with_client(arguments.timeout.max(LEAST_TIME_TO_START), work).await;
-    show_progress("");
+    terminal::progress("");
     let report = report?;
     match arguments.format {
         Style::Json => terminal::data(&format!("{:#}\n", json!(report)))?,
@@ -80,13 +79,6 @@ pub async fn run(arguments: Arguments) -> Result<ExitCode, String> {
     }
     let fails = |finding: &Finding| finding.is_error() || arguments.deny_warnings;
     Ok(ExitCode::from(u8::from(report.findings().iter().any(fails))))
-}
-
-/// Replaces the progress line on stderr, if that is a terminal. An empty text clears it.
-fn show_progress(text: &str) {
-    if io::stderr().is_terminal() {
-        eprint!("{CLEAR_LINE}{}", terminal::escaped(text));
-    }
 }
 
 /// Adds the calls in the `--examples` file.

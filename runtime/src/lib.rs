@@ -28,6 +28,7 @@
 //! | `linkme` | collection by linker sections instead; not on WebAssembly |
 //! | `registry` | `#[tool]`, and a `Registry` that validates and runs calls, on Tokio |
 //! | `search` | finding tools from a request in plain words |
+//! | `onnx` | a local embedding model, so that search also goes by meaning |
 //! | `agent`, `models` | a loop that lets a model call and discover tools, and HTTP clients for it |
 //! | `mcp`, `mcp-http` | an MCP server over stdio, and over Streamable HTTP |
 //! | `mcp-client` | the tools of any MCP server, as a child process or at a URL |

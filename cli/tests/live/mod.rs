@@ -2,6 +2,8 @@
 
 mod client;
 mod gateway;
+#[cfg(feature = "onnx")]
+mod meaning;
 mod official;
 mod stored;
 mod verify;

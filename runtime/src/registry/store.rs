@@ -316,6 +316,11 @@ impl Registry {
         (store.attached, store.derived) = (Some(value), Derived::default());
     }
 
+    /// Whether one is an unchanged clone of the other.
+    pub(crate) fn is_clone_of(&self, other: &Registry) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn attached<T: Any>(&self) -> Option<&T> {
         self.0.attached.as_ref()?.downcast_ref()
     }

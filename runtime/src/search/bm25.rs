@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::query::{MOST_SENTENCES, clipped, sentences};
 use super::terms::{for_each_run, for_each_term};
 use super::{Document, Index, Ranker};
-use crate::clip::prefix;
 
 /// The default ranker: BM25 over name, description and parameters, with stemming, stop words and
 /// identifier splitting. The sentence of a query that fits a tool best counts again, so a request
@@ -13,19 +13,22 @@ use crate::clip::prefix;
 #[non_exhaustive]
 pub struct Bm25;
 
-/// Of the name, the description and the parameters.
+/// How much a word counts in the name, in the description and in the parameters.
 const FIELD_WEIGHTS: [f32; 3] = [2.0, 1.0, 0.5];
+/// BM25's `k1`: the higher it is, the more a repeated word adds.
 const K1: f32 = 1.5;
+/// BM25's `b`: how far a long field is marked down for its length.
 const B: f32 = 0.5;
+/// The weight of a term that only suggests a word, such as its first five letters.
 const HINT_WEIGHT: f32 = 0.5;
-/// At 1, the best tool for a short sentence would gain as much as that for a long one.
+/// How far the sentences of a query are brought to one scale. At 1, the best tool for a short
+/// sentence would gain as much as the best tool for a long one.
 const EVENNESS: f32 = 0.75;
-const LONGEST_QUERY: usize = 16 << 10;
-const MOST_SENTENCES: usize = 32;
 
 type Term = u32;
 
-struct Postings {
+/// The inverted index: for each term, the documents that have it.
+pub(super) struct Postings {
     terms: HashMap<String, Term>,
     /// For each term, each document that has it, and the score that it gives there.
     lists: Vec<Vec<(u32, f32)>>,
@@ -64,6 +67,12 @@ impl Vocabulary {
 
 impl Ranker for Bm25 {
     fn index(&self, documents: &[Document]) -> Box<dyn Index> {
+        Box::new(Postings::new(documents))
+    }
+}
+
+impl Postings {
+    pub fn new(documents: &[Document]) -> Postings {
         let mut vocabulary = Vocabulary::default();
         let read = |document: &Document| {
             [document.name(), document.description(), document.parameters()]
@@ -95,11 +104,32 @@ impl Ranker for Bm25 {
                 .for_each(|(_, frequency)| *frequency = rarity * *frequency / (*frequency + K1));
             list.shrink_to_fit();
         }
-        Box::new(Postings { terms: vocabulary.terms, lists, documents: documents.len() })
+        Postings { terms: vocabulary.terms, lists, documents: documents.len() }
     }
-}
 
-impl Postings {
+    /// The documents that have every word of the query, stop words and fillers aside.
+    pub fn holders_of_every_word(&self, query: &str) -> Vec<usize> {
+        let mut terms = Vec::new();
+        for_each_run(clipped(query), |run| {
+            for_each_term(run, |term, is_hint| {
+                terms.extend((!is_hint).then(|| self.terms.get(&term).copied()));
+            });
+        });
+        let Some(terms) = terms.into_iter().collect::<Option<Vec<_>>>() else { return Vec::new() };
+        let holders = |term: &Term| self.lists[*term as usize].as_slice();
+        let has_all = |document: &u32| {
+            let mut lists = terms.iter().map(holders);
+            lists.all(|list| list.binary_search_by_key(document, |(holder, _)| *holder).is_ok())
+        };
+        let rarest = terms.iter().map(holders).min_by_key(|list| list.len()).unwrap_or_default();
+        rarest
+            .iter()
+            .map(|(holder, _)| *holder)
+            .filter(has_all)
+            .map(|holder| holder as usize)
+            .collect()
+    }
+
     /// Each known term of a text, with its weight.
     fn read(&self, text: &str) -> Vec<(Term, f32)> {
         let mut found = Vec::new();
@@ -115,7 +145,7 @@ impl Postings {
         found
     }
 
-    /// A term counts once, however often the query has it.
+    /// Each document's score for these terms. A term counts once, however often the query has it.
     fn sum(&self, mut terms: Vec<(Term, f32)>) -> Vec<f32> {
         terms.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         terms.dedup_by_key(|(term, _)| *term);
@@ -131,15 +161,17 @@ impl Postings {
 
 impl Index for Postings {
     fn scores(&self, query: &str) -> Vec<f32> {
-        let query = prefix(query, LONGEST_QUERY);
+        let query = clipped(query);
         let sentences: Vec<_> = sentences(query)
             .map(|sentence| self.read(sentence))
             .filter(|terms| !terms.is_empty())
             .collect();
+        // A query of nothing but a stop word may be the name of a tool.
         let as_a_name =
             self.terms.get(&query.trim().to_lowercase()).filter(|_| sentences.is_empty());
         let mut scores =
             self.sum(as_a_name.map_or_else(|| sentences.concat(), |&term| vec![(term, 1.0)]));
+        // Each document also gets the score of the sentence that fits it best.
         if sentences.len() > 1 {
             let highest = |scores: &[f32]| {
                 scores.iter().fold(0.0, |top, &score| if score > top { score } else { top })
@@ -154,10 +186,4 @@ impl Index for Postings {
         }
         scores
     }
-}
-
-/// A full stop ends a sentence only before a space, so that `main.rs` and `2.5` stay whole.
-fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['?', '!', ';', '\n', '。', '？', '！', '；', '؟', '।'])
-        .flat_map(|part| part.split(". "))
 }

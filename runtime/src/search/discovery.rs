@@ -8,6 +8,7 @@ use crate::{Call, Category, Output, Tool, ToolSource};
 
 pub(crate) const NONE_FOUND: &str = "none found";
 
+/// Where `request_capability` looks, and how many tools it gives.
 #[derive(Clone, Debug)]
 pub(crate) struct Discovery {
     pub scopes: Option<Vec<String>>,

@@ -1,3 +1,5 @@
+//! The three fields of a tool that rankers read.
+
 use serde_json::Value;
 
 use crate::{Tool, schema};
@@ -32,6 +34,7 @@ impl<'a> Document<'a> {
     }
 }
 
+/// Joins the parts with line breaks, leaving out those that are empty or repeated.
 fn distinct(parts: [Option<&str>; 3]) -> String {
     let mut kept = Vec::new();
     for part in parts.into_iter().flatten() {
@@ -40,6 +43,7 @@ fn distinct(parts: [Option<&str>; 3]) -> String {
     kept.join("\n")
 }
 
+/// Appends the names, descriptions and listed values in a schema and in its subschemas.
 fn gather(schema: &Value, text: &mut String) {
     let Value::Object(fields) = schema else { return };
     let names =

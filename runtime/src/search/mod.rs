@@ -14,7 +14,12 @@ mod bm25;
 #[cfg(any(feature = "agent", feature = "mcp"))]
 mod discovery;
 mod document;
+mod meaning;
+#[cfg(feature = "onnx")]
+mod onnx;
 mod overlap;
+mod query;
+mod ranked;
 mod request;
 mod retrieve;
 mod terms;
@@ -24,7 +29,11 @@ pub use self::bm25::Bm25;
 #[cfg(any(feature = "agent", feature = "mcp"))]
 pub(crate) use self::discovery::{Discovery, NONE_FOUND};
 pub use self::document::Document;
+pub use self::meaning::{Embedder, Hybrid};
+#[cfg(feature = "onnx")]
+pub use self::onnx::OnnxEmbedder;
 pub use self::overlap::{KeywordOverlap, score_capability, tokenize};
+pub use self::ranked::Ranked;
 pub use self::request::{
     CapabilityRequest, REQUEST_CAPABILITY_DESCRIPTION, REQUEST_CAPABILITY_NAME,
     extract_request_capability_call, is_request_capability_tool, request_capability_tool,
@@ -32,8 +41,8 @@ pub use self::request::{
 
 /// A way to rank tools. Give one to [`Registry::set_ranker`](crate::Registry::set_ranker).
 ///
-/// An index scores every document, so one ranker can be fused with another, such as an embedding
-/// model, by holding both indexes and combining their scores:
+/// An index scores every document, so one ranker can be fused with another, as [`Hybrid`] does, by
+/// holding both indexes and combining their scores:
 ///
 /// ```
 /// use crewmaster::search::{Bm25, Document, Index, KeywordOverlap, Ranker};

@@ -1,3 +1,5 @@
+//! A plain ranker, by the share of the query's words that a description has.
+
 use std::collections::HashSet;
 
 use super::words::words;

@@ -1,12 +1,21 @@
+//! A registry's search methods, and the index that it keeps for them.
+
 use std::sync::Arc;
 
 use super::{Bm25, Document, Index, Ranker};
 use crate::registry::GLOBAL;
 use crate::{Registry, Tool};
 
-struct Chosen(Box<dyn Ranker>);
+/// The ranker that a registry was given.
+pub(super) struct Chosen(Box<dyn Ranker>);
 
-struct Indexed {
+impl Chosen {
+    pub fn new(ranker: impl Ranker) -> Arc<Chosen> {
+        Arc::new(Chosen(Box::new(ranker)))
+    }
+}
+
+pub(super) struct Indexed {
     /// The position in the registry of each document.
     positions: Vec<usize>,
     index: Box<dyn Index>,
@@ -15,7 +24,7 @@ struct Indexed {
 impl Registry {
     /// Replaces the default ranker, here and in the registries that are made from this one.
     pub fn set_ranker(&mut self, ranker: impl Ranker) {
-        self.attach(Arc::new(Chosen(Box::new(ranker))));
+        self.attach(Chosen::new(ranker));
     }
 
     /// The `k` tools of any scope that fit the text best, best first and then by name.
@@ -37,7 +46,7 @@ impl Registry {
         scopes: Option<&[&str]>,
         is_allowed: impl Fn(&Tool) -> bool,
     ) -> Vec<Tool> {
-        let indexed = self.derived(Registry::index);
+        let indexed = self.indexed();
         let is_wanted = |scope: &String| {
             scope == GLOBAL || scopes.is_some_and(|scopes| scopes.contains(&scope.as_str()))
         };
@@ -51,7 +60,7 @@ impl Registry {
                 if (scopes.is_none() || own_scopes.iter().any(is_wanted)) && is_allowed(tool) {
                     best.push((score, tool));
                 }
-                // Pruning as we go spares most tools a look.
+                // Raising the floor to the `k`th score so far lets most later tools be skipped.
                 if best.len() > k.saturating_mul(2) {
                     floor = best.select_nth_unstable_by(k, by_rank).1.0;
                     best.truncate(k);
@@ -60,6 +69,11 @@ impl Registry {
         }
         best.sort_by(by_rank);
         best.into_iter().take(k).map(|(_, tool)| tool.clone()).collect()
+    }
+
+    /// The index of these tools, which the first caller builds.
+    pub(super) fn indexed(&self) -> Arc<Indexed> {
+        self.derived(Registry::index)
     }
 
     fn index(&self) -> Indexed {

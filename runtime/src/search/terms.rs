@@ -24,6 +24,7 @@ static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 });
 /// A longer word is a key or a hash, not language.
 const LONGEST: usize = 64;
+/// How many letters at the start and at the end of a word are indexed as hints.
 const PREFIX: usize = 5;
 const SUFFIX: usize = 8;
 
@@ -58,6 +59,7 @@ pub(super) fn for_each_term(run: &str, mut emit: impl FnMut(String, bool)) {
     }
 }
 
+/// Splits letters from digits: `s3` gives `s` and `3`.
 fn digits_apart(word: &str) -> impl Iterator<Item = &str> {
     let mut rest = word;
     std::iter::from_fn(move || {
@@ -70,6 +72,7 @@ fn digits_apart(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Emits the stem of a word, and its start and its end as hints.
 fn word(word: &str, emit: &mut dyn FnMut(String, bool)) {
     let word = word.to_lowercase();
     if word.len() > LONGEST || STOP_WORDS.contains(&*word) {
@@ -102,12 +105,13 @@ fn without_accents(word: &str) -> String {
     word.nfd().filter(|letter| !('\u{300}'..='\u{36f}').contains(letter)).collect()
 }
 
-/// Han and Hangul.
+/// Whether one letter can be a word, as in Han and Hangul.
 fn is_a_word_alone(letter: char) -> bool {
     matches!(letter, '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{3ffff}')
 }
 
-/// Also Thai, Lao, Myanmar, Khmer and kana. Korean has spaces, but joins particles to its words.
+/// Whether the script has no spaces between words: those above, Thai, Lao, Myanmar, Khmer and kana.
+/// Korean has spaces, but joins particles to its words.
 fn is_unspaced(letter: char) -> bool {
     is_a_word_alone(letter)
         || matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3005}' | '\u{3040}'..='\u{30ff}')

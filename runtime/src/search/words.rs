@@ -11,6 +11,7 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter| !is_in_word(letter)).flat_map(humps)
 }
 
+/// Splits one identifier where its case changes.
 pub(super) fn humps(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
