@@ -90,6 +90,13 @@ async def gateway(client: Client) -> None:
     assert "no such destination" in await text(client, "text_frequent", arguments | {"agent": "x"}, fails=True)
 
 
+async def meaning(client: Client) -> None:
+    found = await text(client, "request_capability", {"description": "vocabulary frequency statistics"})
+    assert "text_frequent" in found.splitlines()[1], found
+    found = await text(client, "request_capability", {"description": "a text from my dentist about pizza toppings"})
+    assert found == "none found", found
+
+
 async def on_message(message: object) -> None:
     if isinstance(message, ToolListChangedNotification):
         LIST_CHANGES.put_nowait(None)

@@ -58,6 +58,23 @@ fn the_example_gives_the_same_output_in_one_process_and_in_many() {
     }
 }
 
+#[test]
+#[ignore = "needs nats-server, the embedding model and the official Python MCP client"]
+fn both_gateways_find_a_tool_by_meaning() {
+    let (command, broker) = (interop::program("crewmaster"), Broker::start(""));
+    let _nodes = processes(&example("mesh"), &broker.url);
+    let (folder, model) = (tempfile::tempdir().unwrap(), crate::onnx::minilm());
+    let (servers, cache) = (folder.path().join("servers.json"), folder.path().join("cache"));
+    let mesh_gateway = ["mesh", "gateway", "--server", &broker.url];
+    let fleet = json!({"command": command, "args": mesh_gateway});
+    std::fs::write(&servers, json!({"mcpServers": {"fleet": fleet}}).to_string()).unwrap();
+
+    let flags = ["--model", model.to_str().unwrap(), "--cache", cache.to_str().unwrap()];
+    for gateway in [&mesh_gateway[..], &["gateway", servers.to_str().unwrap()]] {
+        python_client("meaning", [&[command.to_str().unwrap()], gateway, &flags].concat());
+    }
+}
+
 #[tokio::test]
 #[ignore = "needs nats-server"]
 async fn a_node_killed_and_a_node_frozen() {

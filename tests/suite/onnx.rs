@@ -7,7 +7,7 @@ use crewmaster::search::{Embedder, OnnxEmbedder};
 
 use crate::interop::run;
 
-fn minilm() -> PathBuf {
+pub fn minilm() -> PathBuf {
     std::env::var_os("MINILM").expect("MINILM names the model's folder").into()
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Scratch, call, crewmaster, eventually};
+use super::{Scratch, crewmaster};
 
 fn minilm() -> String {
     std::env::var("MINILM").expect("MINILM names the model's folder")
@@ -28,20 +28,6 @@ fn search_finds_a_tool_by_meaning_and_none_for_an_off_topic_request() {
     assert_eq!((status, &*found, &*errors), (0, "create_directory\tCreates a directory.\n", ""));
     assert_eq!(std::fs::read_dir(cache).unwrap().count(), 1);
     assert_eq!(search("create a recipe for lasagne").0, 1);
-}
-
-#[tokio::test]
-#[ignore = "needs the model and Python"]
-async fn a_gateway_indexes_before_it_is_asked_and_finds_by_meaning() {
-    let scratch = Scratch::new();
-    let cache = scratch.path("cache");
-    let flags = ["--model", &minilm(), "--cache", cache.to_str().unwrap()];
-    let gateway = scratch.gateway(json!({"a": scratch.entry("fine")}), &flags).await;
-    eventually("the vectors were saved", || cache.read_dir().unwrap().count() > 0).await;
-    let request = json!({"description": "addition, plus, arithmetic"});
-    let found = call(&gateway, "request_capability", request).await.unwrap();
-    assert!(found.lines().nth(1).is_some_and(|best| best.contains("a_add")), "{found}");
-    gateway.close().await;
 }
 
 #[test]
