@@ -17,8 +17,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnxruntime import InferenceSession, SessionOptions
 from tokenizers import Tokenizer
+
+Vectors = NDArray[np.float32]
 
 ROUNDS = 3
 QUERIES = 300
@@ -33,21 +36,21 @@ class Peer:
         options.intra_op_num_threads = threads
         self.session = InferenceSession(f"{model}/onnx/model_quantized.onnx", options)
 
-    def embed(self, texts: list[str]) -> Any:
+    def embed(self, texts: list[str]) -> Vectors:
         encoded = self.tokenizer.encode_batch(texts)
         ids, mask = np.array([text.ids for text in encoded]), np.array([text.attention_mask for text in encoded])
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
         sums = (self.session.run(None, inputs)[0] * mask[:, :, None].astype(np.float32)).sum(axis=1)
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True))
 
-    def index(self, texts: list[str], batch: int, workers: int) -> Any:
+    def index(self, texts: list[str], batch: int, workers: int) -> Vectors:
         """Texts of like length share a batch, so that little of it is padding."""
         texts = sorted(texts, key=len)
         batches = [texts[start : start + batch] for start in range(0, len(texts), batch)]
         with ThreadPoolExecutor(workers) as pool:
             return np.vstack(list(pool.map(self.embed, batches)))
 
-    def search(self, vectors: Any, queries: list[str]) -> None:
+    def search(self, vectors: Vectors, queries: list[str]) -> None:
         for query in queries:
             np.argpartition(-np.einsum("ij,j->i", vectors, self.embed([query])[0]), 5)
 
