@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
 tools=$root/target/ci-tools
 export PATH=$tools/bin:$tools/node_modules/.bin:$tools/conda/bin:$PATH:/usr/sbin NODE_PATH=$tools/node_modules
+export MINILM=$tools/minilm
 # Nothing built here is debugged or edited, and one profile lets all the workspaces share their dependencies.
 export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 

@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 use crewmaster::{Catalog, Context, Error, ErrorKind, Format, Registry};
 use rig_agent::AgentBuilder;
-use rig_agent::core::message::ToolName;
-use rig_agent::core::test_utils::{MockCompletionModel, MockTurn};
-use rig_agent::core::tool::{DynamicTool, ToolErrorKind, ToolExecutionError, ToolOutput};
+use rig_agent::test_utils::{MockCompletionModel, MockTurn};
+use rig_agent::tool::{DynamicTool, ToolErrorKind, ToolExecutionError, ToolOutput};
+use rig_core::message::ToolName;
 use serde_json::{Value, json};
 
 /// Convert a temperature from Celsius to Fahrenheit.

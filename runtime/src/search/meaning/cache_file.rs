@@ -22,7 +22,7 @@ pub(super) struct CacheFile {
 impl CacheFile {
     /// We name the file ourselves, so that rebuilding it can never overwrite one of the user's.
     pub fn in_folder(folder: &Path, id: &str) -> Result<CacheFile, Error> {
-        fs::create_dir_all(folder).map_err(|error| failure("make the folder", folder, &error))?;
+        fs::create_dir_all(folder).map_err(|error| failure("make the folder", folder, error))?;
         let name = format!("{:08x}.vectors", crc32fast::hash(id.as_bytes()));
         Ok(CacheFile { path: folder.join(name), id: id.to_owned() })
     }
@@ -31,7 +31,7 @@ impl CacheFile {
     pub fn read(&self) -> Result<Vec<(String, Vector)>, Error> {
         let bytes = match fs::read(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-            read => read.map_err(|error| failure("read", &self.path, &error))?,
+            read => read.map_err(|error| failure("read", &self.path, error))?,
         };
         // A newer file is refused and not rebuilt, or two versions would keep undoing each other's work.
         format_version::check(format_of(&bytes).filter(|&format| format > FORMAT))
@@ -65,7 +65,7 @@ impl CacheFile {
             fs::write(&draft, self.encode(entries)).and_then(|()| fs::rename(&draft, &self.path));
         written.map_err(|error| {
             _ = fs::remove_file(&draft);
-            failure("write", &self.path, &error)
+            failure("write", &self.path, error)
         })
     }
 
@@ -120,7 +120,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn failure(action: &str, path: &Path, cause: &io::Error) -> Error {
-    let message = format!("cannot {action} {} for the cache: {cause}", path.display());
-    Error::new(ErrorKind::Transport, message)
+fn failure(action: &str, path: &Path, cause: io::Error) -> Error {
+    Error::wrap(
+        ErrorKind::Transport,
+        format!("cannot {action} {} for the cache", path.display()),
+        cause,
+    )
 }

@@ -88,8 +88,8 @@ impl Hybrid {
         Hybrid { on_trouble: Arc::new(report), ..self }
     }
 
-    fn report_fallback(&self, cause: &Error) {
-        (self.on_trouble)(Error::new(cause.kind(), format!("searching by words alone: {cause}")));
+    fn report_fallback(&self, cause: Error) {
+        (self.on_trouble)(Error::wrap(cause.kind(), "searching by words alone", cause));
     }
 }
 
@@ -110,7 +110,7 @@ impl Ranker for Hybrid {
             vectors: OnceLock::new(),
         };
         if let Err(cause) = index.tool_vectors() {
-            self.report_fallback(&cause);
+            self.report_fallback(cause);
         }
         Box::new(index)
     }
@@ -142,7 +142,7 @@ impl Index for HybridIndex {
             Ok(Some(cosines)) => self.fuse(query, &by_words, &cosines),
             Ok(None) => by_words,
             Err(cause) => {
-                self.ranker.report_fallback(&cause);
+                self.ranker.report_fallback(cause);
                 by_words
             }
         }

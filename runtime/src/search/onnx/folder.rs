@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// The usual names, in order of preference. A quantized model ranks as well, and is faster.
 const MODEL_NAMES: [&str; 2] = ["model_quantized.onnx", "model.onnx"];
@@ -30,7 +30,7 @@ impl ModelFiles {
 
 impl File {
     fn read(path: PathBuf) -> Result<File, Error> {
-        let bytes = fs::read(&path).map_err(|error| unreadable(&path, &error))?;
+        let bytes = fs::read(&path).map_err(|error| unreadable(&path, error))?;
         if bytes.starts_with(LFS_POINTER) {
             let path = path.display();
             return Err(Error::validation(format!(
@@ -64,11 +64,15 @@ fn find_model(folder: &Path) -> Result<PathBuf, Error> {
 fn onnx_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let list =
         || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
-    let mut paths = list().map_err(|error| unreadable(folder, &error))?;
+    let mut paths = list().map_err(|error| unreadable(folder, error))?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "onnx"));
     Ok(paths)
 }
 
-fn unreadable(path: &Path, cause: &io::Error) -> Error {
-    Error::validation(format!("cannot read {} for the model: {cause}", path.display()))
+fn unreadable(path: &Path, cause: io::Error) -> Error {
+    Error::wrap(
+        ErrorKind::Validation,
+        format!("cannot read {} for the model", path.display()),
+        cause,
+    )
 }
