@@ -15,13 +15,13 @@ const LOG_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search by meaning")]
 pub struct Meaning {
-    /// Also search by meaning, with the ONNX embedding model in this folder; on a gateway, implies --discovery
+    /// Search by words and meaning, with the ONNX model in this folder, such as a download of Xenova/all-MiniLM-L6-v2; on a gateway, implies --discovery
     #[arg(long, value_name = "FOLDER")]
     model: Option<PathBuf>,
     /// Keep the tools' vectors in this folder, so that the next run need not embed them again
     #[arg(long, value_name = "FOLDER", requires = "model")]
     cache: Option<PathBuf>,
-    /// The cosine that a tool needs to be found by meaning alone [default: 0.23]
+    /// Find nothing unless some tool has this cosine to the query, or makes up for it with words [default: 0.2]
     #[arg(long, value_name = "COSINE", requires = "model", value_parser = cosine, allow_negative_numbers = true)]
     floor: Option<f32>,
 }

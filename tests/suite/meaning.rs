@@ -21,7 +21,8 @@ const TOOLS: [(&str, &str); 3] = [
     ("send_mail", "Sends it by SMTP."),
 ];
 
-/// Gives a text one dimension for each topic that it names, and logs the text.
+/// Gives a text one dimension for each topic that it names, and logs the text. The last dimension is
+/// for all other topics. It cannot read a text that names no topic and is not ASCII.
 #[derive(Clone, Default)]
 struct Topics {
     id: &'static str,
@@ -41,7 +42,9 @@ impl Embedder for Topics {
         self.embedded.lock().unwrap().extend(texts.iter().map(|text| text.to_string()));
         let vector = |text: &&str| {
             let text = text.to_lowercase();
-            TOPICS.map(|words| f32::from(words.iter().any(|word| text.contains(word)))).to_vec()
+            let named = TOPICS.map(|words| words.iter().any(|word| text.contains(word)));
+            let is_other_topic = text.is_ascii() && !named.contains(&true);
+            named.into_iter().chain([is_other_topic]).map(f32::from).collect()
         };
         Ok(texts.iter().map(vector).collect())
     }
@@ -129,6 +132,21 @@ fn the_floor_hides_a_stray_word_but_not_a_tool_that_has_every_word() {
 }
 
 #[test]
+fn once_a_tool_clears_the_floor_those_with_words_in_common_follow_it() {
+    let registry = indexed(&TOOLS, &Hybrid::new(Topics::default()));
+    assert_eq!(found(&registry, "a letter for the city"), ["send_mail", "forecast"]);
+}
+
+#[test]
+fn text_that_the_model_cannot_read_is_matched_by_words() {
+    let list = [TOOLS[0], TOOLS[1], ("pogoda", "Прогноз погоды."), ("sms", "Отправить SMS.")];
+    let registry = indexed(&list, &Hybrid::new(Topics::default()));
+    assert_eq!(found(&registry, "какая погода"), ["pogoda"]);
+    assert_eq!(found(&registry, "an SMS to my aunt"), ["sms"]);
+    assert!(found(&registry, "испечь торт").is_empty());
+}
+
+#[test]
 fn a_changed_tool_costs_one_embedding() {
     let (embedder, (sender, progress)) = (Topics::default(), mpsc::channel());
     let ranker = Hybrid::new(embedder.clone());
@@ -163,6 +181,16 @@ fn a_cache_on_disk_starts_warm_and_keeps_each_embedders_vectors_apart() {
     let folder = tempfile::tempdir().unwrap();
     let cache = folder.path().join("not yet/there");
     assert_eq!(["a", "a", "b", "a", "b"].map(|id| embedded_at_start(id, &cache)), [3, 0, 3, 0, 0]);
+}
+
+#[test]
+fn two_rankers_that_share_a_folder_keep_each_others_vectors() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] =
+        [(); 2].map(|()| Hybrid::new(Topics::default()).cache_in(&folder).unwrap());
+    indexed(&TOOLS[..1], &first);
+    indexed(&TOOLS[1..], &second);
+    assert_eq!(embedded_at_start("", folder.path()), 0);
 }
 
 #[test]

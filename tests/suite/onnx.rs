@@ -23,10 +23,10 @@ fn a_folder_without_a_model_gets_a_clear_error() {
     let missing = OnnxEmbedder::load("no/such/folder").unwrap_err().to_string();
     let tokenizer = ("tokenizer.json", &b"{}"[..]);
     for (error, words) in [
-        (missing, "cannot read no/such/folder"),
+        (missing, "no/such/folder is not a folder"),
         (refusal(&[tokenizer]), "has no .onnx file"),
         (refusal(&[tokenizer, ("a.onnx", b""), ("b.onnx", b"")]), "several .onnx files"),
-        (refusal(&[("a.onnx", b"")]), "tokenizer.json for the model"),
+        (refusal(&[("a.onnx", b""), ("._a.onnx", b"")]), "tokenizer.json for the model"),
         (refusal(&[tokenizer, ("a.onnx", b"version https://git-lfs.github.com")]), "git lfs pull"),
         (refusal(&[tokenizer, ("a.onnx", b"")]), "tokenizer.json: "),
     ] {
@@ -53,7 +53,7 @@ fn vectors_are_onnxruntimes() {
     let texts = [
         "Make a new folder.",
         "getHTTPStatus_v2(url='https://a.example/b?c=1')",
-        "Größe, café, Привет, 天气预报, 😀\u{200b}\t\r\n",
+        "Größe, café and other ordinary words, Привет, 天气预报, 😀\u{200b}\t\r\n",
         "",
         &long,
     ];
@@ -71,6 +71,8 @@ fn vectors_are_onnxruntimes() {
         // The model rounds to 8 bits at each layer, which magnifies a float's last digit.
         assert!(ours.len() == theirs.len() && cosine > 0.99, "{cosine} for {text:?}");
     }
+    let unreadable = embedder.embed(&["какая погода", "get weather: 查询城市天气"]).unwrap();
+    assert_eq!(unreadable, vec![vec![0.0; vectors[0].len()]; 2]);
     // The cache relies on a vector not depending on the texts beside it.
     assert_eq!(embedder.embed(&texts[..1]).unwrap()[0], vectors[0]);
 }

@@ -41,6 +41,6 @@ fn each_command_refuses_a_folder_without_a_model_before_it_starts_anything() {
     for words in commands {
         let (status, _, error) =
             crewmaster(words[0], &[&words[1..], &["--model", "nowhere"]].concat());
-        assert!(status == 2 && error.contains("cannot read nowhere for the model"), "{error}");
+        assert!(status == 2 && error.contains("nowhere is not a folder"), "{error}");
     }
 }

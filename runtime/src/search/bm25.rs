@@ -107,27 +107,25 @@ impl Postings {
         Postings { terms: vocabulary.terms, lists, documents: documents.len() }
     }
 
-    /// The documents that have every word of the query, stop words and fillers aside.
-    pub fn holders_of_every_word(&self, query: &str) -> Vec<usize> {
+    /// Whether some document has every word of the query, stop words and fillers aside.
+    pub fn has_every_word_in_one_document(&self, query: &str) -> bool {
         let mut terms = Vec::new();
         for_each_run(clipped(query), |run| {
             for_each_term(run, |term, is_hint| {
                 terms.extend((!is_hint).then(|| self.terms.get(&term).copied()));
             });
         });
-        let Some(terms) = terms.into_iter().collect::<Option<Vec<_>>>() else { return Vec::new() };
-        let holders = |term: &Term| self.lists[*term as usize].as_slice();
-        let has_all = |document: &u32| {
-            let mut lists = terms.iter().map(holders);
-            lists.all(|list| list.binary_search_by_key(document, |(holder, _)| *holder).is_ok())
+        let list_of = |term: Option<Term>| Some(&self.lists[term? as usize]);
+        let Some(lists) = terms.into_iter().map(list_of).collect::<Option<Vec<_>>>() else {
+            return false;
         };
-        let rarest = terms.iter().map(holders).min_by_key(|list| list.len()).unwrap_or_default();
-        rarest
+        let is_in_all = |(document, _): &(u32, f32)| {
+            lists.iter().all(|list| list.binary_search_by_key(document, |entry| entry.0).is_ok())
+        };
+        lists
             .iter()
-            .map(|(holder, _)| *holder)
-            .filter(has_all)
-            .map(|holder| holder as usize)
-            .collect()
+            .min_by_key(|list| list.len())
+            .is_some_and(|rarest| rarest.iter().any(is_in_all))
     }
 
     /// Each known term of a text, with its weight.

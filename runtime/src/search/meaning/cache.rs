@@ -91,10 +91,9 @@ impl Cache {
 
     fn save(&self, reports: &Reports) {
         let Some(file) = &self.file else { return };
-        let entries = self.memory().oldest_first();
-        if let Err(error) = file.write(&entries) {
-            (reports.cannot_save)(error);
-        }
+        // Another process may have added to the file since we read it.
+        let merged = file.read().map(|stored| self.memory().merged_with(stored));
+        merged.and_then(|entries| file.write(&entries)).unwrap_or_else(reports.cannot_save);
     }
 
     fn memory(&self) -> MutexGuard<'_, Memory> {
@@ -134,9 +133,22 @@ impl Memory {
         texts.iter().map(String::as_str).filter(is_missing).collect()
     }
 
+    fn capacity(&self) -> usize {
+        self.largest_catalog + SPARE_VECTORS
+    }
+
+    /// Our entries, oldest first, after as many of the stored ones that we lack as there is room for.
+    fn merged_with(&self, mut stored: Vec<(String, Vector)>) -> Vec<(String, Vector)> {
+        stored.retain(|(text, _)| !self.entries.contains_key(text));
+        let room = self.capacity().saturating_sub(self.entries.len());
+        let mut merged = stored.split_off(stored.len().saturating_sub(room));
+        merged.extend(self.oldest_first());
+        merged
+    }
+
     /// Drops the vectors that were used longest ago, so that tools that keep changing cannot fill the memory.
     fn evict(&mut self) {
-        let excess = self.entries.len().saturating_sub(self.largest_catalog + SPARE_VECTORS);
+        let excess = self.entries.len().saturating_sub(self.capacity());
         if excess > 0 {
             for (text, _) in &self.oldest_first()[..excess] {
                 self.entries.remove(text);

@@ -34,8 +34,9 @@ impl CacheFile {
             read => read.map_err(|error| failure("read", &self.path, error))?,
         };
         // A newer file is refused and not rebuilt, or two versions would keep undoing each other's work.
-        format_version::check(format_of(&bytes).filter(|&format| format > FORMAT))
-            .map_err(|error| Error::validation(format!("{}: {error}", self.path.display())))?;
+        format_version::check(format_of(&bytes).filter(|&format| format > FORMAT)).map_err(
+            |error| Error::validation(format!("{}: {error}, or delete it", self.path.display())),
+        )?;
         Ok(self.decode(&bytes).unwrap_or_else(|| {
             tracing::warn!(path = %self.path.display(), "rebuilding a damaged or foreign cache of vectors");
             Vec::new()

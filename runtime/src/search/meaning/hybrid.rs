@@ -18,7 +18,10 @@ use crate::search::{Document, Index, Ranker};
 /// How many points of BM25F a cosine of 1 is worth. BM25F is left unscaled, since a high score there
 /// means a rare word in common, which is better evidence than a small model's opinion.
 const MEANING_WEIGHT: f32 = 40.0;
-const DEFAULT_FLOOR: f32 = 0.23;
+const DEFAULT_FLOOR: f32 = 0.2;
+/// Once some tool clears the floor, others are listed that fall short of it by this much. A wrong tool
+/// in a list costs a model less than a missing one.
+const LENIENCE: f32 = 0.1;
 /// Small models read no further than this, and the cache need not keep more.
 const LONGEST_TEXT: usize = 2 << 10;
 
@@ -68,8 +71,8 @@ impl Hybrid {
         Ok(Hybrid { cache: Arc::new(Cache::open(file)?), ..self })
     }
 
-    /// Sets the cosine that a tool needs to be found by meaning alone. Words in common lower what it
-    /// needs. The default, 0.23, suits all-MiniLM-L6-v2.
+    /// Sets the cosine that the best tool needs, or else a search finds nothing. Words in common with the
+    /// query lower what it needs. The default, 0.2, suits all-MiniLM-L6-v2.
     #[must_use]
     pub fn floor(self, cosine: f32) -> Hybrid {
         Hybrid { floor: cosine, ..self }
@@ -139,8 +142,7 @@ impl Index for HybridIndex {
     fn scores(&self, query: &str) -> Vec<f32> {
         let by_words = self.words.scores(query);
         match self.cosines(query) {
-            Ok(Some(cosines)) => self.fuse(query, &by_words, &cosines),
-            Ok(None) => by_words,
+            Ok(cosines) => self.fuse(query, &by_words, &cosines),
             Err(cause) => {
                 self.ranker.report_fallback(cause);
                 by_words
@@ -161,13 +163,13 @@ impl HybridIndex {
     }
 
     /// For each tool, its cosine to the query or to the query's nearest sentence, so that a request
-    /// for several things finds a tool for each. There are none if the query has no words.
-    fn cosines(&self, query: &str) -> Result<Option<Vec<f32>>, Error> {
+    /// for several things finds a tool for each. It is `None` if the model could not read one of them.
+    fn cosines(&self, query: &str) -> Result<Vec<Option<f32>>, Error> {
         let has_words = |sentence: &&str| words(sentence).next().is_some();
         let sentences = sentences(clipped(query)).filter(has_words).take(MOST_SENTENCES);
         let sentences: Vec<_> = sentences.map(|text| prefix(text.trim(), LONGEST_TEXT)).collect();
         if sentences.is_empty() {
-            return Ok(None);
+            return Ok(vec![None; self.texts.len()]);
         }
         let tools = self.tool_vectors()?;
         let mut parts = vector::embed(&*self.ranker.embedder, &sentences)?;
@@ -175,20 +177,31 @@ impl HybridIndex {
         if parts.len() > 1 {
             parts.push(whole_query(&sentences, &parts));
         }
-        let nearest =
-            |tool: &Vector| parts.iter().map(|part| vector::dot(part, tool)).fold(-1.0, f32::max);
-        Ok(Some(tools.iter().map(nearest).collect()))
+        parts.retain(|part| !vector::is_zero(part));
+        let nearest = |tool: &Vector| {
+            let cosines = parts.iter().map(|part| vector::dot(part, tool));
+            cosines.reduce(f32::max).filter(|_| !vector::is_zero(tool))
+        };
+        Ok(tools.iter().map(nearest).collect())
     }
 
-    /// A tool at the floor with no word in common scores zero, which is no match.
-    fn fuse(&self, query: &str, by_words: &[f32], cosines: &[f32]) -> Vec<f32> {
-        let fused = |(words, cosine)| words + MEANING_WEIGHT * (cosine - self.ranker.floor);
-        let mut scores: Vec<f32> = by_words.iter().zip(cosines).map(fused).collect();
+    /// The final scores. All are zero, which is no match, unless some tool clears the floor.
+    fn fuse(&self, query: &str, by_words: &[f32], cosines: &[Option<f32>]) -> Vec<f32> {
+        // A tool without a cosine is scored by its words alone.
+        let scores_over = |floor: f32| {
+            by_words.iter().zip(cosines).map(move |(words, cosine)| {
+                words + cosine.map_or(0.0, |cosine| MEANING_WEIGHT * (cosine - floor))
+            })
+        };
         // The model knows nothing of a rare identifier, and must not hide the tool that has it.
-        for document in self.words.holders_of_every_word(query) {
-            scores[document] = scores[document].max(f32::MIN_POSITIVE);
+        let is_on_topic = scores_over(self.ranker.floor).any(|score| score > 0.0)
+            || self.words.has_every_word_in_one_document(query);
+        if !is_on_topic {
+            return vec![0.0; by_words.len()];
         }
-        scores
+        // A tool that has only words in its favour stays in the list, behind the others.
+        let keep_word_matches = |(score, words): (f32, &f32)| score.max(words * f32::EPSILON);
+        scores_over(self.ranker.floor - LENIENCE).zip(by_words).map(keep_word_matches).collect()
     }
 }
 

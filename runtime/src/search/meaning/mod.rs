@@ -17,6 +17,7 @@ pub trait Embedder: Send + Sync + 'static {
     fn id(&self) -> &str;
 
     /// One vector for each text, in order. All have the same length, and need not be normalized.
+    /// A vector of zeros says that the model cannot read that text, which is then matched by words alone.
     ///
     /// It is given at most 64 texts at a time, and may block: servers and agents call it on a thread of its own.
     ///

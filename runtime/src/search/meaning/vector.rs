@@ -38,7 +38,12 @@ fn fault(what: String) -> Error {
     Error::new(ErrorKind::Model, format!("the embedder gave {what}"))
 }
 
-/// A vector of zeros stays as it is, and so is close to nothing.
+/// Whether the embedder has said that it cannot read the text.
+pub(super) fn is_zero(vector: &[f32]) -> bool {
+    vector.iter().all(|&value| value == 0.0)
+}
+
+/// Scales a vector to length 1. A vector of zeros stays as it is.
 pub(super) fn normalized(vector: &[f32]) -> Vector {
     let length = dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
     vector.iter().map(|value| value / length).collect()

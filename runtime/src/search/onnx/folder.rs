@@ -47,25 +47,33 @@ impl File {
 }
 
 fn find_model(folder: &Path) -> Result<PathBuf, Error> {
+    let refuse = |why: &str| {
+        let needs = "a model is a folder with tokenizer.json and an .onnx file, which you download";
+        Err(Error::validation(format!("{} {why}; {needs}", folder.display())))
+    };
+    if !folder.is_dir() {
+        return refuse("is not a folder");
+    }
     let mut found = onnx_files(folder)?;
     let subfolder = folder.join("onnx");
     if subfolder.is_dir() {
         found.extend(onnx_files(&subfolder)?);
     }
     let usual = MODEL_NAMES.iter().find_map(|name| found.iter().find(|path| path.ends_with(name)));
-    let why = match (usual, found.as_slice()) {
-        (Some(path), _) | (None, [path]) => return Ok(path.clone()),
-        (None, []) => "no .onnx file, in itself or under onnx/",
-        (None, _) => "several .onnx files; name the one to use model.onnx",
-    };
-    Err(Error::validation(format!("the model's folder {} has {why}", folder.display())))
+    match (usual, found.as_slice()) {
+        (Some(path), _) | (None, [path]) => Ok(path.clone()),
+        (None, []) => refuse("has no .onnx file, in itself or under onnx/"),
+        (None, _) => refuse("has several .onnx files, so rename the right one to model.onnx"),
+    }
 }
 
 fn onnx_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let list =
         || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
     let mut paths = list().map_err(|error| unreadable(folder, error))?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "onnx"));
+    // macOS leaves a hidden `._model.onnx` beside a file that it copies.
+    let is_model = |name: &str| name.ends_with(".onnx") && !name.starts_with('.');
+    paths.retain(|path| path.file_name().is_some_and(|name| is_model(&name.to_string_lossy())));
     Ok(paths)
 }
 

@@ -15,6 +15,8 @@ use self::tokenizer::Tokenizer;
 use super::Embedder;
 use crate::{Error, ErrorKind};
 
+const FAILED: &str = "the model failed, as it does if tokenizer.json is another model's";
+
 /// Runs a sentence-embedding model from a folder, in pure Rust. It downloads nothing.
 ///
 /// ```no_run
@@ -28,6 +30,7 @@ pub struct OnnxEmbedder {
     id: String,
     tokenizer: Tokenizer,
     network: Network,
+    dimensions: usize,
 }
 
 impl OnnxEmbedder {
@@ -39,18 +42,20 @@ impl OnnxEmbedder {
     /// If a file is missing or damaged, or the model does not embed text.
     pub fn load(folder: impl AsRef<Path>) -> Result<OnnxEmbedder, Error> {
         let ModelFiles { model, tokenizer } = ModelFiles::read(folder.as_ref())?;
-        let embedder = OnnxEmbedder {
-            id: format!("onnx {} {}", model.fingerprint(), tokenizer.fingerprint()),
-            tokenizer: Tokenizer::parse(&tokenizer.bytes)
-                .map_err(|why| unusable(&tokenizer.path, &why))?,
-            network: Network::parse(model.bytes).map_err(|why| unusable(&model.path, &why))?,
-        };
+        let id = format!("onnx {} {}", model.fingerprint(), tokenizer.fingerprint());
+        let tokenizer =
+            Tokenizer::parse(&tokenizer.bytes).map_err(|why| unusable(&tokenizer.path, &why))?;
+        let network = Network::parse(model.bytes).map_err(|why| unusable(&model.path, &why))?;
         // Some faults, such as an input that we do not give, show only when the model runs.
-        embedder.embed_one("A trial.").map_err(|why| unusable(&model.path, &why))?;
-        Ok(embedder)
+        let trial = tokenizer.encode("A trial.").and_then(|ids| network.embed(&ids));
+        let trial = trial.map_err(|why| unusable(&model.path, &format!("{FAILED}: {why}")))?;
+        Ok(OnnxEmbedder { id, tokenizer, network, dimensions: trial.len() })
     }
 
     fn embed_one(&self, text: &str) -> Result<Vec<f32>, String> {
+        if !self.tokenizer.can_read(text) {
+            return Ok(vec![0.0; self.dimensions]);
+        }
         self.network.embed(&self.tokenizer.encode(text)?)
     }
 }
@@ -65,7 +70,7 @@ impl Embedder for OnnxEmbedder {
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
         let each = || texts.par_iter().map(|text| self.embed_one(text)).collect::<Result<_, _>>();
         let vectors = rten::thread_pool().run(each);
-        vectors.map_err(|why| Error::new(ErrorKind::Model, format!("the model failed: {why}")))
+        vectors.map_err(|why| Error::new(ErrorKind::Model, format!("{FAILED}: {why}")))
     }
 }
 

@@ -19,7 +19,8 @@ pub(super) struct Network {
 impl Network {
     pub fn parse(onnx: Vec<u8>) -> Result<Network, String> {
         let model = ModelOptions::with_all_ops().prepack_weights(true).load(onnx);
-        let model = model.map_err(|error| error.to_string())?;
+        let model = model
+            .map_err(|error| format!("it is incomplete, damaged or not supported: {error}"))?;
         let input = |name| model.find_node(name).filter(|node| model.input_ids().contains(node));
         let output = |name| model.find_node(name).filter(|node| model.output_ids().contains(node));
         let ids =
