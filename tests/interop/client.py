@@ -93,7 +93,7 @@ async def gateway(client: Client) -> None:
 async def meaning(client: Client) -> None:
     found = await text(client, "request_capability", {"description": "vocabulary frequency statistics"})
     assert "text_frequent" in found.splitlines()[1], found
-    found = await text(client, "request_capability", {"description": "a text from my dentist about pizza toppings"})
+    found = await text(client, "request_capability", {"description": "order a large pizza with mushrooms"})
     assert found == "none found", found
 
 
