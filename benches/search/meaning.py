@@ -50,9 +50,16 @@ class Peer:
         with ThreadPoolExecutor(workers) as pool:
             return np.vstack(list(pool.map(self.embed, batches)))
 
-    def search(self, vectors: Vectors, queries: list[str]) -> None:
-        for query in queries:
-            np.argpartition(-np.einsum("ij,j->i", vectors, self.embed([query])[0]), 5)
+    def search(self, vectors: Vectors, queries: list[list[str]], batch: int) -> None:
+        """Each query is a list of parts, and a tool gets the cosine of its nearest part."""
+        for parts in queries:
+            embedded = np.vstack([self.embed(parts[start : start + batch]) for start in range(0, len(parts), batch)])
+            np.argpartition(-np.einsum("ij,kj->ik", vectors, embedded).max(axis=1), 5)
+
+
+def sentences(query: str) -> list[str]:
+    """The parts of a query that crewmaster embeds."""
+    return [part.strip() for part in re.split(r"(?<=[?!;\n])|(?<=\. )", query) if re.search(r"\w", part)]
 
 
 def text_of(tool: dict[str, Any]) -> str:
@@ -88,18 +95,22 @@ def main() -> None:
                 ("cold", partial(run, cache, 1)),
                 ("warm", partial(run, cache, 1)),
                 ("queries", partial(run, cache, len(lines))),
-                # The peer indexes both in batches and one text to a thread, and its faster way counts.
+                # The peer works both in batches and one text at a time, and its faster way counts.
                 ("peer index", partial(shared.index, texts, BATCH, 1)),
                 ("peer index", partial(single.index, texts, 1, threads)),
-                ("peer queries", partial(shared.search, vectors, queries)),
+                ("the same sentences", partial(shared.search, vectors, list(map(sentences, queries)), BATCH)),
+                ("the same sentences", partial(shared.search, vectors, list(map(sentences, queries)), 1)),
+                ("the query whole", partial(shared.search, vectors, [[query] for query in queries], 1)),
             ]
             for name, job in jobs:
                 best[name] = min(best.get(name, float("inf")), seconds(job))
-    own, peer = (best["queries"] - best["warm"]) / (len(lines) - 1), best["peer queries"] / len(lines)
+    own = (best["queries"] - best["warm"]) / (len(lines) - 1)
     print(f"{len(texts)} tools, {threads} threads; a warm start takes {best['warm']:.2f} s")
     cold, peer_index = best["cold"], best["peer index"]
     print(f"indexing: {cold:.2f} s, onnxruntime {peer_index:.2f} s, ratio {cold / peer_index:.2f}")
-    print(f"a query: {own * 1e3:.2f} ms, onnxruntime {peer * 1e3:.2f} ms, ratio {own / peer:.2f}")
+    for way in ["the same sentences", "the query whole"]:
+        peer = best[way] / len(lines)
+        print(f"a query: {own * 1e3:.2f} ms, onnxruntime on {way} {peer * 1e3:.2f} ms, ratio {own / peer:.2f}")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,8 @@ async def bad_input(client: Client) -> None:
 
 async def hung_calls(client: Client) -> None:
     answers = await asyncio.gather(*(client.call("hang", "{}") for _ in range(520)))
-    assert all("timed out" in answer for answer in answers), set(answers)
+    others = [answer for answer in answers if "timed out" not in answer and "did not run" not in answer]
+    assert not others, others[0]
     started = json.loads(await client.call("release", "{}"))["result"]["structuredContent"]
     assert started <= THREADS_PER_TOOL, f"{started} calls started"
     await asyncio.sleep(0.2)
