@@ -156,6 +156,18 @@ async fn a_session_that_was_never_used_gives_way_and_one_in_use_does_not() {
 }
 
 #[tokio::test]
+async fn sessions_that_are_never_used_get_a_quarter_of_the_limit() {
+    let url = serve(Server::new(Registry::new()).max_sessions(8)).await;
+    let (first, second) = (open_session(&url).await.unwrap(), open_session(&url).await.unwrap());
+    tokio::time::sleep(Duration::from_millis(1_100)).await;
+    let third = open_session(&url).await.unwrap();
+    for (session, status) in [(&first, "404"), (&second, "200"), (&third, "200")] {
+        let answer = post_text(&url, session, r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#).await;
+        assert_eq!(&answer[9..12], status);
+    }
+}
+
+#[tokio::test]
 async fn a_shutdown_answers_the_action_under_way_and_takes_no_other() {
     let (gate, (stop, stopped)) = (Gate::new(), tokio::sync::oneshot::channel::<()>());
     let server = Server::new(gated(&gate)).shutdown_on(async { _ = stopped.await });

@@ -62,6 +62,11 @@ impl Sessions {
 
     /// Makes room for a new session by closing ones that were opened and never used.
     pub async fn make_room(&self) -> Result<(), Error> {
+        // A session costs memory, so clients that open one and leave get only a quarter of them.
+        while self.unused().len() >= self.most.div_ceil(4) {
+            let Some(oldest) = self.take_oldest_unused() else { break };
+            _ = self.manager.close_session(&oldest).await;
+        }
         while self.manager.sessions.read().await.len() >= self.most {
             let oldest =
                 self.take_oldest_unused().ok_or_else(|| busy("too many sessions are open"))?;
