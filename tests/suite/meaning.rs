@@ -253,6 +253,15 @@ fn while_the_embedder_fails_search_goes_by_words_and_then_recovers() {
 }
 
 #[test]
+fn the_cache_is_not_written_when_nothing_was_embedded() {
+    let (embedder, folder) = (Topics::default(), tempfile::tempdir().unwrap());
+    embedder.is_down.store(true, Ordering::Relaxed);
+    let registry = indexed(&TOOLS, &Hybrid::new(embedder).cache_in(&folder).unwrap());
+    assert_eq!(found(&registry, "weather"), ["forecast"]);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
 fn a_wrong_answer_from_the_embedder_is_named() {
     type Answer = fn(&[&str]) -> Vec<Vec<f32>>;
     let answers: [(Answer, &str); 4] = [

@@ -59,10 +59,12 @@ impl Cache {
         }
         let _turn = self.embedding.lock().unwrap_or_else(PoisonError::into_inner);
         let missing = self.memory().missing(texts);
+        let known_before = self.memory().entries.len();
         let outcome = self.fill(&missing, embedder, reports);
         // Marking the texts as used comes before eviction, so that none of them is evicted.
         let vectors = self.memory().get_all(texts);
-        if !missing.is_empty() {
+        // While the embedder is down, every search comes here and adds nothing.
+        if self.memory().entries.len() > known_before {
             self.memory().evict();
             self.save(reports);
         }
